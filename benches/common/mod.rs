@@ -1,0 +1,66 @@
+//! What the benchmarks share: their data, the reference pipelines, and a fair way to compare.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use burn_stoker::prelude::*;
+
+/// The number of workers that every contender gets.
+pub const WORKERS: usize = 2;
+/// The batch size of the `cifar` workload.
+pub const CIFAR_BATCH: usize = 128;
+
+/// The folder that `STOKER_DATA` names. See docs/performance.md for what it holds.
+pub fn data_folder() -> PathBuf {
+    std::env::var_os("STOKER_DATA").map(PathBuf::from).unwrap_or_else(|| {
+        eprintln!(
+            "set STOKER_DATA to the folder of benchmark data that docs/performance.md describes"
+        );
+        std::process::exit(2)
+    })
+}
+
+/// The `cifar` workload: pad 4, crop 32, flip, to f32 CHW, normalise.
+pub fn cifar_pipeline() -> Compose {
+    Compose::new()
+        .then(RandomCrop::new(32).padding(4))
+        .then(RandomHorizontalFlip::default())
+        .then(ToTensor::new())
+        .then(Normalize::cifar10())
+}
+
+/// Runs one epoch, and counts the images in its tensors.
+pub fn run_epoch(loader: &dyn DataLoader<ImageBatch>) -> usize {
+    loader
+        .iter()
+        .map(|batch| std::hint::black_box(batch.expect("a batch failed")).images.dims()[0])
+        .sum()
+}
+
+/// A name, and a function that runs one epoch and counts its images.
+pub type Contender<'a> = (&'a str, &'a dyn Fn() -> usize);
+
+/// Lets the contenders take turns, so that a noisy moment hits them all, and prints each one's
+/// median rate and the median ratio of the first one's rate to its.
+pub fn alternate(contenders: &[Contender], rounds: usize) {
+    let rate = |epoch: &dyn Fn() -> usize| {
+        let start = Instant::now();
+        epoch() as f64 / start.elapsed().as_secs_f64()
+    };
+    let round = |_| contenders.iter().map(|(_, epoch)| rate(epoch)).collect::<Vec<_>>();
+    let rates: Vec<_> = (0..=rounds).map(round).collect();
+    let after_warm_up = &rates[1..];
+    println!("| loader | images/s | range | {} over it |\n|---|---|---|---|", contenders[0].0);
+    for (column, (name, _)) in contenders.iter().enumerate() {
+        let [low, median, high] = spread(after_warm_up.iter().map(|round| round[column]));
+        let [_, ratio, _] = spread(after_warm_up.iter().map(|round| round[0] / round[column]));
+        println!("| {name} | {median:.0} | {low:.0}-{high:.0} | {ratio:.2}x |");
+    }
+}
+
+/// The smallest, the median and the largest.
+pub fn spread(values: impl Iterator<Item = f64>) -> [f64; 3] {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    [values[0], values[values.len() / 2], values[values.len() - 1]]
+}

@@ -1,0 +1,122 @@
+use burn::tensor::{Device, Int, Tensor, TensorData};
+
+use crate::Result;
+use crate::failure::incompatible;
+
+/// A target that [`ImageBatcher`](super::ImageBatcher) can gather into a batch.
+///
+/// | target | batch |
+/// |---|---|
+/// | integers, `bool` | `Tensor<1, Int>` |
+/// | `f32`, `f64` | `Tensor<1>` |
+/// | `Vec<f32>`, `[f32; N]` | `Tensor<2>` |
+/// | `String` | `Vec<String>` |
+/// | `()` | `()` |
+/// | a pair | a pair of batches |
+#[diagnostic::on_unimplemented(
+    message = "targets of type `{Self}` cannot be gathered into a batch",
+    note = "implement `Collate` for it, or give the loader a `.batcher(..)`"
+)]
+pub trait Collate: Sized {
+    /// The targets of one batch.
+    type Batch;
+
+    /// Gathers one batch's targets, of which there is at least one, on `device`.
+    fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch>;
+}
+
+macro_rules! collate_integers {
+    ($($integer:ty),*) => {$(
+        impl Collate for $integer {
+            type Batch = Tensor<1, Int>;
+
+            fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
+                collate_as_i32(targets.into_iter().map(|target| target as i128), device)
+            }
+        }
+    )*};
+}
+
+collate_integers!(bool, u8, u16, u32, u64, usize, i32, i64);
+
+/// i32 is the widest integer that every backend has.
+fn collate_as_i32(
+    targets: impl ExactSizeIterator<Item = i128>,
+    device: &Device,
+) -> Result<Tensor<1, Int>> {
+    let mut values = Vec::with_capacity(targets.len());
+    for target in targets {
+        let too_large = |_| {
+            incompatible(format!(
+                "the target {target} does not fit a 32-bit integer; number the classes from 0"
+            ))
+        };
+        values.push(i32::try_from(target).map_err(too_large)?);
+    }
+    let shape = [values.len()];
+    Ok(Tensor::from_data(TensorData::new(values, shape), device))
+}
+
+macro_rules! collate_floats {
+    ($($float:ty),*) => {$(
+        impl Collate for $float {
+            type Batch = Tensor<1>;
+
+            fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
+                let shape = [targets.len()];
+                Ok(Tensor::from_data(TensorData::new(targets, shape), device))
+            }
+        }
+    )*};
+}
+
+collate_floats!(f32, f64);
+
+impl Collate for Vec<f32> {
+    type Batch = Tensor<2>;
+
+    fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
+        let len = targets.first().map_or(0, Vec::len);
+        if let Some(other) = targets.iter().find(|target| target.len() != len) {
+            return Err(incompatible(format!(
+                "targets of {len} and {} values cannot share a batch; pad them to one length",
+                other.len()
+            )));
+        }
+        Ok(Tensor::from_data(TensorData::new(targets.concat(), [targets.len(), len]), device))
+    }
+}
+
+impl<const N: usize> Collate for [f32; N] {
+    type Batch = Tensor<2>;
+
+    fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
+        let shape = [targets.len(), N];
+        Ok(Tensor::from_data(TensorData::new(targets.into_flattened(), shape), device))
+    }
+}
+
+impl Collate for String {
+    type Batch = Vec<Self>;
+
+    fn collate(targets: Vec<Self>, _: &Device) -> Result<Self::Batch> {
+        Ok(targets)
+    }
+}
+
+impl Collate for () {
+    type Batch = ();
+
+    fn collate(_: Vec<Self>, _: &Device) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl<A: Collate, B: Collate> Collate for (A, B) {
+    type Batch = (A::Batch, B::Batch);
+
+    fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
+        let (firsts, seconds) = targets.into_iter().unzip();
+        Ok((A::collate(firsts, device)?, B::collate(seconds, device)?))
+    }
+}

@@ -1,0 +1,111 @@
+use std::fmt;
+use std::sync::Arc;
+
+use burn::data::dataset::{Dataset, DatasetError};
+
+use super::{Labelled, Sample, assert_in_range};
+use crate::failure::argument;
+use crate::{Error, ImageStack, Result};
+
+/// Images of one shape in memory, each with a target. Clones share the data.
+pub struct ArrayDataset<T = usize> {
+    images: ImageStack,
+    targets: Arc<[T]>,
+    classes: Option<Arc<[String]>>,
+}
+
+impl<T> ArrayDataset<T> {
+    /// `images` is an [`ImageStack`], or an `ndarray` array of shape `[count, height, width]` or
+    /// `[count, height, width, channels]`.
+    ///
+    /// # Errors
+    /// If the numbers of images and targets differ.
+    pub fn new<S>(images: S, targets: impl IntoIterator<Item = T>) -> Result<Self>
+    where
+        S: TryInto<ImageStack, Error: std::error::Error + Send + Sync + 'static>,
+    {
+        let images = images.try_into().map_err(Error::other)?;
+        let targets: Arc<[T]> = targets.into_iter().collect();
+        if images.len() != targets.len() {
+            return Err(argument(format!(
+                "there are {} images but {} targets; give one target for each image",
+                images.len(),
+                targets.len()
+            )));
+        }
+        Ok(Self { images, targets, classes: None })
+    }
+
+    /// Each sample's target, in order.
+    pub fn targets(&self) -> &[T] {
+        &self.targets
+    }
+}
+
+impl ArrayDataset<usize> {
+    /// Names the classes. Without names, each class is called by its index.
+    ///
+    /// # Errors
+    /// If a label has no name.
+    pub fn with_classes(self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
+        let classes: Arc<[String]> = names.into_iter().map(Into::into).collect();
+        if let Some(index) = self.targets.iter().position(|&label| label >= classes.len()) {
+            let message = format!(
+                "its label is {}, but there are only {} class names; name every class",
+                self.targets[index],
+                classes.len()
+            );
+            return Err(argument(message).with_samples([index]));
+        }
+        Ok(Self { classes: Some(classes), ..self })
+    }
+}
+
+impl<T: Clone + Send + Sync> Dataset<Sample<T>> for ArrayDataset<T> {
+    #[inline]
+    fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
+        assert_in_range(index, self.targets.len());
+        let image = self.images.get(index).expect("there is an image for each target");
+        Ok(Sample::new(image, self.targets[index].clone()))
+    }
+
+    fn len(&self) -> usize {
+        self.targets.len()
+    }
+}
+
+impl Labelled for ArrayDataset<usize> {
+    fn labels(&self) -> Vec<usize> {
+        self.targets.to_vec()
+    }
+
+    fn classes(&self) -> Vec<String> {
+        match &self.classes {
+            Some(names) => names.to_vec(),
+            None => self
+                .targets
+                .iter()
+                .max()
+                .into_iter()
+                .flat_map(|&last| 0..=last)
+                .map(|label| label.to_string())
+                .collect(),
+        }
+    }
+}
+
+impl<T> Clone for ArrayDataset<T> {
+    fn clone(&self) -> Self {
+        Self {
+            images: self.images.clone(),
+            targets: self.targets.clone(),
+            classes: self.classes.clone(),
+        }
+    }
+}
+
+impl<T> fmt::Debug for ArrayDataset<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ArrayDataset").field("images", &self.images).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,206 @@
+//! CIFAR-10 and CIFAR-100: finding their files, loose or in the archive.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use flate2::bufread::MultiGzDecoder;
+
+use super::cifar_records::{Labelling, Records};
+use super::{
+    ArrayDataset, BuiltinBuilder, Location, Official, Open, Split, cifar_classes, not_found,
+};
+use crate::Result;
+use crate::failure::{bad_file, failed_read};
+
+const MIRRORS: [&str; 2] =
+    ["https://www.cs.toronto.edu/~kriz/", "https://cave.cs.toronto.edu/kriz/"];
+const READ_BUFFER: usize = 1 << 18;
+
+/// Ten classes of small colour photos, by Krizhevsky, Nair and Hinton.
+///
+/// 50,000 training and 10,000 test images of 32x32 RGB `u8`, from the official binary files. The
+/// root can be their folder, the one above it, or the archive, which is read without unpacking.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Cifar10;
+
+/// Like [`Cifar10`], with 100 classes in 20 groups.
+#[derive(Debug, Clone)]
+pub struct Cifar100 {
+    coarse_labels: bool,
+}
+
+impl Cifar10 {
+    /// Starts to say where the files are.
+    pub fn builder() -> BuiltinBuilder<Self> {
+        BuiltinBuilder::new(Self)
+    }
+}
+
+impl Cifar100 {
+    /// Starts to say where the files are.
+    pub fn builder() -> BuiltinBuilder<Self> {
+        BuiltinBuilder::new(Self { coarse_labels: false })
+    }
+}
+
+impl BuiltinBuilder<Cifar100> {
+    /// Whether to label each image with its group, not its class. The default is the class.
+    pub fn coarse_labels(mut self, coarse_labels: bool) -> Self {
+        self.dataset.coarse_labels = coarse_labels;
+        self
+    }
+}
+
+impl Open for Cifar10 {
+    fn open(&self, location: &Location, split: Split) -> Result<ArrayDataset> {
+        let files = Files {
+            folder: "cifar-10-batches-bin",
+            archive: Official {
+                name: "cifar-10-binary.tar.gz",
+                bytes: 170_052_171,
+                sha256: "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd",
+            },
+            stems: match split {
+                Split::Train => &[
+                    "data_batch_1",
+                    "data_batch_2",
+                    "data_batch_3",
+                    "data_batch_4",
+                    "data_batch_5",
+                ],
+                Split::Test => &["test_batch"],
+            },
+            labelling: Labelling { bytes: 1, chosen_byte: 0, classes: cifar_classes::TEN },
+        };
+        files.open(location)
+    }
+}
+
+impl Open for Cifar100 {
+    fn open(&self, location: &Location, split: Split) -> Result<ArrayDataset> {
+        let files = Files {
+            folder: "cifar-100-binary",
+            archive: Official {
+                name: "cifar-100-binary.tar.gz",
+                bytes: 168_513_733,
+                sha256: "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec",
+            },
+            stems: match split {
+                Split::Train => &["train"],
+                Split::Test => &["test"],
+            },
+            labelling: match self.coarse_labels {
+                true => Labelling { bytes: 2, chosen_byte: 0, classes: cifar_classes::COARSE },
+                false => Labelling { bytes: 2, chosen_byte: 1, classes: cifar_classes::FINE },
+            },
+        };
+        files.open(location)
+    }
+}
+
+/// The files of one split.
+struct Files {
+    folder: &'static str,
+    archive: Official,
+    stems: &'static [&'static str],
+    labelling: Labelling,
+}
+
+impl Files {
+    fn open(&self, location: &Location) -> Result<ArrayDataset> {
+        let root = location.root()?;
+        let folders = [root.join(self.folder), root.clone()];
+        let present =
+            |folder: &Path| self.names().filter(|name| folder.join(name).is_file()).count();
+        if let Some(folder) = folders.iter().find(|folder| present(folder) == self.stems.len()) {
+            return self.read_folder(folder);
+        }
+        // Some browsers gunzip what they download.
+        let archives = [
+            root.clone(),
+            root.join(self.archive.name),
+            root.join(self.archive.name.trim_end_matches(".gz")),
+        ];
+        if let Some(archive) = archives.iter().find(|archive| archive.is_file()) {
+            return self.read_archive(archive);
+        }
+        if location.download {
+            return self.read_archive(&location.fetch(&self.archive, &MIRRORS, &root)?);
+        }
+        let partial = folders.iter().find(|folder| present(folder) > 0);
+        let missing = partial.and_then(|folder| {
+            self.names().map(|name| folder.join(name)).find(|file| !file.is_file())
+        });
+        Err(match missing {
+            Some(file) => not_found(
+                &file,
+                format!("it is missing; unpack {} again, or set download(true)", self.archive.name),
+            ),
+            None => not_found(
+                &root,
+                format!(
+                    "neither {}/ nor {} is here; put one of them here, or set download(true)",
+                    self.folder, self.archive.name
+                ),
+            ),
+        })
+    }
+
+    fn names(&self) -> impl Iterator<Item = String> {
+        self.stems.iter().map(|stem| format!("{stem}.bin"))
+    }
+
+    fn read_folder(&self, folder: &Path) -> Result<ArrayDataset> {
+        let mut records = Records::new(self.labelling, self.stems.len());
+        for (position, name) in self.names().enumerate() {
+            let path = folder.join(name);
+            let file = File::open(&path).map_err(|error| failed_read(&path, error))?;
+            let len = file.metadata().map_err(|error| failed_read(&path, error))?.len();
+            records.read_binary(
+                position,
+                &path,
+                len,
+                BufReader::with_capacity(READ_BUFFER, file),
+            )?;
+        }
+        records.into_dataset()
+    }
+
+    /// Nothing is written, so no member's name or link can reach the disk.
+    fn read_archive(&self, path: &Path) -> Result<ArrayDataset> {
+        let failed = |error| failed_read(path, error);
+        let mut file = BufReader::with_capacity(READ_BUFFER, File::open(path).map_err(failed)?);
+        let content: Box<dyn Read> = match file.fill_buf().map_err(failed)? {
+            [0x1f, 0x8b, ..] => {
+                Box::new(BufReader::with_capacity(READ_BUFFER, MultiGzDecoder::new(file)))
+            }
+            _ => Box::new(file),
+        };
+        let mut archive = tar::Archive::new(content);
+        let mut records = Records::new(self.labelling, self.stems.len());
+        for member in archive.entries().map_err(failed)? {
+            let member = member.map_err(failed)?;
+            let member_path = member.path().map_err(failed)?.into_owned();
+            let wanted = self.names().enumerate().find(|(_, name)| member_path.ends_with(name));
+            if let Some((position, name)) =
+                wanted.filter(|_| member.header().entry_type().is_file())
+            {
+                records.read_binary(position, &path.join(name), member.size(), member)?;
+            }
+        }
+        // gzip verifies its checksum at the very end.
+        io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(failed)?;
+        if let Some(position) = records.missing() {
+            return Err(bad_file(
+                path,
+                format!(
+                    "it holds no file {}.bin; replace it with {}",
+                    self.stems[position], self.archive.name
+                ),
+            ));
+        }
+        records.into_dataset()
+    }
+}

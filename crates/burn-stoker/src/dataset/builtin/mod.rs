@@ -1,0 +1,120 @@
+//! The well-known data sets, and the builder that finds or fetches their files.
+
+mod cifar;
+mod cifar_classes;
+mod cifar_records;
+mod emnist;
+mod idx;
+mod mnist;
+
+use std::path::{Path, PathBuf};
+
+pub use cifar::{Cifar10, Cifar100};
+pub use emnist::Emnist;
+pub use mnist::{FashionMnist, Kmnist, Mnist};
+
+use super::ArrayDataset;
+use crate::download::{Download, cache_dir};
+use crate::{Error, ErrorKind, Result};
+
+/// A data set that [`BuiltinBuilder`] opens.
+pub trait Builtin: sealed::Open {}
+
+impl<D: sealed::Open> Builtin for D {}
+
+mod sealed {
+    use super::{ArrayDataset, PathBuf, Result};
+
+    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    pub enum Split {
+        Train,
+        Test,
+    }
+
+    /// Where to look, and whether to download what is not there.
+    #[derive(Debug, Clone, Default)]
+    pub struct Location {
+        pub root: Option<PathBuf>,
+        pub download: bool,
+        pub mirrors: Vec<String>,
+    }
+
+    pub trait Open {
+        fn open(&self, location: &Location, split: Split) -> Result<ArrayDataset>;
+    }
+}
+
+use sealed::{Location, Open, Split};
+
+/// Says where a data set's files are, then reads a split into memory.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct BuiltinBuilder<D> {
+    dataset: D,
+    location: Location,
+}
+
+impl<D: Builtin> BuiltinBuilder<D> {
+    fn new(dataset: D) -> Self {
+        Self { dataset, location: Location::default() }
+    }
+
+    /// The folder that holds the files, or the one above it. The default is [`cache_dir`].
+    pub fn root(mut self, root: impl AsRef<Path>) -> Self {
+        self.location.root = Some(root.as_ref().to_owned());
+        self
+    }
+
+    /// Whether to download missing files into the root. The default is not to.
+    pub fn download(mut self, download: bool) -> Self {
+        self.location.download = download;
+        self
+    }
+
+    /// A base address to download from, in place of the built-in ones. Each call adds one.
+    pub fn mirror(mut self, base_url: impl Into<String>) -> Self {
+        self.location.mirrors.push(base_url.into());
+        self
+    }
+
+    /// The training split.
+    pub fn train(&self) -> Result<ArrayDataset> {
+        self.dataset.open(&self.location, Split::Train)
+    }
+
+    /// The test split.
+    pub fn test(&self) -> Result<ArrayDataset> {
+        self.dataset.open(&self.location, Split::Test)
+    }
+}
+
+/// A file as its publisher serves it.
+struct Official {
+    name: &'static str,
+    bytes: u64,
+    sha256: &'static str,
+}
+
+impl Location {
+    fn root(&self) -> Result<PathBuf> {
+        let Some(root) = &self.root else { return cache_dir() };
+        // Recipes ported from torchvision say `~/data`, which no shell has expanded.
+        Ok(match (root.strip_prefix("~"), dirs::home_dir()) {
+            (Ok(below_home), Some(home)) => home.join(below_home),
+            _ => root.clone(),
+        })
+    }
+
+    fn fetch(&self, file: &Official, default_mirrors: &[&str], folder: &Path) -> Result<PathBuf> {
+        let download = Download::new(file.name, file.bytes, file.sha256);
+        let download = match self.mirrors.as_slice() {
+            [] => default_mirrors.iter().copied().fold(download, Download::mirror),
+            mirrors => mirrors.iter().fold(download, Download::mirror),
+        };
+        download.fetch(folder)
+    }
+}
+
+fn not_found(root: &Path, message: String) -> Error {
+    Error::new(ErrorKind::NotFound, message).with_path(root)
+}

@@ -1,0 +1,31 @@
+//! Data sets, and lazy views of any burn `Dataset`.
+
+mod array;
+mod builtin;
+mod labelled;
+mod sample;
+mod split;
+mod statistics;
+mod subset;
+mod transformed;
+
+pub use array::ArrayDataset;
+pub use builtin::{
+    Builtin, BuiltinBuilder, Cifar10, Cifar100, Emnist, FashionMnist, Kmnist, Mnist,
+};
+pub use labelled::Labelled;
+pub(crate) use labelled::indices_by_class;
+pub use sample::{IntoSample, Sample, Target};
+pub use split::{
+    Fold, Share, indices_per_class, k_fold, random_split, stratified_k_fold, stratified_split,
+};
+pub use statistics::ChannelStatistics;
+pub use subset::Subset;
+pub use transformed::{DatasetExt, SampleTransform, Transformed, TransformedFirst};
+
+/// burn's `Dataset::get` is documented to panic out of range.
+#[inline]
+#[track_caller]
+fn assert_in_range(index: usize, len: usize) {
+    assert!(index < len, "index {index} is out of range for a data set of {len} samples");
+}

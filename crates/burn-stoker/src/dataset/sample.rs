@@ -1,0 +1,95 @@
+use crate::{Image, IntoImage, Result};
+
+/// An image, and what a model should predict from it. The target is a class index by default.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Sample<T = usize> {
+    /// The input.
+    pub image: Image,
+    /// The label, value or annotation.
+    pub target: T,
+}
+
+impl<T> Sample<T> {
+    /// Pairs an image with its target.
+    #[inline]
+    pub fn new(image: Image, target: T) -> Self {
+        Self { image, target }
+    }
+
+    /// The sample with its image passed through `change`.
+    #[inline]
+    pub fn map_image(self, change: impl FnOnce(Image) -> Result<Image>) -> Result<Self> {
+        Ok(Self::new(change(self.image)?, self.target))
+    }
+
+    /// The sample with its target passed through `change`.
+    pub fn map_target<U>(self, change: impl FnOnce(T) -> U) -> Sample<U> {
+        Sample::new(self.image, change(self.target))
+    }
+}
+
+/// A data set's item that holds an image: a [`Sample`], an `(image, target)` pair or a lone
+/// [`Image`]. Implement it for an item of your own to transform and batch that.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not known to hold an image",
+    note = "yield a `Sample` or an `(image, target)` pair, implement `IntoSample`, or give the loader a `.batcher(..)`"
+)]
+pub trait IntoSample {
+    /// What goes with the image.
+    type Target;
+
+    /// Splits the item into its image and target.
+    fn into_sample(self) -> Result<Sample<Self::Target>>;
+
+    /// Spares a batch of samples the move through a second `Vec`.
+    #[doc(hidden)]
+    fn into_samples(items: Vec<Self>) -> Result<Vec<Sample<Self::Target>>>
+    where
+        Self: Sized,
+    {
+        items.into_iter().map(Self::into_sample).collect()
+    }
+}
+
+impl<T> IntoSample for Sample<T> {
+    type Target = T;
+
+    #[inline]
+    fn into_sample(self) -> Result<Self> {
+        Ok(self)
+    }
+
+    fn into_samples(items: Vec<Self>) -> Result<Vec<Self>> {
+        Ok(items)
+    }
+}
+
+impl<X: IntoImage, T> IntoSample for (X, T) {
+    type Target = T;
+
+    fn into_sample(self) -> Result<Sample<T>> {
+        Ok(Sample::new(self.0.into_image()?, self.1))
+    }
+}
+
+impl IntoSample for Image {
+    type Target = ();
+
+    fn into_sample(self) -> Result<Sample<()>> {
+        Ok(Sample::new(self, ()))
+    }
+}
+
+/// A target that [`transform`](super::DatasetExt::transform) can take through a pipeline.
+pub trait Target {}
+
+macro_rules! unmoved_targets {
+    ($($target:ty),*) => {$(impl Target for $target {})*};
+}
+
+unmoved_targets!((), bool, u8, u16, u32, u64, usize, i32, i64, f32, f64, String, Vec<f32>);
+
+impl<const N: usize> Target for [f32; N] {}
+
+impl<A: Target, B: Target> Target for (A, B) {}

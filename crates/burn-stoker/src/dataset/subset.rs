@@ -1,0 +1,76 @@
+use std::error::Error;
+use std::fmt;
+use std::sync::Arc;
+
+use burn::data::dataset::Dataset;
+
+use super::{Labelled, assert_in_range};
+use crate::Result;
+use crate::sampler::check_indices;
+
+/// Some of a data set's samples, in a given order. Clones share the data.
+pub struct Subset<D> {
+    pub(super) dataset: Arc<D>,
+    pub(super) indices: Arc<[usize]>,
+}
+
+impl<D> Subset<D> {
+    /// The samples at `indices`.
+    ///
+    /// # Errors
+    /// If an index is out of range.
+    pub fn new<I, E>(dataset: D, indices: impl IntoIterator<Item = usize>) -> Result<Self>
+    where
+        D: Dataset<I, E>,
+        E: Error + Send + Sync + 'static,
+    {
+        let indices: Arc<[usize]> = indices.into_iter().collect();
+        check_indices(&indices, dataset.len())?;
+        Ok(Self { dataset: Arc::new(dataset), indices })
+    }
+
+    /// Where each sample is in the whole data set.
+    pub fn indices(&self) -> &[usize] {
+        &self.indices
+    }
+
+    /// The whole data set.
+    pub fn dataset(&self) -> &D {
+        &self.dataset
+    }
+}
+
+impl<D: Dataset<I, E>, I, E: Error + Send + Sync + 'static> Dataset<I, E> for Subset<D> {
+    #[inline]
+    fn get(&self, index: usize) -> Result<I, E> {
+        assert_in_range(index, self.indices.len());
+        D::get(&self.dataset, self.indices[index])
+    }
+
+    fn len(&self) -> usize {
+        self.indices.len()
+    }
+}
+
+impl<D: Labelled> Labelled for Subset<D> {
+    fn labels(&self) -> Vec<usize> {
+        let labels = self.dataset.labels();
+        self.indices.iter().map(|&index| labels[index]).collect()
+    }
+
+    fn classes(&self) -> Vec<String> {
+        self.dataset.classes()
+    }
+}
+
+impl<D> Clone for Subset<D> {
+    fn clone(&self) -> Self {
+        Self { dataset: self.dataset.clone(), indices: self.indices.clone() }
+    }
+}
+
+impl<D> fmt::Debug for Subset<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Subset").field("len", &self.indices.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,62 @@
+//! Data sets, transforms, samplers and a fast, reproducible data loader for burn.
+//!
+//! ```
+//! use burn::tensor::Device;
+//! use burn_stoker::prelude::*;
+//!
+//! let images = ndarray::Array4::<u8>::zeros((100, 32, 32, 3));
+//! let labels: Vec<usize> = (0..100).map(|index| index % 10).collect();
+//!
+//! let augment = Compose::new()
+//!     .then(RandomCrop::new(32).padding(4))
+//!     .then(RandomHorizontalFlip::default())
+//!     .then(ToTensor::new())
+//!     .then(Normalize::cifar10());
+//! let train = ArrayDataset::new(images, labels)?.transform_first(augment);
+//!
+//! let loader = Loader::builder(train).batch_size(25).shuffle(true).device(&Device::flex()).build()?;
+//! for batch in loader.iter() {
+//!     assert_eq!(batch?.images.dims(), [25, 3, 32, 32]);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Data flows one way: [`dataset`], [`transform`], [`batch`], device. A [`sampler`] chooses the
+//! indices, and the [`loader`] schedules the work.
+
+pub mod batch;
+pub mod dataset;
+mod device;
+pub mod download;
+mod failure;
+pub mod loader;
+mod mapper;
+pub mod sampler;
+mod tensor;
+
+pub use device::device_by_name;
+pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
+pub use stoker_vision::{
+    Depth, Error, ErrorKind, Fill, Image, ImageStack, Interpolation, IntoImage, Layout,
+    MAX_OUTPUT_PIXELS, Padding, PaddingMode, Pixel, Result, Size, random, transform,
+};
+pub use tensor::{ImageTensorExt, NormalizeTensorExt};
+
+/// What most programs need: `use burn_stoker::prelude::*;`.
+pub mod prelude {
+    pub use burn::data::dataloader::DataLoader;
+    pub use burn::data::dataset::Dataset;
+
+    pub use crate::batch::{ImageBatch, ImageBatcher};
+    pub use crate::dataset::*;
+    pub use crate::loader::Loader;
+    pub use crate::sampler::{
+        ClassBalancedSampler, RandomSampler, SequentialSampler, SubsetRandomSampler,
+        WeightedRandomSampler,
+    };
+    pub use crate::transform::*;
+    pub use crate::{
+        Depth, Image, ImageStack, ImageTensorExt, Interpolation, IntoImage, IntoMapper, Layout,
+        NormalizeTensorExt, PaddingMode,
+    };
+}

@@ -1,0 +1,155 @@
+//! The data loader: persistent workers, ordered output, and the same batches for the same seed.
+
+mod batches;
+mod builder;
+mod epochs;
+mod source;
+mod workers;
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use burn::data::dataloader::{DataLoader, DataLoaderIterator};
+use burn::data::dataset::{Dataset, DatasetError};
+use burn::tensor::Device;
+
+pub use batches::Batches;
+pub use builder::LoaderBuilder;
+
+use self::epochs::EpochCounter;
+use self::source::Source;
+use self::workers::Workers;
+use crate::Result;
+use crate::batch::ImageBatch;
+use crate::sampler::Sampler;
+
+/// A burn `DataLoader` whose batches depend on the seed and the epoch alone.
+///
+/// Each call of [`iter`](Self::iter) is the next epoch. Clones, and the loaders that `to_device`
+/// gives, share the workers and the count of epochs. The workers end when the last of them is dropped.
+pub struct Loader<O = ImageBatch> {
+    shared: Arc<Shared<O>>,
+    device: Device,
+    /// The part of each epoch's order that this loader covers.
+    positions: Range<usize>,
+    epochs: Arc<EpochCounter>,
+}
+
+/// What a loader has in common with its slices and iterators.
+struct Shared<O> {
+    source: Arc<dyn Source<O>>,
+    sampler: Box<dyn Sampler>,
+    /// `None` loads on the consumer's thread.
+    workers: Option<Workers>,
+    dataset_len: usize,
+    num_samples: usize,
+    batch_size: usize,
+    drop_last: bool,
+    prefetch: usize,
+    seed: u64,
+}
+
+impl Loader {
+    /// Starts to describe a loader over any burn `Dataset`.
+    pub fn builder<I, E>(dataset: impl Dataset<I, E> + 'static) -> LoaderBuilder<I>
+    where
+        I: 'static,
+        E: std::error::Error + Send + Sync + 'static,
+    {
+        LoaderBuilder::new(dataset)
+    }
+}
+
+impl<O: Send + 'static> Loader<O> {
+    /// The batches of the next epoch. An epoch counts once it is started, finished or not.
+    pub fn iter(&self) -> Batches<O> {
+        Batches::start(self, self.epochs.advance())
+    }
+
+    /// The number of batches in an epoch.
+    pub fn len(&self) -> usize {
+        self.positions.len().div_ceil(self.shared.batch_size)
+    }
+
+    /// Whether an epoch has no batches.
+    pub fn is_empty(&self) -> bool {
+        self.positions.is_empty()
+    }
+
+    /// The number of samples in an epoch: the sampler's, less any that `drop_last` leaves out.
+    pub fn num_items(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// The epoch that the next [`iter`](Self::iter) gives, counted from 0.
+    pub fn epoch(&self) -> u64 {
+        self.epochs.peek()
+    }
+
+    /// Makes `epoch` the next one, to repeat an epoch or to skip ahead.
+    pub fn set_epoch(&self, epoch: u64) {
+        self.epochs.set(epoch);
+    }
+}
+
+impl<O> Shared<O> {
+    fn without_dropped(&self, positions: Range<usize>) -> Range<usize> {
+        let dropped = if self.drop_last { positions.len() % self.batch_size } else { 0 };
+        positions.start..positions.end - dropped
+    }
+}
+
+impl<O: Send + 'static> DataLoader<O> for Loader<O> {
+    fn iter<'a>(&'a self) -> Box<dyn DataLoaderIterator<O> + 'a> {
+        Box::new(Self::iter(self))
+    }
+
+    fn num_items(&self) -> usize {
+        Self::num_items(self)
+    }
+
+    fn to_device(&self, device: &Device) -> Arc<dyn DataLoader<O>> {
+        Arc::new(Self { device: device.clone(), ..self.clone() })
+    }
+
+    /// Slices each epoch's order, not the data set, so the slices share one shuffle.
+    fn slice(&self, start: usize, end: usize) -> Arc<dyn DataLoader<O>> {
+        let position = |offset: usize| self.positions.start + offset.min(self.positions.len());
+        let positions = position(start)..position(end.max(start));
+        let epochs = self.epochs.of_slice(positions.clone());
+        Arc::new(Self { positions: self.shared.without_dropped(positions), epochs, ..self.clone() })
+    }
+}
+
+impl<O: Send + 'static> IntoIterator for &Loader<O> {
+    type Item = Result<O, DatasetError>;
+    type IntoIter = Batches<O>;
+
+    fn into_iter(self) -> Batches<O> {
+        self.iter()
+    }
+}
+
+impl<O> Clone for Loader<O> {
+    fn clone(&self) -> Self {
+        Self {
+            shared: self.shared.clone(),
+            device: self.device.clone(),
+            positions: self.positions.clone(),
+            epochs: self.epochs.clone(),
+        }
+    }
+}
+
+impl<O> fmt::Debug for Loader<O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loader")
+            .field("num_items", &self.positions.len())
+            .field("batch_size", &self.shared.batch_size)
+            .field("seed", &self.shared.seed)
+            .field("epoch", &self.epochs.peek())
+            .field("device", &self.device)
+            .finish_non_exhaustive()
+    }
+}

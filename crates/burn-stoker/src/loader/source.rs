@@ -1,0 +1,63 @@
+//! Making one batch: the work that a worker does.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use burn::tensor::Device;
+use stoker_vision::internal::in_scope;
+
+use crate::Result;
+use crate::batch::{TryBatcher, with_indices};
+use crate::failure::catch_panic;
+use crate::sampler::{Epoch, Order, Stream, check_indices};
+
+/// What the batches of one pass over the data share.
+pub(super) struct Pass {
+    pub epoch: Epoch,
+    pub order: Order,
+    pub device: Device,
+    /// Set when the iterator is dropped.
+    pub abandoned: AtomicBool,
+}
+
+/// A data set and its batcher, with the type of the items hidden.
+pub(super) trait Source<O>: Send + Sync {
+    /// The batch at `positions` in the order; `None` if there is nothing to hand over.
+    fn load(&self, pass: &Pass, positions: Range<usize>) -> Result<Option<O>>;
+}
+
+/// Reads the item at an index onto the end of a list.
+pub(super) type ReadInto<I> = Box<dyn Fn(usize, &mut Vec<I>) -> Result<()> + Send + Sync>;
+
+pub(super) struct BatchSource<I, B> {
+    pub read: ReadInto<I>,
+    pub batcher: B,
+}
+
+impl<I, B: TryBatcher<I>> Source<B::Batch> for BatchSource<I, B> {
+    fn load(&self, pass: &Pass, positions: Range<usize>) -> Result<Option<B::Batch>> {
+        let samples_key = pass.epoch.key(Stream::Sample);
+        let batch_key = pass.epoch.key(Stream::Batch).with(positions.start as u64);
+        let mut items = Vec::with_capacity(positions.len());
+        let mut indices = Vec::with_capacity(positions.len());
+        for position in positions {
+            if pass.abandoned.load(Ordering::Relaxed) {
+                return Ok(None);
+            }
+            let index = pass.order.get(position).expect("the order's length was checked");
+            check_indices(&[index], pass.epoch.dataset_len())
+                .map_err(|error| error.with_context("the sampler"))?;
+            let read =
+                || in_scope(samples_key.with(position as u64), || (self.read)(index, &mut items));
+            catch_panic("the data set or a transform", read)
+                .map_err(|error| error.with_samples([index]))?;
+            indices.push(index);
+        }
+
+        let make_batch = || in_scope(batch_key, || self.batcher.try_batch(items, &pass.device));
+        let (batch, indices) = with_indices(indices, || catch_panic("the batcher", make_batch));
+        batch.map(Some).map_err(|error| {
+            if error.samples().is_empty() { error.with_samples(indices) } else { error }
+        })
+    }
+}

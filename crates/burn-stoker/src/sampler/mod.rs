@@ -1,0 +1,83 @@
+//! Samplers, which choose the indices of each epoch.
+
+mod balanced;
+mod order;
+mod uniform;
+mod weighted;
+
+pub use balanced::ClassBalancedSampler;
+pub(crate) use order::Stream;
+pub use order::{Epoch, Order};
+pub use uniform::{RandomSampler, SequentialSampler, SubsetRandomSampler};
+pub use weighted::WeightedRandomSampler;
+
+use crate::Result;
+use crate::failure::argument;
+
+/// A pure function from an [`Epoch`] to the data set indices that it visits.
+///
+/// ```
+/// use burn_stoker::sampler::{Epoch, Order, Sampler};
+///
+/// /// Goes backwards in odd epochs.
+/// struct BackAndForth;
+///
+/// impl Sampler for BackAndForth {
+///     fn order(&self, epoch: &Epoch) -> Order {
+///         let indices = 0..epoch.dataset_len();
+///         if epoch.number() % 2 == 0 { indices.collect() } else { indices.rev().collect() }
+///     }
+/// }
+///
+/// assert!(BackAndForth.order(&Epoch::new(0, 1, 3)).iter().eq([2, 1, 0]));
+/// ```
+pub trait Sampler: Send + Sync + 'static {
+    /// The epoch's indices. They must depend on nothing but `epoch` and the sampler's own
+    /// arguments: draw from [`Epoch::rng`]. The loader calls [`validate`](Self::validate) first.
+    fn order(&self, epoch: &Epoch) -> Order;
+
+    /// The length of every epoch's order. The default is the data set's length.
+    fn num_samples(&self, dataset_len: usize) -> usize {
+        dataset_len
+    }
+
+    /// Checks the sampler against a data set's length, when the loader is built.
+    fn validate(&self, dataset_len: usize) -> Result<()> {
+        let _ = dataset_len;
+        Ok(())
+    }
+}
+
+impl<S: Sampler + ?Sized> Sampler for Box<S> {
+    fn order(&self, epoch: &Epoch) -> Order {
+        S::order(self, epoch)
+    }
+
+    fn num_samples(&self, dataset_len: usize) -> usize {
+        S::num_samples(self, dataset_len)
+    }
+
+    fn validate(&self, dataset_len: usize) -> Result<()> {
+        S::validate(self, dataset_len)
+    }
+}
+
+#[inline]
+pub(crate) fn check_indices(indices: &[usize], dataset_len: usize) -> Result<()> {
+    match indices.iter().find(|&&index| index >= dataset_len) {
+        Some(index) => Err(argument(format!(
+            "index {index} is out of range for a data set of {dataset_len} samples; give indices into this data set"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// For samplers that hold something for each sample.
+fn check_one_each(what: &str, count: usize, dataset_len: usize) -> Result<()> {
+    if count != dataset_len {
+        return Err(argument(format!(
+            "the sampler has {count} {what}, but the data set has {dataset_len} samples; give one for each sample"
+        )));
+    }
+    Ok(())
+}

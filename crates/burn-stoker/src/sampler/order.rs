@@ -1,0 +1,100 @@
+use stoker_vision::internal::Key;
+
+use crate::random::Generator;
+
+/// The independent streams of one epoch.
+#[derive(Clone, Copy)]
+pub(crate) enum Stream {
+    Order = 0,
+    Sample = 1,
+    Batch = 2,
+}
+
+/// All that an order may depend on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Epoch {
+    seed: u64,
+    number: u64,
+    dataset_len: usize,
+}
+
+impl Epoch {
+    /// The epoch that a loader with this seed and data set would ask for.
+    pub fn new(seed: u64, number: u64, dataset_len: usize) -> Self {
+        Self { seed, number, dataset_len }
+    }
+
+    /// Counted from 0.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// The number of samples in the data set.
+    pub fn dataset_len(&self) -> usize {
+        self.dataset_len
+    }
+
+    /// The generator of this seed and epoch. Every call starts the same stream.
+    pub fn rng(&self) -> Generator {
+        self.key(Stream::Order).generator()
+    }
+
+    pub(crate) fn key(&self, stream: Stream) -> Key {
+        Key::new(self.seed).with(self.number).with(stream as u64)
+    }
+}
+
+/// The data set indices of one epoch. Collect one from an iterator, or convert a `Vec`.
+#[derive(Debug, Clone)]
+pub struct Order(Indices);
+
+#[derive(Debug, Clone)]
+enum Indices {
+    Counting(usize),
+    Listed(Vec<usize>),
+}
+
+impl Order {
+    pub(super) fn counting(len: usize) -> Self {
+        Self(Indices::Counting(len))
+    }
+
+    /// The number of positions.
+    pub fn len(&self) -> usize {
+        match &self.0 {
+            Indices::Counting(len) => *len,
+            Indices::Listed(indices) => indices.len(),
+        }
+    }
+
+    /// Whether there are no positions.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The data set index at `position`.
+    #[inline]
+    pub fn get(&self, position: usize) -> Option<usize> {
+        match &self.0 {
+            Indices::Counting(len) => (position < *len).then_some(position),
+            Indices::Listed(indices) => indices.get(position).copied(),
+        }
+    }
+
+    /// The data set indices, in order.
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        (0..).map_while(|position| self.get(position))
+    }
+}
+
+impl From<Vec<usize>> for Order {
+    fn from(indices: Vec<usize>) -> Self {
+        Self(Indices::Listed(indices))
+    }
+}
+
+impl FromIterator<usize> for Order {
+    fn from_iter<T: IntoIterator<Item = usize>>(indices: T) -> Self {
+        Vec::from_iter(indices).into()
+    }
+}

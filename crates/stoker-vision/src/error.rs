@@ -1,0 +1,165 @@
+//! The one error type, and the context that it gathers on its way up.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// A result whose error defaults to [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, for callers that treat failures differently.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An argument is outside its range, such as a probability of 2.
+    InvalidArgument,
+    /// A step or a batch cannot take this image, such as a crop larger than the image.
+    Incompatible,
+    /// A file or folder is missing.
+    NotFound,
+    /// A file is damaged, cut short, past a limit or of another format.
+    BadFile,
+    /// The operating system refused a read or a write.
+    Io,
+    /// No mirror delivered a file.
+    Download,
+    /// A data set, transform or batcher panicked.
+    Panic,
+    /// An error from outside this library.
+    Other,
+}
+
+/// A failure, with the sample, file and pipeline step that it concerns.
+///
+/// It prints as one line, from the outside in:
+/// `sample 17: cats/3.jpg: step 2 (RandomCrop): the cause; the fix`.
+#[derive(Clone, thiserror::Error)]
+#[error(transparent)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone, thiserror::Error)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    samples: Vec<usize>,
+    path: Option<PathBuf>,
+    /// Outermost first.
+    contexts: Vec<String>,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
+}
+
+impl Error {
+    /// An error of the given kind. A good message gives the cause, then the fix.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            samples: Vec::new(),
+            path: None,
+            contexts: Vec::new(),
+            source: None,
+        }))
+    }
+
+    /// Wraps any error or message.
+    ///
+    /// An `Error` that was wrapped in burn's `DatasetError` comes back out with its kind, samples
+    /// and path.
+    pub fn other(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        let error = error.into();
+        let message = error.to_string();
+        let outermost: &(dyn std::error::Error + 'static) = &*error;
+        let own = std::iter::successors(Some(outermost), |cause| cause.source())
+            .find_map(|cause| cause.downcast_ref::<Self>());
+        let kind = match own {
+            Some(own) if own.to_string() == message => return own.clone(),
+            Some(own) => own.kind(),
+            None => ErrorKind::Other,
+        };
+        let mut wrapped = Self::new(kind, message);
+        wrapped.0.source = Some(error.into());
+        wrapped
+    }
+
+    /// An error for a failed read or write of `path`.
+    pub fn io(path: impl AsRef<Path>, error: std::io::Error) -> Self {
+        let (kind, fix) = match error.kind() {
+            std::io::ErrorKind::NotFound => (ErrorKind::NotFound, "; check the path"),
+            std::io::ErrorKind::PermissionDenied => (ErrorKind::Io, "; check the permissions"),
+            _ => (ErrorKind::Io, ""),
+        };
+        let mut wrapped = Self::new(kind, format!("{error}{fix}")).with_path(path);
+        wrapped.0.source = Some(Arc::new(error));
+        wrapped
+    }
+
+    /// Names the file at fault, unless one is named already.
+    #[must_use]
+    pub fn with_path(mut self, path: impl AsRef<Path>) -> Self {
+        self.0.path.get_or_insert_with(|| path.as_ref().to_owned());
+        self
+    }
+
+    /// Names the samples at fault by their data set indices, in place of any named before.
+    #[must_use]
+    pub fn with_samples(mut self, indices: impl Into<Vec<usize>>) -> Self {
+        self.0.samples = indices.into();
+        self
+    }
+
+    /// Puts a phrase before the message, such as the name of a step.
+    #[must_use]
+    pub fn with_context(mut self, context: impl Into<String>) -> Self {
+        self.0.contexts.insert(0, context.into());
+        self
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The file at fault, if there is one.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.path.as_deref()
+    }
+
+    /// The data set indices of the samples at fault. A failed batcher names its whole batch.
+    pub fn samples(&self) -> &[usize] {
+        &self.0.samples
+    }
+
+    #[cold]
+    pub(crate) fn argument(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidArgument, message)
+    }
+
+    #[cold]
+    pub(crate) fn incompatible(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Incompatible, message)
+    }
+}
+
+impl fmt::Display for Details {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.samples.as_slice() {
+            [] => {}
+            [index] => write!(f, "sample {index}: ")?,
+            indices => write!(f, "samples {indices:?}: ")?,
+        }
+        if let Some(path) = &self.path {
+            write!(f, "{}: ", path.display())?;
+        }
+        for context in &self.contexts {
+            write!(f, "{context}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+// `unwrap` and an error returned from `main` print this form, so it is the readable one.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,78 @@
+//! Pads, crops and flips, which only edit the index maps.
+
+use super::{Fill, Image, Padding, PaddingMode, Size};
+use crate::kernel::axis::Axis;
+use crate::{Error, Result};
+
+impl Image {
+    /// The rectangle of `size` whose first pixel is in row `top` and column `left`.
+    ///
+    /// # Errors
+    /// If the rectangle is empty or reaches outside the image.
+    #[inline]
+    pub fn crop(mut self, top: usize, left: usize, size: impl Into<Size>) -> Result<Self> {
+        self.crop_in_place(top, left, size.into())?;
+        Ok(self)
+    }
+
+    /// The mirror image, left to right.
+    #[inline]
+    #[must_use]
+    pub fn flip_horizontal(mut self) -> Self {
+        self.columns.flip();
+        self
+    }
+
+    /// The mirror image, top to bottom.
+    #[inline]
+    #[must_use]
+    pub fn flip_vertical(mut self) -> Self {
+        self.rows.flip();
+        self
+    }
+
+    #[inline]
+    pub(crate) fn crop_in_place(&mut self, top: usize, left: usize, size: Size) -> Result<()> {
+        let fits =
+            |start: usize, len: usize, side: usize| len > 0 && len <= side && start <= side - len;
+        if !fits(top, size.height, self.height()) || !fits(left, size.width, self.width()) {
+            return Err(Error::incompatible(format!(
+                "a {size} crop at row {top}, column {left} is empty or does not fit the {} image; \
+                 choose another crop, or put Resize or Pad first",
+                self.size()
+            )));
+        }
+        self.rows.crop(top, size.height);
+        self.columns.crop(left, size.width);
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn pad(&mut self, padding: Padding, mode: PaddingMode, fill: &Fill) -> Result<()> {
+        if padding == Padding::default() {
+            return Ok(());
+        }
+        padding.around(self.size()).check()?;
+        if mode == PaddingMode::Constant {
+            let fill = fill.resolve(self.channels, self.depth())?;
+            if self.has_fill() && self.fill != fill {
+                self.render()?;
+            }
+            self.fill = fill;
+        }
+        let pad = |axis: &mut Axis, before, after| match mode {
+            PaddingMode::Constant => axis.pad_with_fill(before, after),
+            PaddingMode::Edge => axis.pad_with_edge(before, after),
+            PaddingMode::Reflect => axis.pad_with_mirror(before, after, false),
+            PaddingMode::Symmetric => axis.pad_with_mirror(before, after, true),
+        };
+        pad(&mut self.rows, padding.top, padding.bottom);
+        pad(&mut self.columns, padding.left, padding.right);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn has_fill(&self) -> bool {
+        self.rows.has_fill() || self.columns.has_fill()
+    }
+}

@@ -1,0 +1,154 @@
+//! Doing the pending work.
+
+use super::{Image, Raster};
+use crate::kernel::View;
+use crate::kernel::render::{self, Gather};
+use crate::kernel::table::look_up;
+use crate::{Depth, Error, Layout, Pixel, Result};
+
+/// Larger sources are read in long runs, which the processor fetches ahead by itself.
+const PREFETCH_BYTES: usize = 16 << 10;
+
+impl Image {
+    /// The values, in the order of the image's layout.
+    ///
+    /// # Errors
+    /// If `P` is not the image's depth.
+    pub fn to_vec<P: Pixel>(&self) -> Result<Vec<P>> {
+        let mut values = vec![P::zeroed(); self.extent(self.layout).values()];
+        self.write_to(&mut values)?;
+        Ok(values)
+    }
+
+    /// Like [`to_vec`](Self::to_vec), into a slice of exactly the image's length.
+    pub fn write_to<P: Pixel>(&self, output: &mut [P]) -> Result<()> {
+        self.write_checked(output, &[])
+    }
+
+    #[inline]
+    fn write_checked<P: Pixel>(&self, output: &mut [P], upcoming: &[u8]) -> Result<()> {
+        if P::DEPTH != self.depth() {
+            return Err(Error::incompatible(format!(
+                "the image holds {} values, not {}; ask for that type, or convert with ToTensor or ToImage",
+                self.depth(),
+                P::DEPTH
+            )));
+        }
+        if output.len() != self.extent(self.layout).values() {
+            return Err(Error::argument(format!(
+                "a slice of {} values does not match an image of shape {:?}; give it the product of the sides",
+                output.len(),
+                self.shape()
+            )));
+        }
+        if self.table.is_none() {
+            self.write(self.layout, upcoming, output);
+        } else {
+            self.gatherable()?.write(self.layout, upcoming, output);
+        }
+        Ok(())
+    }
+
+    /// Does what is pending, and gives the pixels in whichever order is cheapest.
+    pub(crate) fn render(&mut self) -> Result<&Raster> {
+        self.render_as(self.source.extent.order)
+    }
+
+    /// Does what is pending, and gives the pixels in `order`.
+    pub(crate) fn render_as(&mut self, order: Layout) -> Result<&Raster> {
+        self.apply_table();
+        if self.channels == 1 && self.source.extent.channels == 1 {
+            self.source.extent.order = order;
+        }
+        let extent = self.extent(order);
+        let is_whole =
+            self.is_plain_window() && !self.repeats_first_channel && extent == self.source.extent;
+        if !is_whole {
+            let rendered = with_pixel!(self.depth(), P => Raster::build::<P>(extent, |output| self.write(order, &[], output)));
+            self.replace(rendered);
+        }
+        Ok(&self.source)
+    }
+
+    /// Whether no more is pending than a crop and a choice of channels.
+    pub(super) fn is_plain_window(&self) -> bool {
+        self.table.is_none()
+            && self.affine_stages == 0
+            && self.rows.window().is_some()
+            && self.columns.window().is_some()
+    }
+
+    /// The image with nothing pending but what [`write`](Self::write) does.
+    fn gatherable(&self) -> Result<Self> {
+        let mut image = self.clone();
+        image.apply_table();
+        Ok(image)
+    }
+
+    /// Looks up the part of the source that is still needed, and leaves the rest pending.
+    pub(super) fn apply_table(&mut self) {
+        let Some(table) = self.table.take() else { return };
+        let (rows, columns) = (self.rows.bounds(), self.columns.bounds());
+        let mut needed = Self::from_raster(self.source.clone());
+        needed.rows.crop(rows.start, rows.len());
+        needed.columns.crop(columns.start, columns.len());
+        let order = self.source.extent.order;
+        let extent = needed.extent(order);
+        if extent != self.source.extent {
+            needed.source = Raster::build::<u8>(extent, |output| needed.write(order, &[], output));
+        }
+        self.source =
+            Raster::build(extent, |output| look_up(&table, needed.source.values(), output));
+        self.rows.rebase(rows.start);
+        self.columns.rebase(columns.start);
+    }
+
+    pub(super) fn view<S: Pixel>(&self) -> View<'_, S> {
+        let view = self.source.view();
+        if self.repeats_first_channel { View { channel_stride: 0, ..view } } else { view }
+    }
+
+    #[inline]
+    fn gather<S: Pixel>(&self, layout: Layout) -> Gather<'_, S> {
+        Gather {
+            source: self.view(),
+            rows: &self.rows,
+            columns: &self.columns,
+            channels: self.channels,
+            fill: &self.fill,
+            layout,
+        }
+    }
+
+    /// `P` is the image's depth, and no table is pending.
+    fn write<P: Pixel>(&self, layout: Layout, upcoming: &[u8], output: &mut [P]) {
+        if self.affine_stages == 0 {
+            render::copy(&self.gather(layout), output);
+        } else if P::DEPTH == Depth::F32 {
+            let output = bytemuck::cast_slice_mut(output);
+            with_pixel!(self.source.depth, S => render::convert(&self.gather::<S>(layout), &self.affine, upcoming, output));
+        }
+    }
+}
+
+/// Renders images of one shape side by side. An error comes with the position of its image.
+pub fn render_batch<'a>(
+    images: impl Iterator<Item = &'a Image>,
+    output: &mut [f32],
+) -> Result<(), (usize, Error)> {
+    let mut images = images.enumerate().peekable();
+    let mut rest = output;
+    while let Some((position, image)) = images.next() {
+        let slot;
+        (slot, rest) = rest.split_at_mut(image.extent(image.layout).values());
+        // A shuffled sample is a cache miss, which can pass while the one before it is rendered.
+        let upcoming = images
+            .peek()
+            .map(|(_, next)| next.source.bytes())
+            .filter(|bytes| bytes.len() <= PREFETCH_BYTES);
+        image
+            .write_checked(slot, upcoming.unwrap_or_default())
+            .map_err(|error| (position, error))?;
+    }
+    Ok(())
+}

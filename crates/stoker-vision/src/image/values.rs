@@ -1,0 +1,95 @@
+//! Edits to values and channels that can stay pending.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Image, Raster};
+use crate::kernel::color::map_values;
+use crate::kernel::render::Affine;
+use crate::kernel::table::tabulate;
+use crate::{Depth, Error, Pixel, Result};
+
+impl Image {
+    /// Makes each value `(value - shift) * scale` as f32, with the pair that its channel gives.
+    #[inline]
+    pub(crate) fn rescale(&mut self, shift_and_scale: impl Fn(usize) -> (f32, f32)) -> Result<()> {
+        if usize::from(self.affine_stages) == Affine::STAGES {
+            self.render()?;
+        }
+        if self.affine_stages == 0 {
+            self.affine = match self.channels {
+                channels @ ..=3 => SmallVec::from_buf_and_len([Affine::IDENTITY; 3], channels),
+                channels => SmallVec::from_elem(Affine::IDENTITY, channels),
+            };
+        }
+        let stage = usize::from(self.affine_stages);
+        let fill = self.fill.as_mut_slice();
+        for (channel, affine) in self.affine.iter_mut().enumerate() {
+            let (shift, scale) = shift_and_scale(channel);
+            (affine.shift[stage], affine.scale[stage]) = (shift, scale);
+            if let Some(fill) = fill.get_mut(channel) {
+                *fill = (*fill - shift) * scale;
+            }
+        }
+        self.affine_stages += 1;
+        Ok(())
+    }
+
+    /// Applies `function` to every value. `P` is the image's depth. Bytes fold into one table.
+    #[inline(always)]
+    pub(crate) fn map_points<P: Pixel>(&mut self, function: impl Fn(P) -> P) -> Result<()> {
+        if P::DEPTH != Depth::U8 {
+            let input = self.render()?;
+            let output =
+                Raster::build(input.extent, |output| map_values(input.values(), output, function));
+            self.replace(output);
+            return Ok(());
+        }
+        let function = |byte: u8| function(P::truncate(f32::from(byte))).to_f32() as u8;
+        let table = match &self.table {
+            Some(earlier) => earlier.map(function),
+            None => tabulate(function),
+        };
+        self.table = Some(Arc::new(table));
+        for fill in &mut self.fill {
+            *fill = f32::from(function(*fill as u8));
+        }
+        Ok(())
+    }
+
+    /// Drops all but the first `channels` channels.
+    pub(crate) fn keep_channels(&mut self, channels: usize) {
+        self.channels = channels;
+        self.fill.truncate(channels);
+        self.affine.truncate(channels);
+    }
+
+    /// Makes the image `channels` copies of its first channel.
+    pub(crate) fn repeat_first_channel(&mut self, channels: usize) {
+        self.channels = channels;
+        self.repeats_first_channel = true;
+        if let Some(&fill) = self.fill.first() {
+            self.fill = SmallVec::from_elem(fill, channels);
+        }
+        if let Some(&affine) = self.affine.first() {
+            self.affine = SmallVec::from_elem(affine, channels);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn count_normalization(&mut self, change: i8) {
+        self.normalizations = self.normalizations.saturating_add_signed(change);
+    }
+
+    /// Steps that take 0 as black would clamp normalised values without a word.
+    pub(crate) fn require_unnormalized(&self) -> Result<()> {
+        if self.normalizations > 0 {
+            return Err(Error::incompatible(
+                "the image is normalised, so its values are no longer colours; \
+                 move this step before Normalize, or undo that with Normalize::inverse",
+            ));
+        }
+        Ok(())
+    }
+}

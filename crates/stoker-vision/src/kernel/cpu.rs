@@ -1,0 +1,81 @@
+//! The one place that chooses vector instructions, at run time.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    /// The build target's baseline: SSE2 on x86-64, NEON on 64-bit Arm.
+    Plain,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+}
+
+#[inline]
+fn detected() -> Level {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        return Level::Avx2;
+    }
+    Level::Plain
+}
+
+/// The best level that this processor runs.
+#[inline]
+pub(crate) fn level() -> Level {
+    #[cfg(test)]
+    if let Some(ceiling) = CEILING.get() {
+        return detected().min(ceiling);
+    }
+    detected()
+}
+
+/// Runs `kernel` compiled for the best level. The closure, and all that it calls, must be
+/// `#[inline(always)]`: what is not inlined stays plain.
+#[inline(always)]
+pub(crate) fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn avx2<R>(kernel: impl FnOnce() -> R) -> R {
+        kernel()
+    }
+
+    match level() {
+        Level::Plain => kernel(),
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: `level` found AVX2 on this processor.
+        Level::Avx2 => unsafe { avx2(kernel) },
+    }
+}
+
+/// Asks for the cache line at `values[index]`, if there is one, ahead of its use.
+#[inline(always)]
+pub(crate) fn prefetch(values: &[u8], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(value) = values.get(index) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: SSE is part of x86-64, and the address is that of a live value.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast()) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (values, index);
+}
+
+#[cfg(test)]
+thread_local! {
+    static CEILING: std::cell::Cell<Option<Level>> = const { std::cell::Cell::new(None) };
+}
+
+/// The result of `work` on each level that this processor runs, the plain one first.
+#[cfg(test)]
+pub(crate) fn on_each_level<R>(mut work: impl FnMut() -> R) -> Vec<R> {
+    let levels = [
+        Level::Plain,
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2,
+    ];
+    let run = |level| {
+        CEILING.set(Some(level));
+        let result = work();
+        CEILING.set(None);
+        result
+    };
+    levels.into_iter().filter(|&level| level <= detected()).map(run).collect()
+}

@@ -1,0 +1,186 @@
+//! Bytes to planar f32 with AVX2: the last pass of nearly every pipeline.
+//!
+//! Eight outputs are two 16-byte loads and one shuffle, planned once for all rows. Pads, crops,
+//! flips and interleaved channels only change the plan, so short rows have no scalar tails.
+
+use std::arch::x86_64::*;
+
+use smallvec::SmallVec;
+
+use super::axis::Walk;
+use super::cpu::{Level, level, prefetch};
+use super::render::{Affine, Gather};
+use crate::{Depth, Layout, Pixel};
+
+const LANES: usize = 8;
+const LOAD_BYTES: usize = 16;
+/// The widest pixel of which four fit in one load.
+const MAX_PIXEL_STRIDE: usize = 4;
+const FILL: u32 = u32::MAX;
+
+/// How to make eight neighbouring outputs from a source row.
+#[derive(Clone, Copy)]
+struct Group {
+    shuffle: __m256i,
+    /// Where the loads for outputs 0..4 and 4..8 start.
+    loads: [u32; 2],
+    column: usize,
+}
+
+struct Plan {
+    groups: SmallVec<[Group; 32]>,
+    /// No load reads this many bytes into a row, or more.
+    reach: usize,
+}
+
+/// Does the work of [`super::render::convert`], or returns `false` if this path does not apply.
+#[inline]
+pub(super) fn try_convert<S: Pixel>(
+    gather: &Gather<S>,
+    affine: &[Affine],
+    upcoming: &[u8],
+    output: &mut [f32],
+) -> bool {
+    let applies = S::DEPTH == Depth::U8
+        && (gather.layout == Layout::Chw || gather.channels == 1)
+        && gather.columns.len() >= LANES
+        && gather.source.pixel_stride <= MAX_PIXEL_STRIDE
+        && gather.source.row_stride < i32::MAX as usize
+        && level() >= Level::Avx2;
+    // SAFETY: `level` found AVX2 on this processor.
+    applies && unsafe { convert(gather, affine, upcoming, output) }
+}
+
+#[target_feature(enable = "avx2")]
+fn convert<S: Pixel>(
+    gather: &Gather<S>,
+    affine: &[Affine],
+    upcoming: &[u8],
+    output: &mut [f32],
+) -> bool {
+    let mut plan = Plan { groups: SmallVec::new(), reach: 0 };
+    if !make_plan(gather, &mut plan) {
+        return false;
+    }
+    let (groups, reach) = (plan.groups.as_slice(), plan.reach);
+    let bytes: &[u8] = bytemuck::cast_slice(gather.source.values);
+    let (height, width) = (gather.rows.len(), gather.columns.len());
+    assert_eq!(output.len(), height * width * gather.channels);
+
+    let mut fetched = 0;
+    for (channel, mut plane) in output.chunks_exact_mut(height * width).enumerate() {
+        let fill: f32 = gather.fill_of(channel);
+        let fills = _mm256_set1_ps(fill);
+        let shift = affine[channel].shift.map(|shift| _mm256_set1_ps(shift));
+        let scale = affine[channel].scale.map(|scale| _mm256_set1_ps(scale));
+        for &run in gather.rows.runs() {
+            let rows;
+            (rows, plane) = plane.split_at_mut(run.len() * width);
+            if run.walk == Walk::Fill {
+                rows.fill(fill);
+                continue;
+            }
+            for offset in 0..run.len() {
+                prefetch(upcoming, fetched);
+                fetched += 64;
+                let row = &mut rows[offset * width..][..width];
+                let start = channel * gather.source.channel_stride
+                    + run.source(offset) * gather.source.row_stride;
+                let lengthened;
+                let mut source = &bytes[start..];
+                if source.len() < reach {
+                    lengthened = lengthen(source, reach);
+                    source = &lengthened;
+                }
+                for group in groups {
+                    let [low, high] = group.loads.map(|load| load as usize);
+                    // SAFETY: both loads end within `reach`, and `source` is at least that long.
+                    let loaded = unsafe {
+                        _mm256_loadu2_m128i(
+                            source.as_ptr().add(high).cast(),
+                            source.as_ptr().add(low).cast(),
+                        )
+                    };
+                    let mut values = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(loaded, group.shuffle));
+                    for stage in 0..Affine::STAGES {
+                        values = _mm256_mul_ps(_mm256_sub_ps(values, shift[stage]), scale[stage]);
+                    }
+                    let is_fill = _mm256_castsi256_ps(_mm256_slli_epi32::<24>(group.shuffle));
+                    let values = _mm256_blendv_ps(values, fills, is_fill);
+                    // SAFETY: the plan keeps `column + LANES` within `width`, the row's length.
+                    unsafe { _mm256_storeu_ps(row.as_mut_ptr().add(group.column), values) };
+                }
+            }
+        }
+    }
+    true
+}
+
+/// The last rows of a buffer end before a whole load does.
+#[cold]
+fn lengthen(row: &[u8], len: usize) -> SmallVec<[u8; 1024]> {
+    let mut lengthened = SmallVec::from_slice(row);
+    lengthened.resize(len, 0);
+    lengthened
+}
+
+/// Returns `false` if four neighbouring outputs lie too far apart for one load.
+#[target_feature(enable = "avx2")]
+fn make_plan<S>(gather: &Gather<S>, plan: &mut Plan) -> bool {
+    let width = gather.columns.len();
+    let stride = gather.source.pixel_stride as i32;
+    let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    let runs = gather.columns.runs();
+    let (mut first_run, mut first_run_start) = (0, 0);
+
+    for group in 0..width.div_ceil(LANES) {
+        // The last group steps back to overlap its neighbour.
+        let column = (group * LANES).min(width - LANES);
+        while first_run_start + runs[first_run].len() <= column {
+            first_run_start += runs[first_run].len();
+            first_run += 1;
+        }
+        let mut offsets = _mm256_setzero_si256();
+        let mut run_start = first_run_start;
+        for run in &runs[first_run..] {
+            if run_start >= column + LANES {
+                break;
+            }
+            let (first, step) = match run.walk {
+                Walk::Forward => (run.source(0) as i32 * stride, stride),
+                Walk::Backward => (run.source(0) as i32 * stride, -stride),
+                Walk::Repeat => (run.source(0) as i32 * stride, 0),
+                Walk::Fill => (FILL as i32, 0),
+            };
+            let within =
+                _mm256_add_epi32(lanes, _mm256_set1_epi32(column as i32 - run_start as i32));
+            let of_run = _mm256_add_epi32(
+                _mm256_set1_epi32(first),
+                _mm256_mullo_epi32(within, _mm256_set1_epi32(step)),
+            );
+            offsets = _mm256_blendv_epi8(
+                offsets,
+                of_run,
+                _mm256_cmpgt_epi32(within, _mm256_set1_epi32(-1)),
+            );
+            run_start += run.len();
+        }
+
+        let is_fill = _mm256_cmpeq_epi32(offsets, _mm256_set1_epi32(FILL as i32));
+        let pairs = _mm256_min_epu32(offsets, _mm256_shuffle_epi32::<0b10_11_00_01>(offsets));
+        let lowest = _mm256_min_epu32(pairs, _mm256_shuffle_epi32::<0b01_00_11_10>(pairs));
+        // Four fills in a row read nothing, so any load in bounds will do.
+        let lowest = _mm256_max_epi32(lowest, _mm256_setzero_si256());
+        let picks = _mm256_andnot_si256(is_fill, _mm256_sub_epi32(offsets, lowest));
+        if _mm256_testz_si256(picks, _mm256_set1_epi32(-(LOAD_BYTES as i32))) == 0 {
+            return false;
+        }
+        // A set top bit makes the shuffle write zero; in a lane's low byte it also marks a fill.
+        let zeroed = _mm256_or_si256(_mm256_set1_epi32(0x8080_8000_u32 as i32), is_fill);
+        let loads =
+            [_mm256_extract_epi32::<0>(lowest) as u32, _mm256_extract_epi32::<4>(lowest) as u32];
+        plan.reach = plan.reach.max(loads[0].max(loads[1]) as usize + LOAD_BYTES);
+        plan.groups.push(Group { shuffle: _mm256_or_si256(picks, zeroed), loads, column });
+    }
+    true
+}

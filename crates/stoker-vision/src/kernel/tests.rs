@@ -1,0 +1,138 @@
+//! Every vector path against the plain one, and the plain one against indexing by hand.
+
+use super::axis::Axis;
+use super::cpu::on_each_level;
+use super::render::{self, Affine, Gather};
+use super::{View, color, reduce};
+use crate::Layout;
+use crate::random::Generator;
+
+const CASES: usize = if cfg!(miri) { 40 } else { 2000 };
+
+fn random_bytes(rng: &mut Generator, len: usize) -> Vec<u8> {
+    (0..len).map(|_| rng.below(256) as u8).collect()
+}
+
+/// A random chain of edits, made to an axis and to a plain list of sources.
+fn random_axis(rng: &mut Generator, len: usize) -> (Axis, Vec<Option<usize>>) {
+    let mut axis = Axis::identity(len);
+    let mut list: Vec<_> = (0..len).map(Some).collect();
+    for _ in 0..rng.below(5) {
+        let (before, after, len) = (rng.below(9), rng.below(9), list.len() as isize);
+        let padded = |source: &dyn Fn(isize) -> Option<isize>| -> Vec<_> {
+            (-(before as isize)..len + after as isize)
+                .map(|at| source(at).and_then(|at| list[at as usize]))
+                .collect()
+        };
+        let bounce = |mut at: isize, edge: isize| {
+            while len > 1 && !(0..len).contains(&at) {
+                at = if at < 0 { -at - edge } else { 2 * (len - 1) - at + edge };
+            }
+            Some(at.clamp(0, len - 1))
+        };
+        list = match rng.below(6) {
+            0 => {
+                axis.flip();
+                list.iter().rev().copied().collect()
+            }
+            1 => {
+                let start = rng.below(list.len());
+                let kept = 1 + rng.below(list.len() - start);
+                axis.crop(start, kept);
+                list[start..start + kept].to_vec()
+            }
+            2 => {
+                axis.pad_with_fill(before, after);
+                padded(&|at| (0..len).contains(&at).then_some(at))
+            }
+            3 => {
+                axis.pad_with_edge(before, after);
+                padded(&|at| Some(at.clamp(0, len - 1)))
+            }
+            mode => {
+                axis.pad_with_mirror(before, after, mode == 4);
+                padded(&|at| bounce(at, isize::from(mode == 4)))
+            }
+        };
+    }
+    (axis, list)
+}
+
+#[test]
+fn rendering_equals_indexing_by_hand() {
+    let mut rng = Generator::new(1);
+    for case in 0..CASES {
+        let (height, width, stored) = (1 + rng.below(6), 1 + rng.below(45), 1 + rng.below(5));
+        let channels = 1 + rng.below(stored);
+        let values = &random_bytes(&mut rng, height * width * stored);
+        let source = match rng.below(2) {
+            0 => {
+                View { values, row_stride: width, pixel_stride: 1, channel_stride: height * width }
+            }
+            _ => {
+                View { values, row_stride: width * stored, pixel_stride: stored, channel_stride: 1 }
+            }
+        };
+        let ((rows, ys), (columns, xs)) =
+            (random_axis(&mut rng, height), random_axis(&mut rng, width));
+        let layout = [Layout::Chw, Layout::Hwc][rng.below(2)];
+        let fill = [7.0, 8.0, 9.0, 10.0, 11.0];
+        let affine: Vec<_> = (0..channels)
+            .map(|c| Affine { shift: [1.0, 0.1 * c as f32], scale: [0.3, 1.7] })
+            .collect();
+
+        let len = ys.len() * xs.len() * channels;
+        let (mut bytes, mut floats) = (vec![0; len], vec![0.0; len]);
+        for (c, (y, x)) in (0..channels)
+            .flat_map(|c| (0..len / channels).map(move |at| (c, at)))
+            .map(|(c, at)| (c, (at / xs.len(), at % xs.len())))
+        {
+            let at = match layout {
+                Layout::Chw => (c * ys.len() + y) * xs.len() + x,
+                Layout::Hwc => (y * xs.len() + x) * channels + c,
+            };
+            let byte = ys[y].zip(xs[x]).map(|(y, x)| {
+                values[y * source.row_stride + x * source.pixel_stride + c * source.channel_stride]
+            });
+            bytes[at] = byte.unwrap_or(fill[c] as u8);
+            floats[at] =
+                byte.map_or(fill[c], |byte| ((f32::from(byte) - 1.0) * 0.3 - 0.1 * c as f32) * 1.7);
+        }
+
+        let gather =
+            Gather { source, rows: &rows, columns: &columns, channels, fill: &fill, layout };
+        on_each_level(|| {
+            let (mut copied, mut converted) = (vec![1; len], vec![f32::NAN; len]);
+            render::copy(&gather, &mut copied);
+            render::convert(&gather, &affine, values, &mut converted);
+            assert_eq!(copied, bytes, "case {case}");
+            assert_eq!(converted, floats, "case {case}");
+        });
+    }
+}
+
+#[test]
+fn colour_kernels_and_reductions_agree_on_every_level() {
+    let mut rng = Generator::new(2);
+    for pixels in [1, 15, 64, 203] {
+        let bytes = random_bytes(&mut rng, pixels * 3);
+        let floats: Vec<f32> = bytes.iter().map(|&byte| f32::from(byte) / 200.0 - 0.1).collect();
+        let results = on_each_level(|| (colour_results(&bytes), colour_results(&floats)));
+        assert!(results.iter().all(|result| *result == results[0]), "{pixels} pixels");
+    }
+}
+
+fn colour_results<P: crate::Pixel>(input: &[P]) -> impl PartialEq + use<P> {
+    let [mut gray, mut saturated, mut turned] = [(); 3].map(|()| input.to_vec());
+    color::grayscale(input, &mut gray);
+    color::saturate(input, 1.6, &mut saturated);
+    color::shift_hue(input, -0.3, &mut turned);
+    (
+        gray,
+        saturated,
+        turned,
+        reduce::mean(input),
+        reduce::squared_deviation(input, 0.4),
+        reduce::extremes(input),
+    )
+}

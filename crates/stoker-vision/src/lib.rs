@@ -1,0 +1,40 @@
+//! Images and transforms, with no tensor library attached.
+//!
+//! This crate is the pixel half of `burn-stoker`, which re-exports all of it. Depend on it alone
+//! to augment images without compiling burn.
+//!
+//! ```
+//! use stoker_vision::{Image, Layout, random, transform::*};
+//!
+//! let augment = Compose::new()
+//!     .then(RandomCrop::new(32).padding(4))
+//!     .then(RandomHorizontalFlip::default())
+//!     .then(ToTensor::new())
+//!     .then(Normalize::cifar10());
+//!
+//! let image = Image::from_vec(vec![128u8; 32 * 32 * 3], [32, 32, 3], Layout::Hwc)?;
+//! let output = random::with_seed(7, || augment.apply(image))?;
+//! assert_eq!(output.shape(), [3, 32, 32]);
+//! # Ok::<(), stoker_vision::Error>(())
+//! ```
+
+#[macro_use]
+mod pixel;
+
+mod error;
+mod image;
+mod kernel;
+pub mod random;
+pub mod transform;
+
+pub use crate::image::{Fill, Image, ImageStack, IntoImage, Padding, PaddingMode, Size};
+pub use crate::image::{Interpolation, MAX_OUTPUT_PIXELS};
+pub use error::{Error, ErrorKind, Result};
+pub use pixel::{Depth, Layout, Pixel};
+
+/// What `burn-stoker` needs from this crate beyond its interface. Any release may change it.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::image::{Moments, moments, render_batch};
+    pub use crate::random::scope::{Key, in_scope, is_in_scope};
+}

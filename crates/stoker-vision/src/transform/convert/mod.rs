@@ -1,0 +1,11 @@
+//! Transforms that change the type, range or channels of the values.
+
+mod channels;
+mod normalize;
+mod to_image;
+mod to_tensor;
+
+pub use channels::{Grayscale, Rgb};
+pub use normalize::Normalize;
+pub use to_image::ToImage;
+pub use to_tensor::ToTensor;

@@ -1,0 +1,110 @@
+use crate::transform::Transform;
+use crate::{Error, Fill, Image, Padding, PaddingMode, Result, Size, random};
+
+/// Cuts out the middle. An image that is too small is padded with zeros first.
+#[derive(Debug, Clone, PartialEq)]
+pub struct CenterCrop {
+    size: Size,
+}
+
+impl CenterCrop {
+    /// A crop of `size`.
+    pub fn new(size: impl Into<Size>) -> Self {
+        Self { size: size.into() }
+    }
+}
+
+impl Transform for CenterCrop {
+    fn transform(&self, mut image: Image) -> Result<Image> {
+        self.validate()?;
+        let Size { height, width } = self.size;
+        // torchvision rounds with Python's `round`, which takes halves to the even side.
+        let start = |side: usize, len: usize| {
+            (side.saturating_sub(len) as f64 / 2.0).round_ties_even() as usize
+        };
+        let kept = Size::new(height.min(image.height()), width.min(image.width()));
+        image.crop_in_place(start(image.height(), height), start(image.width(), width), kept)?;
+        let (rows, columns) = (height - kept.height, width - kept.width);
+        let padding = [columns / 2, rows / 2, columns.div_ceil(2), rows.div_ceil(2)];
+        image.pad(padding.into(), PaddingMode::Constant, &Fill::default())?;
+        Ok(image)
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.size.check()
+    }
+}
+
+/// Cuts out a rectangle at a random place, after optional padding.
+#[derive(Debug, Clone, PartialEq)]
+pub struct RandomCrop {
+    size: Size,
+    padding: Padding,
+    pad_if_needed: bool,
+    fill: Fill,
+    padding_mode: PaddingMode,
+}
+
+impl RandomCrop {
+    /// A crop of `size`, with no padding.
+    pub fn new(size: impl Into<Size>) -> Self {
+        Self {
+            size: size.into(),
+            padding: Padding::default(),
+            pad_if_needed: false,
+            fill: Fill::default(),
+            padding_mode: PaddingMode::Constant,
+        }
+    }
+
+    setters! {
+        /// The border added before the crop.
+        padding: impl Into<Padding>;
+        /// Whether to pad an image that is still too small, on both sides, instead of failing.
+        pad_if_needed: bool;
+        /// The colour of a constant border.
+        fill: impl Into<Fill>;
+        /// What the border shows.
+        padding_mode: PaddingMode;
+    }
+}
+
+impl Transform for RandomCrop {
+    fn transform(&self, mut image: Image) -> Result<Image> {
+        self.validate()?;
+        let mut padding = self.padding;
+        let padded = padding.around(image.size());
+        let rows_short = self.size.height.saturating_sub(padded.height);
+        let columns_short = self.size.width.saturating_sub(padded.width);
+        if rows_short > 0 || columns_short > 0 {
+            if !self.pad_if_needed {
+                return Err(Error::incompatible(format!(
+                    "a {} crop does not fit the image, which is {padded} with its padding; set pad_if_needed, or put Resize first",
+                    self.size
+                )));
+            }
+            let Padding { left, top, right, bottom } = padding;
+            padding = [
+                left + columns_short,
+                top + rows_short,
+                right + columns_short,
+                bottom + rows_short,
+            ]
+            .into();
+        }
+        image.pad(padding, self.padding_mode, &self.fill)?;
+
+        let mut rng = random::rng();
+        let top = rng.below(image.height() - self.size.height + 1);
+        let left = rng.below(image.width() - self.size.width + 1);
+        image.crop_in_place(top, left, self.size)?;
+        Ok(image)
+    }
+
+    #[inline]
+    fn validate(&self) -> Result<()> {
+        self.size.check()?;
+        self.padding.around(Size::new(1, 1)).check()?;
+        self.fill.check()
+    }
+}

@@ -1,0 +1,71 @@
+use crate::random::{self, Generator};
+use crate::transform::{Transform, check};
+use crate::{Image, Interpolation, Result, Size};
+
+/// torchvision gives up on a random crop after this many, and takes the middle.
+const ATTEMPTS: usize = 10;
+
+/// Cuts out a rectangle of random area and proportions, and scales it to one size.
+#[derive(Debug, Clone, PartialEq)]
+pub struct RandomResizedCrop {
+    size: Size,
+    scale: [f64; 2],
+    ratio: [f64; 2],
+    interpolation: Interpolation,
+}
+
+impl RandomResizedCrop {
+    /// Outputs of `size`.
+    pub fn new(size: impl Into<Size>) -> Self {
+        Self {
+            size: size.into(),
+            scale: [0.08, 1.0],
+            ratio: [3.0 / 4.0, 4.0 / 3.0],
+            interpolation: Interpolation::Bilinear,
+        }
+    }
+
+    setters! {
+        /// The range of the crop's share of the image's area. The default is 0.08 to 1.
+        scale: range;
+        /// The range of the crop's width over its height, drawn log-uniformly. The default is 3/4 to 4/3.
+        ratio: range;
+        /// The filter. The default is bilinear.
+        interpolation: Interpolation;
+    }
+
+    /// The crop's top, left and size.
+    fn draw(&self, rng: &mut Generator, image: Size) -> (usize, usize, Size) {
+        let whole = |side: f64| side.round_ties_even() as usize;
+        for _ in 0..ATTEMPTS {
+            let area = image.pixels() as f64 * rng.uniform(self.scale[0], self.scale[1]);
+            let ratio = libm::exp(rng.uniform(libm::log(self.ratio[0]), libm::log(self.ratio[1])));
+            let crop = Size::new(whole((area / ratio).sqrt()), whole((area * ratio).sqrt()));
+            if (1..=image.height).contains(&crop.height) && (1..=image.width).contains(&crop.width)
+            {
+                let top = rng.below(image.height - crop.height + 1);
+                return (top, rng.below(image.width - crop.width + 1), crop);
+            }
+        }
+        let (height, width) = (image.height as f64, image.width as f64);
+        let crop = Size::new(
+            whole(width / self.ratio[0]).clamp(1, image.height),
+            whole(height * self.ratio[1]).clamp(1, image.width),
+        );
+        ((image.height - crop.height) / 2, (image.width - crop.width) / 2, crop)
+    }
+}
+
+impl Transform for RandomResizedCrop {
+    fn transform(&self, image: Image) -> Result<Image> {
+        self.validate()?;
+        let (top, left, crop) = self.draw(&mut random::rng(), image.size());
+        image.crop(top, left, crop)?.resize(self.size, self.interpolation)
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.size.check()?;
+        check::range("scale", self.scale, 0.0..)?;
+        check::range("ratio", self.ratio, check::POSITIVE)
+    }
+}

@@ -1,0 +1,103 @@
+//! Transforms, with the names, arguments and defaults of torchvision's `transforms.v2`.
+//!
+//! Chain them with [`Compose`]. Write your own with [`Lambda`], or by implementing [`Transform`].
+//! A bad argument is reported by [`Transform::validate`], and by the first use.
+
+#[macro_use]
+mod setters;
+
+mod check;
+mod color;
+mod compose;
+mod convert;
+mod geometry;
+mod lambda;
+
+use std::any::Any;
+
+pub use color::*;
+pub use compose::Compose;
+pub use convert::*;
+pub use geometry::*;
+pub use lambda::Lambda;
+
+use crate::{Error, Image, IntoImage, Result};
+
+/// One step of a pipeline.
+///
+/// A random transform draws from [`random::rng`](crate::random::rng), which makes it as
+/// reproducible as the built-in ones.
+///
+/// ```
+/// use stoker_vision::{Image, Result, random, transform::Transform};
+///
+/// /// Keeps the upper or the lower half.
+/// struct RandomHalf;
+///
+/// impl Transform for RandomHalf {
+///     fn transform(&self, image: Image) -> Result<Image> {
+///         let (half, width) = (image.height() / 2, image.width());
+///         image.crop(half * random::rng().below(2), 0, [half, width])
+///     }
+/// }
+///
+/// let half = RandomHalf.apply(ndarray::Array3::<u8>::zeros((8, 8, 3)))?;
+/// assert_eq!(half.shape(), [4, 8, 3]);
+/// # Ok::<(), stoker_vision::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(note = "to use a closure as a transform, wrap it in `Lambda::new`")]
+pub trait Transform: Any + Send + Sync {
+    /// Does the step. Implement this, and call [`apply`](Self::apply).
+    fn transform(&self, image: Image) -> Result<Image>;
+
+    /// Checks the arguments, without an image.
+    fn validate(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// What errors call this step: by default, the name of its type.
+    fn name(&self) -> &str {
+        let path = std::any::type_name::<Self>();
+        let path = path.split('<').next().unwrap_or(path);
+        path.rsplit("::").next().unwrap_or(path)
+    }
+
+    /// Runs the step on an image, an `ndarray` array or an `image` buffer. Errors name the step.
+    #[inline]
+    fn apply(&self, input: impl IntoImage) -> Result<Image>
+    where
+        Self: Sized,
+    {
+        self.transform(input.into_image()?).map_err(|error| name_step(self, error))
+    }
+}
+
+/// A `Compose` names the step that failed, which makes its own name noise.
+#[cold]
+fn name_step(step: &dyn Transform, error: Error) -> Error {
+    match step.name() {
+        "Compose" => error,
+        name => error.with_context(name),
+    }
+}
+
+macro_rules! forward_transform {
+    ($pointer:ty) => {
+        impl<T: Transform + ?Sized> Transform for $pointer {
+            fn transform(&self, image: Image) -> Result<Image> {
+                T::transform(self, image)
+            }
+
+            fn validate(&self) -> Result<()> {
+                T::validate(self)
+            }
+
+            fn name(&self) -> &str {
+                T::name(self)
+            }
+        }
+    };
+}
+
+forward_transform!(Box<T>);
+forward_transform!(std::sync::Arc<T>);

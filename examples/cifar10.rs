@@ -1,0 +1,82 @@
+//! Trains a CIFAR-10 classifier with burn's `SupervisedTraining`, and saves it.
+//!
+//! `cargo run --release --example cifar10 -- --data FOLDER`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use burn::module::Module;
+use burn::optim::AdamWConfig;
+use burn::optim::lr_scheduler::linear::LinearLrSchedulerConfig;
+use burn::train::metric::{AccuracyMetric, LossMetric};
+use burn::train::{Learner, SupervisedTraining};
+use burn_stoker::prelude::*;
+use clap::Parser;
+use stoker_examples::{Classifier, Outcome, accuracy};
+
+/// Trains a CIFAR-10 classifier.
+#[derive(Parser)]
+struct Arguments {
+    /// CIFAR-10's folder or archive. Without it, the data is downloaded to the cache folder.
+    #[arg(long)]
+    data: Option<PathBuf>,
+    /// flex, ndarray, wgpu, libtorch or cuda. All but flex need their cargo feature.
+    #[arg(long, default_value = "flex")]
+    device: String,
+    /// Passes over the training split.
+    #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..))]
+    epochs: u16,
+    /// Where the model and the logs go.
+    #[arg(long, default_value = "output/cifar10")]
+    output: PathBuf,
+}
+
+fn main() -> Outcome {
+    let arguments = Arguments::parse();
+    let epochs = usize::from(arguments.epochs);
+    let device = burn_stoker::device_by_name(&arguments.device)?;
+    device.seed(7);
+
+    let cifar = match &arguments.data {
+        Some(data) => Cifar10::builder().root(data),
+        None => Cifar10::builder().download(true),
+    };
+    let finish = Compose::new().then(ToTensor::new()).then(Normalize::cifar10());
+    let augment = Compose::new()
+        .then(RandomCrop::new(32).padding(4))
+        .then(RandomHorizontalFlip::default())
+        .then(finish.clone());
+    let train = Loader::builder(cifar.train()?.transform_first(augment))
+        .batch_size(64)
+        .shuffle(true)
+        .drop_last(true)
+        .seed(7)
+        .device(&device)
+        .build()?;
+    let test = Loader::builder(cifar.test()?.transform_first(finish))
+        .batch_size(250)
+        .device(&device)
+        .build()?;
+
+    let model = Classifier::new(&[3, 32, 64, 128], 32, 10, &device.autodiff());
+    let schedule = LinearLrSchedulerConfig::new(3e-3, 0.0, epochs * train.len()).init()?;
+    let learner = Learner::new(model, AdamWConfig::new().with_weight_decay(0.05).init(), schedule);
+    std::fs::create_dir_all(&arguments.output)
+        .map_err(|error| burn_stoker::Error::io(&arguments.output, error))?;
+    let result =
+        SupervisedTraining::new(&arguments.output, Arc::new(train), Arc::new(test.clone()))
+            .metrics((AccuracyMetric::new(), LossMetric::new()))
+            .num_epochs(epochs)
+            .summary()
+            .launch(learner);
+    // burn stops at a failed batch, and leaves it to the caller to look.
+    if let Some(error) = result.error {
+        return Err(error.into());
+    }
+
+    let path = arguments.output.join("model.bpk");
+    result.model.clone().save_file(&path)?;
+    println!("saved {}", path.display());
+    println!("test accuracy: {:.1}%", accuracy(&result.model, &test)?);
+    Ok(())
+}
