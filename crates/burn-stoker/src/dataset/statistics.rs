@@ -20,8 +20,8 @@ pub struct ChannelStatistics {
     pub mean: Vec<f64>,
     /// The standard deviation over all pixels. For CIFAR-10 it is about 0.247, 0.243, 0.262.
     pub std: Vec<f64>,
-    /// The mean of the images' own standard deviations, each with Bessel's correction. For
-    /// CIFAR-10 it is about 0.202, 0.199, 0.201, which some recipes use in place of `std`.
+    /// The mean of the images' own standard deviations. For CIFAR-10 it is about 0.202, 0.199,
+    /// 0.201, which some recipes use in place of `std`.
     pub mean_image_std: Vec<f64>,
 }
 
@@ -38,7 +38,7 @@ impl Totals {
             ));
         }
         let with_std = |channel: Moments| {
-            (channel, (channel.squared_deviation / (channel.count - 1.0).max(1.0)).sqrt())
+            (channel, (channel.squared_deviation / channel.count).sqrt())
         };
         Ok(Self(channels.into_iter().map(with_std).collect()))
     }

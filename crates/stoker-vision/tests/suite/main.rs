@@ -1,0 +1,8 @@
+//! Tests of the public interface.
+
+mod arguments;
+mod conversion;
+mod draws;
+mod folding;
+mod parity;
+mod support;

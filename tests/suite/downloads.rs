@@ -1,0 +1,169 @@
+//! Downloads, all from a server on loopback.
+
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use burn_stoker::download::{Download, cache_dir};
+use burn_stoker::prelude::*;
+use sha2::{Digest, Sha256};
+use stoker_tests::assert_refused;
+use stoker_tests::files::{list, write};
+use stoker_tests::server::Server;
+use tempfile::tempdir;
+
+const BAD_MIRRORS: [&str; 7] = ["forbidden", "silent", "stall", "html", "corrupt", "long", "cut"];
+
+fn content() -> Vec<u8> {
+    (0..200_000).map(|at| (at % 253) as u8).collect()
+}
+
+fn download(mirrors: impl IntoIterator<Item = String>) -> Download {
+    let sha256: String =
+        Sha256::digest(content()).iter().map(|byte| format!("{byte:02X}")).collect();
+    mirrors.into_iter().fold(Download::new("data.bin", 200_000, &sha256), Download::mirror)
+}
+
+/// Runs this program again as a process that fetches from `mirror` into the cache folder.
+fn spawn_fetch(mirror: &str, cache: &Path, variables: &[(&str, &str)]) -> Child {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command
+        .args(["--exact", "downloads::the_cache_folder_follows_its_variable"])
+        .stdout(Stdio::null());
+    for variable in ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"] {
+        command.env_remove(variable).env_remove(variable.to_lowercase());
+    }
+    command
+        .env("STOKER_TEST_MIRROR", mirror)
+        .env("BURN_STOKER_CACHE", cache)
+        .envs(variables.iter().copied())
+        .spawn()
+        .unwrap()
+}
+
+/// Also the body of the processes that `spawn_fetch` starts.
+#[test]
+fn the_cache_folder_follows_its_variable() {
+    if let Ok(mirror) = std::env::var("STOKER_TEST_MIRROR") {
+        let path = download([mirror]).fetch(cache_dir().unwrap()).unwrap();
+        return assert_eq!(std::fs::read(path).unwrap(), content());
+    }
+    let (server, cache) = (Server::start(content()), tempdir().unwrap());
+    assert!(spawn_fetch(&server.url("good"), cache.path(), &[]).wait().unwrap().success());
+    assert!(cache.path().join("data.bin").is_file());
+}
+
+#[test]
+fn bad_mirrors_give_way_to_the_next() {
+    let (server, folder) = (Server::start(content()), tempdir().unwrap());
+    let download = download(BAD_MIRRORS.iter().chain(&["moved"]).map(|mirror| server.url(mirror)))
+        .timeout(Duration::from_secs(1));
+    assert_eq!(std::fs::read(download.fetch(folder.path()).unwrap()).unwrap(), content());
+    download.fetch(folder.path()).unwrap();
+    assert_eq!(server.requests().len(), BAD_MIRRORS.len() + 2);
+}
+
+#[test]
+fn when_all_mirrors_fail_the_error_says_which_file_to_put_where() {
+    let (server, folder) = (Server::start(content()), tempdir().unwrap());
+    let result = download(BAD_MIRRORS.map(|mirror| server.url(mirror)))
+        .timeout(Duration::from_secs(1))
+        .fetch(folder.path());
+    let path = folder.path().join("data.bin").display().to_string();
+    assert_refused(
+        result,
+        &[
+            &path,
+            "403",
+            "timeout",
+            "HTML page",
+            "its SHA-256 is",
+            "more than the 200000 bytes",
+            "put it at this path",
+        ],
+    );
+    assert_eq!(list(folder.path()), [".data.bin.lock"]);
+}
+
+#[test]
+fn a_process_that_dies_midway_leaves_nothing_that_counts() {
+    let (server, cache) = (Server::start(content()), tempdir().unwrap());
+    let mut stalled = spawn_fetch(&server.url("stall"), cache.path(), &[]);
+    while !cache.path().join(".data.bin.part").metadata().is_ok_and(|file| file.len() > 0) {
+        assert!(
+            stalled.try_wait().unwrap().is_none(),
+            "the process ended before it wrote anything"
+        );
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    stalled.kill().unwrap();
+    stalled.wait().unwrap();
+    assert!(!cache.path().join("data.bin").exists());
+    assert_eq!(
+        std::fs::read(download([server.url("good")]).fetch(cache.path()).unwrap()).unwrap(),
+        content()
+    );
+}
+
+#[test]
+fn of_eight_processes_one_downloads() {
+    let (server, cache) = (Server::start(content()), tempdir().unwrap());
+    let processes = [(); 8].map(|()| spawn_fetch(&server.url("slow"), cache.path(), &[]));
+    assert_eq!(processes.map(|mut process| process.wait().unwrap().success()), [true; 8]);
+    assert_eq!(server.requests(), ["GET /slow/data.bin"]);
+}
+
+#[test]
+fn proxy_variables_are_obeyed() {
+    for (no_proxy, through_proxy) in [("", true), ("127.0.0.1", false)] {
+        let (origin, proxy, cache) =
+            (Server::start(content()), Server::start(content()), tempdir().unwrap());
+        let variables = [("HTTP_PROXY", &*proxy.url("")), ("NO_PROXY", no_proxy)];
+        assert!(
+            spawn_fetch(&origin.url("good"), cache.path(), &variables).wait().unwrap().success()
+        );
+        assert_eq!(
+            (origin.requests().is_empty(), proxy.requests().is_empty()),
+            (through_proxy, !through_proxy)
+        );
+    }
+}
+
+#[test]
+fn a_users_file_is_never_overwritten() {
+    let (server, folder) = (Server::start(content()), tempdir().unwrap());
+    let mine = write(folder.path().join("data.bin"), "mine");
+    assert_refused(
+        download([server.url("good")]).fetch(folder.path()),
+        &["data.bin", "move it away"],
+    );
+    assert_eq!(std::fs::read(mine).unwrap(), b"mine");
+    assert_refused(
+        Download::new("../up", 1, &"0".repeat(64)).fetch(folder.path()),
+        &["plain file name"],
+    );
+}
+
+#[test]
+fn data_sets_ask_only_the_given_mirror_and_only_for_what_is_missing() {
+    let (server, root) = (Server::start(content()), tempdir().unwrap());
+    assert_refused(
+        Cifar10::builder().root(root.path()).download(true).mirror(server.url("good")).train(),
+        &["cifar-10-binary.tar.gz", "170052171"],
+    );
+    write(root.path().join("mnist/t10k-images-idx3-ubyte"), "already here");
+    assert_refused(
+        Mnist::builder().root(root.path()).download(true).mirror(server.url("good/")).test(),
+        &["mnist/t10k-labels", "4542"],
+    );
+    FashionMnist::builder()
+        .root(stoker_tests::FASHION_SAMPLE)
+        .download(true)
+        .mirror(server.url("good"))
+        .test()
+        .unwrap();
+    assert_eq!(
+        server.requests(),
+        ["GET /good/cifar-10-binary.tar.gz", "GET /good/t10k-labels-idx1-ubyte.gz"]
+    );
+}

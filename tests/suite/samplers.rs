@@ -1,0 +1,120 @@
+use burn_stoker::prelude::*;
+use burn_stoker::sampler::{Epoch, Sampler};
+use stoker_tests::*;
+
+fn order(sampler: &impl Sampler, epoch: u64, len: usize) -> Vec<usize> {
+    sampler.validate(len).unwrap();
+    let order: Vec<_> = sampler.order(&Epoch::new(3, epoch, len)).iter().collect();
+    assert_eq!(order.len(), sampler.num_samples(len));
+    order
+}
+
+fn counts(indices: impl IntoIterator<Item = usize>, len: usize) -> Vec<u32> {
+    let mut counts = vec![0; len];
+    indices.into_iter().for_each(|index| counts[index] += 1);
+    counts
+}
+
+#[test]
+fn every_permutation_is_equally_likely() {
+    let code = |epoch| {
+        order(&RandomSampler::new(), epoch, 3)
+            .iter()
+            .take(2)
+            .fold(0, |code, index| code * 3 + index)
+    };
+    assert_close(
+        &counts((0..6000).map(code), 9),
+        &[0, 1000, 1000, 1000, 0, 1000, 1000, 1000, 0],
+        120.0,
+    );
+}
+
+#[test]
+fn data_sorted_by_class_is_shuffled_globally() {
+    let first_tenth = order(&RandomSampler::new(), 0, 10_000).into_iter().take(1000);
+    assert_close(&counts(first_tenth.map(|index| index / 1000), 10), &[100; 10], 40.0);
+}
+
+#[test]
+fn a_random_sampler_can_run_long_or_replace() {
+    assert_close(&counts(order(&RandomSampler::new().num_samples(25), 0, 10), 10), &[2.5; 10], 0.5);
+    let missed = counts(order(&RandomSampler::new().replacement(true), 0, 10_000), 10_000)
+        .into_iter()
+        .filter(|&count| count == 0);
+    assert_close(&[missed.count() as f64], &[10_000.0 / std::f64::consts::E], 150.0);
+    assert_refused(RandomSampler::new().num_samples(1).validate(0), &["empty"]);
+}
+
+#[test]
+fn a_subset_sampler_yields_data_set_indices_with_transforms_applied() {
+    let data = numbered(100)
+        .transform_first(Compose::new().then(CenterCrop::new(2)).then(ToTensor::new()));
+    let loader = on_flex(data)
+        .batch_size(3)
+        .sampler(SubsetRandomSampler::new([90, 7, 42, 55]))
+        .build()
+        .unwrap();
+    let batches = epoch(&loader);
+    assert_eq!((loader.num_items(), sorted(indices(&batches))), (4, vec![7, 42, 55, 90]));
+    assert!(
+        batches.iter().all(|batch| batch.targets == batch.indices && batch.images[0].len() == 12)
+    );
+    assert_refused(
+        augmented(10).sampler(SubsetRandomSampler::new([3, 10])).build(),
+        &["index 10", "10 samples"],
+    );
+}
+
+#[test]
+fn weights_set_the_shares_and_zero_is_never_drawn() {
+    for scale in [1.0, 1e307, 1e-310] {
+        let weights = [0.0, 5.0, 0.0, 15.0, 0.0].map(|weight| weight * scale);
+        let drawn = counts(order(&WeightedRandomSampler::new(weights, 8000), 0, 5), 5);
+        assert_eq!([drawn[0], drawn[2], drawn[4]], [0; 3]);
+        assert_close(&drawn, &[0, 2000, 0, 6000, 0], 160.0);
+    }
+}
+
+#[test]
+fn without_replacement_the_first_draw_still_follows_the_weights() {
+    let sampler = WeightedRandomSampler::new([1.0, 0.0, 3.0, 4.0], 3).replacement(false);
+    assert_eq!(sorted(order(&sampler, 0, 4)), [0, 2, 3]);
+    assert_close(
+        &counts((0..4000).map(|epoch| order(&sampler, epoch, 4)[0]), 4),
+        &[500, 0, 1500, 2000],
+        130.0,
+    );
+}
+
+#[test]
+fn more_than_two_to_the_24_weights_work() {
+    // Past 2^24, an f32 total stops growing, and the last weights would never be drawn.
+    let len = (1 << 24) + (1 << 22);
+    let drawn = order(&WeightedRandomSampler::new(vec![1.0f32; len], 5000), 0, len);
+    assert_close(&counts(drawn.into_iter().map(|index| index >> 24), 2), &[4000, 1000], 120.0);
+}
+
+#[test]
+fn bad_weights_are_refused() {
+    let refused = |weights: &[f64], phrase| {
+        assert_refused(
+            WeightedRandomSampler::new(weights.to_vec(), 2).replacement(false).validate(2),
+            &[phrase],
+        )
+    };
+    refused(&[1.0], "1 weights");
+    refused(&[1.0, -1.0], "sample 1");
+    refused(&[f64::NAN, 1.0], "sample 0");
+    refused(&[0.0, 0.0], "every weight is 0");
+    refused(&[0.0, 1.0], "without replacement");
+}
+
+#[test]
+fn class_balance_is_exact_and_repeats_evenly() {
+    let labels = [vec![0; 90], vec![2; 10]].concat();
+    let drawn = counts(order(&ClassBalancedSampler::new(&labels), 0, 100), 100);
+    assert_eq!((drawn[..90].iter().sum::<u32>(), drawn[..90].iter().max()), (50, Some(&1)));
+    assert_eq!(drawn[90..], [5; 10]);
+    assert_refused(ClassBalancedSampler::new(labels).validate(99), &["100 labels"]);
+}

@@ -1,0 +1,64 @@
+//! Small files in the formats of the well-known data sets.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+pub fn write(path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+    let path = path.as_ref();
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(path, content).unwrap();
+    path.to_owned()
+}
+
+/// The names in a folder, sorted.
+pub fn list(folder: &Path) -> Vec<String> {
+    let mut names: Vec<_> = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
+    names.sort();
+    names
+}
+
+pub fn gzip(content: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(content).unwrap();
+    encoder.finish().unwrap()
+}
+
+pub fn idx(shape: &[u32], values: &[u8]) -> Vec<u8> {
+    let sides = shape.iter().flat_map(|side| side.to_be_bytes());
+    [0, 0, 8, shape.len() as u8].into_iter().chain(sides).chain(values.iter().copied()).collect()
+}
+
+/// The planes of a CIFAR image that `seed` tells from the others.
+pub fn cifar_pixels(seed: u8) -> Vec<u8> {
+    (0..3072).map(|at| (at % 251) as u8 ^ seed).collect()
+}
+
+/// A record whose pixels follow from its last label.
+pub fn cifar_record(labels: &[u8]) -> Vec<u8> {
+    [labels, &cifar_pixels(labels[labels.len() - 1])].concat()
+}
+
+/// Members are written as named, even with `..`. A content that starts with `->` makes a link.
+pub fn tar(members: &[(&str, Vec<u8>)]) -> Vec<u8> {
+    let mut builder = tar::Builder::new(Vec::new());
+    for (name, content) in members {
+        let mut header = tar::Header::new_old();
+        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+        let content = match content.strip_prefix(b"->") {
+            Some(target) => {
+                header.set_entry_type(tar::EntryType::Symlink);
+                header.set_link_name_literal(target).unwrap();
+                &[]
+            }
+            None => content.as_slice(),
+        };
+        header.set_size(content.len() as u64);
+        header.set_cksum();
+        builder.append(&header, content).unwrap();
+    }
+    builder.into_inner().unwrap()
+}

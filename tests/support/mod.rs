@@ -1,0 +1,140 @@
+//! What the test programs share.
+
+#![allow(missing_docs)]
+
+pub mod files;
+pub mod server;
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use burn::data::dataset::DatasetError;
+use burn::tensor::{Device, Tensor};
+use burn_stoker::loader::LoaderBuilder;
+use burn_stoker::prelude::*;
+use burn_stoker::random::Generator;
+
+pub const FASHION_SAMPLE: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../datasets/fashion-mnist-sample");
+
+/// A path under `STOKER_TEST_DATA`, for the ignored tests on real data.
+pub fn real_data(path: &str) -> PathBuf {
+    PathBuf::from(
+        std::env::var_os("STOKER_TEST_DATA")
+            .expect("set STOKER_TEST_DATA; see docs/architecture.md"),
+    )
+    .join(path)
+}
+
+/// Noise of 12x12 RGB, each image's target being its index.
+pub fn numbered(count: usize) -> ArrayDataset {
+    labelled(0..count)
+}
+
+pub fn labelled(labels: impl IntoIterator<Item = usize>) -> ArrayDataset {
+    let (labels, mut rng) = (Vec::from_iter(labels), Generator::new(0));
+    ArrayDataset::new(
+        ndarray::Array4::from_shape_simple_fn((labels.len(), 12, 12, 3), || rng.below(256) as u8),
+        labels,
+    )
+    .unwrap()
+}
+
+pub fn augmentation() -> Compose {
+    Compose::new()
+        .then(RandomCrop::new(12).padding(3))
+        .then(RandomHorizontalFlip::default())
+        .then(ColorJitter::new().brightness(0.4))
+        .then(ToTensor::new())
+        .then(Normalize::cifar10())
+}
+
+/// A loader of augmented, [`numbered`] images on flex.
+pub fn augmented(count: usize) -> LoaderBuilder<Sample> {
+    on_flex(numbered(count).transform_first(augmentation()))
+}
+
+pub fn on_flex<I: 'static>(dataset: impl Dataset<I> + 'static) -> LoaderBuilder<I> {
+    Loader::builder(dataset).device(&Device::flex())
+}
+
+/// A data set of `len` items that a closure makes.
+pub struct FromFn<F>(pub usize, pub F);
+
+impl<I, F: Fn(usize) -> Result<I, DatasetError> + Send + Sync> Dataset<I> for FromFn<F> {
+    fn get(&self, index: usize) -> Result<I, DatasetError> {
+        (self.1)(index)
+    }
+
+    fn len(&self) -> usize {
+        self.0
+    }
+}
+
+/// A batch on the host.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Seen {
+    pub indices: Vec<usize>,
+    pub targets: Vec<usize>,
+    pub images: Vec<Vec<f32>>,
+}
+
+impl From<ImageBatch> for Seen {
+    fn from(batch: ImageBatch) -> Self {
+        let targets: Vec<_> =
+            batch.targets.into_data().iter::<i64>().map(|target| target as usize).collect();
+        let values = floats(batch.images);
+        Self {
+            indices: batch.indices,
+            images: values.chunks(values.len() / targets.len()).map(Vec::from).collect(),
+            targets,
+        }
+    }
+}
+
+pub fn floats<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
+    tensor.into_data().try_into_vec_as().unwrap()
+}
+
+pub fn epoch(loader: &dyn DataLoader<ImageBatch>) -> Vec<Seen> {
+    loader.iter().map(|batch| batch.unwrap().into()).collect()
+}
+
+pub fn indices(batches: &[Seen]) -> Vec<usize> {
+    batches.iter().flat_map(|batch| batch.indices.clone()).collect()
+}
+
+pub fn images(batches: &[Seen]) -> Vec<Vec<f32>> {
+    batches.iter().flat_map(|batch| batch.images.clone()).collect()
+}
+
+pub fn sorted(items: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    let mut items = Vec::from_iter(items);
+    items.sort_unstable();
+    items
+}
+
+#[track_caller]
+pub fn assert_close(
+    found: &[impl Into<f64> + Copy],
+    expected: &[impl Into<f64> + Copy],
+    tolerance: f64,
+) {
+    assert_eq!(found.len(), expected.len());
+    for (position, (&found, &expected)) in found.iter().zip(expected).enumerate() {
+        let (found, expected) = (found.into(), expected.into());
+        assert!(
+            (found - expected).abs() <= tolerance,
+            "value {position} is {found}, not {expected}"
+        );
+    }
+}
+
+#[track_caller]
+pub fn assert_refused<T>(result: Result<T, impl Display>, phrases: &[&str]) {
+    let Err(error) = result else { panic!("it was not refused; expected {phrases:?}") };
+    let message = error.to_string();
+    for phrase in phrases {
+        assert!(message.contains(phrase), "{phrase:?} is not in {message:?}");
+    }
+}

@@ -1,0 +1,77 @@
+//! An HTTP server on loopback that misbehaves on request.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+/// Serves one file under any name. The first part of the path chooses the behaviour.
+pub struct Server {
+    address: String,
+    requests: Arc<Mutex<Vec<String>>>,
+}
+
+impl Server {
+    pub fn start(file: Vec<u8>) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let server = Self {
+            address: format!("http://{}", listener.local_addr().unwrap()),
+            requests: Arc::default(),
+        };
+        let requests = server.requests.clone();
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let (file, requests) = (file.clone(), requests.clone());
+                std::thread::spawn(move || answer(&stream, &file, &requests));
+            }
+        });
+        server
+    }
+
+    pub fn url(&self, behaviour: &str) -> String {
+        format!("{}/{behaviour}", self.address)
+    }
+
+    /// The method and target of each request so far.
+    pub fn requests(&self) -> Vec<String> {
+        self.requests.lock().unwrap().clone()
+    }
+}
+
+fn answer(mut stream: &TcpStream, file: &[u8], requests: &Mutex<Vec<String>>) -> io::Result<()> {
+    let head: Vec<_> = BufReader::new(stream)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let request =
+        head.first().and_then(|line| line.rsplit_once(' ')).map_or("", |(request, _)| request);
+    requests.lock().unwrap().push(request.to_owned());
+    if request.starts_with("CONNECT") {
+        // As a proxy, it answers the tunnelled request itself.
+        stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
+        return answer(stream, file, requests);
+    }
+    let send = |status: &str, claimed: usize, body: &[u8]| {
+        let head =
+            format!("HTTP/1.1 {status}\r\nContent-Length: {claimed}\r\nConnection: close\r\n\r\n");
+        { stream }.write_all(&[head.as_bytes(), body].concat())
+    };
+    let wait_for_hang_up = || io::copy(&mut { stream }, &mut io::sink()).map(drop);
+    let (len, half) = (file.len(), &file[..file.len() / 2]);
+    match request.split('/').nth(1).unwrap_or("") {
+        "good" => send("200 OK", len, file),
+        "slow" => {
+            std::thread::sleep(Duration::from_millis(500));
+            send("200 OK", len, file)
+        }
+        "moved" => send("302 Found\r\nLocation: /good/elsewhere", 0, b""),
+        "html" => send("200 OK", 20, b"<html>Sign in</html>"),
+        "corrupt" => send("200 OK", len, &vec![7; len]),
+        "long" => send("200 OK", 2 * len, &file.repeat(2)),
+        "cut" => send("200 OK", len, half),
+        "stall" => send("200 OK", len, half).and_then(|()| wait_for_hang_up()),
+        "silent" => wait_for_hang_up(),
+        _ => send("403 Forbidden", 0, b""),
+    }
+}
