@@ -2,22 +2,15 @@
 
 use burn::tensor::Device;
 use burn_stoker::prelude::*;
-use stoker_benches::{CIFAR_BATCH, WORKERS, cifar_pipeline, data_folder, run_epoch};
-
-fn megabytes(field: &str) -> f64 {
-    let status =
-        std::fs::read_to_string("/proc/self/status").expect("this benchmark needs Linux's /proc");
-    let kibibytes = status
-        .lines()
-        .find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse::<f64>().ok());
-    kibibytes.expect("the field is in /proc/self/status") * 1024.0 / 1e6
-}
+use stoker_benches::{
+    CIFAR_BATCH, WORKERS, cifar_pipeline, data_folder, resident_megabytes, run_epoch,
+};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let before = megabytes("VmRSS");
+    let before = resident_megabytes("VmRSS");
     let cifar = Cifar10::builder().root(data_folder()).train()?;
     println!("pixels: {:.1} MB", (cifar.len() * 3 * 32 * 32) as f64 / 1e6);
-    println!("data set open: {:.1} MB", megabytes("VmRSS") - before);
+    println!("data set open: {:.1} MB", resident_megabytes("VmRSS") - before);
     let loader = Loader::builder(cifar.transform_first(cifar_pipeline()))
         .batch_size(CIFAR_BATCH)
         .shuffle(true)
@@ -27,9 +20,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for epoch in 1..=50 {
         run_epoch(&loader);
         if [1, 10, 25, 50].contains(&epoch) {
-            println!("after epoch {epoch}: {:.1} MB", megabytes("VmRSS") - before);
+            println!("after epoch {epoch}: {:.1} MB", resident_megabytes("VmRSS") - before);
         }
     }
-    println!("peak: {:.1} MB", megabytes("VmHWM") - before);
+    println!("peak: {:.1} MB", resident_megabytes("VmHWM") - before);
     Ok(())
 }

@@ -64,3 +64,13 @@ pub fn spread(values: impl Iterator<Item = f64>) -> [f64; 3] {
     values.sort_by(f64::total_cmp);
     [values[0], values[values.len() / 2], values[values.len() - 1]]
 }
+
+/// `VmRSS` for the memory resident now, or `VmHWM` for its peak.
+pub fn resident_megabytes(field: &str) -> f64 {
+    let status =
+        std::fs::read_to_string("/proc/self/status").expect("this benchmark needs Linux's /proc");
+    let kibibytes = status
+        .lines()
+        .find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse::<f64>().ok());
+    kibibytes.expect("the field is in /proc/self/status") * 1024.0 / 1e6
+}

@@ -1,12 +1,19 @@
 //! Tests of burn-stoker through its public interface.
 
+mod arrays;
 mod batching;
 mod burn_interop;
+#[cfg(feature = "burn-items")]
+mod burn_items;
+mod caching;
 mod cifar;
 mod downloads;
 mod failures;
+mod folders;
 mod idx;
+mod lists;
 mod loader;
+mod real_images;
 mod samplers;
 mod splits;
 mod statistics;

@@ -6,7 +6,8 @@ use stoker_tests::*;
 fn both_kinds_of_deviation_are_computed_over_images_of_any_size() {
     let images = [array![[0u8, 255]], array![[51, 51], [51, 51]]];
     let statistics =
-        ChannelStatistics::compute(&FromFn(2, |index: usize| Ok((images[index].clone(), ())))).unwrap();
+        ChannelStatistics::compute(&FromFn(2, |index: usize| Ok((images[index].clone(), ()))))
+            .unwrap();
     // The values are 0, 1 and four of 0.2: their mean is 0.3, and their mean square 1.16 / 6.
     let std = (1.16f64 / 6.0 - 0.09).sqrt();
     assert_close(&statistics.mean, &[0.3], 1e-12);

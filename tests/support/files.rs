@@ -62,3 +62,24 @@ pub fn tar(members: &[(&str, Vec<u8>)]) -> Vec<u8> {
     }
     builder.into_inner().unwrap()
 }
+
+/// A folder with a small image of every format and kind.
+pub const IMAGE_KINDS: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/stoker-vision/tests/reference/images");
+
+/// A 12x12 RGB image that `seed` tells from the others.
+pub fn png(seed: u8) -> Vec<u8> {
+    let mut file = std::io::Cursor::new(Vec::new());
+    let image = image::RgbImage::from_fn(12, 12, |x, y| [x as u8 * 20, y as u8 * 20, seed].into());
+    image.write_to(&mut file, image::ImageFormat::Png).unwrap();
+    file.into_inner()
+}
+
+/// A temporary folder with a PNG under each name.
+pub fn image_folder<'a>(names: impl IntoIterator<Item = &'a str>) -> tempfile::TempDir {
+    let root = tempfile::tempdir().unwrap();
+    for (seed, name) in (0..).zip(names) {
+        write(root.path().join(name), png(seed));
+    }
+    root
+}

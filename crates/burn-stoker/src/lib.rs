@@ -31,14 +31,16 @@ pub mod download;
 mod failure;
 pub mod loader;
 mod mapper;
+mod paths;
 pub mod sampler;
 mod tensor;
 
 pub use device::device_by_name;
 pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
 pub use stoker_vision::{
-    Depth, Error, ErrorKind, Fill, Image, ImageStack, Interpolation, IntoImage, Layout,
-    MAX_OUTPUT_PIXELS, Padding, PaddingMode, Pixel, Result, Size, random, transform,
+    ColorMode, DecodeOptions, Depth, Error, ErrorKind, Fill, Image, ImageStack, Interpolation,
+    IntoImage, Layout, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Pixel, Result, Size, random,
+    transform,
 };
 pub use tensor::{ImageTensorExt, NormalizeTensorExt};
 
@@ -56,7 +58,7 @@ pub mod prelude {
     };
     pub use crate::transform::*;
     pub use crate::{
-        Depth, Image, ImageStack, ImageTensorExt, Interpolation, IntoImage, IntoMapper, Layout,
-        NormalizeTensorExt, PaddingMode,
+        ColorMode, DecodeOptions, Depth, Image, ImageStack, ImageTensorExt, Interpolation,
+        IntoImage, IntoMapper, Layout, NormalizeTensorExt, PaddingMode,
     };
 }

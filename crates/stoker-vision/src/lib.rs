@@ -21,6 +21,10 @@
 #[macro_use]
 mod pixel;
 
+#[macro_use]
+mod setters;
+
+mod decode;
 mod error;
 mod image;
 mod kernel;
@@ -29,12 +33,16 @@ pub mod transform;
 
 pub use crate::image::{Fill, Image, ImageStack, IntoImage, Padding, PaddingMode, Size};
 pub use crate::image::{Interpolation, MAX_OUTPUT_PIXELS};
+pub use decode::{ColorMode, DecodeOptions};
 pub use error::{Error, ErrorKind, Result};
 pub use pixel::{Depth, Layout, Pixel};
 
 /// What `burn-stoker` needs from this crate beyond its interface. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::image::{Moments, moments, render_batch};
-    pub use crate::random::scope::{Key, in_scope, is_in_scope};
+    pub use crate::image::{
+        Moments, compact, compact_size, forbid_reduced_scale, moments, render_batch,
+    };
+    pub use crate::random::scope::{Key, has_drawn, in_scope, is_in_scope};
+    pub use crate::transform::run_step;
 }

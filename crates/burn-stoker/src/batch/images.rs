@@ -92,7 +92,10 @@ fn require_alike(first: &Image, other: &Image) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(incompatible(format!("images of {difference} cannot share a batch; {fix}")))
+    let files = first.path().zip(other.path()).map_or(String::new(), |(first, other)| {
+        format!(" ({} and {})", first.display(), other.display())
+    });
+    Err(incompatible(format!("images of {difference} cannot share a batch{files}; {fix}")))
 }
 
 impl<I: IntoSample<Target: Collate>> TryBatcher<I> for ImageBatcher {

@@ -3,15 +3,35 @@ use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
 
+use super::labelled::numbered_classes;
 use super::{Labelled, Sample, assert_in_range};
 use crate::failure::argument;
-use crate::{Error, ImageStack, Result};
+use crate::{Error, Image, ImageStack, Result};
 
 /// Images of one shape in memory, each with a target. Clones share the data.
 pub struct ArrayDataset<T = usize> {
-    images: ImageStack,
+    images: Images,
     targets: Arc<[T]>,
     classes: Option<Arc<[String]>>,
+}
+
+#[derive(Clone)]
+pub(super) enum Images {
+    Stack(ImageStack),
+    /// Stored in a form that an image cannot share.
+    Converted {
+        len: usize,
+        read: Arc<dyn Fn(usize) -> Result<Image> + Send + Sync>,
+    },
+}
+
+impl Images {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Stack(stack) => stack.len(),
+            Self::Converted { len, .. } => *len,
+        }
+    }
 }
 
 impl<T> ArrayDataset<T> {
@@ -24,7 +44,13 @@ impl<T> ArrayDataset<T> {
     where
         S: TryInto<ImageStack, Error: std::error::Error + Send + Sync + 'static>,
     {
-        let images = images.try_into().map_err(Error::other)?;
+        Self::from_images(Images::Stack(images.try_into().map_err(Error::other)?), targets)
+    }
+
+    pub(super) fn from_images(
+        images: Images,
+        targets: impl IntoIterator<Item = T>,
+    ) -> Result<Self> {
         let targets: Arc<[T]> = targets.into_iter().collect();
         if images.len() != targets.len() {
             return Err(argument(format!(
@@ -65,7 +91,12 @@ impl<T: Clone + Send + Sync> Dataset<Sample<T>> for ArrayDataset<T> {
     #[inline]
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
         assert_in_range(index, self.targets.len());
-        let image = self.images.get(index).expect("there is an image for each target");
+        let image = match &self.images {
+            Images::Stack(stack) => stack.get(index).expect("there is an image for each target"),
+            Images::Converted { read, .. } => {
+                read(index).map_err(|error| DatasetError::new(error.with_samples([index])))?
+            }
+        };
         Ok(Sample::new(image, self.targets[index].clone()))
     }
 
@@ -82,14 +113,7 @@ impl Labelled for ArrayDataset<usize> {
     fn classes(&self) -> Vec<String> {
         match &self.classes {
             Some(names) => names.to_vec(),
-            None => self
-                .targets
-                .iter()
-                .max()
-                .into_iter()
-                .flat_map(|&last| 0..=last)
-                .map(|label| label.to_string())
-                .collect(),
+            None => numbered_classes(&*self.targets),
         }
     }
 }
@@ -106,6 +130,6 @@ impl<T> Clone for ArrayDataset<T> {
 
 impl<T> fmt::Debug for ArrayDataset<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ArrayDataset").field("images", &self.images).finish_non_exhaustive()
+        f.debug_struct("ArrayDataset").field("len", &self.targets.len()).finish_non_exhaustive()
     }
 }

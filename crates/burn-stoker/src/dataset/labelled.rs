@@ -1,5 +1,8 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+
+use crate::Result;
+use crate::failure::argument;
 
 /// A data set with one class for each sample, which it can tell without reading any pixels.
 pub trait Labelled {
@@ -27,4 +30,54 @@ pub(crate) fn indices_by_class(labels: &[usize]) -> BTreeMap<usize, Vec<usize>> 
         classes.entry(label).or_default().push(index);
     }
     classes
+}
+
+/// Names for classes that have none: their indices, up to the largest label.
+pub(super) fn numbered_classes<'a>(labels: impl IntoIterator<Item = &'a usize>) -> Vec<String> {
+    labels
+        .into_iter()
+        .max()
+        .into_iter()
+        .flat_map(|&last| 0..=last)
+        .map(|label| label.to_string())
+        .collect()
+}
+
+/// Class names, no two alike, that can be looked up quickly.
+pub(super) struct ClassList {
+    names: Vec<String>,
+    positions: HashMap<String, usize>,
+    has_numbers: bool,
+}
+
+impl ClassList {
+    pub fn new(names: Vec<String>) -> Result<Self> {
+        let mut positions = HashMap::new();
+        for (position, name) in names.iter().enumerate() {
+            if positions.insert(name.clone(), position).is_some() {
+                return Err(argument(format!("the class {name:?} is listed twice; list it once")));
+            }
+        }
+        Ok(Self {
+            has_numbers: names.iter().any(|name| name.parse::<i64>().is_ok()),
+            names,
+            positions,
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.names.len()
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.positions.get(name).copied()
+    }
+
+    pub fn has_numbers(&self) -> bool {
+        self.has_numbers
+    }
+
+    pub fn into_names(self) -> Vec<String> {
+        self.names
+    }
 }

@@ -2,7 +2,12 @@
 
 mod array;
 mod builtin;
+#[cfg(feature = "burn-items")]
+mod burn_items;
+mod cached;
+mod files;
 mod labelled;
+mod npy;
 mod sample;
 mod split;
 mod statistics;
@@ -13,8 +18,11 @@ pub use array::ArrayDataset;
 pub use builtin::{
     Builtin, BuiltinBuilder, Cifar10, Cifar100, Emnist, FashionMnist, Kmnist, Mnist,
 };
+pub use cached::Cached;
+pub use files::{ImageFiles, ImageFolder, ImageFolderBuilder, ImageList, ImageListBuilder};
 pub use labelled::Labelled;
 pub(crate) use labelled::indices_by_class;
+pub use npy::{Npy, NpyBuilder};
 pub use sample::{IntoSample, Sample, Target};
 pub use split::{
     Fold, Share, indices_per_class, k_fold, random_split, stratified_k_fold, stratified_split,

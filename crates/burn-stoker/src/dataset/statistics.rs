@@ -37,9 +37,8 @@ impl Totals {
                 "the image holds NaN or infinity, so it has no mean; replace those values with a Lambda",
             ));
         }
-        let with_std = |channel: Moments| {
-            (channel, (channel.squared_deviation / channel.count).sqrt())
-        };
+        let with_std =
+            |channel: Moments| (channel, (channel.squared_deviation / channel.count).sqrt());
         Ok(Self(channels.into_iter().map(with_std).collect()))
     }
 

@@ -1,13 +1,14 @@
 //! Lazy transforms of any burn `Dataset`.
 
+use std::cell::Cell;
 use std::fmt;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use burn::data::dataset::{Dataset, DatasetError};
-use stoker_vision::internal::{Key, in_scope, is_in_scope};
+use stoker_vision::internal::{Key, in_scope, is_in_scope, run_step};
 
-use super::{IntoSample, Labelled, Sample, Target, assert_in_range};
+use super::{Cached, IntoSample, Labelled, Sample, Target, assert_in_range};
 use crate::transform::Transform;
 use crate::{Error, Result};
 
@@ -21,12 +22,24 @@ pub trait DatasetExt<I: 'static, E: std::error::Error + Send + Sync + 'static>:
         I: IntoSample,
     {
         TransformedFirst(Transformed::new(self, move |dataset: &Self, index| {
-            dataset
-                .get(index)
-                .map_err(Error::other)?
-                .into_sample()?
-                .map_image(|image| transform.apply(image))
+            read_and_transform(|| dataset.get(index).map_err(Error::other), &transform)
         }))
+    }
+
+    /// Keeps decoded images in memory, up to `budget` bytes, and reads the rest anew each time.
+    /// Put it before the random transforms, so that they stay fresh.
+    ///
+    /// ```no_run
+    /// # use burn_stoker::prelude::*;
+    /// let photos = ImageFolder::open("photos")?.cached(4 << 30).max_side(512);
+    /// let train = photos.transform_first(RandomResizedCrop::new(224));
+    /// # Ok::<(), burn_stoker::Error>(())
+    /// ```
+    fn cached(self, budget: usize) -> Cached<Self, I::Target>
+    where
+        I: IntoSample,
+    {
+        Cached::new(self, budget)
     }
 
     /// Transforms each whole sample, with a pipeline or a closure.
@@ -91,8 +104,43 @@ impl<T: Transform, I: IntoSample<Target: Target>> SampleTransform<I, sealed::Pip
     type Output = Sample<I::Target>;
 
     fn run(&self, read: impl FnOnce() -> Result<I>) -> Result<Self::Output> {
-        read()?.into_sample()?.map_image(|image| self.apply(image))
+        read_and_transform(read, self)
     }
+}
+
+thread_local! {
+    static IS_LOADING_DEFERRED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `read`, telling the transformed data sets in it to leave files undecoded, since more crops
+/// may follow. Also gives whether the caller was told the same.
+#[inline]
+pub(super) fn with_loading_deferred<R>(read: impl FnOnce() -> R) -> (R, bool) {
+    struct Restore(bool);
+
+    impl Drop for Restore {
+        #[inline]
+        fn drop(&mut self) {
+            IS_LOADING_DEFERRED.set(self.0);
+        }
+    }
+
+    let outer = Restore(IS_LOADING_DEFERRED.replace(true));
+    (read(), outer.0)
+}
+
+#[inline]
+fn read_and_transform<I: IntoSample>(
+    read: impl FnOnce() -> Result<I>,
+    transform: &impl Transform,
+) -> Result<Sample<I::Target>> {
+    let (item, is_deferred) = with_loading_deferred(read);
+    let Sample { image, target } = item?.into_sample()?;
+    let mut image = run_step(transform, image)?;
+    if !is_deferred {
+        image.load()?;
+    }
+    Ok(Sample::new(image, target))
 }
 
 type Read<D, O> = Box<dyn Fn(&D, usize) -> Result<O> + Send + Sync>;

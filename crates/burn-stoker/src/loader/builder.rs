@@ -32,6 +32,7 @@ struct Settings {
     shuffle: bool,
     sampler: Option<Box<dyn Sampler>>,
     drop_last: bool,
+    skip_bad_files: bool,
     seed: u64,
     num_workers: Option<usize>,
     prefetch: Option<usize>,
@@ -72,6 +73,15 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
     /// Whether to leave out a last batch that is not full. By default it is kept.
     pub fn drop_last(mut self, drop_last: bool) -> Self {
         self.settings.drop_last = drop_last;
+        self
+    }
+
+    /// Whether to leave out samples whose file is damaged or missing, in place of failing their batch.
+    ///
+    /// The batch is that much smaller, and every other sample stays as it would have been. Each
+    /// such sample is reported once on standard error, and listed by [`Loader::skipped`].
+    pub fn skip_bad_files(mut self, skip_bad_files: bool) -> Self {
+        self.settings.skip_bad_files = skip_bad_files;
         self
     }
 
@@ -128,6 +138,7 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
             shuffle,
             sampler,
             drop_last,
+            skip_bad_files,
             seed,
             num_workers,
             prefetch,
@@ -158,11 +169,17 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         let threads = num_workers.max(prefetch.min(1));
 
         let workers = (threads > 0).then(|| Workers::spawn(threads)).transpose()?;
-        let source = Arc::new(BatchSource { read: self.read, batcher: self.batcher });
+        let skipped = skip_bad_files.then(Arc::default);
+        let source = Arc::new(BatchSource {
+            read: self.read,
+            batcher: self.batcher,
+            skipped: skipped.clone(),
+        });
         let shared = Shared {
             source,
             sampler,
             workers,
+            skipped,
             dataset_len,
             num_samples,
             batch_size,

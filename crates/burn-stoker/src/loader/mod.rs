@@ -3,6 +3,7 @@
 mod batches;
 mod builder;
 mod epochs;
+mod skipped;
 mod source;
 mod workers;
 
@@ -42,6 +43,7 @@ struct Shared<O> {
     sampler: Box<dyn Sampler>,
     /// `None` loads on the consumer's thread.
     workers: Option<Workers>,
+    skipped: Option<Arc<skipped::Skipped>>,
     dataset_len: usize,
     num_samples: usize,
     batch_size: usize,
@@ -80,6 +82,12 @@ impl<O: Send + 'static> Loader<O> {
     /// The number of samples in an epoch: the sampler's, less any that `drop_last` leaves out.
     pub fn num_items(&self) -> usize {
         self.positions.len()
+    }
+
+    /// The error of each sample that [`skip_bad_files`](LoaderBuilder::skip_bad_files) has left
+    /// out so far, by index.
+    pub fn skipped(&self) -> Vec<crate::Error> {
+        self.shared.skipped.as_ref().map(|skipped| skipped.errors()).unwrap_or_default()
     }
 
     /// The epoch that the next [`iter`](Self::iter) gives, counted from 0.

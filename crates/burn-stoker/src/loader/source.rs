@@ -1,11 +1,13 @@
 //! Making one batch: the work that a worker does.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use burn::tensor::Device;
 use stoker_vision::internal::in_scope;
 
+use super::skipped::Skipped;
 use crate::Result;
 use crate::batch::{TryBatcher, with_indices};
 use crate::failure::catch_panic;
@@ -32,6 +34,8 @@ pub(super) type ReadInto<I> = Box<dyn Fn(usize, &mut Vec<I>) -> Result<()> + Sen
 pub(super) struct BatchSource<I, B> {
     pub read: ReadInto<I>,
     pub batcher: B,
+    /// Set if bad files are to be skipped.
+    pub skipped: Option<Arc<Skipped>>,
 }
 
 impl<I, B: TryBatcher<I>> Source<B::Batch> for BatchSource<I, B> {
@@ -49,9 +53,17 @@ impl<I, B: TryBatcher<I>> Source<B::Batch> for BatchSource<I, B> {
                 .map_err(|error| error.with_context("the sampler"))?;
             let read =
                 || in_scope(samples_key.with(position as u64), || (self.read)(index, &mut items));
-            catch_panic("the data set or a transform", read)
-                .map_err(|error| error.with_samples([index]))?;
-            indices.push(index);
+            match catch_panic("the data set or a transform", read)
+                .map_err(|error| error.with_samples([index]))
+            {
+                Ok(()) => indices.push(index),
+                Err(error) => {
+                    self.skipped.as_ref().ok_or_else(|| error.clone())?.record(index, error)?
+                }
+            }
+        }
+        if items.is_empty() {
+            return Ok(None);
         }
 
         let make_batch = || in_scope(batch_key, || self.batcher.try_batch(items, &pass.device));

@@ -3,6 +3,7 @@
 mod arguments;
 mod buffer;
 mod convert;
+mod file;
 mod geometry;
 mod moments;
 mod raster;
@@ -12,13 +13,15 @@ mod stack;
 mod values;
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 pub use arguments::{Fill, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Size};
-pub(crate) use buffer::Scratch;
+pub(crate) use buffer::{Buffer, Scratch};
 pub use convert::IntoImage;
+pub use file::{compact, compact_size, forbid_reduced_scale};
 pub use moments::{Moments, moments};
 pub(crate) use raster::{Extent, Raster};
 pub use render::render_batch;
@@ -46,6 +49,9 @@ use crate::{Depth, Layout, Pixel, Result};
 #[derive(Clone)]
 pub struct Image {
     source: Raster,
+    /// While this is set, `source` describes pixels that do not exist yet.
+    encoded: Option<Arc<file::Encoded>>,
+    pub(crate) path: Option<Arc<Path>>,
     /// The image is the source's first `channels` channels, or its first one repeated.
     channels: usize,
     repeats_first_channel: bool,
@@ -83,6 +89,8 @@ impl Image {
         let Extent { height, width, channels, order } = source.extent;
         Self {
             source,
+            encoded: None,
+            path: None,
             channels,
             repeats_first_channel: false,
             rows: Axis::identity(height),
@@ -99,6 +107,7 @@ impl Image {
     /// Takes new pixels in place of the old ones and of all that was pending on them.
     pub(crate) fn replace(&mut self, source: Raster) {
         *self = Self {
+            path: self.path.take(),
             layout: self.layout,
             normalizations: self.normalizations,
             ..Self::from_raster(source)

@@ -17,10 +17,14 @@ pub(crate) struct Extent {
 }
 
 impl Extent {
+    pub fn is_possible(shape: [usize; 3]) -> bool {
+        shape.iter().all(|side| (1..=MAX_SIDE).contains(side))
+    }
+
     /// Checks a caller's shape for `count` images against the number of values that came with it.
     pub fn checked(count: usize, shape: [usize; 3], order: Layout, values: usize) -> Result<Self> {
         let [height, width, channels] = order.to_hwc(shape);
-        if shape.contains(&0) || height.max(width) > MAX_SIDE {
+        if !Self::is_possible(shape) {
             return Err(Error::argument(format!(
                 "an image cannot have the shape {shape:?}; each side must be 1 to {MAX_SIDE}"
             )));

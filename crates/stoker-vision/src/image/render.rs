@@ -13,7 +13,7 @@ impl Image {
     /// The values, in the order of the image's layout.
     ///
     /// # Errors
-    /// If `P` is not the image's depth.
+    /// If `P` is not the image's depth, or its file turns out to be damaged.
     pub fn to_vec<P: Pixel>(&self) -> Result<Vec<P>> {
         let mut values = vec![P::zeroed(); self.extent(self.layout).values()];
         self.write_to(&mut values)?;
@@ -41,7 +41,7 @@ impl Image {
                 self.shape()
             )));
         }
-        if self.table.is_none() {
+        if self.table.is_none() && self.encoded.is_none() {
             self.write(self.layout, upcoming, output);
         } else {
             self.gatherable()?.write(self.layout, upcoming, output);
@@ -56,6 +56,7 @@ impl Image {
 
     /// Does what is pending, and gives the pixels in `order`.
     pub(crate) fn render_as(&mut self, order: Layout) -> Result<&Raster> {
+        self.load()?;
         self.apply_table();
         if self.channels == 1 && self.source.extent.channels == 1 {
             self.source.extent.order = order;
@@ -81,6 +82,7 @@ impl Image {
     /// The image with nothing pending but what [`write`](Self::write) does.
     fn gatherable(&self) -> Result<Self> {
         let mut image = self.clone();
+        image.load()?;
         image.apply_table();
         Ok(image)
     }
@@ -120,7 +122,7 @@ impl Image {
         }
     }
 
-    /// `P` is the image's depth, and no table is pending.
+    /// `P` is the image's depth, and neither a table nor decoding is pending.
     fn write<P: Pixel>(&self, layout: Layout, upcoming: &[u8], output: &mut [P]) {
         if self.affine_stages == 0 {
             render::copy(&self.gather(layout), output);
@@ -144,6 +146,7 @@ pub fn render_batch<'a>(
         // A shuffled sample is a cache miss, which can pass while the one before it is rendered.
         let upcoming = images
             .peek()
+            .filter(|(_, next)| next.encoded.is_none())
             .map(|(_, next)| next.source.bytes())
             .filter(|bytes| bytes.len() <= PREFETCH_BYTES);
         image

@@ -33,6 +33,7 @@ impl Image {
             return Ok(self);
         }
         size.check()?;
+        self.load_for_resize(size)?;
         // The image between the two passes can be larger than either end, unless one side goes first.
         let widths_first = Size::new(self.height(), size.width);
         let heights_first = Size::new(size.height, self.width());

@@ -58,6 +58,13 @@ impl Image {
         Ok(())
     }
 
+    /// The channels that are not just repeats of the first.
+    pub(super) fn distinct_channels(&self) -> usize {
+        let is_uniform =
+            self.affine_stages == 0 && self.fill.windows(2).all(|pair| pair[0] == pair[1]);
+        if self.repeats_first_channel && is_uniform { 1 } else { self.channels }
+    }
+
     /// Drops all but the first `channels` channels.
     pub(crate) fn keep_channels(&mut self, channels: usize) {
         self.channels = channels;

@@ -104,6 +104,22 @@ impl Axis {
         }
     }
 
+    /// Whether the axis is nothing but a crop and a flip.
+    pub fn is_one_stretch(&self) -> bool {
+        matches!(self.runs(), [Run { walk: Walk::Forward | Walk::Backward, .. }])
+    }
+
+    /// Follows the source when it shrinks by `factor`. The axis is one stretch, at least that long.
+    pub fn shrink(&mut self, factor: usize) {
+        let run = self.runs[0];
+        let [start, end] = [run.span().start, run.span().end].map(|at| (at + factor / 2) / factor);
+        *self = Self::identity(end);
+        self.crop(start, end - start);
+        if run.walk == Walk::Backward {
+            self.flip();
+        }
+    }
+
     /// The smallest range that holds every source read; `0..1` if none is.
     pub fn bounds(&self) -> Range<usize> {
         let spans = self.runs.iter().filter(|run| run.walk != Walk::Fill).map(|run| run.span());

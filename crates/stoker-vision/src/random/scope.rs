@@ -84,3 +84,8 @@ pub fn in_scope<R>(key: Key, work: impl FnOnce() -> R) -> R {
 pub fn is_in_scope() -> bool {
     SCOPE.get().is_some()
 }
+
+/// Whether anything has called [`rng`] in the innermost scope.
+pub fn has_drawn() -> bool {
+    SCOPE.get().is_some_and(|scope| scope.generators_made > 0)
+}

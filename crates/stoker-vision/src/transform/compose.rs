@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Transform;
-use crate::{Error, Image, Result};
+use crate::{Error, ErrorKind, Image, Result};
 
 /// Transforms run one after another. With none, the image passes through.
 #[derive(Clone, Default)]
@@ -25,6 +25,9 @@ impl Compose {
 
     #[cold]
     pub(super) fn locate(&self, position: usize, error: Error) -> Error {
+        if error.kind() == ErrorKind::BadFile {
+            return error;
+        }
         error.with_context(format!("step {} ({})", position + 1, self.steps[position].name()))
     }
 }

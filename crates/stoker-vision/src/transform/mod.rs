@@ -3,9 +3,6 @@
 //! Chain them with [`Compose`]. Write your own with [`Lambda`], or by implementing [`Transform`].
 //! A bad argument is reported by [`Transform::validate`], and by the first use.
 
-#[macro_use]
-mod setters;
-
 mod check;
 mod color;
 mod compose;
@@ -21,7 +18,7 @@ pub use convert::*;
 pub use geometry::*;
 pub use lambda::Lambda;
 
-use crate::{Error, Image, IntoImage, Result};
+use crate::{Error, ErrorKind, Image, IntoImage, Result};
 
 /// One step of a pipeline.
 ///
@@ -68,15 +65,31 @@ pub trait Transform: Any + Send + Sync {
     where
         Self: Sized,
     {
-        self.transform(input.into_image()?).map_err(|error| name_step(self, error))
+        let mut image = run_step(self, input.into_image()?)?;
+        image.load()?;
+        Ok(image)
     }
 }
 
-/// A `Compose` names the step that failed, which makes its own name noise.
+/// [`Transform::apply`], but for leaving a file undecoded while more crops may follow.
+#[doc(hidden)]
+#[inline]
+pub fn run_step(step: &impl Transform, image: Image) -> Result<Image> {
+    let Some(path) = image.path.clone() else {
+        return step.transform(image).map_err(|error| name_step(step, error));
+    };
+    let mut output =
+        step.transform(image).map_err(|error| name_step(step, error).with_path(&path))?;
+    output.path.get_or_insert(path);
+    Ok(output)
+}
+
+/// A `Compose` names the step that failed itself, and a damaged file is no step's fault.
 #[cold]
 fn name_step(step: &dyn Transform, error: Error) -> Error {
     match step.name() {
         "Compose" => error,
+        _ if error.kind() == ErrorKind::BadFile => error,
         name => error.with_context(name),
     }
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod conversion;
+mod decoding;
 mod draws;
 mod folding;
 mod parity;

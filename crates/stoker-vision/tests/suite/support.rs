@@ -7,15 +7,22 @@ use stoker_vision::{Depth, Image, Layout, Result};
 pub const LAYOUTS: [Layout; 2] = [Layout::Hwc, Layout::Chw];
 pub const DEPTHS: [Depth; 3] = [Depth::U8, Depth::U16, Depth::F32];
 
-/// One array that `reference/make_reference.py` wrote.
+/// One array that a script in `reference/` wrote.
 pub fn reference_array(name: &str) -> npyz::NpyFile<Cursor<Vec<u8>>> {
-    let mut archive =
-        zip::ZipArchive::new(Cursor::new(include_bytes!("../reference/reference.npz"))).unwrap();
-    let mut member = archive
-        .by_name(&format!("{name}.npy"))
-        .unwrap_or_else(|_| panic!("no reference called {name}"));
-    let mut bytes = Vec::new();
-    std::io::copy(&mut member, &mut bytes).unwrap();
+    let archives: [&[u8]; 2] =
+        [include_bytes!("../reference/reference.npz"), include_bytes!("../reference/images.npz")];
+    let read = |archive| {
+        std::io::Read::bytes(std::io::BufReader::new(
+            zip::ZipArchive::new(Cursor::new(archive))
+                .ok()?
+                .by_name(&format!("{name}.npy"))
+                .ok()?,
+        ))
+        .collect::<Result<Vec<u8>, _>>()
+        .ok()
+    };
+    let bytes =
+        archives.into_iter().find_map(read).unwrap_or_else(|| panic!("no reference called {name}"));
     npyz::NpyFile::new(Cursor::new(bytes)).unwrap()
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
 
@@ -19,8 +19,9 @@ const READ_BUFFER: usize = 1 << 18;
 
 /// Ten classes of small colour photos, by Krizhevsky, Nair and Hinton.
 ///
-/// 50,000 training and 10,000 test images of 32x32 RGB `u8`, from the official binary files. The
-/// root can be their folder, the one above it, or the archive, which is read without unpacking.
+/// 50,000 training and 10,000 test images of 32x32 RGB `u8`, from the official binary files or
+/// the Python ones that torchvision keeps, which are read as data with nothing executed. The root
+/// can be their folder, the one above it, or the archive, which is read without unpacking.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Cifar10;
@@ -56,7 +57,10 @@ impl BuiltinBuilder<Cifar100> {
 impl Open for Cifar10 {
     fn open(&self, location: &Location, split: Split) -> Result<ArrayDataset> {
         let files = Files {
-            folder: "cifar-10-batches-bin",
+            editions: [
+                Edition::binary("cifar-10-batches-bin", "cifar-10-binary.tar"),
+                Edition::python("cifar-10-batches-py", "cifar-10-python.tar"),
+            ],
             archive: Official {
                 name: "cifar-10-binary.tar.gz",
                 bytes: 170_052_171,
@@ -72,7 +76,12 @@ impl Open for Cifar10 {
                 ],
                 Split::Test => &["test_batch"],
             },
-            labelling: Labelling { bytes: 1, chosen_byte: 0, classes: cifar_classes::TEN },
+            labelling: Labelling {
+                bytes: 1,
+                chosen_byte: 0,
+                pickle_key: "labels",
+                classes: cifar_classes::TEN,
+            },
         };
         files.open(location)
     }
@@ -81,7 +90,10 @@ impl Open for Cifar10 {
 impl Open for Cifar100 {
     fn open(&self, location: &Location, split: Split) -> Result<ArrayDataset> {
         let files = Files {
-            folder: "cifar-100-binary",
+            editions: [
+                Edition::binary("cifar-100-binary", "cifar-100-binary.tar"),
+                Edition::python("cifar-100-python", "cifar-100-python.tar"),
+            ],
             archive: Official {
                 name: "cifar-100-binary.tar.gz",
                 bytes: 168_513_733,
@@ -92,17 +104,45 @@ impl Open for Cifar100 {
                 Split::Test => &["test"],
             },
             labelling: match self.coarse_labels {
-                true => Labelling { bytes: 2, chosen_byte: 0, classes: cifar_classes::COARSE },
-                false => Labelling { bytes: 2, chosen_byte: 1, classes: cifar_classes::FINE },
+                true => Labelling {
+                    bytes: 2,
+                    chosen_byte: 0,
+                    pickle_key: "coarse_labels",
+                    classes: cifar_classes::COARSE,
+                },
+                false => Labelling {
+                    bytes: 2,
+                    chosen_byte: 1,
+                    pickle_key: "fine_labels",
+                    classes: cifar_classes::FINE,
+                },
             },
         };
         files.open(location)
     }
 }
 
+/// One of the two forms in which the files are published.
+struct Edition {
+    folder: &'static str,
+    /// Without its `.gz`, which some browsers strip as they download.
+    archive: &'static str,
+    suffix: &'static str,
+}
+
+impl Edition {
+    fn binary(folder: &'static str, archive: &'static str) -> Self {
+        Self { folder, archive, suffix: ".bin" }
+    }
+
+    fn python(folder: &'static str, archive: &'static str) -> Self {
+        Self { folder, archive, suffix: "" }
+    }
+}
+
 /// The files of one split.
 struct Files {
-    folder: &'static str,
+    editions: [Edition; 2],
     archive: Official,
     stems: &'static [&'static str],
     labelling: Labelling,
@@ -111,59 +151,52 @@ struct Files {
 impl Files {
     fn open(&self, location: &Location) -> Result<ArrayDataset> {
         let root = location.root()?;
-        let folders = [root.join(self.folder), root.clone()];
-        let present =
-            |folder: &Path| self.names().filter(|name| folder.join(name).is_file()).count();
-        if let Some(folder) = folders.iter().find(|folder| present(folder) == self.stems.len()) {
-            return self.read_folder(folder);
+        let paths_in = |folder: PathBuf, edition: &Edition| {
+            self.stems.iter().map(|stem| folder.join(format!("{stem}{}", edition.suffix))).collect()
+        };
+        let sets: Vec<Vec<PathBuf>> = self
+            .editions
+            .iter()
+            .flat_map(|edition| {
+                [root.join(edition.folder), root.clone()].map(|folder| paths_in(folder, edition))
+            })
+            .collect();
+        if let Some(paths) = sets.iter().find(|paths| paths.iter().all(|path| path.is_file())) {
+            return self.read_loose(paths);
         }
-        // Some browsers gunzip what they download.
-        let archives = [
-            root.clone(),
-            root.join(self.archive.name),
-            root.join(self.archive.name.trim_end_matches(".gz")),
-        ];
-        if let Some(archive) = archives.iter().find(|archive| archive.is_file()) {
-            return self.read_archive(archive);
+        let archives = self.editions.iter().flat_map(|edition| {
+            [".gz", ""].map(|suffix| root.join(format!("{}{suffix}", edition.archive)))
+        });
+        if let Some(archive) =
+            std::iter::once(root.clone()).chain(archives).find(|archive| archive.is_file())
+        {
+            return self.read_archive(&archive);
         }
         if location.download {
             return self.read_archive(&location.fetch(&self.archive, &MIRRORS, &root)?);
         }
-        let partial = folders.iter().find(|folder| present(folder) > 0);
-        let missing = partial.and_then(|folder| {
-            self.names().map(|name| folder.join(name)).find(|file| !file.is_file())
-        });
-        Err(match missing {
+        let partial = sets.iter().find(|paths| paths.iter().any(|path| path.is_file()));
+        Err(match partial.and_then(|paths| paths.iter().find(|path| !path.is_file())) {
             Some(file) => not_found(
-                &file,
-                format!("it is missing; unpack {} again, or set download(true)", self.archive.name),
+                file,
+                "it is missing; unpack the archive again, or set download(true)".into(),
             ),
             None => not_found(
                 &root,
                 format!(
                     "neither {}/ nor {} is here; put one of them here, or set download(true)",
-                    self.folder, self.archive.name
+                    self.editions[0].folder, self.archive.name
                 ),
             ),
         })
     }
 
-    fn names(&self) -> impl Iterator<Item = String> {
-        self.stems.iter().map(|stem| format!("{stem}.bin"))
-    }
-
-    fn read_folder(&self, folder: &Path) -> Result<ArrayDataset> {
-        let mut records = Records::new(self.labelling, self.stems.len());
-        for (position, name) in self.names().enumerate() {
-            let path = folder.join(name);
-            let file = File::open(&path).map_err(|error| failed_read(&path, error))?;
-            let len = file.metadata().map_err(|error| failed_read(&path, error))?.len();
-            records.read_binary(
-                position,
-                &path,
-                len,
-                BufReader::with_capacity(READ_BUFFER, file),
-            )?;
+    fn read_loose(&self, paths: &[PathBuf]) -> Result<ArrayDataset> {
+        let mut records = Records::new(self.labelling, paths.len());
+        for (position, path) in paths.iter().enumerate() {
+            let file = File::open(path).map_err(|error| failed_read(path, error))?;
+            let len = file.metadata().map_err(|error| failed_read(path, error))?.len();
+            records.read(position, path, len, BufReader::with_capacity(READ_BUFFER, file))?;
         }
         records.into_dataset()
     }
@@ -182,12 +215,19 @@ impl Files {
         let mut records = Records::new(self.labelling, self.stems.len());
         for member in archive.entries().map_err(failed)? {
             let member = member.map_err(failed)?;
-            let member_path = member.path().map_err(failed)?.into_owned();
-            let wanted = self.names().enumerate().find(|(_, name)| member_path.ends_with(name));
-            if let Some((position, name)) =
-                wanted.filter(|_| member.header().entry_type().is_file())
-            {
-                records.read_binary(position, &path.join(name), member.size(), member)?;
+            let name = member
+                .path()
+                .map_err(failed)?
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
+            let position = self
+                .stems
+                .iter()
+                .position(|stem| *stem == name.strip_suffix(".bin").unwrap_or(&name));
+            if let Some(position) = position.filter(|_| member.header().entry_type().is_file()) {
+                records.read(position, &path.join(name), member.size(), member)?;
             }
         }
         // gzip verifies its checksum at the very end.

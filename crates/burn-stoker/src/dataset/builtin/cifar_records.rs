@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::ArrayDataset;
+use super::pickle::Pickle;
 use crate::failure::{bad_file, failed_read};
 use crate::{ImageStack, Layout, Result};
 
@@ -11,11 +12,15 @@ pub(super) const IMAGE_BYTES: usize = 3 * 32 * 32;
 /// No more than a real split is set aside on the word of an archive's header.
 const TRUSTED_RECORDS: u64 = 50_000;
 
+/// Six times the largest official one.
+const MAX_PICKLE_BYTES: u64 = 1 << 30;
+
 /// Which label to read, and what it may be.
 #[derive(Clone, Copy)]
 pub(super) struct Labelling {
     pub bytes: usize,
     pub chosen_byte: usize,
+    pub pickle_key: &'static str,
     pub classes: &'static str,
 }
 
@@ -38,8 +43,15 @@ impl Records {
         self.counts.iter().position(Option::is_none)
     }
 
-    /// Reads the `len` bytes of the split's `file`th binary file.
-    pub fn read_binary(
+    /// Reads the `len` bytes of the split's `file`th file, which is binary if it is named so.
+    pub fn read(&mut self, file: usize, path: &Path, len: u64, content: impl Read) -> Result<()> {
+        match path.extension() {
+            Some(_) => self.read_binary(file, path, len, content),
+            None => self.read_pickle(file, path, content),
+        }
+    }
+
+    fn read_binary(
         &mut self,
         file: usize,
         path: &Path,
@@ -65,6 +77,27 @@ impl Records {
             self.pixels.extend_from_slice(&record[bytes..]);
         }
         self.place(file, path, count as usize)
+    }
+
+    fn read_pickle(&mut self, file: usize, path: &Path, content: impl Read) -> Result<()> {
+        let mut bytes = Vec::new();
+        content
+            .take(MAX_PICKLE_BYTES)
+            .read_to_end(&mut bytes)
+            .map_err(|error| failed_read(path, error))?;
+        let key = self.labelling.pickle_key;
+        let (labels, pixels, is_column_major) = unpickle(&bytes, key).ok_or_else(|| {
+            bad_file(path, format!("it is not a whole pickle of CIFAR's `data` and `{key}`; replace it with the official file"))
+        })?;
+        let count = labels.len();
+        self.labels.extend(labels);
+        self.pixels.reserve_exact(pixels.len());
+        if is_column_major {
+            self.pixels.extend((0..count).flat_map(|image| pixels[image..].iter().step_by(count)));
+        } else {
+            self.pixels.extend_from_slice(pixels);
+        }
+        self.place(file, path, count)
     }
 
     /// Checks the last `count` records, and moves them to their file's place.
@@ -96,4 +129,32 @@ impl Records {
         let images = ImageStack::new(self.pixels, [self.labels.len(), 3, 32, 32], Layout::Chw)?;
         ArrayDataset::new(images, self.labels)?.with_classes(self.labelling.classes.split(' '))
     }
+}
+
+/// The labels, the pixels, and whether those are in Fortran's order.
+fn unpickle<'a>(bytes: &'a [u8], label_key: &str) -> Option<(Vec<usize>, &'a [u8], bool)> {
+    let (pickle, root) = Pickle::parse(bytes)?;
+    let numbers = |list| {
+        pickle
+            .items(list)?
+            .iter()
+            .map(|&id| usize::try_from(pickle.integer(id)?).ok())
+            .collect::<Option<Vec<_>>>()
+    };
+    let labels = numbers(pickle.entry(root, label_key)?)?;
+    // This is the state that NumPy gives an array, and a `dtype`'s first argument is its name.
+    let (_, &[_version, shape, dtype, is_column_major, pixels]) =
+        pickle.object(pickle.entry(root, "data")?)?
+    else {
+        return None;
+    };
+    let (dtype, pixels) = (pickle.bytes(*pickle.object(dtype)?.0.first()?)?, pickle.bytes(pixels)?);
+    let is_cifar = dtype == b"u1"
+        && numbers(shape)? == [labels.len(), IMAGE_BYTES]
+        && pixels.len() == labels.len() * IMAGE_BYTES;
+    (is_cifar && !labels.is_empty()).then_some((
+        labels,
+        pixels,
+        pickle.integer(is_column_major)? != 0,
+    ))
 }

@@ -6,6 +6,7 @@ mod cifar_records;
 mod emnist;
 mod idx;
 mod mnist;
+mod pickle;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,7 @@ pub use mnist::{FashionMnist, Kmnist, Mnist};
 
 use super::ArrayDataset;
 use crate::download::{Download, cache_dir};
+use crate::paths::expand_home;
 use crate::{Error, ErrorKind, Result};
 
 /// A data set that [`BuiltinBuilder`] opens.
@@ -97,12 +99,7 @@ struct Official {
 
 impl Location {
     fn root(&self) -> Result<PathBuf> {
-        let Some(root) = &self.root else { return cache_dir() };
-        // Recipes ported from torchvision say `~/data`, which no shell has expanded.
-        Ok(match (root.strip_prefix("~"), dirs::home_dir()) {
-            (Ok(below_home), Some(home)) => home.join(below_home),
-            _ => root.clone(),
-        })
+        self.root.as_deref().map_or_else(cache_dir, |root| Ok(expand_home(root)))
     }
 
     fn fetch(&self, file: &Official, default_mirrors: &[&str], folder: &Path) -> Result<PathBuf> {

@@ -1,0 +1,64 @@
+//! The items of burn's own vision data sets, as samples.
+
+use burn_dataset::vision::{Annotation, ImageDatasetItem, MnistItem, PixelData};
+
+use super::{IntoSample, Sample};
+use crate::failure::incompatible;
+use crate::{Image, Layout, Result};
+
+/// burn holds MNIST's bytes as floats up to 255. They become `u8` again, so that ToTensor scales them.
+impl IntoSample for MnistItem {
+    type Target = usize;
+
+    fn into_sample(self) -> Result<Sample> {
+        let (values, shape) =
+            (self.image.as_flattened(), [self.image.len(), self.image[0].len(), 1]);
+        let bytes: Vec<u8> = values.iter().map(|&value| value as u8).collect();
+        if !bytes.iter().zip(values).all(|(&byte, &value)| f32::from(byte) == value) {
+            return Err(incompatible(
+                "an MnistItem holds values other than whole numbers up to 255; pass it on as burn reads it",
+            ));
+        }
+        Ok(Sample::new(Image::from_vec(bytes, shape, Layout::Hwc)?, self.label.into()))
+    }
+}
+
+/// The target is burn's `Annotation`. Labels can be batched as they are; turn the other kinds into
+/// a target of your own with [`transform`](super::DatasetExt::transform).
+impl IntoSample for ImageDatasetItem {
+    type Target = Annotation;
+
+    fn into_sample(self) -> Result<Sample<Annotation>> {
+        let (height, width) = (self.image_height, self.image_width);
+        let shape = |values: usize| [height, width, values / height.saturating_mul(width).max(1)];
+        let image = match self.image {
+            PixelData::U8(values) => from_values(values, shape),
+            PixelData::U16(values) => from_values(values, shape),
+            PixelData::F32(values) => from_values(values, shape),
+        };
+        let image = image.map_err(|error| error.with_path(&self.image_path))?;
+        Ok(Sample::new(image.with_path(self.image_path), self.annotation))
+    }
+}
+
+fn from_values<P: crate::Pixel>(
+    values: Vec<P>,
+    shape: impl Fn(usize) -> [usize; 3],
+) -> Result<Image> {
+    let shape = shape(values.len());
+    Image::from_vec(values, shape, Layout::Hwc)
+}
+
+impl crate::batch::Collate for Annotation {
+    type Batch = <usize as crate::batch::Collate>::Batch;
+
+    fn collate(targets: Vec<Self>, device: &burn::tensor::Device) -> Result<Self::Batch> {
+        let label = |annotation| match annotation {
+            Self::Label(label) => Ok(label),
+            _ => Err(incompatible(
+                "of burn's annotations, only a label can be batched; convert the others with `transform`",
+            )),
+        };
+        usize::collate(targets.into_iter().map(label).collect::<Result<_>>()?, device)
+    }
+}

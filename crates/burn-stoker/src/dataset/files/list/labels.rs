@@ -1,0 +1,141 @@
+//! From cells to classes.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::table::{Row, Table};
+use crate::Result;
+use crate::dataset::labelled::{ClassList, numbered_classes};
+
+/// A larger number is an id, not a class index.
+const MAX_NUMBERED_CLASSES: usize = 1_000_000;
+/// A table of more zeros and ones than this, 8 GiB of them, comes from a column that holds no classes.
+const MAX_MULTI_HOT_VALUES: usize = 1 << 31;
+/// What spreadsheets and data frames write for a missing value.
+const MISSING: [&str; 8] = ["na", "n/a", "nan", "null", "<na>", "-", "--", "?"];
+const SEPARATORS: [char; 3] = [';', '|', ','];
+
+fn cell(row: Row<'_>) -> &str {
+    row.targets().next().unwrap_or_default()
+}
+
+pub(super) fn single(
+    table: &Table,
+    classes: Option<ClassList>,
+) -> Result<(Vec<usize>, Vec<String>)> {
+    let labels = table.rows().map(|row| (row, cell(row)));
+    if let Some((row, _)) = labels.clone().find(|(_, label)| label.is_empty()) {
+        return Err(row.refuse("it has no label; fill it in, or remove the row".into()));
+    }
+    let classes = classes.map_or_else(|| infer(labels.clone()), Ok)?;
+    let labels = labels.map(|(row, label)| resolve(row, label, &classes)).collect::<Result<_>>()?;
+    Ok((labels, classes.into_names()))
+}
+
+pub(super) fn multiple(
+    table: &Table,
+    classes: Option<ClassList>,
+    separator: Option<char>,
+) -> Result<(Vec<Vec<f32>>, Vec<String>)> {
+    let is_decided = separator.is_some()
+        || classes.is_some()
+        || table.rows().any(|row| cell(row).contains(SEPARATORS));
+    if let Some(row) = table.rows().find(|&row| !is_decided && cell(row).contains(' ')) {
+        return Err(row.refuse(format!(
+            "{:?} could be one class or several; set label_separator",
+            cell(row)
+        )));
+    }
+    let is_separator =
+        move |c| separator.map_or(SEPARATORS.contains(&c), |separator| c == separator);
+    let labels_of = |row| {
+        // A data frame writes a list of labels as `['cat', 'dog']`.
+        let listed = cell(row).strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        let clean =
+            move |c: char| c.is_whitespace() || (listed.is_some() && matches!(c, '\'' | '"'));
+        let labels = listed
+            .unwrap_or(cell(row))
+            .split(is_separator)
+            .map(move |label| label.trim_matches(clean));
+        labels.filter(|label| !label.is_empty()).map(move |label| (row, label))
+    };
+    let classes = classes.map_or_else(|| infer(table.rows().flat_map(labels_of)), Ok)?;
+    if !(1..=MAX_MULTI_HOT_VALUES).contains(&classes.len().saturating_mul(table.len())) {
+        return Err(super::bad_list(format!(
+            "its {} rows have {} classes between them; check that label_column names the classes",
+            table.len(),
+            classes.len()
+        )));
+    }
+    let multi_hot = |row| {
+        let mut target = vec![0.0; classes.len()];
+        for (row, label) in labels_of(row) {
+            target[resolve(row, label, &classes)?] = 1.0;
+        }
+        Ok(target)
+    };
+    let targets = table.rows().map(multi_hot).collect::<Result<_>>()?;
+    Ok((targets, classes.into_names()))
+}
+
+/// `3`, or `3.0` as a data frame or a spreadsheet writes it. `3.000` might be three thousand.
+fn whole_number(label: &str) -> Option<usize> {
+    let (whole, fraction) = label.split_once(['.', ',']).unwrap_or((label, ""));
+    whole
+        .parse()
+        .ok()
+        .filter(|_| fraction.len() != 3 && fraction.bytes().all(|digit| digit == b'0'))
+}
+
+fn infer<'a>(labels: impl Iterator<Item = (Row<'a>, &'a str)>) -> Result<ClassList> {
+    let mut first_rows = BTreeMap::new();
+    for (row, label) in labels {
+        first_rows.entry(label).or_insert(row);
+    }
+    let (numbers, names): (Vec<_>, Vec<_>) =
+        first_rows.into_iter().partition(|(label, _)| whole_number(label).is_some());
+    let mut spellings = HashMap::new();
+    for &(name, row) in &names {
+        let doubt = if MISSING.contains(&name.to_lowercase().as_str())
+            || (name.starts_with('#') && name.ends_with(['!', '?', 'A']))
+        {
+            "looks like a missing value; correct or remove the row".to_owned()
+        } else if name.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite) {
+            "is a number but no class index; use build_values".to_owned()
+        } else if let Some((number, _)) = numbers.first() {
+            format!("is a name, but {number:?} is a number; correct one")
+        } else if let Some(other) = spellings.insert(name.to_lowercase(), name) {
+            format!("differs from {other:?} only in letter case; spell them alike")
+        } else {
+            continue;
+        };
+        return Err(row.refuse(format!("the label {name:?} {doubt}, or give the list of classes")));
+    }
+    if !names.is_empty() {
+        return ClassList::new(names.into_iter().map(|(name, _)| name.to_owned()).collect());
+    }
+    if let Some((label, row)) =
+        numbers.iter().find(|(label, _)| whole_number(label) >= Some(MAX_NUMBERED_CLASSES))
+    {
+        return Err(row.refuse(format!(
+            "the label {label} is too large for a class index; give the list of classes"
+        )));
+    }
+    ClassList::new(numbered_classes(
+        &numbers.iter().filter_map(|(label, _)| whole_number(label)).collect::<Vec<_>>(),
+    ))
+}
+
+fn resolve(row: Row, label: &str, classes: &ClassList) -> Result<usize> {
+    // Where classes are called by numbers, a number is a name and never a position.
+    let by_number = |number: usize| match classes.has_numbers() {
+        true => classes.position(&number.to_string()),
+        false => (number < classes.len()).then_some(number),
+    };
+    let position = classes.position(label).or_else(|| whole_number(label).and_then(by_number));
+    position.ok_or_else(|| {
+        row.refuse(format!(
+            "the label {label:?} is not one of the {} classes; correct it, or add it to their list",
+            classes.len()
+        ))
+    })
+}

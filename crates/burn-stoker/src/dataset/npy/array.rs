@@ -1,0 +1,248 @@
+//! One NumPy array of numbers: its header through `npyz`, and its bytes in memory or mapped.
+
+use std::fs::File;
+use std::io::{BufReader, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use burn::tensor::f16;
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+
+use crate::Result;
+use crate::failure::{bad_file, catch_panic, failed_read};
+
+/// A smaller file is read whole, which is safe against its changing later.
+const MAP_FROM_BYTES: u64 = 64 << 20;
+/// NumPy's own limit.
+const MAX_HEADER_BYTES: usize = 10_000;
+/// Deflate cannot shrink anything by more than this factor.
+const MAX_DEFLATE_RATIO: u64 = 1032;
+
+pub(super) struct Array {
+    /// For errors.
+    pub path: PathBuf,
+    pub shape: Vec<usize>,
+    /// In values.
+    pub strides: Vec<usize>,
+    pub element: Element,
+    pub is_row_major: bool,
+    file: Box<dyn AsRef<[u8]> + Send + Sync>,
+    data_start: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Element {
+    pub kind: TypeChar,
+    pub size: usize,
+    pub is_big_endian: bool,
+    /// From little-endian bytes.
+    decode: fn([u8; 8]) -> f64,
+}
+
+impl Element {
+    fn of(dtype: &DType) -> Option<Self> {
+        let DType::Plain(plain) = dtype else { return None };
+        let (kind, size) = (plain.type_char(), plain.num_bytes()?);
+        let decode: fn([u8; 8]) -> f64 = match (kind, size) {
+            (TypeChar::Bool, 1) => |bytes| f64::from(bytes[0] != 0),
+            (TypeChar::Uint, 1 | 2 | 4 | 8) => |bytes| u64::from_le_bytes(bytes) as f64,
+            (TypeChar::Int, 1) => |bytes| f64::from(bytes[0] as i8),
+            (TypeChar::Int, 2) => |bytes| f64::from(u64::from_le_bytes(bytes) as i16),
+            (TypeChar::Int, 4) => |bytes| f64::from(u64::from_le_bytes(bytes) as i32),
+            (TypeChar::Int, 8) => |bytes| i64::from_le_bytes(bytes) as f64,
+            (TypeChar::Float, 2) => {
+                |bytes| f16::from_bits(u64::from_le_bytes(bytes) as u16).to_f64()
+            }
+            (TypeChar::Float, 4) => |bytes| f32::from_bits(u64::from_le_bytes(bytes) as u32).into(),
+            (TypeChar::Float, 8) => f64::from_le_bytes,
+            _ => return None,
+        };
+        Some(Self { kind, size, is_big_endian: plain.endianness() == Endianness::Big, decode })
+    }
+}
+
+impl Array {
+    /// The value at `offset`, counted in values from the first.
+    #[inline]
+    pub fn reader(&self) -> impl Fn(usize) -> f64 {
+        let (data, Element { size, is_big_endian, decode, .. }) = (self.data(), self.element);
+        move |offset| {
+            let stored = data[offset * size..][..size].iter();
+            let push = |word: u64, &byte: &u8| word << 8 | u64::from(byte);
+            decode(
+                if is_big_endian { stored.fold(0, push) } else { stored.rfold(0, push) }
+                    .to_le_bytes(),
+            )
+        }
+    }
+
+    pub fn data(&self) -> &[u8] {
+        &(*self.file).as_ref()[self.data_start..]
+    }
+
+    fn parse(path: PathBuf, file: Box<dyn AsRef<[u8]> + Send + Sync>) -> Result<Self> {
+        let bytes = (*file).as_ref();
+        let (header, data_start) = parse_header(&path, bytes)?;
+        let element = Element::of(&header.dtype()).ok_or_else(|| not_numbers(&path))?;
+        let needed = header
+            .shape()
+            .iter()
+            .fold(element.size as u64, |product, &side| product.saturating_mul(side));
+        if needed != (bytes.len() - data_start) as u64 {
+            return Err(bad_file(
+                &path,
+                format!(
+                    "its header claims the shape {:?}, or {needed} bytes, but it holds {}; replace it with a whole copy",
+                    header.shape(),
+                    bytes.len() - data_start
+                ),
+            ));
+        }
+        let narrow = |sides: &[u64]| sides.iter().map(|&side| side as usize).collect();
+        Ok(Self {
+            path,
+            shape: narrow(header.shape()),
+            strides: narrow(header.strides()),
+            element,
+            is_row_major: header.order() == Order::C,
+            file,
+            data_start,
+        })
+    }
+}
+
+fn not_numbers(path: &Path) -> crate::Error {
+    bad_file(
+        path,
+        "it holds objects, text, records or complex numbers; save it as integers or floats",
+    )
+}
+
+/// The header and its length. The parser trusts its input, so this bounds it first.
+fn parse_header(path: &Path, bytes: &[u8]) -> Result<(NpyHeader, usize)> {
+    let (start, len) = match bytes.strip_prefix(b"\x93NUMPY") {
+        Some(&[1, _, a, b, ..]) => (10, usize::from(u16::from_le_bytes([a, b]))),
+        Some(&[2 | 3, _, a, b, c, d, ..]) => (12, u32::from_le_bytes([a, b, c, d]) as usize),
+        _ => {
+            return Err(bad_file(
+                path,
+                "it is not a .npy or .npz file; save it with numpy.save or numpy.savez",
+            ));
+        }
+    };
+    let damaged = || bad_file(path, "its header is damaged; save it again");
+    let header = bytes
+        .get(..start + len.min(MAX_HEADER_BYTES))
+        .filter(|_| len <= MAX_HEADER_BYTES)
+        .ok_or_else(damaged)?;
+    // A plain array's header has one dictionary and one tuple, and no sums.
+    let text = &header[start..];
+    if text.iter().filter(|byte| b"{([".contains(byte)).count() > 2 {
+        return Err(not_numbers(path));
+    }
+    let sides = text
+        .split(|byte| !byte.is_ascii_digit())
+        .filter_map(|digits| str::from_utf8(digits).ok()?.parse::<u64>().ok());
+    if text.iter().any(|byte| b"+-".contains(byte))
+        || sides
+            .into_iter()
+            .try_fold(1u64, |product, side| product.checked_mul(side.max(1)))
+            .is_none()
+    {
+        return Err(damaged());
+    }
+    let parsed =
+        catch_panic("the parser", || NpyHeader::from_reader(header).map_err(crate::Error::other));
+    Ok((parsed.map_err(|_| damaged())?, header.len()))
+}
+
+/// A `.npy` file, or a `.npz` file of named arrays.
+pub(super) enum ArrayFile {
+    Single(PathBuf, File),
+    Archive(PathBuf, zip::ZipArchive<BufReader<File>>),
+}
+
+impl ArrayFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        let failed = |error| failed_read(path, error);
+        let (mut file, mut start) = (File::open(path).map_err(failed)?, Vec::new());
+        file.by_ref()
+            .take(2)
+            .read_to_end(&mut start)
+            .and_then(|_| file.rewind())
+            .map_err(failed)?;
+        if start != b"PK" {
+            return Ok(Self::Single(path.to_owned(), file));
+        }
+        let archive =
+            zip::ZipArchive::new(BufReader::new(file)).map_err(|error| failed(error.into()))?;
+        Ok(Self::Archive(path.to_owned(), archive))
+    }
+
+    /// The names of an archive's arrays, sorted.
+    pub fn names(&self) -> Vec<String> {
+        let Self::Archive(_, archive) = self else { return Vec::new() };
+        let mut names: Vec<_> = archive
+            .file_names()
+            .flatten()
+            .filter_map(|name| Some(name.strip_suffix(".npy")?.to_owned()))
+            .collect();
+        names.sort();
+        names
+    }
+
+    /// An archive's array of that name, or the only array of a `.npy` file.
+    pub fn read(&mut self, name: &str) -> Result<Array> {
+        match self {
+            Self::Single(path, file) => {
+                let len = file.metadata().map_err(|error| failed_read(path, error))?.len();
+                let content: Box<dyn AsRef<[u8]> + Send + Sync> = if len >= MAP_FROM_BYTES {
+                    Box::new(map(path, file)?)
+                } else {
+                    Box::new(read_all(path, file, len)?)
+                };
+                Array::parse(path.clone(), content)
+            }
+            Self::Archive(path, archive) => {
+                let archive_len = path.metadata().map_err(|error| failed_read(path, error))?.len();
+                let path = path.join(name);
+                let member = archive
+                    .by_name(&format!("{name}.npy"))
+                    .map_err(|error| failed_read(&path, error.into()))?;
+                let len = member.size();
+                if len > archive_len.saturating_mul(MAX_DEFLATE_RATIO) {
+                    return Err(bad_file(
+                        &path,
+                        format!(
+                            "it claims {len} bytes, more than the archive can hold; replace it with a whole copy"
+                        ),
+                    ));
+                }
+                let content = read_all(&path, member, len)?;
+                Array::parse(path, Box::new(content))
+            }
+        }
+    }
+}
+
+fn read_all(path: &Path, content: impl Read, len: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let too_large = |_| {
+        bad_file(
+            path,
+            format!(
+                "its {len} bytes do not fit in memory; save it as a .npy file, which is mapped"
+            ),
+        )
+    };
+    bytes.try_reserve_exact(usize::try_from(len).unwrap_or(usize::MAX)).map_err(too_large)?;
+    // Asking for one byte more reaches the end, where an archive verifies its checksum.
+    content.take(len + 1).read_to_end(&mut bytes).map_err(|error| failed_read(path, error))?;
+    Ok(bytes)
+}
+
+#[allow(unsafe_code)]
+fn map(path: &Path, file: &File) -> Result<memmap2::Mmap> {
+    // SAFETY: the map is read-only, and any bytes are valid values. That nothing rewrites the
+    // file meanwhile cannot be enforced; `Npy` documents it, as NumPy does for its own maps.
+    unsafe { memmap2::Mmap::map(file) }.map_err(|error| failed_read(path, error))
+}

@@ -1,0 +1,102 @@
+use super::bad_file;
+use crate::image::Extent;
+use crate::{Depth, Result};
+
+/// The channels that a decoded image has. The bit depth is always the file's.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ColorMode {
+    /// Three, as from Pillow's `convert("RGB")`: grey is repeated and alpha is dropped.
+    #[default]
+    Rgb,
+    /// One, as from Pillow's `convert("L")`.
+    Gray,
+    /// The file's own, alpha and further bands included. A palette PNG gives its indices, which
+    /// in a mask are the class ids. CMYK and the palettes of other formats still give colours.
+    Unchanged,
+}
+
+/// How image files are read.
+///
+/// ```no_run
+/// use stoker_vision::{ColorMode, DecodeOptions};
+///
+/// let scan = DecodeOptions::new().color(ColorMode::Unchanged).open("scan.tiff")?;
+/// # Ok::<(), stoker_vision::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct DecodeOptions {
+    pub(super) color: ColorMode,
+    pub(super) exif_orientation: bool,
+    pub(super) reduced_scale: bool,
+    max_pixels: u64,
+    pub(super) max_bytes: u64,
+}
+
+impl DecodeOptions {
+    /// Upright RGB at full scale, within the default limits.
+    pub fn new() -> Self {
+        Self {
+            color: ColorMode::Rgb,
+            exif_orientation: true,
+            reduced_scale: false,
+            max_pixels: 1 << 28,
+            max_bytes: 1 << 30,
+        }
+    }
+
+    setters! {
+        /// The channels. The default is RGB.
+        color: ColorMode;
+        /// Whether to turn a photo as its EXIF orientation says, which is the default. Pillow and
+        /// torchvision's `ImageFolder` ignore it.
+        exif_orientation: bool;
+        /// Whether a JPEG that is about to be shrunk to half its size or less may be decoded at
+        /// 1/2, 1/4 or 1/8 scale. That is faster and changes pixels slightly, so it is off by default.
+        reduced_scale: bool;
+        /// The most pixels that a file may claim. The default is 2^28, or 268 megapixels.
+        max_pixels: u64;
+        /// The most bytes that a file may have, and that its decoded pixels may take. The default
+        /// is 1 GiB.
+        max_bytes: u64;
+    }
+
+    pub(super) fn check_file_size(&self, bytes: u64) -> Result<()> {
+        if bytes > self.max_bytes {
+            return Err(bad_file(format!(
+                "its {bytes} bytes are past the limit of {}; raise max_bytes if that is right",
+                self.max_bytes
+            )));
+        }
+        Ok(())
+    }
+
+    /// Judges a header, before anything is allocated on its word.
+    pub(super) fn check_claim(
+        &self,
+        [height, width, channels]: [usize; 3],
+        depth: Depth,
+    ) -> Result<()> {
+        let pixels = (height as u64).saturating_mul(width as u64);
+        let bytes = pixels.saturating_mul((channels * depth.bytes()) as u64);
+        let problem = if pixels > self.max_pixels {
+            format!("past the limit of {}; raise max_pixels if that is right", self.max_pixels)
+        } else if bytes > self.max_bytes {
+            format!(
+                "whose {bytes} bytes are past the limit of {}; raise max_bytes if that is right",
+                self.max_bytes
+            )
+        } else if !Extent::is_possible([height, width, channels]) {
+            "which no image can have; replace or remove it".to_owned()
+        } else {
+            return Ok(());
+        };
+        Err(bad_file(format!("it claims {height}x{width} pixels, {problem}")))
+    }
+}
+
+impl Default for DecodeOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,209 @@
+//! Files of every kind, against Pillow's pixels.
+
+use std::path::PathBuf;
+
+use stoker_vision::random::with_seed;
+use stoker_vision::transform::*;
+use stoker_vision::{ColorMode, DecodeOptions, Depth, ErrorKind, Image, PaddingMode};
+
+use crate::support::{assert_refused, largest_difference, reference, values};
+
+fn path(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests/reference/images", name].iter().collect()
+}
+
+fn bytes(name: &str) -> Vec<u8> {
+    std::fs::read(path(name)).unwrap()
+}
+
+fn names() -> Vec<String> {
+    let names: Vec<_> = path("")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
+    assert!(names.len() > 40);
+    names
+}
+
+fn loaded(image: stoker_vision::Result<Image>) -> stoker_vision::Result<Image> {
+    image.and_then(|mut image| image.load().map(|()| image))
+}
+
+fn mean_difference(a: &Image, b: &Image) -> f32 {
+    assert_eq!((a.size(), a.channels()), (b.size(), b.channels()));
+    let (a, b) = (values(a), values(b));
+    a.iter().zip(&b).map(|(a, b)| (a - b).abs()).sum::<f32>() / a.len() as f32
+}
+
+#[test]
+fn every_kind_of_file_decodes_upright_to_pillows_rgb() {
+    for name in names() {
+        let (image, expected) = (loaded(Image::open(path(&name))).unwrap(), reference(&name));
+        assert_eq!(
+            (image.size(), image.channels(), image.depth()),
+            (expected.size(), 3, expected.depth()),
+            "{name}"
+        );
+        // The JPEG standard leaves the rounding of its transform and upsampling to the decoder.
+        let is_lossy = bytes(&name).starts_with(b"\xff\xd8");
+        let (largest, mean) = (
+            largest_difference(&values(&image), &values(&expected)),
+            mean_difference(&image, &expected),
+        );
+        assert!(
+            if is_lossy { largest <= 8.0 && mean < 1.0 } else { largest == 0.0 },
+            "{name} is off by {largest}, {mean} on average"
+        );
+    }
+}
+
+#[test]
+fn colour_modes_give_grey_or_the_files_own_channels() {
+    let open = |color, name| DecodeOptions::new().color(color).open(path(name)).unwrap();
+    assert_eq!(
+        values(&open(ColorMode::Unchanged, "palette.png")),
+        values(&reference("palette_indices"))
+    );
+    assert!(
+        largest_difference(
+            &values(&open(ColorMode::Gray, "alpha.png")),
+            &values(&reference("alpha_as_gray"))
+        ) <= 1.0
+    );
+    for (name, channels) in [
+        ("gray.jpg", 1),
+        ("gray_alpha.png", 2),
+        ("cmyk.jpg", 3),
+        ("alpha.png", 4),
+        ("float.tiff", 1),
+    ] {
+        assert_eq!(open(ColorMode::Unchanged, name).channels(), channels, "{name}");
+    }
+    assert_eq!(open(ColorMode::Gray, "deep.png").depth(), Depth::U16);
+}
+
+#[test]
+fn the_orientation_can_be_ignored() {
+    let as_stored =
+        DecodeOptions::new().exif_orientation(false).open(path("orientation_6.jpg")).unwrap();
+    assert_eq!(values(&as_stored), values(&Image::open(path("baseline.jpg")).unwrap()));
+}
+
+#[test]
+fn decoding_only_a_crop_gives_the_pixels_of_the_whole() {
+    let pipelines = [
+        Compose::new().then(RandomCrop::new([5, 9])),
+        Compose::new().then(RandomHorizontalFlip::default()).then(RandomResizedCrop::new(8)),
+        Compose::new()
+            .then(RandomCrop::new(20).padding(25))
+            .then(ColorJitter::new().brightness(0.3))
+            .then(ToTensor::new()),
+        Compose::new().then(RandomCrop::new(12).padding(6).padding_mode(PaddingMode::Reflect)),
+    ];
+    for name in names().iter().filter(|name| name.to_lowercase().contains(".jp")) {
+        let (pending, whole) =
+            (Image::open(path(name)).unwrap(), loaded(Image::open(path(name))).unwrap());
+        for (seed, pipeline) in (0..60).zip(pipelines.iter().cycle()) {
+            let [cropped, expected] = [&pending, &whole]
+                .map(|image| values(&with_seed(seed, || pipeline.apply(image)).unwrap()));
+            assert!(cropped == expected, "{name}, seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_reduced_scale_is_opt_in_and_close() {
+    for name in ["baseline.jpg", "progressive.jpg", "gray.jpg", "cmyk.jpg", "orientation_7.jpg"] {
+        for side in [4, 8, 16] {
+            let shrink = |options: DecodeOptions| {
+                let image = options.open(path(name)).unwrap();
+                // The same whole blocks of the file, so that the crop's edges need not move.
+                let (top, left) = if name.starts_with("orientation") { (5, 5) } else { (0, 16) };
+                Resize::new(side).apply(image.crop(top, left, 32).unwrap()).unwrap()
+            };
+            let difference = mean_difference(
+                &shrink(DecodeOptions::new().reduced_scale(true)),
+                &shrink(DecodeOptions::new()),
+            );
+            // Averaging blocks blurs otherwise than the triangle filter, the more so the larger they are.
+            assert!(
+                difference > 0.0 && difference < 80.0 / side as f32,
+                "{name} at {side}: {difference}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_file_cut_short_is_an_error_or_has_lost_no_pixel() {
+    for name in names()
+        .iter()
+        .filter(|name| !name.starts_with("orientation") && !name.starts_with("turned"))
+    {
+        let file = bytes(name);
+        let whole = values(&Image::decode(file.clone()).unwrap());
+        for len in (0..file.len()).step_by(file.len() / 60 + 1).chain(file.len() - 40..file.len()) {
+            match loaded(Image::decode(file[..len].to_vec())) {
+                Ok(image) => assert!(
+                    values(&image) == whole,
+                    "{name} cut to {len} of {} bytes decodes",
+                    file.len()
+                ),
+                Err(error) => assert_eq!(error.kind(), ErrorKind::BadFile, "{name}: {error}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_jpeg_cut_short_fails_even_where_the_crop_is_whole() {
+    let file = bytes("baseline.jpg");
+    let cut = &file[..file.len() - 100];
+    assert_refused(Image::decode(cut.to_vec()), &["JPEG", "cut short"]);
+    assert_refused(Image::decode([cut, &[0; 4000]].concat()), &["JPEG", "cut short"]);
+    assert_refused(loaded(Image::decode([cut, b"\xff\xd9"].concat())), &["JPEG", "damaged"]);
+}
+
+#[test]
+fn errors_name_the_file_and_the_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    let jpeg = bytes("baseline.jpg");
+    let patched = [&jpeg[..jpeg.len() - 100], b"\xff\xd9"].concat();
+    let cases: [(&[u8], _); 5] = [
+        (b"", "empty"),
+        (b"\n<!DOCTYPE html>", "HTML"),
+        (b"version https://git-lfs", "git lfs pull"),
+        (b"ftypheic", "convert"),
+        (&patched, "damaged"),
+    ];
+    for (content, phrase) in cases {
+        let path = folder.path().join("photo.jpg");
+        std::fs::write(&path, content).unwrap();
+        assert_refused(
+            Image::open(&path).and_then(|image| Resize::new(8).apply(image)),
+            &["photo.jpg", phrase],
+        );
+    }
+    assert_refused(Image::open(folder.path().join("gone.png")), &["gone.png", "check the path"]);
+    assert_refused(Image::open(folder.path()), &["not a regular file"]);
+    assert_refused(
+        RandomCrop::new(99).apply(Image::open(path("plain.bmp")).unwrap()),
+        &["plain.bmp", "RandomCrop"],
+    );
+}
+
+#[test]
+fn limits_are_adjustable_and_hold_for_every_format() {
+    for name in names() {
+        assert_refused(
+            DecodeOptions::new().max_pixels(37 * 53 - 1).open(path(&name)),
+            &[&name, "max_pixels"],
+        );
+        assert_refused(
+            DecodeOptions::new().max_bytes(1500).open(path(&name)),
+            &[&name, "max_bytes"],
+        );
+        DecodeOptions::new().max_pixels(37 * 53).open(path(&name)).unwrap();
+    }
+}
