@@ -20,13 +20,13 @@ FILE_READERS = ["torchvision", "albumentations", "dali"]
 LARGE_PHOTOS = 64
 
 
-def build(*features: str) -> str:
-    """The path of the benchmark program, built with these features."""
-    command = ["cargo", "build", "--release", "--workspace", "--bench", "epochs"]
-    command += ["--message-format=json-render-diagnostics", "--features", ",".join(features)]
+def build(bench: str, *options: str) -> str:
+    """The path of a benchmark program, built with these options of cargo's."""
+    command = ["cargo", "build", "--release", "--bench", bench, *options]
+    command.append("--message-format=json-render-diagnostics")
     output = subprocess.run(command, cwd=HERE, check=True, stdout=subprocess.PIPE).stdout
     programs = [json.loads(line).get("executable") for line in output.splitlines()]
-    return str(next(program for program in programs if program and "epochs" in program))
+    return str(next(program for program in programs if program and bench in program))
 
 
 def make_large_photos(data: Path) -> None:
@@ -78,7 +78,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
 
-    default, turbo = build(), build("burn-stoker/turbojpeg")
+    default = build("epochs", "--workspace")
+    turbo = build("epochs", "--workspace", "--features=burn-stoker/turbojpeg")
     for workload in arguments.workloads:
         commands = {"burn-stoker": [default, workload], "with turbojpeg": [turbo, workload]}
         if workload == "large":

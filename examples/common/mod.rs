@@ -1,9 +1,11 @@
-//! What the examples share: a small network, a training loop, and a contact sheet.
+//! What the examples share: a small network, a training loop, a picture and a contact sheet.
 
 mod classifier;
+mod scene;
 mod sheet;
 
 pub use classifier::{Classifier, accuracy, train};
+pub use scene::landscape;
 pub use sheet::save_sheet;
 
 /// The folder of the Fashion-MNIST sample that comes with the repository.

@@ -2,6 +2,19 @@
 
 #![allow(missing_docs)]
 
+/// The Rust in the manual is compiled, and run unless it says otherwise.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/datasets.md")]
+    struct Datasets;
+    #[doc = include_str!("../../docs/loader.md")]
+    struct Loader;
+    #[doc = include_str!("../../docs/transforms.md")]
+    struct Transforms;
+}
+
 pub mod files;
 pub mod server;
 

@@ -40,7 +40,7 @@ pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
 pub use stoker_vision::{
     ColorMode, DecodeOptions, Depth, Error, ErrorKind, Fill, Image, ImageStack, Interpolation,
     IntoImage, Layout, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Pixel, Result, Size, random,
-    transform,
+    target, transform,
 };
 pub use tensor::{ImageTensorExt, NormalizeTensorExt};
 
@@ -49,13 +49,14 @@ pub mod prelude {
     pub use burn::data::dataloader::DataLoader;
     pub use burn::data::dataset::Dataset;
 
-    pub use crate::batch::{ImageBatch, ImageBatcher};
+    pub use crate::batch::{CutMix, ImageBatch, ImageBatcher, MixUp, MixUpOrCutMix};
     pub use crate::dataset::*;
     pub use crate::loader::Loader;
     pub use crate::sampler::{
         ClassBalancedSampler, RandomSampler, SequentialSampler, SubsetRandomSampler,
         WeightedRandomSampler,
     };
+    pub use crate::target::{BoxFormat, Boxes, KeyPoints, Mask, Target};
     pub use crate::transform::*;
     pub use crate::{
         ColorMode, DecodeOptions, Depth, Image, ImageStack, ImageTensorExt, Interpolation,

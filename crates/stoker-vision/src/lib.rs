@@ -29,6 +29,7 @@ mod error;
 mod image;
 mod kernel;
 pub mod random;
+pub mod target;
 pub mod transform;
 
 pub use crate::image::{Fill, Image, ImageStack, IntoImage, Padding, PaddingMode, Size};
@@ -43,6 +44,7 @@ pub mod internal {
     pub use crate::image::{
         Moments, compact, compact_size, forbid_reduced_scale, moments, render_batch,
     };
-    pub use crate::random::scope::{Key, has_drawn, in_scope, is_in_scope};
+    pub use crate::random::scope::{Key, has_drawn, in_sample_scope, in_scope, is_in_scope};
+    pub use crate::target::with_target;
     pub use crate::transform::run_step;
 }

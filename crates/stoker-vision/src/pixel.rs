@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// Runs `$body` with `$p` naming the Rust type of a [`Depth`].
 macro_rules! with_pixel {
     ($depth:expr, $p:ident => $body:expr) => {
@@ -23,14 +25,18 @@ macro_rules! with_pixel {
 }
 
 /// The type of an image's values.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Depth {
     /// 0 to 255.
+    #[serde(alias = "uint8")]
     U8,
     /// 0 to 65535.
+    #[serde(alias = "uint16")]
     U16,
     /// Any range. Colour transforms take 0 as black and 1 as white.
+    #[serde(alias = "float32")]
     F32,
 }
 
@@ -51,12 +57,15 @@ impl fmt::Display for Depth {
 }
 
 /// The order of an image's axes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Layout {
     /// Height, width, channels: the order of image files and NumPy arrays.
+    #[serde(alias = "HWC")]
     Hwc,
     /// Channels, height, width: the order that convolutions take.
+    #[serde(alias = "CHW")]
     Chw,
 }
 
@@ -82,6 +91,8 @@ pub trait Value: bytemuck::Pod + PartialOrd + fmt::Debug + Send + Sync {
     const WHITE: f32;
     #[doc(hidden)]
     fn to_f32(self) -> f32;
+    #[doc(hidden)]
+    fn to_i32(self) -> i32;
     /// Integers are clamped and truncated, as torchvision does; floats stay as they are.
     #[doc(hidden)]
     fn truncate(value: f32) -> Self;
@@ -102,6 +113,11 @@ macro_rules! integer_pixel {
             #[inline(always)]
             fn to_f32(self) -> f32 {
                 f32::from(self)
+            }
+
+            #[inline(always)]
+            fn to_i32(self) -> i32 {
+                i32::from(self)
             }
 
             #[inline(always)]
@@ -130,6 +146,11 @@ impl Value for f32 {
     #[inline(always)]
     fn to_f32(self) -> f32 {
         self
+    }
+
+    #[inline(always)]
+    fn to_i32(self) -> i32 {
+        self as i32
     }
 
     #[inline(always)]

@@ -31,3 +31,26 @@ macro_rules! setters {
         }
     };
 }
+
+/// `Default` as `new`, with the given arguments.
+macro_rules! default_is_new {
+    ($name:ident $(, $argument:expr)*) => {
+        impl Default for $name {
+            fn default() -> Self {
+                Self::new($($argument),*)
+            }
+        }
+    };
+}
+
+/// `new` for transforms that have no arguments.
+macro_rules! new_is_default {
+    ($($name:ident),*) => {$(
+        impl $name {
+            /// The transform, which has no arguments.
+            pub fn new() -> Self {
+                Self::default()
+            }
+        }
+    )*};
+}

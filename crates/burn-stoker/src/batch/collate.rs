@@ -1,7 +1,7 @@
 use burn::tensor::{Device, Int, Tensor, TensorData};
 
-use crate::Result;
 use crate::failure::incompatible;
+use crate::{Image, Result, Size};
 
 /// A target that [`ImageBatcher`](super::ImageBatcher) can gather into a batch.
 ///
@@ -12,7 +12,10 @@ use crate::failure::incompatible;
 /// | `Vec<f32>`, `[f32; N]` | `Tensor<2>` |
 /// | `String` | `Vec<String>` |
 /// | `()` | `()` |
-/// | a pair | a pair of batches |
+/// | [`Mask`](crate::target::Mask) | `Tensor<3, Int>` |
+/// | [`Boxes`](crate::target::Boxes) | [`BoxesBatch`](super::BoxesBatch) |
+/// | [`KeyPoints`](crate::target::KeyPoints) | [`KeyPointsBatch`](super::KeyPointsBatch) |
+/// | two or three targets | as many batches |
 #[diagnostic::on_unimplemented(
     message = "targets of type `{Self}` cannot be gathered into a batch",
     note = "implement `Collate` for it, or give the loader a `.batcher(..)`"
@@ -23,6 +26,13 @@ pub trait Collate: Sized {
 
     /// Gathers one batch's targets, of which there is at least one, on `device`.
     fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch>;
+
+    /// Readies a target whose `image` is about to be padded to `padded`, at the right and bottom.
+    /// A target that lies on the image should check here that it still does.
+    fn fit(&mut self, image: &Image, padded: Size) -> Result<()> {
+        let _ = (image, padded);
+        Ok(())
+    }
 }
 
 macro_rules! collate_integers {
@@ -112,11 +122,23 @@ impl Collate for () {
     }
 }
 
-impl<A: Collate, B: Collate> Collate for (A, B) {
-    type Batch = (A::Batch, B::Batch);
+macro_rules! collate_tuple {
+    ($($part:ident $position:tt),*) => {
+        impl<$($part: Collate),*> Collate for ($($part),*) {
+            type Batch = ($($part::Batch),*);
 
-    fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
-        let (firsts, seconds) = targets.into_iter().unzip();
-        Ok((A::collate(firsts, device)?, B::collate(seconds, device)?))
-    }
+            fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
+                let parts: ($(Vec<$part>),*) = targets.into_iter().collect();
+                Ok(($($part::collate(parts.$position, device)?),*))
+            }
+
+            fn fit(&mut self, image: &Image, padded: Size) -> Result<()> {
+                $(self.$position.fit(image, padded)?;)*
+                Ok(())
+            }
+        }
+    };
 }
+
+collate_tuple!(A 0, B 1);
+collate_tuple!(A 0, B 1, C 2);

@@ -1,15 +1,16 @@
 use std::fmt;
 
-use burn::data::dataloader::batcher::Batcher;
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 use stoker_vision::internal::render_batch;
 
-use super::pool::BufferPool;
-use super::{Collate, TryBatcher, current_indices};
-use crate::dataset::{IntoSample, Sample};
+use super::indices::{blame, indices_of};
+use super::pool::{BufferPool, Lease};
+use super::{Collate, TryBatcher, batcher_that_panics};
+use crate::dataset::{IntoSample, MultiView};
 use crate::failure::{argument, incompatible};
 use crate::tensor::require_floats;
-use crate::{Error, Image, Result};
+use crate::transform::{Pad, Transform};
+use crate::{Image, Result, Size};
 
 /// Images and their targets on a device. The targets are class indices by default.
 #[derive(Debug, Clone)]
@@ -22,6 +23,35 @@ pub struct ImageBatch<T = Tensor<1, Int>> {
     /// Each sample's index in the loader's data set. It is empty under burn's own loader, which
     /// does not tell a batcher the indices.
     pub indices: Vec<usize>,
+    /// Each image's size before [`ImageBatcher::pad_to_multiple`] padded it.
+    pub sizes: Vec<Size>,
+}
+
+/// The views of a batch of images, and their targets.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct MultiViewBatch<T = Tensor<1, Int>> {
+    /// A tensor for each view. They may differ in size.
+    pub views: Vec<Tensor<4>>,
+    /// See [`Collate`].
+    pub targets: T,
+    /// As [`ImageBatch::indices`].
+    pub indices: Vec<usize>,
+}
+
+/// Images side by side in host memory.
+pub(super) struct Rendered {
+    pub buffer: Lease,
+    pub shape: [usize; 4],
+}
+
+impl Rendered {
+    pub fn upload(self, device: &Device) -> Tensor<4> {
+        Tensor::from_data(
+            TensorData::from_bytes(self.buffer.into_bytes(), self.shape, DType::F32),
+            device,
+        )
+    }
 }
 
 /// The loader's default batcher. It renders each image straight into its place in one buffer, and
@@ -31,6 +61,7 @@ pub struct ImageBatch<T = Tensor<1, Int>> {
 #[derive(Clone, Default)]
 pub struct ImageBatcher {
     buffers: BufferPool,
+    pad_to_multiple: Option<usize>,
 }
 
 impl ImageBatcher {
@@ -39,37 +70,56 @@ impl ImageBatcher {
         Self::default()
     }
 
-    fn stack<T>(
-        &self,
-        samples: &[Sample<T>],
-        indices: &[usize],
-        device: &Device,
-    ) -> Result<Tensor<4>> {
-        let blame = |error: Error, positions: &[usize]| match indices {
-            [] => error.with_context(format!("batch positions {positions:?}")),
-            _ => error.with_samples(
-                positions.iter().map(|&position| indices[position]).collect::<Vec<_>>(),
-            ),
+    /// Takes images of different sizes, and pads them with zeros at the right and bottom to the
+    /// batch's largest sides, rounded up to a multiple of `multiple`. Masks get their own fill.
+    #[must_use]
+    pub fn pad_to_multiple(self, multiple: usize) -> Self {
+        Self { pad_to_multiple: Some(multiple), ..self }
+    }
+
+    fn padded_size(&self, sizes: &[Size]) -> Result<Option<Size>> {
+        let Some(multiple) = self.pad_to_multiple else { return Ok(None) };
+        let largest = |side: fn(&Size) -> usize| {
+            sizes.iter().map(side).max().unwrap_or(0).checked_next_multiple_of(multiple)
         };
-        let images = || samples.iter().map(|sample| &sample.image);
-        let first = images()
+        let size = largest(|size| size.height).zip(largest(|size| size.width));
+        size.map(|size| Some(size.into()))
+            .ok_or_else(|| argument("pad_to_multiple is 0; give 1 to pad no further than needed"))
+    }
+
+    pub(super) fn render<'a>(
+        &self,
+        images: impl ExactSizeIterator<Item = &'a Image> + Clone,
+        indices: &[usize],
+    ) -> Result<Rendered> {
+        let first = images
+            .clone()
             .next()
             .ok_or_else(|| argument("a batch needs at least one sample; give it some"))?;
-        for (position, image) in images().enumerate() {
-            require_floats(image).map_err(|error| blame(error, &[position]))?;
-            require_alike(first, image).map_err(|error| blame(error, &[0, position]))?;
+        for (position, image) in images.clone().enumerate() {
+            require_floats(image).map_err(|error| blame(error, indices, &[position]))?;
+            require_alike(first, image).map_err(|error| blame(error, indices, &[0, position]))?;
         }
 
         let [a, b, c] = first.shape();
-        let shape = [samples.len(), a, b, c];
+        let shape = [images.len(), a, b, c];
         let mut buffer = self.buffers.take(shape.iter().product::<usize>() * size_of::<f32>());
-        render_batch(images(), buffer.values_mut())
-            .map_err(|(position, error)| blame(error, &[position]))?;
-        Ok(Tensor::from_data(
-            TensorData::from_bytes(buffer.into_bytes(), shape, DType::F32),
-            device,
-        ))
+        render_batch(images, buffer.values_mut())
+            .map_err(|(position, error)| blame(error, indices, &[position]))?;
+        Ok(Rendered { buffer, shape })
     }
+}
+
+/// Pads at the right and bottom.
+pub(super) fn pad_to(image: &Image, size: Size, fill: u16) -> Result<Image> {
+    Pad::new([
+        0,
+        0,
+        size.width.saturating_sub(image.width()),
+        size.height.saturating_sub(image.height()),
+    ])
+    .fill(fill)
+    .apply(image)
 }
 
 #[inline]
@@ -77,7 +127,7 @@ fn require_alike(first: &Image, other: &Image) -> Result<()> {
     let (difference, fix) = if first.size() != other.size() {
         (
             format!("{} and {} pixels", first.size(), other.size()),
-            "add Resize with a height and a width, or a crop, to the pipeline",
+            "add Resize with a height and a width, or a crop, to the pipeline, or set the batcher's pad_to_multiple",
         )
     } else if first.channels() != other.channels() {
         (
@@ -102,26 +152,48 @@ impl<I: IntoSample<Target: Collate>> TryBatcher<I> for ImageBatcher {
     type Batch = ImageBatch<<I::Target as Collate>::Batch>;
 
     fn try_batch(&self, items: Vec<I>, device: &Device) -> Result<Self::Batch> {
-        let mut indices = current_indices();
-        if indices.len() != items.len() {
-            // A batcher that wraps this one has added or dropped items.
-            indices.clear();
+        let indices = indices_of(items.len());
+        let mut samples = I::into_samples(items)?;
+        let sizes: Vec<_> = samples.iter().map(|sample| sample.image.size()).collect();
+        let padded = self.padded_size(&sizes)?;
+        for (position, sample) in samples.iter_mut().enumerate() {
+            let blame = |error| blame(error, &indices, &[position]);
+            sample.target.fit(&sample.image, padded.unwrap_or(sizes[position])).map_err(blame)?;
+            if let Some(size) = padded {
+                sample.image = pad_to(&sample.image, size, 0).map_err(blame)?;
+            }
         }
-        let samples = I::into_samples(items)?;
-        let images = self.stack(&samples, &indices, device)?;
+        let images =
+            self.render(samples.iter().map(|sample| &sample.image), &indices)?.upload(device);
         let targets =
             Collate::collate(samples.into_iter().map(|sample| sample.target).collect(), device)?;
-        Ok(ImageBatch { images, targets, indices })
+        Ok(ImageBatch { images, targets, indices, sizes })
     }
 }
 
-impl<I: IntoSample<Target: Collate>> Batcher<I, ImageBatch<<I::Target as Collate>::Batch>>
-    for ImageBatcher
-{
-    fn batch(&self, items: Vec<I>, device: &Device) -> ImageBatch<<I::Target as Collate>::Batch> {
-        self.try_batch(items, device).unwrap_or_else(|error| panic!("{error}"))
+impl<T: Collate> TryBatcher<MultiView<T>> for ImageBatcher {
+    type Batch = MultiViewBatch<T::Batch>;
+
+    fn try_batch(&self, items: Vec<MultiView<T>>, device: &Device) -> Result<Self::Batch> {
+        let (indices, count) =
+            (indices_of(items.len()), items.first().map_or(1, |first| first.views.len()));
+        if let Some(position) = items.iter().position(|item| item.views.len() != count) {
+            let error = incompatible(format!(
+                "samples of {count} and {} views cannot share a batch; give each as many",
+                items[position].views.len()
+            ));
+            return Err(blame(error, &indices, &[0, position]));
+        }
+        let stack = |view: usize| {
+            Ok(self.render(items.iter().map(|item| &item.views[view]), &indices)?.upload(device))
+        };
+        let views = (0..count).map(stack).collect::<Result<_>>()?;
+        let targets = T::collate(items.into_iter().map(|item| item.target).collect(), device)?;
+        Ok(MultiViewBatch { views, targets, indices })
     }
 }
+
+batcher_that_panics!(ImageBatcher);
 
 impl fmt::Debug for ImageBatcher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -3,17 +3,37 @@
 mod collate;
 mod images;
 mod indices;
+mod mix;
 mod pool;
+mod spatial;
 
 use burn::data::dataloader::batcher::Batcher;
 use burn::tensor::Device;
 
 pub use collate::Collate;
-pub use images::{ImageBatch, ImageBatcher};
+pub use images::{ImageBatch, ImageBatcher, MultiViewBatch};
 pub use indices::current_indices;
 pub(crate) use indices::with_indices;
+pub use mix::{CutMix, MixUp, MixUpOrCutMix};
+pub use spatial::{BoxesBatch, KeyPointsBatch};
 
 use crate::Result;
+
+/// Makes a [`TryBatcher`] one of burn's too.
+macro_rules! batcher_that_panics {
+    ($batcher:ty) => {
+        impl<I, O> burn::data::dataloader::batcher::Batcher<I, O> for $batcher
+        where
+            Self: crate::batch::TryBatcher<I, Batch = O>,
+        {
+            fn batch(&self, items: Vec<I>, device: &burn::tensor::Device) -> O {
+                self.try_batch(items, device).unwrap_or_else(|error| panic!("{error}"))
+            }
+        }
+    };
+}
+
+use batcher_that_panics;
 
 /// burn's `Batcher`, for batchers that can fail.
 #[diagnostic::on_unimplemented(

@@ -4,13 +4,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use burn::data::dataset::{Dataset, DatasetError};
 use stoker_vision::internal::{
-    Key, compact, compact_size, forbid_reduced_scale, has_drawn, in_scope,
+    Key, compact, compact_size, forbid_reduced_scale, has_drawn, in_scope, with_target,
 };
 
 use super::transformed::with_loading_deferred;
 use super::{IntoSample, Labelled, Sample, assert_in_range};
 use crate::failure::argument;
-use crate::{Error, Image, Interpolation, Result};
+use crate::target::Target;
+use crate::{Error, Interpolation, Result};
 
 /// The data set that [`DatasetExt::cached`](super::DatasetExt::cached) makes.
 ///
@@ -21,10 +22,12 @@ pub struct Cached<D, T = usize> {
     dataset: D,
     read: fn(&D, usize) -> Result<Sample<T>>,
     slots: Box<[OnceLock<Box<Sample<T>>>]>,
-    max_side: Option<usize>,
+    max_side: Option<(usize, Shrink<T>)>,
     budget: usize,
     used: AtomicUsize,
 }
+
+type Shrink<T> = fn(Sample<T>, usize) -> Result<Sample<T>>;
 
 impl<D, T> Cached<D, T> {
     pub(super) fn new<I: IntoSample<Target = T>, E: std::error::Error + Send + Sync + 'static>(
@@ -44,11 +47,15 @@ impl<D, T> Cached<D, T> {
         }
     }
 
-    /// Shrinks each image whose longer side is above `max_side`, so that more of them fit.
+    /// Shrinks each image whose longer side is above `max_side`, so that more of them fit. Masks,
+    /// boxes and key points shrink with it.
     #[must_use]
-    pub fn max_side(mut self, max_side: usize) -> Self {
+    pub fn max_side(mut self, max_side: usize) -> Self
+    where
+        T: Target,
+    {
         self.slots.iter_mut().for_each(|slot| drop(slot.take()));
-        Self { max_side: Some(max_side), used: AtomicUsize::new(0), ..self }
+        Self { max_side: Some((max_side, shrink)), used: AtomicUsize::new(0), ..self }
     }
 
     /// How much of the budget is spent.
@@ -69,22 +76,25 @@ impl<D, T> Cached<D, T> {
                     "a random step comes before the cache, which would freeze its draws; put it after `cached`",
                 ));
             }
-            sample?.map_image(|image| self.shrink(image))
+            match self.max_side {
+                Some((max_side, shrink)) => shrink(sample?, max_side),
+                None => sample,
+            }
         })
     }
+}
 
-    fn shrink(&self, image: Image) -> Result<Image> {
-        let longer = image.height().max(image.width());
-        match self.max_side {
-            Some(0) => Err(argument("max_side is 0; give at least 1")),
-            Some(max_side) if longer > max_side => {
-                let size = [image.height(), image.width()]
-                    .map(|side| ((side * max_side + longer / 2) / longer).max(1));
-                image.resize(size, Interpolation::Bilinear)
-            }
-            _ => Ok(image),
-        }
+fn shrink<T: Target>(sample: Sample<T>, max_side: usize) -> Result<Sample<T>> {
+    if max_side == 0 {
+        return Err(argument("max_side is 0; give at least 1"));
     }
+    let Sample { image, mut target } = sample;
+    let longer = image.height().max(image.width());
+    let size = [image.height(), image.width()]
+        .map(|side| ((side * max_side.min(longer) + longer / 2) / longer).max(1));
+    let image =
+        with_target(image, &mut target, |image| image.resize(size, Interpolation::Bilinear))?;
+    Ok(Sample::new(image, target))
 }
 
 impl<D, T: Clone> Cached<D, T> {

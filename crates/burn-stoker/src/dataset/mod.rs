@@ -19,11 +19,14 @@ pub use builtin::{
     Builtin, BuiltinBuilder, Cifar10, Cifar100, Emnist, FashionMnist, Kmnist, Mnist,
 };
 pub use cached::Cached;
-pub use files::{ImageFiles, ImageFolder, ImageFolderBuilder, ImageList, ImageListBuilder};
+pub use files::{
+    CocoDetection, ImageFiles, ImageFolder, ImageFolderBuilder, ImageList, ImageListBuilder,
+    SegmentationFolder, SegmentationFolderBuilder,
+};
 pub use labelled::Labelled;
 pub(crate) use labelled::indices_by_class;
 pub use npy::{Npy, NpyBuilder};
-pub use sample::{IntoSample, Sample, Target};
+pub use sample::{IntoSample, MultiView, Sample};
 pub use split::{
     Fold, Share, indices_per_class, k_fold, random_split, stratified_k_fold, stratified_split,
 };

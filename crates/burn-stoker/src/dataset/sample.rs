@@ -81,15 +81,19 @@ impl IntoSample for Image {
     }
 }
 
-/// A target that [`transform`](super::DatasetExt::transform) can take through a pipeline.
-pub trait Target {}
-
-macro_rules! unmoved_targets {
-    ($($target:ty),*) => {$(impl Target for $target {})*};
+/// Several views of one image, and its target.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct MultiView<T = usize> {
+    /// The inputs.
+    pub views: Vec<Image>,
+    /// What goes with all of them.
+    pub target: T,
 }
 
-unmoved_targets!((), bool, u8, u16, u32, u64, usize, i32, i64, f32, f64, String, Vec<f32>);
-
-impl<const N: usize> Target for [f32; N] {}
-
-impl<A: Target, B: Target> Target for (A, B) {}
+impl<T> MultiView<T> {
+    /// Pairs views with their target.
+    pub fn new(views: Vec<Image>, target: T) -> Self {
+        Self { views, target }
+    }
+}

@@ -6,11 +6,12 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use burn::data::dataset::{Dataset, DatasetError};
-use stoker_vision::internal::{Key, in_scope, is_in_scope, run_step};
+use stoker_vision::internal::{Key, in_sample_scope, is_in_scope, run_step, with_target};
 
-use super::{Cached, IntoSample, Labelled, Sample, Target, assert_in_range};
-use crate::transform::Transform;
-use crate::{Error, Result};
+use super::{Cached, IntoSample, Labelled, MultiView, Sample, assert_in_range};
+use crate::target::Target;
+use crate::transform::{Transform, Views};
+use crate::{Error, Image, Result};
 
 /// `transform_first` and `transform`, on every burn `Dataset`. Nothing runs until a sample is read.
 pub trait DatasetExt<I: 'static, E: std::error::Error + Send + Sync + 'static>:
@@ -22,8 +23,23 @@ pub trait DatasetExt<I: 'static, E: std::error::Error + Send + Sync + 'static>:
         I: IntoSample,
     {
         TransformedFirst(Transformed::new(self, move |dataset: &Self, index| {
-            read_and_transform(|| dataset.get(index).map_err(Error::other), &transform)
+            read_and_transform(
+                || dataset.get(index).map_err(Error::other),
+                |image, _| run_step(&transform, image),
+            )
         }))
+    }
+
+    /// Makes several views of each sample's image. The target stays as it is.
+    fn transform_views(self, views: impl Into<Views>) -> Transformed<Self, MultiView<I::Target>>
+    where
+        I: IntoSample,
+    {
+        let views = views.into();
+        Transformed::new(self, move |dataset: &Self, index| {
+            let sample = dataset.get(index).map_err(Error::other)?.into_sample()?;
+            Ok(MultiView::new(views.apply(sample.image)?, sample.target))
+        })
     }
 
     /// Keeps decoded images in memory, up to `budget` bytes, and reads the rest anew each time.
@@ -42,7 +58,8 @@ pub trait DatasetExt<I: 'static, E: std::error::Error + Send + Sync + 'static>:
         Cached::new(self, budget)
     }
 
-    /// Transforms each whole sample, with a pipeline or a closure.
+    /// Transforms each whole sample, with a closure, or with a pipeline, which moves the target's
+    /// masks, boxes and key points together with the image.
     ///
     /// ```
     /// # use burn_stoker::prelude::*;
@@ -104,7 +121,9 @@ impl<T: Transform, I: IntoSample<Target: Target>> SampleTransform<I, sealed::Pip
     type Output = Sample<I::Target>;
 
     fn run(&self, read: impl FnOnce() -> Result<I>) -> Result<Self::Output> {
-        read_and_transform(read, self)
+        read_and_transform(read, |image, target| {
+            with_target(image, target, |image| run_step(self, image))
+        })
     }
 }
 
@@ -132,11 +151,11 @@ pub(super) fn with_loading_deferred<R>(read: impl FnOnce() -> R) -> (R, bool) {
 #[inline]
 fn read_and_transform<I: IntoSample>(
     read: impl FnOnce() -> Result<I>,
-    transform: &impl Transform,
+    transform: impl FnOnce(Image, &mut I::Target) -> Result<Image>,
 ) -> Result<Sample<I::Target>> {
     let (item, is_deferred) = with_loading_deferred(read);
-    let Sample { image, target } = item?.into_sample()?;
-    let mut image = run_step(transform, image)?;
+    let Sample { image, mut target } = item?.into_sample()?;
+    let mut image = transform(image, &mut target)?;
     if !is_deferred {
         image.load()?;
     }
@@ -188,7 +207,8 @@ impl<D, O> Transformed<D, O> {
         let counts =
             self.times_read.get_or_init(|| (0..self.len).map(|_| AtomicU32::new(0)).collect());
         let times_read = counts[index].fetch_add(1, Ordering::Relaxed);
-        in_scope(Key::new(self.seed).with(index as u64).with(times_read.into()), || {
+        let identity = Key::new(self.seed).with(index as u64);
+        in_sample_scope(identity.with(times_read.into()), identity, times_read.into(), || {
             (self.read)(&self.dataset, index)
         })
     }

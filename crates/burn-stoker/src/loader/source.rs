@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use burn::tensor::Device;
-use stoker_vision::internal::in_scope;
+use stoker_vision::internal::{in_sample_scope, in_scope};
 
 use super::skipped::Skipped;
 use crate::Result;
@@ -51,8 +51,14 @@ impl<I, B: TryBatcher<I>> Source<B::Batch> for BatchSource<I, B> {
             let index = pass.order.get(position).expect("the order's length was checked");
             check_indices(&[index], pass.epoch.dataset_len())
                 .map_err(|error| error.with_context("the sampler"))?;
-            let read =
-                || in_scope(samples_key.with(position as u64), || (self.read)(index, &mut items));
+            let read = || {
+                in_sample_scope(
+                    samples_key.with(position as u64),
+                    pass.epoch.identity(index),
+                    pass.epoch.number(),
+                    || (self.read)(index, &mut items),
+                )
+            };
             match catch_panic("the data set or a transform", read)
                 .map_err(|error| error.with_samples([index]))
             {

@@ -39,6 +39,11 @@ impl Epoch {
         self.key(Stream::Order).generator()
     }
 
+    /// The same for a sample in every epoch.
+    pub(crate) fn identity(&self, index: usize) -> Key {
+        Key::new(self.seed).with(index as u64)
+    }
+
     pub(crate) fn key(&self, stream: Stream) -> Key {
         Key::new(self.seed).with(self.number).with(stream as u64)
     }

@@ -114,7 +114,10 @@ impl From<[usize; 4]> for Padding {
 }
 
 /// What padding shows. The examples pad `1 2 3` by two on the left.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum PaddingMode {
     /// The [`Fill`]: `0 0 1 2 3`.

@@ -110,7 +110,7 @@ impl Image {
         Ok(())
     }
 
-    fn blame(&self, error: Error) -> Error {
+    pub(crate) fn blame(&self, error: Error) -> Error {
         match self.path() {
             Some(path) => error.with_path(path),
             None => error,

@@ -2,6 +2,7 @@
 
 use super::{Fill, Image, Padding, PaddingMode, Size};
 use crate::kernel::axis::Axis;
+use crate::target::Move;
 use crate::{Error, Result};
 
 impl Image {
@@ -19,6 +20,7 @@ impl Image {
     #[inline]
     #[must_use]
     pub fn flip_horizontal(mut self) -> Self {
+        self.follow_flip(Move::FlipHorizontal);
         self.columns.flip();
         self
     }
@@ -27,6 +29,7 @@ impl Image {
     #[inline]
     #[must_use]
     pub fn flip_vertical(mut self) -> Self {
+        self.follow_flip(Move::FlipVertical);
         self.rows.flip();
         self
     }
@@ -42,6 +45,7 @@ impl Image {
                 self.size()
             )));
         }
+        self.follow(Move::Crop { top, left, size })?;
         self.rows.crop(top, size.height);
         self.columns.crop(left, size.width);
         Ok(())
@@ -60,6 +64,7 @@ impl Image {
             }
             self.fill = fill;
         }
+        self.follow(Move::Pad(padding, mode))?;
         let pad = |axis: &mut Axis, before, after| match mode {
             PaddingMode::Constant => axis.pad_with_fill(before, after),
             PaddingMode::Edge => axis.pad_with_edge(before, after),
@@ -69,6 +74,11 @@ impl Image {
         pad(&mut self.rows, padding.top, padding.bottom);
         pad(&mut self.columns, padding.left, padding.right);
         Ok(())
+    }
+
+    #[inline]
+    fn follow_flip(&mut self, flip: Move) {
+        self.follow(flip).expect("a flip cannot fail");
     }
 
     #[inline]

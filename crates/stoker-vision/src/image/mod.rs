@@ -3,6 +3,7 @@
 mod arguments;
 mod buffer;
 mod convert;
+mod edit;
 mod file;
 mod geometry;
 mod moments;
@@ -11,6 +12,7 @@ mod render;
 mod resize;
 mod stack;
 mod values;
+mod warp;
 
 use std::fmt;
 use std::path::Path;
@@ -27,6 +29,7 @@ pub(crate) use raster::{Extent, Raster};
 pub use render::render_batch;
 pub use resize::Interpolation;
 pub use stack::ImageStack;
+pub(crate) use warp::{Projection, Warp};
 
 use crate::kernel::axis::Axis;
 use crate::kernel::render::Affine;
@@ -52,6 +55,8 @@ pub struct Image {
     /// While this is set, `source` describes pixels that do not exist yet.
     encoded: Option<Arc<file::Encoded>>,
     pub(crate) path: Option<Arc<Path>>,
+    /// The parts of a target that are going through a pipeline with the image.
+    pub(crate) annotations: Option<Arc<crate::target::Annotations>>,
     /// The image is the source's first `channels` channels, or its first one repeated.
     channels: usize,
     repeats_first_channel: bool,
@@ -91,6 +96,7 @@ impl Image {
             source,
             encoded: None,
             path: None,
+            annotations: None,
             channels,
             repeats_first_channel: false,
             rows: Axis::identity(height),
@@ -108,6 +114,7 @@ impl Image {
     pub(crate) fn replace(&mut self, source: Raster) {
         *self = Self {
             path: self.path.take(),
+            annotations: self.annotations.take(),
             layout: self.layout,
             normalizations: self.normalizations,
             ..Self::from_raster(source)

@@ -43,6 +43,12 @@ impl Image {
         }
         if self.table.is_none() && self.encoded.is_none() {
             self.write(self.layout, upcoming, output);
+        } else if let Some(table) = self
+            .table
+            .as_deref()
+            .filter(|_| self.is_whole_but_for_values(self.layout) && P::DEPTH == Depth::U8)
+        {
+            look_up(table, self.source.values(), bytemuck::cast_slice_mut(output));
         } else {
             self.gatherable()?.write(self.layout, upcoming, output);
         }
@@ -62,13 +68,20 @@ impl Image {
             self.source.extent.order = order;
         }
         let extent = self.extent(order);
-        let is_whole =
-            self.is_plain_window() && !self.repeats_first_channel && extent == self.source.extent;
-        if !is_whole {
+        if self.affine_stages > 0 || !self.is_whole_but_for_values(order) {
             let rendered = with_pixel!(self.depth(), P => Raster::build::<P>(extent, |output| self.write(order, &[], output)));
             self.replace(rendered);
         }
         Ok(&self.source)
+    }
+
+    /// Whether the source's pixels are the image's, one for one and in `order`.
+    fn is_whole_but_for_values(&self, order: Layout) -> bool {
+        let is_window = self.rows.window().is_some() && self.columns.window().is_some();
+        is_window
+            && self.encoded.is_none()
+            && !self.repeats_first_channel
+            && self.extent(order) == self.source.extent
     }
 
     /// Whether no more is pending than a crop and a choice of channels.
@@ -111,7 +124,7 @@ impl Image {
     }
 
     #[inline]
-    fn gather<S: Pixel>(&self, layout: Layout) -> Gather<'_, S> {
+    pub(super) fn gather<S: Pixel>(&self, layout: Layout) -> Gather<'_, S> {
         Gather {
             source: self.view(),
             rows: &self.rows,
@@ -123,7 +136,7 @@ impl Image {
     }
 
     /// `P` is the image's depth, and neither a table nor decoding is pending.
-    fn write<P: Pixel>(&self, layout: Layout, upcoming: &[u8], output: &mut [P]) {
+    pub(super) fn write<P: Pixel>(&self, layout: Layout, upcoming: &[u8], output: &mut [P]) {
         if self.affine_stages == 0 {
             render::copy(&self.gather(layout), output);
         } else if P::DEPTH == Depth::F32 {

@@ -3,15 +3,20 @@
 use fast_image_resize::FilterType;
 
 use super::{Extent, Image, Raster, Size};
-use crate::kernel::View;
 use crate::kernel::resize::{Window, convolve, pick_nearest};
+use crate::kernel::{View, bilinear};
+use crate::target::Move;
 use crate::{Depth, Layout, Pixel, Result};
 
 /// How values between pixels are found. When shrinking, all but `NearestExact` antialias.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Interpolation {
     /// The pixel under each output pixel's centre, as Pillow's `NEAREST`.
+    #[serde(alias = "nearest")]
     NearestExact,
     /// A triangle filter.
     #[default]
@@ -33,6 +38,7 @@ impl Image {
             return Ok(self);
         }
         size.check()?;
+        self.follow(Move::Resize(size))?;
         self.load_for_resize(size)?;
         // The image between the two passes can be larger than either end, unless one side goes first.
         let widths_first = Size::new(self.height(), size.width);
@@ -68,7 +74,14 @@ impl Image {
             && order == Layout::Hwc
             && matches!(stored, 3 | 4)
             && !self.repeats_first_channel;
-        if !interleaves && order == Layout::Hwc && stored > 1 {
+        // Interleaving planes costs less than resizing them one by one.
+        let wants_interleaving = self.depth() == Depth::U8
+            && order == Layout::Chw
+            && matches!(self.channels, 3 | 4)
+            && !self.repeats_first_channel;
+        if wants_interleaving {
+            self.render_as(Layout::Hwc)?;
+        } else if !interleaves && order == Layout::Hwc && stored > 1 {
             self.render_as(Layout::Chw)?;
         } else if !self.is_plain_window() {
             self.render_as(if interleaves && self.channels > 2 {
@@ -94,19 +107,25 @@ impl Image {
         filter: Option<FilterType>,
     ) -> Raster {
         let view = self.view::<P>();
+        let is_bilinear_bytes = P::DEPTH == Depth::U8 && filter == Some(FilterType::Bilinear);
         let (channels, order) = match view.pixel_stride {
             1 if self.repeats_first_channel => (1, Layout::Chw),
             1 => (self.channels, Layout::Chw),
+            _ if is_bilinear_bytes => (4, Layout::Hwc),
             stride => (stride, Layout::Hwc),
         };
+        let part = height * width * if order == Layout::Hwc { channels } else { 1 };
         Raster::build(Extent { height, width, channels, order }, |output: &mut [P]| {
-            for (plane, output) in
-                output.chunks_exact_mut(height * width * view.pixel_stride).enumerate()
-            {
+            for (plane, output) in output.chunks_exact_mut(part).enumerate() {
                 let source = View { values: &view.values[plane * view.channel_stride..], ..view };
                 let window =
                     Window { source, rows: self.rows.bounds(), columns: self.columns.bounds() };
                 match filter {
+                    _ if is_bilinear_bytes => bilinear::resize(
+                        &window.as_bytes(),
+                        [height, width],
+                        bytemuck::cast_slice_mut(output),
+                    ),
                     Some(filter) => convolve(&window, filter, [height, width], output),
                     None => pick_nearest(&window, [height, width], output),
                 }

@@ -90,6 +90,19 @@ impl Axis {
         })
     }
 
+    /// Each output's position and source, with every run read forwards, as caches expect.
+    #[inline(always)]
+    pub fn in_source_order(&self) -> impl Iterator<Item = (usize, Option<usize>)> {
+        let starts =
+            self.runs.iter().scan(0, |next, run| Some(std::mem::replace(next, *next + run.len())));
+        self.runs.iter().zip(starts).flat_map(|(&run, start)| {
+            (0..run.len()).map(move |step| {
+                let offset = if run.walk == Walk::Backward { run.len() - 1 - step } else { step };
+                (start + offset, (run.walk != Walk::Fill).then(|| run.source(offset)))
+            })
+        })
+    }
+
     #[inline]
     pub fn has_fill(&self) -> bool {
         self.runs.iter().any(|run| run.walk == Walk::Fill)

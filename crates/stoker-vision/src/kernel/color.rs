@@ -1,7 +1,7 @@
 //! Arithmetic on planar pixels, with the formulas and rounding of torchvision's tensor backend.
 
-use super::clamp_to;
 use super::cpu::vectorized;
+use super::{clamp_to, truncate_within};
 use crate::{Depth, Pixel};
 
 /// Applies `function`, which should be `#[inline(always)]`, to each value.
@@ -9,7 +9,7 @@ use crate::{Depth, Pixel};
 pub(crate) fn map_values<S: Copy, D>(input: &[S], output: &mut [D], function: impl Fn(S) -> D) {
     vectorized(
         #[inline(always)]
-        || {
+        move || {
             for (result, &value) in output.iter_mut().zip(input) {
                 *result = function(value);
             }
@@ -24,16 +24,35 @@ fn planes<P>(values: &[P]) -> impl Iterator<Item = ((&P, &P), &P)> {
     red.iter().zip(green).zip(blue)
 }
 
+/// Pixels go through small local arrays, since the compiler will not vectorise a loop over six
+/// slices that might overlap.
 #[inline(always)]
-fn map_rgb<P: Pixel>(input: &[P], output: &mut [P], function: impl Fn([f32; 3]) -> [P; 3]) {
-    let (red, rest) = output.split_at_mut(input.len() / 3);
-    let (green, blue) = rest.split_at_mut(red.len());
+fn map_rgb<P: Pixel>(input: &[P], output: &mut [P], function: impl Fn([f32; 3]) -> [f32; 3]) {
+    const BLOCK: usize = 256;
+    let pixels = input.len() / 3;
     vectorized(
         #[inline(always)]
         || {
-            let results = red.iter_mut().zip(green).zip(blue);
-            for (((red, green), blue), ((r, g), b)) in results.zip(planes(input)) {
-                [*red, *green, *blue] = function([r.to_f32(), g.to_f32(), b.to_f32()]);
+            let (mut red, mut green, mut blue) = ([0.0; BLOCK], [0.0; BLOCK], [0.0; BLOCK]);
+            for start in (0..pixels).step_by(BLOCK) {
+                let len = BLOCK.min(pixels - start);
+                for (plane, block) in [&mut red, &mut green, &mut blue].into_iter().enumerate() {
+                    for (value, stored) in
+                        block.iter_mut().zip(&input[plane * pixels + start..][..len])
+                    {
+                        *value = stored.to_f32();
+                    }
+                }
+                for at in 0..len {
+                    [red[at], green[at], blue[at]] = function([red[at], green[at], blue[at]]);
+                }
+                for (plane, block) in [&red, &green, &blue].into_iter().enumerate() {
+                    for (stored, &value) in
+                        output[plane * pixels + start..][..len].iter_mut().zip(block)
+                    {
+                        *stored = P::truncate(clamp_to(value, P::WHITE));
+                    }
+                }
             }
         },
     );
@@ -92,8 +111,11 @@ pub(crate) fn saturate<P: Pixel>(input: &[P], factor: f32, output: &mut [P]) {
         output,
         #[inline(always)]
         |[red, green, blue]| {
-            let gray = P::truncate(luma([red, green, blue])).to_f32();
-            [blend(red, gray, factor), blend(green, gray, factor), blend(blue, gray, factor)]
+            let gray = luma([red, green, blue]);
+            let gray =
+                if P::DEPTH == Depth::F32 { gray } else { truncate_within(gray, P::WHITE) as f32 }
+                    * (1.0 - factor);
+            [red * factor + gray, green * factor + gray, blue * factor + gray]
         },
     );
 }
@@ -119,21 +141,49 @@ pub(crate) fn shift_hue<P: Pixel>(input: &[P], turns: f32, output: &mut [P]) {
         |[red, green, blue]| {
             let top = larger(red, larger(green, blue));
             let chroma = top - smaller(red, smaller(green, blue));
-            let hue = if top == red {
-                green - blue
-            } else if top == green {
-                blue - red + 2.0 * chroma
-            } else {
-                red - green + 4.0 * chroma
-            };
+            let (if_red, if_green, if_blue) =
+                (green - blue, blue - red + 2.0 * chroma, red - green + 4.0 * chroma);
+            let unless_red = if top == green { if_green } else { if_blue };
+            let hue = if top == red { if_red } else { unless_red };
             let (hue, circle) = (hue + sixths * chroma, 6.0 * chroma);
             let hue = if hue >= circle { hue - circle } else { hue };
             let channel = |peak: f32| {
                 let distance = (hue - peak * chroma).abs();
                 let distance = smaller(distance, (circle - distance).abs());
-                P::nearest(clamp_to(top - clamp_to(distance - chroma, chroma), P::WHITE))
+                top - clamp_to(distance - chroma, chroma)
+                    + if P::DEPTH == Depth::F32 { 0.0 } else { 0.5 }
             };
             [channel(0.0), channel(2.0), channel(4.0)]
+        },
+    );
+}
+
+/// Adds `values * weight` to `sums`.
+pub(crate) fn add_scaled<P: Pixel>(sums: &mut [f32], values: &[P], weight: f32) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for (sum, value) in sums.iter_mut().zip(values) {
+                *sum += value.to_f32() * weight;
+            }
+        },
+    );
+}
+
+/// Adds `mean + noise * sigma` to `values`.
+pub(crate) fn add_noise<P: Pixel>(
+    values: &mut [P],
+    noise: &[f32],
+    [mean, sigma]: [f32; 2],
+    clip: bool,
+) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for (value, noise) in values.iter_mut().zip(noise) {
+                let noisy = value.to_f32() + (mean + noise * sigma);
+                *value = P::nearest(if clip { clamp_to(noisy, P::WHITE) } else { noisy });
+            }
         },
     );
 }

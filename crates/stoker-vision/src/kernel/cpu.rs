@@ -6,13 +6,18 @@ pub(crate) enum Level {
     Plain,
     #[cfg(target_arch = "x86_64")]
     Avx2,
+    /// With VBMI, which only look-up tables use.
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
 }
 
 #[inline]
 fn detected() -> Level {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
-        return Level::Avx2;
+        let has_vbmi =
+            is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vbmi");
+        return if has_vbmi { Level::Avx512 } else { Level::Avx2 };
     }
     Level::Plain
 }
@@ -41,7 +46,7 @@ pub(crate) fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
         Level::Plain => kernel(),
         #[cfg(target_arch = "x86_64")]
         // SAFETY: `level` found AVX2 on this processor.
-        Level::Avx2 => unsafe { avx2(kernel) },
+        Level::Avx2 | Level::Avx512 => unsafe { avx2(kernel) },
     }
 }
 
@@ -58,6 +63,10 @@ pub(crate) fn prefetch(values: &[u8], index: usize) {
     let _ = (values, index);
 }
 
+/// Far enough ahead of a stream of reads for memory to answer in time.
+#[cfg(target_arch = "x86_64")]
+pub(crate) const READ_AHEAD: usize = 3 << 10;
+
 #[cfg(test)]
 thread_local! {
     static CEILING: std::cell::Cell<Option<Level>> = const { std::cell::Cell::new(None) };
@@ -70,6 +79,8 @@ pub(crate) fn on_each_level<R>(mut work: impl FnMut() -> R) -> Vec<R> {
         Level::Plain,
         #[cfg(target_arch = "x86_64")]
         Level::Avx2,
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512,
     ];
     let run = |level| {
         CEILING.set(Some(level));

@@ -5,16 +5,22 @@
 #![allow(unsafe_code)]
 
 pub(crate) mod axis;
+pub(crate) mod bilinear;
 pub(crate) mod color;
 pub(crate) mod cpu;
+pub(crate) mod filter;
+pub(crate) mod jpeg;
 pub(crate) mod reduce;
 pub(crate) mod render;
 #[cfg(target_arch = "x86_64")]
 mod render_avx2;
 pub(crate) mod resize;
+#[cfg(target_arch = "x86_64")]
+mod shuffle_avx2;
 pub(crate) mod table;
 #[cfg(test)]
 mod tests;
+pub(crate) mod warp;
 
 /// Values in memory, and the distances between neighbours, counted in values.
 #[derive(Debug, Clone, Copy)]

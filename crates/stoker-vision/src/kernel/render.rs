@@ -9,7 +9,7 @@ use crate::{Layout, Pixel};
 ///
 /// The stages are not merged into one, so that folding ToTensor and Normalize gives the same bits
 /// as running them apart.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Affine {
     pub shift: [f32; 2],
     pub scale: [f32; 2],
@@ -38,10 +38,79 @@ pub(crate) struct Gather<'a, S> {
 
 /// Moves values without changing them.
 pub(crate) fn copy<P: Pixel>(gather: &Gather<P>, output: &mut [P]) {
+    if try_copy_runs(gather, output) {
+        return;
+    }
+    #[cfg(target_arch = "x86_64")]
+    if super::shuffle_avx2::try_copy(gather, gather.channels, output) {
+        return;
+    }
     vectorized(
         #[inline(always)]
         || gather.run(output, |_| (), |value, ()| value),
     );
+}
+
+/// Where each run lies in the source as it will in the output, it is one `memcpy` or `memset`.
+fn try_copy_runs<P: Pixel>(gather: &Gather<P>, output: &mut [P]) -> bool {
+    let View { values, row_stride, pixel_stride, channel_stride } = gather.source;
+    let (stride, is_grey_fill) = match gather.layout {
+        Layout::Chw => (1, true),
+        Layout::Hwc => (gather.channels, gather.fill.windows(2).all(|pair| pair[0] == pair[1])),
+    };
+    let is_simple = |run: &Run| matches!(run.walk, Walk::Forward | Walk::Fill);
+    if pixel_stride != stride
+        || (stride > 1 && channel_stride != 1)
+        || !is_grey_fill
+        || !gather.columns.runs().iter().all(is_simple)
+    {
+        return false;
+    }
+    let row_len = gather.columns.len() * stride;
+    for (plane, output) in output.chunks_exact_mut(gather.rows.len() * row_len).enumerate() {
+        for (position, y) in gather.rows.in_source_order() {
+            let mut row = &mut output[position * row_len..][..row_len];
+            for run in gather.columns.runs() {
+                let part;
+                (part, row) = row.split_at_mut(run.len() * stride);
+                match y.filter(|_| run.walk == Walk::Forward) {
+                    Some(y) => part.copy_from_slice(
+                        &values[plane * channel_stride + y * row_stride + run.source(0) * stride..]
+                            [..part.len()],
+                    ),
+                    None => part.fill(gather.fill_of(plane)),
+                }
+            }
+        }
+    }
+    true
+}
+
+/// Moves three or four channels of bytes into pixels of four, whose spare byte may hold anything.
+pub(crate) fn copy_to_quads(gather: &Gather<u8>, output: &mut [u8]) {
+    if gather.channels == 4 {
+        return copy(gather, output);
+    }
+    #[cfg(target_arch = "x86_64")]
+    if super::shuffle_avx2::try_copy(gather, 4, output) {
+        return;
+    }
+    gather.interleaved_any(output, 4, |_| (), |value, ()| value);
+}
+
+/// Sets every pixel. A grey is one `memset`, and any other colour is copied in doubling runs.
+#[inline(always)]
+pub(super) fn fill_pixels<D: Pixel, const C: usize>(pixels: &mut [[D; C]], fill: [D; C]) {
+    if fill.iter().all(|&value| value == fill[0]) {
+        return pixels.as_flattened_mut().fill(fill[0]);
+    }
+    let mut done = pixels.len().min(8);
+    pixels[..done].fill(fill);
+    while done < pixels.len() {
+        let more = done.min(pixels.len() - done);
+        pixels.copy_within(..more, done);
+        done += more;
+    }
 }
 
 /// Converts values to f32 through each channel's `affine`. `upcoming` is the source of the next
@@ -54,6 +123,9 @@ pub(crate) fn convert<S: Pixel>(
 ) {
     #[cfg(target_arch = "x86_64")]
     if super::render_avx2::try_convert(gather, affine, upcoming, output) {
+        return;
+    }
+    if try_convert_alike(gather, affine, output) {
         return;
     }
     for line in (0..upcoming.len()).step_by(64) {
@@ -69,6 +141,30 @@ pub(crate) fn convert<S: Pixel>(
             )
         },
     );
+}
+
+/// Interleaved channels that all change alike are one long row of values.
+fn try_convert_alike<S: Pixel>(gather: &Gather<S>, affine: &[Affine], output: &mut [f32]) -> bool {
+    let View { values, row_stride, pixel_stride, channel_stride } = gather.source;
+    let is_alike = gather.layout == Layout::Hwc
+        && pixel_stride == gather.channels
+        && channel_stride == 1
+        && affine.iter().all(|each| *each == affine[0]);
+    let Some((rows, columns)) =
+        gather.rows.window().zip(gather.columns.window()).filter(|_| is_alike)
+    else {
+        return false;
+    };
+    let affine = affine[0];
+    for (row, y) in output.chunks_exact_mut(columns.len() * pixel_stride).zip(rows) {
+        super::color::map_values(
+            &values[y * row_stride + columns.start * pixel_stride..],
+            row,
+            #[inline(always)]
+            move |value| affine.apply(value.to_f32()),
+        );
+    }
+    true
 }
 
 impl<S: Pixel> Gather<'_, S> {
@@ -89,7 +185,7 @@ impl<S: Pixel> Gather<'_, S> {
             (Layout::Chw, _) | (_, 1) => self.planar(output, of_channel, map),
             (_, 3) => self.interleaved::<D, A, 3>(output, std::array::from_fn(of_channel), map),
             (_, 4) => self.interleaved::<D, A, 4>(output, std::array::from_fn(of_channel), map),
-            _ => self.interleaved_any(output, of_channel, map),
+            (_, channels) => self.interleaved_any(output, channels, of_channel, map),
         }
     }
 
@@ -148,7 +244,7 @@ impl<S: Pixel> Gather<'_, S> {
         let pixels = output.as_chunks_mut::<C>().0;
         for (mut row, y) in pixels.chunks_exact_mut(self.columns.len()).zip(self.rows.sources()) {
             let Some(y) = y else {
-                row.fill(fill);
+                fill_pixels(row, fill);
                 continue;
             };
             let source = &values[y * row_stride..];
@@ -156,7 +252,7 @@ impl<S: Pixel> Gather<'_, S> {
                 let part;
                 (part, row) = row.split_at_mut(run.len());
                 match (run.walk, pixel_stride, channel_stride) {
-                    (Walk::Fill, ..) => part.fill(fill),
+                    (Walk::Fill, ..) => fill_pixels(part, fill),
                     (_, stride, 1) if stride == C => walk::<_, _, C>(source, run, part, map_pixel),
                     (_, 4, 1) => walk::<_, _, 4>(source, run, part, map_pixel),
                     (Walk::Forward, 1, _) => {
@@ -184,15 +280,16 @@ impl<S: Pixel> Gather<'_, S> {
     fn interleaved_any<D: Pixel, A: Copy>(
         &self,
         output: &mut [D],
+        output_stride: usize,
         of_channel: impl Fn(usize) -> A,
         map: impl Fn(S, A) -> D,
     ) {
         let View { values, row_stride, pixel_stride, channel_stride } = self.source;
-        let rows = output.chunks_exact_mut(self.columns.len() * self.channels);
+        let rows = output.chunks_exact_mut(self.columns.len() * output_stride);
         for (row, y) in rows.zip(self.rows.sources()) {
-            for (pixel, x) in row.chunks_exact_mut(self.channels).zip(self.columns.sources()) {
+            for (pixel, x) in row.chunks_exact_mut(output_stride).zip(self.columns.sources()) {
                 let start = y.zip(x).map(|(y, x)| y * row_stride + x * pixel_stride);
-                for (channel, value) in pixel.iter_mut().enumerate() {
+                for (channel, value) in pixel[..self.channels].iter_mut().enumerate() {
                     *value = match start {
                         Some(start) => {
                             map(values[start + channel * channel_stride], of_channel(channel))

@@ -47,12 +47,13 @@ pub(super) fn try_convert<S: Pixel>(
         && gather.source.pixel_stride <= MAX_PIXEL_STRIDE
         && gather.source.row_stride < i32::MAX as usize
         && level() >= Level::Avx2;
+    let convert = if gather.columns.has_fill() { convert::<S, true> } else { convert::<S, false> };
     // SAFETY: `level` found AVX2 on this processor.
     applies && unsafe { convert(gather, affine, upcoming, output) }
 }
 
 #[target_feature(enable = "avx2")]
-fn convert<S: Pixel>(
+fn convert<S: Pixel, const HAS_FILL: bool>(
     gather: &Gather<S>,
     affine: &[Affine],
     upcoming: &[u8],
@@ -71,8 +72,7 @@ fn convert<S: Pixel>(
     for (channel, mut plane) in output.chunks_exact_mut(height * width).enumerate() {
         let fill: f32 = gather.fill_of(channel);
         let fills = _mm256_set1_ps(fill);
-        let shift = affine[channel].shift.map(|shift| _mm256_set1_ps(shift));
-        let scale = affine[channel].scale.map(|scale| _mm256_set1_ps(scale));
+        let Affine { shift, scale } = affine[channel];
         for &run in gather.rows.runs() {
             let rows;
             (rows, plane) = plane.split_at_mut(run.len() * width);
@@ -93,7 +93,7 @@ fn convert<S: Pixel>(
                     source = &lengthened;
                 }
                 for group in groups {
-                    let [low, high] = group.loads.map(|load| load as usize);
+                    let (low, high) = (group.loads[0] as usize, group.loads[1] as usize);
                     // SAFETY: both loads end within `reach`, and `source` is at least that long.
                     let loaded = unsafe {
                         _mm256_loadu2_m128i(
@@ -103,10 +103,14 @@ fn convert<S: Pixel>(
                     };
                     let mut values = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(loaded, group.shuffle));
                     for stage in 0..Affine::STAGES {
-                        values = _mm256_mul_ps(_mm256_sub_ps(values, shift[stage]), scale[stage]);
+                        values = _mm256_mul_ps(
+                            _mm256_sub_ps(values, _mm256_set1_ps(shift[stage])),
+                            _mm256_set1_ps(scale[stage]),
+                        );
                     }
                     let is_fill = _mm256_castsi256_ps(_mm256_slli_epi32::<24>(group.shuffle));
-                    let values = _mm256_blendv_ps(values, fills, is_fill);
+                    let values =
+                        if HAS_FILL { _mm256_blendv_ps(values, fills, is_fill) } else { values };
                     // SAFETY: the plan keeps `column + LANES` within `width`, the row's length.
                     unsafe { _mm256_storeu_ps(row.as_mut_ptr().add(group.column), values) };
                 }

@@ -20,6 +20,16 @@ pub(crate) struct Window<'a, P> {
     pub columns: Range<usize>,
 }
 
+impl<P: Pixel> Window<'_, P> {
+    /// `P` is `u8`.
+    pub fn as_bytes(&self) -> Window<'_, u8> {
+        let View { values, row_stride, pixel_stride, channel_stride } = self.source;
+        let source =
+            View { values: bytemuck::cast_slice(values), row_stride, pixel_stride, channel_stride };
+        Window { source, rows: self.rows.clone(), columns: self.columns.clone() }
+    }
+}
+
 /// Filters `window` to `[height, width]`, with antialiasing. The output keeps the pixel stride.
 pub(crate) fn convolve<P: Pixel>(
     window: &Window<P>,

@@ -3,7 +3,7 @@
 use super::axis::Axis;
 use super::cpu::on_each_level;
 use super::render::{self, Affine, Gather};
-use super::{View, color, reduce};
+use super::{View, bilinear, color, filter, jpeg, reduce, resize, table, warp};
 use crate::Layout;
 use crate::random::Generator;
 
@@ -107,6 +107,14 @@ fn rendering_equals_indexing_by_hand() {
             render::convert(&gather, &affine, values, &mut converted);
             assert_eq!(copied, bytes, "case {case}");
             assert_eq!(converted, floats, "case {case}");
+            if layout == Layout::Hwc && matches!(channels, 3 | 4) {
+                let mut quads = vec![1; len / channels * 4];
+                render::copy_to_quads(&gather, &mut quads);
+                assert!(
+                    quads.chunks(4).map(|quad| &quad[..channels]).eq(bytes.chunks(channels)),
+                    "case {case}"
+                );
+            }
         });
     }
 }
@@ -135,4 +143,96 @@ fn colour_results<P: crate::Pixel>(input: &[P]) -> impl PartialEq + use<P> {
         reduce::squared_deviation(input, 0.4),
         reduce::extremes(input),
     )
+}
+
+#[test]
+fn tables_filters_and_jpeg_agree_on_every_level() {
+    let mut rng = Generator::new(3);
+    for (height, width) in [(1, 1), (3, 5), (17, 11), (9, 70)] {
+        let (bytes, table) =
+            (random_bytes(&mut rng, height * width * 3), random_bytes(&mut rng, 256));
+        let rows = filter::Rows { width, channels: 3 };
+        let results = on_each_level(|| {
+            let mut outputs = [(); 4].map(|()| vec![0; bytes.len()]);
+            table::look_up(table.as_slice().try_into().unwrap(), &bytes, &mut outputs[0]);
+            filter::blur(
+                &bytes,
+                rows,
+                &filter::gaussian(7, 1.5),
+                &filter::gaussian(3, 0.8),
+                &mut outputs[1],
+            );
+            filter::sharpen(&bytes, rows, 2.0, &mut outputs[2]);
+            jpeg::degrade(&bytes, [height, width], 30, &mut outputs[3]);
+            outputs
+        });
+        assert!(results.iter().all(|result| *result == results[0]), "{height}x{width}");
+        assert!(
+            results[0][0]
+                .iter()
+                .zip(&bytes)
+                .all(|(&found, &byte)| found == table[usize::from(byte)])
+        );
+    }
+}
+
+#[test]
+fn warps_agree_on_every_level_and_read_in_bounds_wherever_the_places_are() {
+    let mut rng = Generator::new(4);
+    let (source, size) = (random_bytes(&mut rng, 13 * 12 * 4), [13, 12]);
+    let wild = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e30];
+    let [xs, ys] = [(); 2]
+        .map(|()| (0..99).map(|_| rng.uniform(-6.0, 12.0) as f32).chain(wild).collect::<Vec<_>>());
+    for taps in [warp::Taps::Nearest, warp::Taps::Linear, warp::Taps::Cubic] {
+        let results = on_each_level(|| {
+            let (mut places, mut quads, mut plane) = (
+                warp::Places::new(xs.len(), size, taps),
+                vec![[0; 4]; xs.len()],
+                vec![0; xs.len()],
+            );
+            places.set(&xs, &ys);
+            places.read_quads(source.as_chunks().0, &mut quads);
+            places.read_plane(&source[..13 * 12], &mut plane);
+            (quads, plane)
+        });
+        assert!(results.iter().all(|result| *result == results[0]), "{taps:?}");
+    }
+}
+
+#[test]
+fn bilinear_resizing_agrees_on_every_level_and_with_the_general_resizer() {
+    let mut rng = Generator::new(5);
+    for _ in 0..CASES / 4 {
+        let ([height, width, new_height, new_width], stride) =
+            ([(); 4].map(|()| 1 + rng.below(50)), [1, 3, 4][rng.below(3)]);
+        let values = &random_bytes(&mut rng, height * width * stride);
+        let source =
+            View { values, row_stride: width * stride, pixel_stride: stride, channel_stride: 1 };
+        let window = resize::Window {
+            source,
+            rows: rng.below(height)..height,
+            columns: rng.below(width)..width,
+        };
+        let output_stride = if stride == 1 { 1 } else { 4 };
+        let results = on_each_level(|| {
+            let mut output = vec![0; new_height * new_width * output_stride];
+            bilinear::resize(&window, [new_height, new_width], &mut output);
+            output
+                .chunks(output_stride)
+                .flat_map(|pixel| &pixel[..stride])
+                .copied()
+                .collect::<Vec<u8>>()
+        });
+        let mut expected = vec![0u8; results[0].len()];
+        resize::convolve(
+            &window,
+            fast_image_resize::FilterType::Bilinear,
+            [new_height, new_width],
+            &mut expected,
+        );
+        assert!(results.iter().all(|result| *result == results[0]));
+        assert!(
+            results[0].iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 1)
+        );
+    }
 }

@@ -38,6 +38,8 @@ impl Key {
 struct Scope {
     key: Key,
     generators_made: u64,
+    /// Starts at random for each sample, and changes with every epoch.
+    turn: Option<bool>,
 }
 
 thread_local! {
@@ -66,6 +68,23 @@ pub fn with_seed<R>(seed: u64, work: impl FnOnce() -> R) -> R {
 /// Runs `work` in a scope keyed by `key`.
 #[inline]
 pub fn in_scope<R>(key: Key, work: impl FnOnce() -> R) -> R {
+    enter(Scope { key, generators_made: 0, turn: None }, work)
+}
+
+/// Like [`in_scope`], for a sample that `identity` tells from the others in every `epoch`.
+#[inline]
+pub fn in_sample_scope<R>(key: Key, identity: Key, epoch: u64, work: impl FnOnce() -> R) -> R {
+    enter(Scope { key, generators_made: 0, turn: Some((identity.0 ^ epoch) & 1 == 1) }, work)
+}
+
+/// True for a sample in every other epoch. Where there are no epochs, it is a coin's toss.
+pub(crate) fn is_samples_turn() -> bool {
+    let toss = rng().chance(0.5);
+    SCOPE.get().and_then(|scope| scope.turn).unwrap_or(toss)
+}
+
+#[inline]
+fn enter<R>(scope: Scope, work: impl FnOnce() -> R) -> R {
     struct Restore(Option<Scope>);
 
     impl Drop for Restore {
@@ -75,7 +94,7 @@ pub fn in_scope<R>(key: Key, work: impl FnOnce() -> R) -> R {
         }
     }
 
-    let _outer = Restore(SCOPE.replace(Some(Scope { key, generators_made: 0 })));
+    let _outer = Restore(SCOPE.replace(Some(scope)));
     work()
 }
 

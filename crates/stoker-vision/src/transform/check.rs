@@ -2,7 +2,7 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use crate::{Error, Result};
+use crate::{Error, Fill, Interpolation, Result};
 
 /// Numbers above 0.
 pub(super) const POSITIVE: (Bound<f64>, Bound<f64>) = (Bound::Excluded(0.0), Bound::Unbounded);
@@ -33,6 +33,25 @@ pub(super) fn range(
         "{name} is ({low}, {high}); give two finite numbers{}, the smaller first",
         describe(&allowed)
     )))
+}
+
+pub(super) fn count(
+    name: &str,
+    value: usize,
+    allowed: std::ops::RangeInclusive<usize>,
+) -> Result<()> {
+    if allowed.contains(&value) {
+        return Ok(());
+    }
+    Err(Error::argument(format!(
+        "{name} is {value}; give {} to {}",
+        allowed.start(),
+        allowed.end()
+    )))
+}
+
+pub(super) fn warp(interpolation: Interpolation, fill: &Fill) -> Result<()> {
+    interpolation.taps().and(fill.check())
 }
 
 /// Pixels are computed in f32, so a number that only f64 holds counts as infinite.

@@ -2,9 +2,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Transform;
+use crate::target::keeping_annotations;
 use crate::{Error, ErrorKind, Image, Result};
 
 /// Transforms run one after another. With none, the image passes through.
+///
+/// One made of built-in transforms can be saved and loaded as a pipeline file: see [`load`](Self::load).
 #[derive(Clone, Default)]
 pub struct Compose {
     pub(super) steps: Vec<Arc<dyn Transform>>,
@@ -23,6 +26,27 @@ impl Compose {
         self
     }
 
+    /// The steps, in order.
+    pub fn steps(&self) -> impl ExactSizeIterator<Item = Arc<dyn Transform>> {
+        self.steps.iter().cloned()
+    }
+
+    /// A `Compose` stays as it is, and anything else becomes the only step.
+    pub(super) fn of(transform: impl Transform) -> Self {
+        Self::of_shared(Arc::new(transform))
+    }
+
+    pub(super) fn of_shared(transform: Arc<dyn Transform>) -> Self {
+        let compose = transform.unwrapped().and_then(|any| any.downcast_ref::<Self>()).cloned();
+        compose.unwrap_or_else(|| Self { steps: vec![transform] })
+    }
+
+    #[inline]
+    pub(super) fn run(&self, position: usize, image: Image) -> Result<Image> {
+        keeping_annotations(image, |image| self.steps[position].transform(image))
+            .map_err(|error| self.locate(position, error))
+    }
+
     #[cold]
     pub(super) fn locate(&self, position: usize, error: Error) -> Error {
         if error.kind() == ErrorKind::BadFile {
@@ -34,8 +58,8 @@ impl Compose {
 
 impl Transform for Compose {
     fn transform(&self, mut image: Image) -> Result<Image> {
-        for (position, step) in self.steps.iter().enumerate() {
-            image = step.as_ref().transform(image).map_err(|error| self.locate(position, error))?;
+        for position in 0..self.steps.len() {
+            image = self.run(position, image)?;
         }
         Ok(image)
     }

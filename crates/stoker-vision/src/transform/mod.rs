@@ -7,17 +7,35 @@ mod check;
 mod color;
 mod compose;
 mod convert;
+mod erase;
+mod file;
 mod geometry;
 mod lambda;
+mod policy;
+mod random_steps;
+mod span;
+mod targets;
+mod views;
 
 use std::any::Any;
+use std::sync::Arc;
 
 pub use color::*;
 pub use compose::Compose;
 pub use convert::*;
+pub use erase::{Cutout, RandomErasing};
+pub use file::names as transform_names;
 pub use geometry::*;
 pub use lambda::Lambda;
+pub use policy::{AugMix, AutoAugment, AutoAugmentPolicy, RandAugment, TrivialAugmentWide};
+pub use random_steps::{Identity, RandomApply, RandomChoice, RandomOrder};
+pub use span::Span;
+pub use targets::{
+    ClampBoundingBoxes, ClampKeyPoints, ConvertBoundingBoxFormat, SanitizeBoundingBoxes,
+};
+pub use views::{FiveCrop, TenCrop, Views};
 
+use crate::target::{Target, with_target};
 use crate::{Error, ErrorKind, Image, IntoImage, Result};
 
 /// One step of a pipeline.
@@ -69,6 +87,21 @@ pub trait Transform: Any + Send + Sync {
         image.load()?;
         Ok(image)
     }
+
+    /// Like [`apply`](Self::apply), and moves the target's masks, boxes and key points with the image.
+    fn apply_with<T: Target>(&self, input: impl IntoImage, mut target: T) -> Result<(Image, T)>
+    where
+        Self: Sized,
+    {
+        let image = with_target(input.into_image()?, &mut target, |image| self.apply(image))?;
+        Ok((image, target))
+    }
+
+    /// The transform behind a pointer.
+    #[doc(hidden)]
+    fn unwrapped(&self) -> Option<&dyn Any> {
+        None
+    }
 }
 
 /// [`Transform::apply`], but for leaving a file undecoded while more crops may follow.
@@ -95,22 +128,25 @@ fn name_step(step: &dyn Transform, error: Error) -> Error {
 }
 
 macro_rules! forward_transform {
-    ($pointer:ty) => {
-        impl<T: Transform + ?Sized> Transform for $pointer {
+    ($([$($generics:tt)*] $pointer:ty),*) => {$(
+        impl<$($generics)*> Transform for $pointer {
             fn transform(&self, image: Image) -> Result<Image> {
-                T::transform(self, image)
+                (**self).transform(image)
             }
 
             fn validate(&self) -> Result<()> {
-                T::validate(self)
+                (**self).validate()
             }
 
             fn name(&self) -> &str {
-                T::name(self)
+                (**self).name()
+            }
+
+            fn unwrapped(&self) -> Option<&dyn Any> {
+                (**self).unwrapped().or(Some(&**self as &dyn Any))
             }
         }
-    };
+    )*};
 }
 
-forward_transform!(Box<T>);
-forward_transform!(std::sync::Arc<T>);
+forward_transform!([T: Transform] Box<T>, [T: Transform] Arc<T>, [] Box<dyn Transform>, [] Arc<dyn Transform>);

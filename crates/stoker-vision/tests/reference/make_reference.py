@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torchvision import tv_tensors
 from torchvision.transforms import InterpolationMode as Mode
 from torchvision.transforms import v2
 from torchvision.transforms.v2 import functional as F
@@ -38,6 +39,9 @@ def inputs() -> dict[str, Tensor]:
         "unit": rng.random((3, 17, 11), dtype=np.float32),
         "signed": rng.uniform(-20.73, 10.13, (3, 17, 11)).astype(np.float32),
     }
+    arrays["wide_gray"] = arrays["wide"][:1]
+    arrays["dull"] = arrays["wide"][:, :24, :32] // 3 + np.arange(40, 104, 2, dtype=np.uint8)
+    arrays["dull_unit"] = arrays["dull"] / np.float32(255)
     return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
@@ -90,6 +94,102 @@ def colour() -> Iterator[Case]:
         yield f"hue_{turns:g}", "rgb gray unit", v2.ColorJitter(hue=(turns, turns))
 
 
+def tone() -> Iterator[Case]:
+    yield "invert", "rgb gray unit deep", invert
+    yield "posterize", "bytes unit", partial(F.posterize, bits=3)
+    yield "solarize", "bytes", partial(F.solarize, threshold=100)
+    yield "solarize_unit", "unit", partial(F.solarize, threshold=0.4)
+    yield "autocontrast", "dull gray unit", F.autocontrast
+    yield "equalize", "dull wide gray dull_unit", F.equalize
+    for factor in [0.0, 2.5]:
+        sharpen = partial(F.adjust_sharpness, sharpness_factor=factor)
+        yield f"sharpness_{factor:g}", "rgb gray wide unit", sharpen
+    yield "blur", "rgb gray rgba wide unit", v2.GaussianBlur((7, 3), 1.3)
+    for quality in [5, 40, 90]:
+        yield f"jpeg_{quality}", "rgb gray wide dull", v2.JPEG(quality)
+    yield "to_bytes", "deep unit", v2.ToDtype(torch.uint8, scale=True)
+    yield "to_floats", "rgb deep", v2.ToDtype(torch.float32)
+    matrix = torch.sin(torch.arange(561 * 561, dtype=torch.float64)).reshape(561, 561).float()
+    yield "linear", "unit", v2.LinearTransformation(matrix, torch.full([561], 0.5))
+    yield "ten_crop", "rgb", lambda image: torch.cat(v2.TenCrop((8, 6))(image))
+
+
+def invert(image: Tensor) -> Tensor:
+    return 65535 - image.float() if image.dtype == torch.uint16 else F.invert(image)
+
+
+def warps(mode: Mode) -> dict[str, Step]:
+    """Each with its parameters fixed, for a 40x53 image."""
+    common: dict[str, Any] = {"interpolation": mode, "fill": 9}
+    y, x = torch.meshgrid(torch.arange(40.0), torch.arange(53.0), indexing="ij")
+    field = torch.stack([2.3 * torch.sin(y / 6) / 26.5, 1.7 * torch.cos(x / 5) / 20], dim=-1)
+    corners = [[0, 0], [52, 0], [52, 39], [0, 39]], [[6, 3], [45, 8], [50, 33], [2, 36]]
+    return {
+        "rotate": partial(F.rotate, angle=23.0, **common),
+        "rotate_about": partial(F.rotate, angle=-100.0, center=[20, 15], **common),
+        "affine": v2.RandomAffine((17, 17), scale=(1.2, 1.2), shear=(8, 8, -5, -5), **common),
+        "perspective": lambda image: F.perspective(image, *corners, **common),
+        "elastic": partial(F.elastic, displacement=field[None], **common),
+        "expand": partial(F.rotate, angle=23.0, expand=True, **common),
+        "quarter_turn": partial(F.rotate, angle=90.0, expand=True, **common),
+    }
+
+
+def warping() -> Iterator[Case]:
+    for mode in [Mode.NEAREST, Mode.BILINEAR]:
+        for name, warp in warps(mode).items():
+            yield f"{name}_{mode.value}", "wide wide_gray", warp
+
+
+def policy_operations() -> Iterator[Case]:
+    """What each of RandAugment's operations can give at level 20, as one stack of channels."""
+    policy = v2.RandAugment(magnitude=20)
+
+    def outcomes(image: Tensor) -> Iterator[Tensor]:
+        for name, (levels, signed) in policy._AUGMENTATION_SPACE.items():
+            scale = levels(31, *image.shape[1:])
+            for sign in [1, -1 if signed else 1]:
+                amount = 0.0 if scale is None else sign * float(scale[20])
+                run = policy._apply_image_or_video_transform
+                yield run(image, name, amount, Mode.NEAREST, policy._fill)
+
+    yield "rand_augment", "dull", lambda image: torch.cat(list(outcomes(image)))
+
+
+def moved_targets() -> dict[str, Any]:
+    """Boxes as xyxy, then key points, all in one row of numbers."""
+    steps = warps(Mode.NEAREST) | {
+        "crop": partial(F.crop, top=5, left=9, height=20, width=30),
+        "pad": v2.Pad([1, 2, 3, 4]),
+        "resize": v2.Resize((25, 80)),
+        "flip_horizontal": F.horizontal_flip,
+        "flip_vertical": F.vertical_flip,
+        "center_crop": v2.CenterCrop((50, 31)),
+    }
+    corners = torch.tensor([[10.0, 12, 30, 25], [1, 2, 50, 9]])
+    boxes = tv_tensors.BoundingBoxes(corners, format="XYXY", canvas_size=(40, 53))
+    points = tv_tensors.KeyPoints(torch.tensor([[12.0, 14], [33, 20]]), canvas_size=(40, 53))
+    return {
+        f"targets/{name}": torch.cat([step(boxes).flatten(), step(points).flatten()]).numpy()
+        for name, step in steps.items()
+    }
+
+
+def policy_changes(image: Tensor) -> Any:
+    """For each policy, the mean change to the image in each of 1000 draws."""
+    torch.manual_seed(0)
+    learned = v2.AutoAugmentPolicy
+    policies = [
+        *(v2.AutoAugment(policy) for policy in [learned.IMAGENET, learned.CIFAR10, learned.SVHN]),
+        v2.RandAugment(),
+        v2.TrivialAugmentWide(),
+        v2.AugMix(interpolation=Mode.NEAREST),
+        v2.AugMix(8, chain_depth=1, all_ops=False, interpolation=Mode.NEAREST),
+    ]
+    changes = [policy(image).double() - image for policy in policies for _ in range(1000)]
+    return np.array([change.abs().mean() for change in changes]).round(2)
+
+
 def splitmix(state: int) -> int:
     z = (state + 0x9E3779B97F4A7C15) & WORD
     z = ((z ^ (z >> 30)) * 0xBF58476D1CE4E5B9) & WORD
@@ -112,10 +212,12 @@ def xoshiro(seed: int) -> Iterator[int]:
 def main() -> None:
     images = inputs()
     arrays: dict[str, Any] = {name: image.numpy() for name, image in images.items()}
-    for group in [geometry, resizing, conversion, colour]:
+    for group in [geometry, resizing, conversion, colour, tone, warping, policy_operations]:
         for name, input_names, step in group():
             for input_name in input_names.split():
                 arrays[f"{name}/{input_name}"] = step(images[input_name]).contiguous().numpy()
+    arrays |= moved_targets()
+    arrays["policy_changes"] = policy_changes(images["dull"])
     for number in range(2):
         stream = xoshiro(splitmix(splitmix(7) ^ number))
         arrays[f"stream_{number}"] = np.array(list(islice(stream, 8)), dtype=np.uint64)

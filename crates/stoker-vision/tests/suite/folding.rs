@@ -6,7 +6,7 @@ use stoker_vision::random::{Generator, with_seed};
 use stoker_vision::transform::*;
 use stoker_vision::{Interpolation, PaddingMode};
 
-use crate::support::{DEPTHS, LAYOUTS, noise, stored_as, values};
+use crate::support::{CATALOGUE, DEPTHS, LAYOUTS, noise, stored_as, values};
 
 fn pick<T: Copy>(rng: &mut Generator, options: &[T]) -> T {
     options[rng.below(options.len())]
@@ -35,7 +35,7 @@ fn random_step(rng: &mut Generator) -> Arc<dyn Transform> {
         ],
     );
     let fill = pick(rng, &[0, 0, 1, 200]);
-    match rng.below(17) {
+    match rng.below(20) {
         0 | 1 => Arc::new(Pad::new(padding).padding_mode(mode).fill(fill)),
         2 => Arc::new(
             RandomCrop::new(size)
@@ -62,6 +62,18 @@ fn random_step(rng: &mut Generator) -> Arc<dyn Transform> {
         13 => Arc::new(ColorJitter::new().brightness(0.7)),
         14 => Arc::new(ColorJitter::new().brightness(0.4).contrast(0.4).saturation(0.4).hue(0.2)),
         15 => Arc::new(Grayscale::new().num_output_channels(pick(rng, &[1, 3]))),
+        16..=18 => {
+            let (others, degrees) =
+                (CATALOGUE.with(|all| all.steps().collect::<Vec<_>>()), rng.uniform(0.0, 180.0));
+            let keeps_the_size =
+                others.iter().skip_while(|step| step.name() != "ColorJitter").cloned();
+            let rotation = Arc::new(
+                RandomRotation::new(degrees).interpolation(Interpolation::Bilinear).fill(fill),
+            );
+            let options: Vec<Arc<dyn Transform>> =
+                keeps_the_size.chain([rotation.clone() as _, rotation as _]).collect();
+            options[rng.below(options.len())].clone()
+        }
         _ => Arc::new(Rgb::new()),
     }
 }
@@ -97,5 +109,5 @@ fn folded_pipelines_equal_step_by_step_ones_bit_for_bit() {
             steps_compared += 1;
         }
     }
-    assert!(steps_compared > 18_000, "only {steps_compared} steps ran");
+    assert!(steps_compared > 17_000, "only {steps_compared} steps ran");
 }

@@ -1,11 +1,15 @@
 use std::io::Cursor;
 
 use stoker_vision::random::Generator;
-use stoker_vision::transform::Transform;
+use stoker_vision::transform::{Compose, Transform};
 use stoker_vision::{Depth, Image, Layout, Result};
 
 pub const LAYOUTS: [Layout; 2] = [Layout::Hwc, Layout::Chw];
 pub const DEPTHS: [Depth; 3] = [Depth::U8, Depth::U16, Depth::F32];
+
+thread_local! {
+    pub static CATALOGUE: Compose = include_str!("../catalogue.toml").parse().unwrap();
+}
 
 /// One array that a script in `reference/` wrote.
 pub fn reference_array(name: &str) -> npyz::NpyFile<Cursor<Vec<u8>>> {

@@ -1,7 +1,9 @@
 //! Data sets of image files.
 
+mod coco;
 mod folder;
 mod list;
+mod segmentation;
 mod walk;
 
 use std::fmt;
@@ -10,8 +12,10 @@ use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
 
+pub use coco::CocoDetection;
 pub use folder::{ImageFolder, ImageFolderBuilder};
 pub use list::{ImageList, ImageListBuilder};
+pub use segmentation::{SegmentationFolder, SegmentationFolderBuilder};
 
 use super::{Labelled, Sample, assert_in_range};
 use crate::DecodeOptions;

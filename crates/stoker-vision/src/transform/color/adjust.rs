@@ -2,9 +2,14 @@
 
 use crate::image::{Raster, Scratch};
 use crate::kernel::color::{blend, saturate, shift_hue, truncated_luma};
-use crate::kernel::reduce::mean;
+use crate::kernel::filter::sharpen;
+use crate::kernel::reduce::{extremes, mean};
+use crate::kernel::table::equalizer;
+use crate::kernel::{clamp_to, truncate_within};
 use crate::pixel::Value;
-use crate::{Error, Image, Layout, Result};
+use crate::{Depth, Error, Image, Layout, Result};
+
+pub(in crate::transform) type ByAmount = fn(&mut Image, f64) -> Result<()>;
 
 /// Refuses images whose values are not grey or RGB colours.
 pub(in crate::transform) fn require_colours(image: &Image) -> Result<()> {
@@ -55,4 +60,61 @@ pub(in crate::transform) fn saturation(image: &mut Image, factor: f64) -> Result
 
 pub(in crate::transform) fn hue(image: &mut Image, turns: f64) -> Result<()> {
     map_rgb!(image, shift_hue, turns as f32)
+}
+
+pub(in crate::transform) fn sharpness(image: &mut Image, factor: f64) -> Result<()> {
+    with_pixel!(image.depth(), P => image.filter::<P>(|input, rows, output| sharpen(input, rows, factor as f32, output)))
+}
+
+pub(in crate::transform) fn invert(image: &mut Image) -> Result<()> {
+    solarize(image, f32::NEG_INFINITY)
+}
+
+pub(in crate::transform) fn solarize(image: &mut Image, threshold: f32) -> Result<()> {
+    with_pixel!(image.depth(), P => image.map_points(|value: P| if value.to_f32() >= threshold { P::truncate(P::WHITE - value.to_f32()) } else { value }))
+}
+
+pub(in crate::transform) fn posterize(image: &mut Image, bits: u8) -> Result<()> {
+    let levels = f32::from(1u16 << bits);
+    let step = if image.depth() == Depth::F32 { 1.0 } else { image.depth().white() + 1.0 } / levels;
+    with_pixel!(image.depth(), P => image.map_points(|value: P| P::truncate(truncate_within(value.to_f32() / step, levels - 1.0) as f32 * step)))
+}
+
+pub(in crate::transform) fn autocontrast(image: &mut Image) -> Result<()> {
+    with_pixel!(image.depth(), P => image.map_planes(|_, plane: &[P]| {
+        let (low, high) = extremes(plane);
+        let (low, step) = if high > low { (low, (high - low) * (1.0 / P::WHITE)) } else { (0.0, 1.0) };
+        move |value: P| P::truncate(clamp_to((value.to_f32() - low) / step, P::WHITE))
+    }))
+}
+
+/// torchvision equalises any depth as bytes.
+pub(in crate::transform) fn equalize(image: &mut Image) -> Result<()> {
+    let depth = image.depth();
+    if depth != Depth::U8 {
+        let to_bytes = if depth == Depth::F32 { 255.999 } else { 1.0 / 256.0 };
+        with_pixel!(depth, P => image.map_points(|value: P| P::truncate(f32::from(u8::truncate(value.to_f32() * to_bytes)))))?;
+        image.convert_depth(Depth::U8, 1.0)?;
+    }
+    image.map_planes(|_, plane: &[u8]| {
+        let table = equalizer(plane);
+        move |byte: u8| table[usize::from(byte)]
+    })?;
+    image.convert_depth(depth, depth.white() / 255.0)
+}
+
+/// Makes each channel the one that `order` names for it.
+pub(in crate::transform) fn permute_channels(image: &mut Image, order: &[usize]) -> Result<()> {
+    if order.is_sorted() {
+        return Ok(());
+    }
+    let input = image.render_as(Layout::Chw)?;
+    let pixels = input.extent.pixels();
+    let output = with_pixel!(input.depth, P => Raster::build(input.extent, |output: &mut [P]| {
+        for (plane, &channel) in output.chunks_exact_mut(pixels).zip(order) {
+            plane.copy_from_slice(&input.values()[channel * pixels..][..pixels]);
+        }
+    }));
+    image.replace(output);
+    Ok(())
 }

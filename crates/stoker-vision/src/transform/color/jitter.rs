@@ -1,66 +1,23 @@
+use serde::{Deserialize, Serialize};
+
 use super::adjust;
-use crate::transform::{Transform, check};
+use crate::transform::{Span, Transform, check};
 use crate::{Image, Result, random};
 
-/// How far [`ColorJitter`] may go. Made from one number or from `(low, high)`.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub enum Jitter {
-    /// Up to this far from no change, either way.
-    Spread(f64),
-    /// Between these bounds.
-    Between([f64; 2]),
-}
-
-impl Default for Jitter {
-    fn default() -> Self {
-        Self::Spread(0.0)
-    }
-}
-
-impl From<f64> for Jitter {
-    fn from(spread: f64) -> Self {
-        Self::Spread(spread)
-    }
-}
-
-impl From<[f64; 2]> for Jitter {
-    fn from(bounds: [f64; 2]) -> Self {
-        Self::Between(bounds)
-    }
-}
-
-impl From<(f64, f64)> for Jitter {
-    fn from(bounds: (f64, f64)) -> Self {
-        Self::Between(bounds.into())
-    }
-}
-
-impl Jitter {
-    fn factors(self) -> [f64; 2] {
-        match self {
-            Self::Spread(spread) => [(1.0 - spread).max(0.0), 1.0 + spread],
-            Self::Between(bounds) => bounds,
-        }
-    }
-
-    fn turns(self) -> [f64; 2] {
-        match self {
-            Self::Spread(spread) => [-spread, spread],
-            Self::Between(bounds) => bounds,
-        }
-    }
+/// One number reaches that far from 1, but not below 0.
+fn factors(span: Span) -> [f64; 2] {
+    span.around(1.0).map(|factor| factor.max(0.0))
 }
 
 /// Changes brightness, contrast, saturation and hue by random amounts, in a random order.
 ///
 /// Float values are clamped to 0..1, as in torchvision.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ColorJitter {
-    brightness: Jitter,
-    contrast: Jitter,
-    saturation: Jitter,
-    hue: Jitter,
+    brightness: Span,
+    contrast: Span,
+    saturation: Span,
+    hue: Span,
 }
 
 impl ColorJitter {
@@ -71,27 +28,25 @@ impl ColorJitter {
 
     setters! {
         /// A factor: 0 gives black and 1 changes nothing, so `0.4` means 0.6 to 1.4.
-        brightness: impl Into<Jitter>;
+        brightness: impl Into<Span>;
         /// A factor: 0 gives the image's mean grey.
-        contrast: impl Into<Jitter>;
+        contrast: impl Into<Span>;
         /// A factor: 0 gives a grey image.
-        saturation: impl Into<Jitter>;
+        saturation: impl Into<Span>;
         /// A share of the colour wheel, from -0.5 to 0.5, so `0.1` means -0.1 to 0.1.
-        hue: impl Into<Jitter>;
+        hue: impl Into<Span>;
     }
 }
 
 impl Transform for ColorJitter {
     fn transform(&self, mut image: Image) -> Result<Image> {
-        type Adjust = fn(&mut Image, f64) -> Result<()>;
-
         self.validate()?;
         adjust::require_colours(&image)?;
-        let mut changes: [(Adjust, _, _); 4] = [
-            (adjust::brightness, self.brightness.factors(), 1.0),
-            (adjust::contrast, self.contrast.factors(), 1.0),
-            (adjust::saturation, self.saturation.factors(), 1.0),
-            (adjust::hue, self.hue.turns(), 0.0),
+        let mut changes: [(adjust::ByAmount, _, _); 4] = [
+            (adjust::brightness, factors(self.brightness), 1.0),
+            (adjust::contrast, factors(self.contrast), 1.0),
+            (adjust::saturation, factors(self.saturation), 1.0),
+            (adjust::hue, self.hue.around(0.0), 0.0),
         ];
         let mut rng = random::rng();
         rng.shuffle(&mut changes);
@@ -110,13 +65,13 @@ impl Transform for ColorJitter {
             ("saturation", self.saturation),
         ] {
             match jitter {
-                Jitter::Spread(spread) => check::number(name, spread, 0.0..)?,
-                Jitter::Between(bounds) => check::range(name, bounds, 0.0..)?,
+                Span::One(spread) => check::number(name, spread, 0.0..)?,
+                Span::Between(bounds) => check::range(name, bounds, 0.0..)?,
             }
         }
         match self.hue {
-            Jitter::Spread(spread) => check::number("hue", spread, 0.0..=0.5),
-            Jitter::Between(bounds) => check::range("hue", bounds, -0.5..=0.5),
+            Span::One(spread) => check::number("hue", spread, 0.0..=0.5),
+            Span::Between(bounds) => check::range("hue", bounds, -0.5..=0.5),
         }
     }
 }

@@ -1,6 +1,12 @@
 //! Transforms that change colours. They take 0 as black, so they come before Normalize.
 
-mod adjust;
+pub(super) mod adjust;
+mod degrade;
 mod jitter;
+mod mixing;
+mod tone;
 
-pub use jitter::{ColorJitter, Jitter};
+pub use degrade::{GaussianBlur, GaussianNoise, Jpeg};
+pub use jitter::ColorJitter;
+pub use mixing::{RandomChannelPermutation, RandomLighting, RandomPhotometricDistort};
+pub use tone::*;

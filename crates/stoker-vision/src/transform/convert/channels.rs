@@ -1,10 +1,12 @@
+use serde::{Deserialize, Serialize};
+
 use crate::image::{Extent, Raster};
 use crate::kernel::color::grayscale;
 use crate::transform::Transform;
 use crate::{Error, Image, Layout, Result};
 
 /// Makes the image grey, with the Rec. 601 weights of torchvision and Pillow. Alpha is dropped.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Grayscale {
     num_output_channels: usize,
 }
@@ -21,11 +23,7 @@ impl Grayscale {
     }
 }
 
-impl Default for Grayscale {
-    fn default() -> Self {
-        Self::new()
-    }
-}
+default_is_new!(Grayscale);
 
 impl Transform for Grayscale {
     fn transform(&self, mut image: Image) -> Result<Image> {
@@ -54,16 +52,11 @@ impl Transform for Grayscale {
 
 /// Gives the image three channels, as Pillow's `convert("RGB")` does: grey is repeated and alpha
 /// is dropped.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Rgb {}
 
-impl Rgb {
-    /// The transform, which has no arguments.
-    pub fn new() -> Self {
-        Self {}
-    }
-}
+new_is_default!(Rgb);
 
 impl Transform for Rgb {
     fn transform(&self, mut image: Image) -> Result<Image> {

@@ -1,3 +1,5 @@
+use serde::{Deserialize, Serialize};
+
 use crate::transform::Transform;
 use crate::{Depth, Error, Image, Result};
 
@@ -6,9 +8,13 @@ use crate::{Depth, Error, Image, Result};
 ///
 /// One mean or one deviation serves any number of channels. The presets for MNIST, Fashion-MNIST
 /// and CIFAR use the deviation over all pixels of the training split.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Normalize {
+    #[serde(serialize_with = "crate::transform::file::short_floats")]
+    #[serde(deserialize_with = "crate::transform::file::one_or_many")]
     mean: Vec<f32>,
+    #[serde(serialize_with = "crate::transform::file::short_floats")]
+    #[serde(deserialize_with = "crate::transform::file::one_or_many")]
     std: Vec<f32>,
     inverse: bool,
 }

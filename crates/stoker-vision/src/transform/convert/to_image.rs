@@ -1,6 +1,5 @@
-use crate::image::Raster;
-use crate::kernel::color::map_values;
-use crate::pixel::Value;
+use serde::{Deserialize, Serialize};
+
 use crate::transform::Transform;
 use crate::{Depth, Image, Layout, Result};
 
@@ -8,7 +7,7 @@ use crate::{Depth, Image, Layout, Result};
 ///
 /// Floats are taken as 0 to 1, then clamped and rounded. Undo any [`Normalize`](super::Normalize)
 /// first, with its [`inverse`](super::Normalize::inverse).
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ToImage {
     depth: Depth,
 }
@@ -25,23 +24,12 @@ impl ToImage {
     }
 }
 
-impl Default for ToImage {
-    fn default() -> Self {
-        Self::new()
-    }
-}
+default_is_new!(ToImage);
 
 impl Transform for ToImage {
     fn transform(&self, mut image: Image) -> Result<Image> {
         image.require_unnormalized()?;
-        if image.depth() != self.depth {
-            let input = image.render()?;
-            let scale = self.depth.white() / input.depth.white();
-            let output = with_pixel!(input.depth, S => with_pixel!(self.depth, D => Raster::build(input.extent, |output| {
-                map_values(input.values(), output, |value: S| D::nearest(value.to_f32() * scale));
-            })));
-            image.replace(output);
-        }
+        image.convert_depth(self.depth, self.depth.white() / image.depth().white())?;
         Ok(image.with_layout(Layout::Hwc))
     }
 }

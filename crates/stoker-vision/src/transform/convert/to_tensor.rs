@@ -1,3 +1,5 @@
+use serde::{Deserialize, Serialize};
+
 use crate::kernel::reduce::extremes;
 use crate::transform::Transform;
 use crate::{Depth, Error, Image, Layout, Result};
@@ -6,7 +8,7 @@ use crate::{Depth, Error, Image, Layout, Result};
 ///
 /// By default `u8` is divided by 255, `u16` by 65535, and **`f32` is kept as it is**, whatever its
 /// range. Nothing is clamped. The result is still an [`Image`]: the batcher makes the tensor.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ToTensor {
     range: Option<[f64; 2]>,
     min_max: bool,
@@ -30,11 +32,7 @@ impl ToTensor {
     }
 }
 
-impl Default for ToTensor {
-    fn default() -> Self {
-        Self::new()
-    }
-}
+default_is_new!(ToTensor);
 
 /// The shift and scale that take `low..high` to 0..1, if f32 can hold them.
 fn to_unit(low: f32, high: f32) -> Option<(f32, f32)> {

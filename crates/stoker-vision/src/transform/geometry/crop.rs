@@ -1,8 +1,36 @@
+use serde::{Deserialize, Serialize};
+
 use crate::transform::Transform;
 use crate::{Error, Fill, Image, Padding, PaddingMode, Result, Size, random};
 
+/// Cuts out the same rectangle from every image.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Crop {
+    top: usize,
+    left: usize,
+    size: Size,
+}
+
+impl Crop {
+    /// The rectangle of `size` whose first pixel is in row `top` and column `left`.
+    pub fn new(top: usize, left: usize, size: impl Into<Size>) -> Self {
+        Self { top, left, size: size.into() }
+    }
+}
+
+impl Transform for Crop {
+    fn transform(&self, image: Image) -> Result<Image> {
+        self.validate()?;
+        image.crop(self.top, self.left, self.size)
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.size.check()
+    }
+}
+
 /// Cuts out the middle. An image that is too small is padded with zeros first.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CenterCrop {
     size: Size,
 }
@@ -36,7 +64,7 @@ impl Transform for CenterCrop {
 }
 
 /// Cuts out a rectangle at a random place, after optional padding.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RandomCrop {
     size: Size,
     padding: Padding,

@@ -1,10 +1,12 @@
+use serde::{Deserialize, Serialize};
+
 use crate::transform::{Transform, check};
 use crate::{Image, Result, random};
 
 macro_rules! random_flip {
     ($(#[$doc:meta])* $name:ident, $flip:ident) => {
         $(#[$doc])*
-        #[derive(Debug, Clone, PartialEq)]
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
         pub struct $name {
             p: f64,
         }
@@ -16,11 +18,7 @@ macro_rules! random_flip {
             }
         }
 
-        impl Default for $name {
-            fn default() -> Self {
-                Self::new(0.5)
-            }
-        }
+        default_is_new!($name, 0.5);
 
         impl Transform for $name {
             fn transform(&self, image: Image) -> Result<Image> {
@@ -43,4 +41,20 @@ random_flip! {
 random_flip! {
     /// Mirrors some images top to bottom.
     RandomVerticalFlip, flip_vertical
+}
+
+/// Mirrors each image left to right in every other epoch, starting with a random half.
+///
+/// Two epochs then show both sides of every image, where a random flip shows only one side of
+/// half of them. Outside a loader, each read of an index counts as an epoch.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AlternatingFlip {}
+
+new_is_default!(AlternatingFlip);
+
+impl Transform for AlternatingFlip {
+    fn transform(&self, image: Image) -> Result<Image> {
+        Ok(if random::scope::is_samples_turn() { image.flip_horizontal() } else { image })
+    }
 }

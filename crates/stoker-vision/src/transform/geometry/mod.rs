@@ -1,13 +1,23 @@
 //! Transforms that move pixels.
 
+mod affine;
 mod crop;
+mod detection;
+mod distort;
 mod flip;
 mod pad;
+mod rescale;
 mod resize;
 mod resized_crop;
 
-pub use crop::{CenterCrop, RandomCrop};
-pub use flip::{RandomHorizontalFlip, RandomVerticalFlip};
+pub(super) use affine::Affine;
+pub use affine::{RandomAffine, RandomRotation, Rotate};
+pub use crop::{CenterCrop, Crop, RandomCrop};
+pub use detection::{RandomIoUCrop, RandomZoomOut};
+pub use distort::{ElasticTransform, RandomPerspective};
+pub use flip::{AlternatingFlip, RandomHorizontalFlip, RandomVerticalFlip};
 pub use pad::Pad;
+pub use rescale::{Letterbox, RandomResize, RandomShortestSize, ScaleJitter};
 pub use resize::{Resize, ResizeTarget};
 pub use resized_crop::RandomResizedCrop;
+pub(super) use resized_crop::draw_rectangle;

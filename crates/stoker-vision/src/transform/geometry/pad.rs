@@ -1,8 +1,10 @@
+use serde::{Deserialize, Serialize};
+
 use crate::transform::Transform;
 use crate::{Fill, Image, Padding, PaddingMode, Result, Size};
 
 /// Adds a border.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pad {
     padding: Padding,
     fill: Fill,

@@ -1,3 +1,5 @@
+use serde::{Deserialize, Serialize};
+
 use crate::transform::Transform;
 use crate::{Error, Image, Interpolation, Result, Size};
 
@@ -30,7 +32,7 @@ macro_rules! exact_from {
 exact_from!([usize; 2], (usize, usize), Size);
 
 /// Scales the image, with antialiasing.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Resize {
     size: ResizeTarget,
     interpolation: Interpolation,

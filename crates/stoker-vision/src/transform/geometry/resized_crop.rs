@@ -1,3 +1,5 @@
+use serde::{Deserialize, Serialize};
+
 use crate::random::{self, Generator};
 use crate::transform::{Transform, check};
 use crate::{Image, Interpolation, Result, Size};
@@ -5,8 +7,20 @@ use crate::{Image, Interpolation, Result, Size};
 /// torchvision gives up on a random crop after this many, and takes the middle.
 const ATTEMPTS: usize = 10;
 
+/// Two sides whose area is a share of the image's in `scale`, and whose quotient is log-uniform in `ratio`.
+pub(in crate::transform) fn draw_rectangle(
+    rng: &mut Generator,
+    image: Size,
+    scale: [f64; 2],
+    ratio: [f64; 2],
+) -> [usize; 2] {
+    let area = image.pixels() as f64 * rng.within(scale);
+    let ratio = libm::exp(rng.within(ratio.map(libm::log)));
+    [area * ratio, area / ratio].map(|square| square.sqrt().round_ties_even() as usize)
+}
+
 /// Cuts out a rectangle of random area and proportions, and scales it to one size.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RandomResizedCrop {
     size: Size,
     scale: [f64; 2],
@@ -38,9 +52,8 @@ impl RandomResizedCrop {
     fn draw(&self, rng: &mut Generator, image: Size) -> (usize, usize, Size) {
         let whole = |side: f64| side.round_ties_even() as usize;
         for _ in 0..ATTEMPTS {
-            let area = image.pixels() as f64 * rng.uniform(self.scale[0], self.scale[1]);
-            let ratio = libm::exp(rng.uniform(libm::log(self.ratio[0]), libm::log(self.ratio[1])));
-            let crop = Size::new(whole((area / ratio).sqrt()), whole((area * ratio).sqrt()));
+            let [width, height] = draw_rectangle(rng, image, self.scale, self.ratio);
+            let crop = Size::new(height, width);
             if (1..=image.height).contains(&crop.height) && (1..=image.width).contains(&crop.width)
             {
                 let top = rng.below(image.height - crop.height + 1);

@@ -1,0 +1,128 @@
+//! Batches of masks, boxes and key points.
+
+use burn::tensor::{Bool, Device, Int, Tensor, TensorData};
+
+use super::Collate;
+use super::images::pad_to;
+use crate::failure::incompatible;
+use crate::target::{Boxes, KeyPoints, Mask};
+use crate::transform::{ToDtype, Transform};
+use crate::{Depth, Image, Result, Size};
+
+/// Each list, then `filler` up to the length of the longest. That length is at least 1, since not
+/// every backend has empty tensors.
+fn pad_lists<T: Clone>(lists: impl Iterator<Item = Vec<T>>, filler: T) -> (Vec<T>, usize) {
+    let lists: Vec<_> = lists.collect();
+    let longest = lists.iter().map(Vec::len).max().unwrap_or(0).max(1);
+    let padded = lists
+        .into_iter()
+        .flat_map(|list| list.into_iter().chain(std::iter::repeat(filler.clone())).take(longest));
+    (padded.collect(), longest)
+}
+
+/// A `[batch, height, width]` tensor of class ids.
+impl Collate for Mask {
+    type Batch = Tensor<3, Int>;
+
+    fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
+        let size = targets.first().map_or(Size::new(0, 0), |mask| mask.image().size());
+        let mut ids = Vec::with_capacity(targets.len() * size.height * size.width);
+        for mask in targets.iter().map(Self::image) {
+            if mask.channels() != 1 || mask.size() != size {
+                return Err(incompatible(format!(
+                    "a batch takes masks of one channel and one size, {size}, but one has the shape {:?}; merge or resize it",
+                    mask.shape()
+                )));
+            }
+            ids.extend(
+                ToDtype::new(Depth::U16).apply(mask)?.to_vec::<u16>()?.into_iter().map(i32::from),
+            );
+        }
+        Ok(Tensor::from_data(
+            TensorData::new(ids, [targets.len(), size.height, size.width]),
+            device,
+        ))
+    }
+
+    fn fit(&mut self, image: &Image, padded: Size) -> Result<()> {
+        self.image().size().require_canvas_of(image)?;
+        *self = Self::new(pad_to(self.image(), padded, self.fill_id())?)?.fill(self.fill_id());
+        Ok(())
+    }
+}
+
+/// The boxes of a batch, each image's padded to the longest list.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct BoxesBatch {
+    /// `[batch, boxes, 4]`, in the boxes' format. Padding is 0.
+    pub boxes: Tensor<3>,
+    /// `[batch, boxes]`. Padding is -1.
+    pub labels: Tensor<2, Int>,
+    /// How many of each image's boxes are real.
+    pub counts: Vec<usize>,
+}
+
+impl Collate for Boxes {
+    type Batch = BoxesBatch;
+
+    fn collate(targets: Vec<Self>, device: &Device) -> Result<BoxesBatch> {
+        let (coordinates, longest) = pad_lists(targets.iter().map(Self::coordinates), [0.0; 4]);
+        let (labels, _) = pad_lists(
+            targets.iter().map(|boxes| {
+                boxes
+                    .labels()
+                    .iter()
+                    .map(|&label| i64::try_from(label).unwrap_or(i64::MAX))
+                    .collect()
+            }),
+            -1,
+        );
+        Ok(BoxesBatch {
+            boxes: Tensor::from_data(
+                TensorData::new(coordinates.into_flattened(), [targets.len(), longest, 4]),
+                device,
+            ),
+            labels: i64::collate(labels, device)?.reshape([targets.len(), longest]),
+            counts: targets.iter().map(Self::len).collect(),
+        })
+    }
+
+    fn fit(&mut self, image: &Image, _: Size) -> Result<()> {
+        self.canvas().require_canvas_of(image)
+    }
+}
+
+/// The key points of a batch, each image's padded to the longest list.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct KeyPointsBatch {
+    /// `[batch, points, 2]`, as x and y. Padding is 0.
+    pub points: Tensor<3>,
+    /// `[batch, points]`. Padding is not visible.
+    pub visible: Tensor<2, Bool>,
+    /// How many of each image's points are real.
+    pub counts: Vec<usize>,
+}
+
+impl Collate for KeyPoints {
+    type Batch = KeyPointsBatch;
+
+    fn collate(targets: Vec<Self>, device: &Device) -> Result<KeyPointsBatch> {
+        let (points, longest) =
+            pad_lists(targets.iter().map(|set| set.points().to_vec()), [0.0; 2]);
+        let (visible, _) = pad_lists(targets.iter().map(|set| set.visible().to_vec()), false);
+        Ok(KeyPointsBatch {
+            points: Tensor::from_data(
+                TensorData::new(points.into_flattened(), [targets.len(), longest, 2]),
+                device,
+            ),
+            visible: Tensor::from_data(TensorData::new(visible, [targets.len(), longest]), device),
+            counts: targets.iter().map(|set| set.points().len()).collect(),
+        })
+    }
+
+    fn fit(&mut self, image: &Image, _: Size) -> Result<()> {
+        self.canvas().require_canvas_of(image)
+    }
+}

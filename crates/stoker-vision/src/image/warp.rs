@@ -1,0 +1,209 @@
+//! Warps: affine, projective, and by a field of displacements.
+
+use super::{Extent, Fill, Image, Interpolation, Padding, PaddingMode, Raster, Scratch, Size};
+use crate::kernel::warp::{BORDER, Places, Taps, project_row};
+use crate::target::Move;
+use crate::{Depth, Error, Layout, Result};
+
+/// Places are f32, which past this side cannot tell pixels apart finely enough.
+const MAX_WARP_SIDE: usize = 1 << 15;
+
+/// A projective map of `[x, y]`, in coordinates whose origin is the first pixel's outer corner.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Projection(pub [[f64; 3]; 3]);
+
+impl Projection {
+    pub fn shift(x: f64, y: f64) -> Self {
+        Self::linear([[1.0, 0.0], [0.0, 1.0]], [x, y])
+    }
+
+    pub fn linear([[a, b], [c, d]]: [[f64; 2]; 2], [x, y]: [f64; 2]) -> Self {
+        Self([[a, b, x], [c, d, y], [0.0, 0.0, 1.0]])
+    }
+
+    /// This map, and after it `next`.
+    pub fn then(self, next: Self) -> Self {
+        Self(next.0.map(|row| {
+            std::array::from_fn(|column| (0..3).map(|at| row[at] * self.0[at][column]).sum())
+        }))
+    }
+
+    pub fn map(self, [x, y]: [f64; 2]) -> [f64; 2] {
+        let [x, y, w] = self.0.map(|[a, b, c]| a * x + b * y + c);
+        [x / w, y / w]
+    }
+
+    fn inverse(self) -> Result<Self> {
+        let cell = |row: usize, column: usize| self.0[row % 3][column % 3];
+        let cofactor = |row, column| {
+            cell(row + 1, column + 1) * cell(row + 2, column + 2)
+                - cell(row + 1, column + 2) * cell(row + 2, column + 1)
+        };
+        let determinant: f64 = (0..3).map(|column| cell(0, column) * cofactor(0, column)).sum();
+        if !determinant.is_normal() {
+            return Err(Error::argument(
+                "the warp flattens the image to a line; choose corners, a shear or a scale that leave it an area",
+            ));
+        }
+        Ok(Self(std::array::from_fn(|row| {
+            std::array::from_fn(|column| cofactor(column, row) / determinant)
+        })))
+    }
+
+    /// The map that takes four corners to four others.
+    pub fn between(from: [[f64; 2]; 4], to: [[f64; 2]; 4]) -> Result<Self> {
+        // Three corners, each weighted so that together they make the fourth, span the map.
+        let basis = |corners: [[f64; 2]; 4]| -> Result<Self> {
+            let columns = Self(std::array::from_fn(|row| {
+                std::array::from_fn(|corner| corners[corner].get(row).copied().unwrap_or(1.0))
+            }));
+            let weights =
+                columns.inverse()?.0.map(|[a, b, c]| a * corners[3][0] + b * corners[3][1] + c);
+            Ok(Self(
+                columns.0.map(|row| std::array::from_fn(|corner| row[corner] * weights[corner])),
+            ))
+        };
+        let projection = basis(from)?.inverse()?.then(basis(to)?);
+        projection.inverse().map(|_| projection)
+    }
+}
+
+/// Where each pixel goes.
+#[derive(Clone, Copy)]
+pub(crate) enum Warp<'a> {
+    /// From the input to an output of this size.
+    Project(Projection, Size),
+    /// For each output pixel, how far to the right and how far down its source is.
+    Displace([&'a [f32]; 2]),
+}
+
+impl Image {
+    /// The image in perspective: the four `[x, y]` corners `from` move to `to`.
+    ///
+    /// # Errors
+    /// If three corners lie on a line, or the interpolation is Lanczos.
+    pub fn perspective(
+        self,
+        from: [[f64; 2]; 4],
+        to: [[f64; 2]; 4],
+        interpolation: Interpolation,
+        fill: impl Into<Fill>,
+    ) -> Result<Self> {
+        let warp = Warp::Project(Projection::between(from, to)?, self.size());
+        self.warp(warp, interpolation, &fill.into())
+    }
+
+    /// The image with each pixel read from `right` and `down` pixels away. Both have a value for
+    /// each pixel, row after row.
+    pub fn displace(
+        self,
+        right: &[f32],
+        down: &[f32],
+        interpolation: Interpolation,
+        fill: impl Into<Fill>,
+    ) -> Result<Self> {
+        if [right.len(), down.len()] != [self.size().pixels(); 2] {
+            return Err(Error::argument(format!(
+                "{} and {} displacements do not match a {} image; give one of each for each pixel",
+                right.len(),
+                down.len(),
+                self.size()
+            )));
+        }
+        self.warp(Warp::Displace([right, down]), interpolation, &fill.into())
+    }
+
+    pub(crate) fn warp(
+        mut self,
+        warp: Warp,
+        interpolation: Interpolation,
+        fill: &Fill,
+    ) -> Result<Self> {
+        let taps = interpolation.taps()?;
+        let (size, to_source) = match warp {
+            Warp::Project(projection, size) => (
+                size,
+                Projection::shift(0.5, 0.5)
+                    .then(projection.inverse()?)
+                    .then(Projection::shift(-0.5, -0.5)),
+            ),
+            Warp::Displace(_) => (self.size(), Projection::shift(0.0, 0.0)),
+        };
+        size.check()?;
+        if self.height().max(self.width()) > MAX_WARP_SIDE {
+            return Err(Error::incompatible(format!(
+                "a {} image is too long to warp; resize it to at most {MAX_WARP_SIDE} a side",
+                self.size()
+            )));
+        }
+        self.follow(Move::Warp(warp))?;
+        let annotations = self.annotations.take();
+        self.pad(Padding::from(BORDER), PaddingMode::Constant, fill)?;
+
+        let mut places = Places::new(size.width, [self.height(), self.width()], taps);
+        let (mut xs, mut ys) = (vec![0.0; size.width], vec![0.0; size.width]);
+        let mut locate_row = |y: usize, places: &mut Places| {
+            project_row(&to_source.0, y, &mut xs, &mut ys);
+            if let Warp::Displace(fields) = warp {
+                for (places, field) in [&mut xs, &mut ys].into_iter().zip(fields) {
+                    places
+                        .iter_mut()
+                        .zip(&field[y * size.width..])
+                        .for_each(|(place, offset)| *place += offset);
+                }
+            }
+            places.set(&xs, &ys);
+        };
+        let channels = self.channels;
+        let extent =
+            |channels, order| Extent { height: size.height, width: size.width, channels, order };
+        let warped = if self.depth() == Depth::U8
+            && matches!(channels, 3 | 4)
+            && taps != Taps::Cubic
+        {
+            let source = self.render_quads()?;
+            Raster::build(extent(4, Layout::Hwc), |output: &mut [u8]| {
+                for (y, row) in output.as_chunks_mut().0.chunks_exact_mut(size.width).enumerate() {
+                    locate_row(y, &mut places);
+                    places.read_quads(source.as_chunks().0, row);
+                }
+            })
+        } else {
+            let source = self.render_as(Layout::Chw)?;
+            with_pixel!(source.depth, P => Raster::build(extent(channels, Layout::Chw), |output: &mut [P]| {
+                for y in 0..size.height {
+                    locate_row(y, &mut places);
+                    for (plane, output) in source.values().chunks_exact(source.extent.pixels()).zip(output.chunks_exact_mut(size.pixels())) {
+                        places.read_plane(plane, &mut output[y * size.width..][..size.width]);
+                    }
+                }
+            }))
+        };
+        self.replace(warped);
+        self.keep_channels(channels);
+        self.annotations = annotations;
+        Ok(self)
+    }
+
+    /// The pixels of a three- or four-channel `u8` image, as four bytes each.
+    fn render_quads(&mut self) -> Result<Scratch<u8>> {
+        self.load()?;
+        self.apply_table();
+        let mut quads = Scratch::new(self.size().pixels() * 4);
+        crate::kernel::render::copy_to_quads(&self.gather(Layout::Hwc), &mut quads);
+        Ok(quads)
+    }
+}
+
+impl Interpolation {
+    pub(crate) fn taps(self) -> Result<Taps> {
+        match self {
+            Self::NearestExact => Ok(Taps::Nearest),
+            Self::Bilinear => Ok(Taps::Linear),
+            Self::Bicubic => Ok(Taps::Cubic),
+            Self::Lanczos => Err(Error::argument(
+                "the interpolation is Lanczos, which only resizes take; choose nearest, bilinear or bicubic",
+            )),
+        }
+    }
+}

@@ -1,0 +1,304 @@
+//! What saving as JPEG does to pixels, without the entropy coding, which loses nothing.
+//!
+//! The integer arithmetic rounds as libjpeg's does. A coefficient that rounded the other way would
+//! move a whole block by several grey levels.
+
+use super::cpu::{Level, level, vectorized};
+use super::truncate_within;
+
+type Block = [[i32; 8]; 8];
+
+/// The example tables of ITU-T T.81, annex K.
+#[rustfmt::skip]
+const LUMA_STEPS: Block = [
+    [16, 11, 10, 16, 24, 40, 51, 61], [12, 12, 14, 19, 26, 58, 60, 55],
+    [14, 13, 16, 24, 40, 57, 69, 56], [14, 17, 22, 29, 51, 87, 80, 62],
+    [18, 22, 37, 56, 68, 109, 103, 77], [24, 35, 55, 64, 81, 104, 113, 92],
+    [49, 64, 78, 87, 103, 121, 120, 101], [72, 92, 95, 98, 112, 100, 103, 99],
+];
+#[rustfmt::skip]
+const CHROMA_STEPS: Block = [
+    [17, 18, 24, 47, 99, 99, 99, 99], [18, 21, 26, 66, 99, 99, 99, 99],
+    [24, 26, 56, 99, 99, 99, 99, 99], [47, 66, 99, 99, 99, 99, 99, 99],
+    [99; 8], [99; 8], [99; 8], [99; 8],
+];
+
+/// The cosine transform in 13-bit fixed point, a frequency to a row.
+const COSINES: Block = [
+    [8192, 8192, 8192, 8192, 8192, 8192, 8192, 8192],
+    [11363, 9633, 6437, 2260, -2260, -6437, -9633, -11363],
+    [10703, 4433, -4433, -10703, -10703, -4433, 4433, 10703],
+    [9633, -2259, -11362, -6436, 6436, 11362, 2259, -9633],
+    [8192, -8192, -8192, 8192, 8192, -8192, -8192, 8192],
+    [6437, -11362, 2261, 9633, -9633, -2261, 11362, -6437],
+    [4433, -10704, 10704, -4433, -4433, 10704, -10704, 4433],
+    [2260, -6436, 9633, -11363, 11363, -9633, 6436, -2260],
+];
+
+/// The matrix product, rounded to `bits` fewer bits.
+#[inline(always)]
+fn product(left: &Block, right: &Block, bits: i32, level: Level) -> Block {
+    #[cfg(target_arch = "x86_64")]
+    if level >= Level::Avx2 {
+        // SAFETY: the caller's `level` found AVX2 on this processor.
+        return unsafe { product_avx2(left, right, bits) };
+    }
+    let _ = level;
+    let cell = |factors: &[i32; 8], lane: usize| {
+        factors.iter().zip(right).fold(1i32 << (bits - 1), |sum, (factor, row)| {
+            sum.wrapping_add(factor.wrapping_mul(row[lane]))
+        })
+    };
+    left.map(|factors| std::array::from_fn(|lane| cell(&factors, lane) >> bits))
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+#[inline]
+fn product_avx2(left: &Block, right: &Block, bits: i32) -> Block {
+    use std::arch::x86_64::*;
+
+    // The factors fit in 16 bits, so one instruction multiplies and adds two rows of `right`.
+    let (left, right): ([__m256i; 8], [__m256i; 8]) =
+        (bytemuck::cast(*left), bytemuck::cast(*right));
+    let (mut pairs, mut result) = ([right[0]; 4], left);
+    for (pair, rows) in pairs.iter_mut().enumerate() {
+        *rows = _mm256_blend_epi16::<0b1010_1010>(
+            right[2 * pair],
+            _mm256_slli_epi32::<16>(right[2 * pair + 1]),
+        );
+    }
+    for row in &mut result {
+        let factors = _mm256_packs_epi32(*row, *row);
+        let mut sums = _mm256_set1_epi32(1 << (bits - 1));
+        for (rows, lane) in pairs.iter().zip([0, 1, 4, 5]) {
+            sums = _mm256_add_epi32(
+                sums,
+                _mm256_madd_epi16(
+                    _mm256_permutevar8x32_epi32(factors, _mm256_set1_epi32(lane)),
+                    *rows,
+                ),
+            );
+        }
+        *row = _mm256_sra_epi32(sums, _mm_cvtsi32_si128(bits));
+    }
+    bytemuck::cast(result)
+}
+
+/// A plane whose sides are rounded up to whole blocks.
+struct Plane {
+    values: Vec<u8>,
+    stride: usize,
+}
+
+impl Plane {
+    /// Repeats the last of `height` rows, which `write_row` fills to the stride.
+    #[inline(always)]
+    fn new(height: usize, width: usize, mut write_row: impl FnMut(usize, &mut [u8])) -> Self {
+        let stride = width.next_multiple_of(8);
+        let mut values = vec![0; height.next_multiple_of(8) * stride];
+        for (y, row) in values.chunks_exact_mut(stride).enumerate() {
+            write_row(y.min(height - 1), row);
+        }
+        Self { values, stride }
+    }
+
+    #[inline(always)]
+    fn row(&self, y: usize) -> &[u8] {
+        &self.values[y * self.stride..][..self.stride]
+    }
+
+    fn quantize(&mut self, base_steps: &Block, quality: u8) {
+        let percent =
+            if quality < 50 { 5000 / i32::from(quality) } else { 200 - 2 * i32::from(quality) };
+        let steps =
+            base_steps.map(|row| row.map(|step| ((step * percent + 50) / 100).clamp(1, 255)));
+        // The forward transform leaves its results eight times too large.
+        let reciprocals = steps.map(|row| row.map(|step| 1.0 / (8 * step) as f32));
+        let transposed: Block =
+            std::array::from_fn(|row| std::array::from_fn(|column| COSINES[column][row]));
+        let (stride, level) = (self.stride, level());
+        // A band of blocks goes through each stage in turn, which gives each stage a long, simple loop.
+        let mut blocks = vec![[[0; 8]; 8]; stride / 8];
+        let (steps, reciprocals) = (
+            steps.as_flattened().repeat(blocks.len()),
+            reciprocals.as_flattened().repeat(blocks.len()),
+        );
+        let mut line = vec![0; stride];
+        vectorized(
+            #[inline(always)]
+            || {
+                for band in self.values.chunks_exact_mut(8 * stride) {
+                    for (y, row) in band.chunks_exact(stride).enumerate() {
+                        line.iter_mut()
+                            .zip(row)
+                            .for_each(|(value, &byte)| *value = i32::from(byte) - 128);
+                        blocks
+                            .iter_mut()
+                            .zip(line.as_chunks().0)
+                            .for_each(|(block, &part)| block[y] = part);
+                    }
+                    for block in &mut blocks {
+                        *block =
+                            product(&COSINES, &product(block, &transposed, 11, level), 15, level);
+                    }
+                    for (value, (step, reciprocal)) in blocks
+                        .as_flattened_mut()
+                        .as_flattened_mut()
+                        .iter_mut()
+                        .zip(steps.iter().zip(&reciprocals))
+                    {
+                        let multiple = truncate_within(
+                            ((value.abs() + 4 * step) as f32 + 0.5) * reciprocal,
+                            4096.0,
+                        );
+                        *value = if *value < 0 { -multiple } else { multiple } * step;
+                    }
+                    for block in &mut blocks {
+                        *block =
+                            product(&product(&transposed, block, 11, level), &COSINES, 18, level);
+                    }
+                    for (y, row) in band.chunks_exact_mut(stride).enumerate() {
+                        line.as_chunks_mut()
+                            .0
+                            .iter_mut()
+                            .zip(&blocks)
+                            .for_each(|(part, block)| *part = block[y]);
+                        row.iter_mut()
+                            .zip(&line)
+                            .for_each(|(byte, value)| *byte = (value + 128).clamp(0, 255) as u8);
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// Takes one plane or three through JPEG at `quality`, 1 to 100, with chroma at half size both ways.
+pub(crate) fn degrade(input: &[u8], [height, width]: [usize; 2], quality: u8, output: &mut [u8]) {
+    let is_gray = input.len() == height * width;
+    let (mut luma, chroma) = vectorized(
+        #[inline(always)]
+        || {
+            let luma = Plane::new(
+                height,
+                width,
+                #[inline(always)]
+                |y, row| {
+                    if is_gray {
+                        row[..width].copy_from_slice(&input[y * width..][..width]);
+                        let last = row[width - 1];
+                        row[width..].fill(last);
+                    } else {
+                        mix_row(input, y, width, [19595, 38470, 7471], 1 << 15, row);
+                    }
+                },
+            );
+            let chroma = match is_gray {
+                true => None,
+                false => Some([
+                    halve(input, [height, width], [-11059, -21709, 32768]),
+                    halve(input, [height, width], [32768, -27439, -5329]),
+                ]),
+            };
+            (luma, chroma)
+        },
+    );
+    luma.quantize(&LUMA_STEPS, quality);
+    let Some(mut chroma) = chroma else {
+        return output
+            .chunks_exact_mut(width)
+            .enumerate()
+            .for_each(|(y, row)| row.copy_from_slice(&luma.row(y)[..width]));
+    };
+    chroma.iter_mut().for_each(|plane| plane.quantize(&CHROMA_STEPS, quality));
+    vectorized(
+        #[inline(always)]
+        || to_rgb(&luma, &chroma, [height, width], output),
+    );
+}
+
+/// A weighted sum of row `y` of three planes, in 16-bit fixed point, with its last value repeated.
+#[inline(always)]
+fn mix_row(rgb: &[u8], y: usize, width: usize, [r, g, b]: [i32; 3], offset: i32, row: &mut [u8]) {
+    let [red, green, blue] =
+        [0, 1, 2].map(|plane| &rgb[plane * (rgb.len() / 3) + y * width..][..width]);
+    for (value, ((&red, &green), &blue)) in row.iter_mut().zip(red.iter().zip(green).zip(blue)) {
+        *value = ((r * i32::from(red) + g * i32::from(green) + b * i32::from(blue) + offset) >> 16)
+            as u8;
+    }
+    let last = row[width - 1];
+    row[width..].fill(last);
+}
+
+#[inline(always)]
+fn halve(rgb: &[u8], [height, width]: [usize; 2], weights: [i32; 3]) -> Plane {
+    let mut lines = [(); 2].map(|()| vec![0; width.next_multiple_of(16)]);
+    Plane::new(
+        height.div_ceil(2),
+        width.div_ceil(2),
+        #[inline(always)]
+        |y, row| {
+            for (line, y) in lines.iter_mut().zip([2 * y, (2 * y + 1).min(height - 1)]) {
+                mix_row(rgb, y, width, weights, (128 << 16) + (1 << 15) - 1, line);
+            }
+            let pairs = lines[0].as_chunks::<2>().0.iter().zip(lines[1].as_chunks::<2>().0);
+            for (x, (value, (upper, lower))) in row.iter_mut().zip(pairs).enumerate() {
+                // The rounding alternates, so that it leans neither way.
+                *value = ((u16::from(upper[0])
+                    + u16::from(upper[1])
+                    + u16::from(lower[0])
+                    + u16::from(lower[1])
+                    + 1
+                    + (x as u16 & 1))
+                    >> 2) as u8;
+            }
+        },
+    )
+}
+
+#[inline(always)]
+fn to_rgb(luma: &Plane, chroma: &[Plane; 2], [height, width]: [usize; 2], output: &mut [u8]) {
+    let (half_height, half_width) = (height.div_ceil(2), width.div_ceil(2));
+    // libjpeg interpolates with a triangle filter, unless the plane is too narrow for it.
+    let is_smooth = half_width > 2;
+    let mut sums = vec![0i16; half_width + 2];
+    let mut doubled = [(); 2].map(|()| vec![[0i16; 2]; half_width]);
+    for y in 0..height {
+        let far = match y % 2 {
+            _ if !is_smooth => y / 2,
+            0 => (y / 2).saturating_sub(1),
+            _ => (y / 2 + 1).min(half_height - 1),
+        };
+        for (plane, doubled) in chroma.iter().zip(&mut doubled) {
+            for (sum, (&near, &far)) in
+                sums[1..=half_width].iter_mut().zip(plane.row(y / 2).iter().zip(plane.row(far)))
+            {
+                *sum = 3 * i16::from(near) + i16::from(far);
+            }
+            (sums[0], sums[half_width + 1]) = (sums[1], sums[half_width]);
+            let [lefts, rights] = if is_smooth { [&sums[..], &sums[2..]] } else { [&sums[1..]; 2] };
+            for (pair, ((left, middle), right)) in
+                doubled.iter_mut().zip(lefts.iter().zip(&sums[1..]).zip(rights))
+            {
+                *pair =
+                    [((3 * middle + left + 8) >> 4) - 128, ((3 * middle + right + 7) >> 4) - 128];
+            }
+        }
+        for (plane, [by_cb, by_cr]) in
+            [[0, 91881], [-22554, -46802], [116130, 0]].into_iter().enumerate()
+        {
+            let inputs = luma
+                .row(y)
+                .iter()
+                .zip(doubled[0].as_flattened().iter().zip(doubled[1].as_flattened()));
+            for (value, (&luma, (&cb, &cr))) in
+                output[(plane * height + y) * width..][..width].iter_mut().zip(inputs)
+            {
+                *value = (i32::from(luma)
+                    + ((by_cb * i32::from(cb) + by_cr * i32::from(cr) + (1 << 15)) >> 16))
+                    .clamp(0, 255) as u8;
+            }
+        }
+    }
+}

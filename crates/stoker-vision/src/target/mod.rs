@@ -1,0 +1,92 @@
+//! Targets that follow their image through a pipeline: masks, boxes and key points.
+
+mod annotations;
+mod boxes;
+mod key_points;
+mod mask;
+
+pub use annotations::with_target;
+pub(crate) use annotations::{Annotations, Move, keeping_annotations};
+pub use boxes::{BoxFormat, Boxes};
+pub use key_points::KeyPoints;
+pub use mask::Mask;
+
+/// A target that can go through a pipeline with its image.
+///
+/// A target with nothing to move, such as a class, needs an empty implementation.
+///
+/// ```
+/// use stoker_vision::target::{Boxes, Mask, Parts, Target};
+///
+/// struct Scene {
+///     road: Mask,
+///     cars: Boxes,
+///     city: String,
+/// }
+///
+/// impl Target for Scene {
+///     fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
+///         self.road.parts(parts);
+///         self.cars.parts(parts);
+///     }
+/// }
+/// ```
+pub trait Target {
+    /// Passes `parts` on to each mask, set of boxes and set of key points that this holds.
+    fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
+        let _ = parts;
+    }
+}
+
+/// Collects what moves with an image. See [`Target`].
+#[derive(Debug, Default)]
+pub struct Parts<'a> {
+    masks: Vec<&'a mut Mask>,
+    boxes: Vec<&'a mut Boxes>,
+    key_points: Vec<&'a mut KeyPoints>,
+}
+
+macro_rules! moving_targets {
+    ($($target:ty => $list:ident),*) => {$(
+        impl Target for $target {
+            fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
+                parts.$list.push(self);
+            }
+        }
+    )*};
+}
+
+moving_targets!(Mask => masks, Boxes => boxes, KeyPoints => key_points);
+
+macro_rules! unmoved_targets {
+    ($($target:ty),*) => {$(impl Target for $target {})*};
+}
+
+unmoved_targets!((), bool, u8, u16, u32, u64, usize, i32, i64, f32, f64, String);
+
+macro_rules! collections_of_targets {
+    ($([$($parameter:tt)*] $collection:ty),*) => {$(
+        impl<T: Target, $($parameter)*> Target for $collection {
+            fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
+                self.iter_mut().for_each(|target| target.parts(parts));
+            }
+        }
+    )*};
+}
+
+collections_of_targets!([] Vec<T>, [] Option<T>, [const N: usize] [T; N]);
+
+impl<A: Target, B: Target> Target for (A, B) {
+    fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
+        self.0.parts(parts);
+        self.1.parts(parts);
+    }
+}
+
+impl<A: Target, B: Target, C: Target> Target for (A, B, C) {
+    fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
+        self.0.parts(parts);
+        self.1.parts(parts);
+        self.2.parts(parts);
+    }
+}

@@ -1,0 +1,147 @@
+//! Transforms that lose detail: blur, noise and compression.
+
+use serde::{Deserialize, Serialize};
+
+use super::adjust;
+use crate::image::Raster;
+use crate::kernel::color::add_noise;
+use crate::kernel::filter::{blur, gaussian};
+use crate::kernel::jpeg;
+use crate::transform::{Span, Transform, check};
+use crate::{Depth, Error, Image, Layout, Result, Size, random};
+
+/// Blurs by a Gaussian of random width. The borders are mirrored.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GaussianBlur {
+    kernel_size: Size,
+    sigma: Span,
+}
+
+impl GaussianBlur {
+    /// A kernel of odd sides, up to 1001. A pair is `[height, width]` like every size here;
+    /// torchvision reads it as width first.
+    pub fn new(kernel_size: impl Into<Size>) -> Self {
+        Self { kernel_size: kernel_size.into(), sigma: (0.1, 2.0).into() }
+    }
+
+    setters! {
+        /// The standard deviation: one number, or a range. The default is 0.1 to 2.
+        sigma: impl Into<Span>;
+    }
+}
+
+impl Transform for GaussianBlur {
+    fn transform(&self, mut image: Image) -> Result<Image> {
+        self.validate()?;
+        let sigma = random::rng().within(self.sigma.exactly());
+        let [across, down] =
+            [self.kernel_size.width, self.kernel_size.height].map(|size| gaussian(size, sigma));
+        with_pixel!(image.depth(), P => image.filter::<P>(|input, rows, output| blur(input, rows, &across, &down, output)))?;
+        Ok(image)
+    }
+
+    fn validate(&self) -> Result<()> {
+        if ![self.kernel_size.height, self.kernel_size.width]
+            .iter()
+            .all(|side| side % 2 == 1 && *side <= 1001)
+        {
+            return Err(Error::argument(format!(
+                "kernel_size is {}; give odd sides, up to 1001",
+                self.kernel_size
+            )));
+        }
+        check::range("sigma", self.sigma.exactly(), check::POSITIVE)
+    }
+}
+
+/// Adds normal noise to every value. Its figures are shares of white at any depth.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GaussianNoise {
+    mean: f64,
+    sigma: f64,
+    clip: bool,
+}
+
+impl GaussianNoise {
+    /// A mean of 0 and a deviation of 0.1, clipped.
+    pub fn new() -> Self {
+        Self { mean: 0.0, sigma: 0.1, clip: true }
+    }
+
+    setters! {
+        /// The mean.
+        mean: f64;
+        /// The standard deviation.
+        sigma: f64;
+        /// Whether to clamp floats to 0..1. Integers never wrap round.
+        clip: bool;
+    }
+}
+
+default_is_new!(GaussianNoise);
+
+impl Transform for GaussianNoise {
+    fn transform(&self, mut image: Image) -> Result<Image> {
+        self.validate()?;
+        if self.clip {
+            image.require_unnormalized()?;
+        }
+        let (mut rng, white) = (random::rng(), image.depth().white());
+        let (mut noise, mut draw) = ([0.0; 1024], rng.quick_normals());
+        with_pixel!(image.depth(), P => image.edit(Layout::Chw, |values: &mut [P]| {
+            for block in values.chunks_mut(noise.len()) {
+                noise[..block.len()].fill_with(&mut draw);
+                add_noise(block, &noise, [self.mean as f32 * white, self.sigma as f32 * white], self.clip);
+            }
+        }))?;
+        Ok(image)
+    }
+
+    fn validate(&self) -> Result<()> {
+        check::number("mean", self.mean, ..).and(check::number("sigma", self.sigma, 0.0..))
+    }
+}
+
+/// Gives a `u8` image the artefacts of saving it as JPEG.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Jpeg {
+    quality: Span,
+}
+
+impl Jpeg {
+    /// A whole quality from 1 to 100: one number, or a range that includes both ends.
+    pub fn new(quality: impl Into<Span>) -> Self {
+        Self { quality: quality.into() }
+    }
+}
+
+impl Transform for Jpeg {
+    fn transform(&self, mut image: Image) -> Result<Image> {
+        self.validate()?;
+        adjust::require_colours(&image)?;
+        if image.depth() != Depth::U8 {
+            return Err(Error::incompatible(format!(
+                "it takes u8, but the image is {}; put it before ToTensor, or after ToImage",
+                image.depth()
+            )));
+        }
+        let [low, high] = self.quality.exactly().map(|quality| quality as usize);
+        let quality = (low + random::rng().below(high - low + 1)) as u8;
+        let planes = image.render_as(Layout::Chw)?;
+        let size = [planes.extent.height, planes.extent.width];
+        let degraded = Raster::build(planes.extent, |output| {
+            jpeg::degrade(planes.values(), size, quality, output)
+        });
+        image.replace(degraded);
+        Ok(image)
+    }
+
+    fn validate(&self) -> Result<()> {
+        let bounds = self.quality.exactly();
+        check::range("quality", bounds, 1.0..=100.0)?;
+        if bounds.iter().any(|bound| bound.fract() != 0.0) {
+            return Err(Error::argument(format!("quality is {bounds:?}; give whole numbers")));
+        }
+        Ok(())
+    }
+}

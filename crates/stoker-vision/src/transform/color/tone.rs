@@ -1,0 +1,125 @@
+//! Changes of tone that happen to some images, each with a probability.
+
+use super::adjust;
+use crate::transform::{Grayscale, Transform, check};
+use crate::{Error, Image, Result, random};
+
+/// Defines a transform from its change, with either a default probability or one checked argument.
+macro_rules! by_chance {
+    ($(#[$doc:meta])* $name:ident, p = $p:literal, |$image:ident| $change:expr) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+        pub struct $name {
+            p: f64,
+        }
+
+        impl $name {
+            #[doc = concat!("Acts with probability `p`. The default is ", $p, ".")]
+            pub fn new(p: f64) -> Self {
+                Self { p }
+            }
+        }
+
+        default_is_new!($name, $p);
+        by_chance!(@transform $name, |_step, $image| $change, Ok(()));
+    };
+    ($(#[$doc:meta])* $name:ident, $(#[$new_doc:meta])* $argument:ident: $type:ty, |$step:ident, $image:ident| $change:expr, $check:expr) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+        pub struct $name {
+            $argument: $type,
+            p: f64,
+        }
+
+        impl $name {
+            $(#[$new_doc])*
+            pub fn new($argument: $type) -> Self {
+                Self { $argument, p: 0.5 }
+            }
+
+            setters! {
+                /// The probability. The default is 0.5.
+                p: f64;
+            }
+        }
+
+        by_chance!(@transform $name, |$step, $image| $change, $check);
+    };
+    (@transform $name:ident, |$step:ident, $image:ident| $change:expr, $check:expr) => {
+        impl Transform for $name {
+            fn transform(&self, mut image: Image) -> Result<Image> {
+                self.validate()?;
+                // A misplaced step should fail on the first image, not on the first that it acts on.
+                adjust::require_colours(&image)?;
+                if random::rng().chance(self.p) {
+                    let ($step, $image) = (self, &mut image);
+                    $change?;
+                }
+                Ok(image)
+            }
+
+            fn validate(&self) -> Result<()> {
+                let $step = self;
+                check::probability(self.p).and($check)
+            }
+        }
+    };
+}
+
+by_chance! {
+    /// Makes some images grey, keeping their number of channels.
+    RandomGrayscale, p = 0.1, |image| Grayscale::new().num_output_channels(image.channels()).transform(image.clone()).map(|gray| *image = gray)
+}
+
+by_chance! {
+    /// Turns some images into their negatives.
+    RandomInvert, p = 0.5, |image| adjust::invert(image)
+}
+
+by_chance! {
+    /// Stretches each channel of some images to reach from black to white.
+    RandomAutocontrast, p = 0.5, |image| adjust::autocontrast(image)
+}
+
+by_chance! {
+    /// Evens out the histogram of each channel of some images, in 256 levels at any depth.
+    RandomEqualize, p = 0.5, |image| adjust::equalize(image)
+}
+
+by_chance! {
+    /// Leaves some images fewer levels in each channel.
+    RandomPosterize,
+    /// Keeps the top `bits` bits, 0 to 8.
+    bits: u8,
+    |step, image| adjust::posterize(image, step.bits),
+    check::count("bits", step.bits.into(), 0..=8)
+}
+
+by_chance! {
+    /// Inverts the bright values of some images.
+    RandomSolarize,
+    /// Inverts from `threshold` up, which is in the image's units: 0 to 255 for `u8`, 0 to 1 for f32.
+    threshold: f64,
+    |step, image| solarize_from(image, step.threshold),
+    check::number("threshold", step.threshold, 0.0..)
+}
+
+by_chance! {
+    /// Sharpens or softens some images.
+    RandomAdjustSharpness,
+    /// A factor of 0 blurs, 1 changes nothing, and 2 sharpens.
+    sharpness_factor: f64,
+    |step, image| adjust::sharpness(image, step.sharpness_factor),
+    check::number("sharpness_factor", step.sharpness_factor, 0.0..)
+}
+
+fn solarize_from(image: &mut Image, threshold: f64) -> Result<()> {
+    let white = image.depth().white();
+    if threshold > f64::from(white) {
+        return Err(Error::incompatible(format!(
+            "threshold is {threshold}, above the white of this {} image; give at most {white}",
+            image.depth()
+        )));
+    }
+    adjust::solarize(image, threshold as f32)
+}

@@ -1,0 +1,191 @@
+//! Transforms that blank out rectangles. Masks and boxes stay as they are.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Transform, check};
+use crate::pixel::Value;
+use crate::{Depth, Error, Fill, Image, Layout, Pixel, Result, Size, random};
+
+/// torchvision gives up on a rectangle after this many, and erases nothing.
+const ATTEMPTS: usize = 10;
+
+/// Lets `write` fill each row of a rectangle. It is told the channel of the row's first value.
+fn erase<P: Pixel>(
+    image: &mut Image,
+    rows: Range<usize>,
+    columns: Range<usize>,
+    order: Layout,
+    mut write: impl FnMut(usize, &mut [P]),
+) -> Result<()> {
+    let (pixels, width) = (image.size().pixels(), image.width());
+    let stride = if order == Layout::Chw { 1 } else { image.channels() };
+    image.edit(order, |values: &mut [P]| {
+        for (channel, plane) in values.chunks_exact_mut(pixels * stride).enumerate() {
+            rows.clone().for_each(|y| {
+                write(
+                    channel,
+                    &mut plane[(y * width + columns.start) * stride..][..columns.len() * stride],
+                )
+            });
+        }
+    })
+}
+
+fn erase_with(
+    image: &mut Image,
+    rows: Range<usize>,
+    columns: Range<usize>,
+    fill: &Fill,
+) -> Result<()> {
+    let (fill, order) = (fill.resolve(image.channels(), image.depth())?, image.layout());
+    with_pixel!(image.depth(), P => {
+        let colours: Vec<_> = fill.iter().map(|&value| P::truncate(value)).collect();
+        let interleaved = colours.repeat(columns.len());
+        erase(image, rows, columns, order, |channel, row| if order == Layout::Chw { row.fill(colours[channel]) } else { row.copy_from_slice(&interleaved) })
+    })
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a number, a list of numbers, or \"random\"")]
+enum Filling {
+    Colour(Fill),
+    Noise(Noise),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Noise {
+    Random,
+}
+
+/// Blanks out a rectangle of random area and proportions in some images. It usually follows Normalize.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RandomErasing {
+    p: f64,
+    scale: [f64; 2],
+    ratio: [f64; 2],
+    value: Filling,
+}
+
+impl RandomErasing {
+    /// Erases with zeros, with probability `p`. The default is 0.5.
+    pub fn new(p: f64) -> Self {
+        Self { p, scale: [0.02, 0.33], ratio: [0.3, 3.3], value: Filling::Colour(Fill::default()) }
+    }
+
+    setters! {
+        /// The range of the rectangle's share of the area. The default is 0.02 to 0.33.
+        scale: range;
+        /// The range of its height over its width, drawn log-uniformly. The default is 0.3 to 3.3.
+        ratio: range;
+    }
+
+    /// The colour to erase with.
+    #[must_use]
+    pub fn value(self, value: impl Into<Fill>) -> Self {
+        Self { value: Filling::Colour(value.into()), ..self }
+    }
+
+    /// Erases with standard normal noise, which suits a normalised image.
+    #[must_use]
+    pub fn random_value(self) -> Self {
+        Self { value: Filling::Noise(Noise::Random), ..self }
+    }
+}
+
+default_is_new!(RandomErasing, 0.5);
+
+impl Transform for RandomErasing {
+    fn transform(&self, mut image: Image) -> Result<Image> {
+        self.validate()?;
+        if matches!(self.value, Filling::Noise(_)) && image.depth() != Depth::F32 {
+            return Err(Error::incompatible(format!(
+                "a random value needs f32, but the image is {}; put it after Normalize",
+                image.depth()
+            )));
+        }
+        let mut rng = random::rng();
+        let attempts = if rng.chance(self.p) { ATTEMPTS } else { 0 };
+        let mut sizes = (0..attempts).map(|_| {
+            super::geometry::draw_rectangle(&mut rng, image.size(), self.scale, self.ratio)
+        });
+        let Some([height, width]) =
+            sizes.find(|&[height, width]| height < image.height() && width < image.width())
+        else {
+            return Ok(image);
+        };
+        let (top, left) =
+            (rng.below(image.height() - height + 1), rng.below(image.width() - width + 1));
+        let (rows, columns) = (top..top + height, left..left + width);
+        match &self.value {
+            Filling::Colour(fill) => erase_with(&mut image, rows, columns, fill)?,
+            Filling::Noise(_) => {
+                let mut noise = rng.quick_normals();
+                erase(&mut image, rows, columns, Layout::Chw, |_, row: &mut [f32]| {
+                    row.fill_with(&mut noise)
+                })?;
+            }
+        }
+        Ok(image)
+    }
+
+    fn validate(&self) -> Result<()> {
+        check::probability(self.p)?;
+        check::range("scale", self.scale, 0.0..=1.0)?;
+        check::range("ratio", self.ratio, check::POSITIVE)?;
+        if let Filling::Colour(fill) = &self.value { fill.check() } else { Ok(()) }
+    }
+}
+
+/// DeVries and Taylor's Cutout: blanks out rectangles of one size, centred anywhere in the image
+/// and cut off at its edges.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cutout {
+    size: Size,
+    num_holes: usize,
+    fill: Fill,
+    p: f64,
+}
+
+impl Cutout {
+    /// One hole of zeros in every image.
+    pub fn new(size: impl Into<Size>) -> Self {
+        Self { size: size.into(), num_holes: 1, fill: Fill::default(), p: 1.0 }
+    }
+
+    setters! {
+        /// The number of holes, up to 1000.
+        num_holes: usize;
+        /// Their colour.
+        fill: impl Into<Fill>;
+        /// The probability that an image gets any.
+        p: f64;
+    }
+}
+
+impl Transform for Cutout {
+    fn transform(&self, mut image: Image) -> Result<Image> {
+        self.validate()?;
+        let mut rng = random::rng();
+        for _ in 0..if rng.chance(self.p) { self.num_holes } else { 0 } {
+            let [rows, columns] =
+                [(image.height(), self.size.height), (image.width(), self.size.width)].map(
+                    |(side, len)| {
+                        let centre = rng.below(side);
+                        centre.saturating_sub(len / 2)..side.min(centre + len.div_ceil(2))
+                    },
+                );
+            erase_with(&mut image, rows, columns, &self.fill)?;
+        }
+        Ok(image)
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.size.check()?;
+        check::count("num_holes", self.num_holes, 1..=1000)?;
+        check::probability(self.p)?;
+        self.fill.check()
+    }
+}

@@ -1,0 +1,128 @@
+use serde::{Deserialize, Serialize};
+
+use super::STANDARD;
+use super::operation::Operation::{self, *};
+use super::operation::{Settings, Strengths};
+use crate::image::{Raster, Scratch};
+use crate::kernel::color::{add_scaled, map_values};
+use crate::pixel::Value;
+use crate::transform::color::adjust::require_colours;
+use crate::transform::{Transform, check};
+use crate::{Error, Fill, Image, Interpolation, Layout, Result, random};
+
+const STRENGTHS: Strengths =
+    Strengths { translate: |side| side / 3.0, bits: [4.0, 0.0], ..STANDARD };
+const LEVELS: usize = 10;
+/// The last four resemble the corruptions of ImageNet-C.
+const OPERATIONS: [Operation; 13] = [
+    ShearX,
+    ShearY,
+    TranslateX,
+    TranslateY,
+    Rotate,
+    Posterize,
+    Solarize,
+    AutoContrast,
+    Equalize,
+    Brightness,
+    Color,
+    Contrast,
+    Sharpness,
+];
+
+/// Blends the image with several randomly augmented copies, after Hendrycks and others (2020).
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AugMix {
+    severity: usize,
+    mixture_width: usize,
+    chain_depth: i32,
+    alpha: f64,
+    all_ops: bool,
+    interpolation: Interpolation,
+    fill: Fill,
+}
+
+impl AugMix {
+    /// Three copies of one to three operations each, at a severity of 3.
+    pub fn new() -> Self {
+        Self {
+            severity: 3,
+            mixture_width: 3,
+            chain_depth: -1,
+            alpha: 1.0,
+            all_ops: true,
+            interpolation: Interpolation::Bilinear,
+            fill: Fill::default(),
+        }
+    }
+
+    setters! {
+        /// How many of the ten levels to draw from.
+        severity: usize;
+        /// The number of copies, up to 100.
+        mixture_width: usize;
+        /// The operations on each copy, up to 100; -1 draws one to three.
+        chain_depth: i32;
+        /// Of the Dirichlet and beta distributions that the weights come from.
+        alpha: f64;
+        /// Whether to include brightness, colour, contrast and sharpness.
+        all_ops: bool;
+        /// Of the geometric operations. The default is bilinear.
+        interpolation: Interpolation;
+        /// The colour of what they leave.
+        fill: impl Into<Fill>;
+    }
+}
+
+default_is_new!(AugMix);
+
+impl Transform for AugMix {
+    fn transform(&self, mut image: Image) -> Result<Image> {
+        self.validate().and(require_colours(&image))?;
+        if image.annotations.is_some() {
+            return Err(Error::incompatible(
+                "it blends copies that are moved differently, which no mask, box or key point can follow; use RandAugment",
+            ));
+        }
+        let (mut rng, settings) = (
+            random::rng(),
+            Settings { strengths: STRENGTHS, interpolation: self.interpolation, fill: &self.fill },
+        );
+        let operations = &OPERATIONS[..if self.all_ops { 13 } else { 9 }];
+        let original_weight = rng.dirichlet(self.alpha, 2)[0];
+
+        let extent = image.render_as(Layout::Chw)?.extent;
+        let mut sums = Scratch::<f32>::new(extent.values());
+        sums.fill(0.0);
+        let mut add = |mut image: Image, weight: f64| {
+            let planes = image.render_as(Layout::Chw)?;
+            with_pixel!(planes.depth, P => add_scaled(&mut sums, planes.values::<P>(), weight as f32));
+            Ok(())
+        };
+        add(image.clone(), original_weight)?;
+        for weight in rng.dirichlet(self.alpha, self.mixture_width) {
+            let mut copy = image.clone();
+            for _ in 0..usize::try_from(self.chain_depth).unwrap_or_else(|_| 1 + rng.below(3)) {
+                let (operation, level) =
+                    (operations[rng.below(operations.len())], rng.below(self.severity));
+                copy = operation.run(copy, [level, LEVELS], &mut rng, &settings)?;
+            }
+            add(copy, weight * (1.0 - original_weight))?;
+        }
+        image.replace(with_pixel!(image.depth(), P => Raster::build(extent, |output| map_values(&sums, output, P::nearest))));
+        Ok(image)
+    }
+
+    fn validate(&self) -> Result<()> {
+        check::count("severity", self.severity, 1..=LEVELS)?;
+        check::count("mixture_width", self.mixture_width, 1..=100)?;
+        if !matches!(self.chain_depth, -1 | 1..=100) {
+            return Err(Error::argument(format!(
+                "chain_depth is {}; give 1 to 100, or -1 for a random one",
+                self.chain_depth
+            )));
+        }
+        check::number("alpha", self.alpha, check::POSITIVE)?;
+        check::warp(self.interpolation, &self.fill)
+    }
+}

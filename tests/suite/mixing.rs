@@ -1,0 +1,116 @@
+//! MixUp and CutMix.
+
+use burn::tensor::Tensor;
+use burn_stoker::batch::TryBatcher;
+use burn_stoker::prelude::*;
+use stoker_tests::*;
+
+/// Each batch's images and soft targets. Every value of an image is its class, 0 to 4.
+fn mixed(
+    batcher: impl TryBatcher<Sample, Batch = ImageBatch<Tensor<2>>>,
+    layout: Layout,
+    workers: usize,
+) -> Vec<(Vec<f32>, Vec<f32>)> {
+    let images = ndarray::Array4::from_shape_fn((1001, 7, 9, 3), |(index, ..)| (index % 5) as f32);
+    let data = ArrayDataset::new(images, (0..1001).map(|index| index % 5))
+        .unwrap()
+        .transform_first(ToTensor::new().layout(layout));
+    let loader =
+        on_flex(data).batch_size(4).num_workers(workers).try_batcher(batcher).build().unwrap();
+    loader
+        .iter()
+        .map(|batch| batch.map(|batch| (floats(batch.images), floats(batch.targets))).unwrap())
+        .collect()
+}
+
+fn is_pasted(images: &[f32]) -> bool {
+    images.iter().all(|value| value.fract() == 0.0)
+}
+
+#[test]
+fn the_label_weights_are_the_real_shares_of_the_pixels() {
+    for layout in [Layout::Chw, Layout::Hwc] {
+        let batches = mixed(MixUpOrCutMix::new(5).cutmix_p(0.7), layout, 2);
+        for (images, targets) in &batches {
+            for (image, target) in images.chunks(189).zip(targets.chunks(5)) {
+                let expected_mean: f32 =
+                    target.iter().zip(0u8..).map(|(share, class)| share * f32::from(class)).sum();
+                assert_close(
+                    &[image.iter().sum::<f32>() / 189.0, target.iter().sum()],
+                    &[expected_mean, 1.0],
+                    1e-4,
+                );
+            }
+        }
+        assert_close(
+            &[batches.iter().filter(|(images, _)| is_pasted(images)).count() as f64 / 251.0],
+            &[0.7],
+            0.11,
+        );
+        assert!(batches == mixed(MixUpOrCutMix::new(5).cutmix_p(0.7), layout, 0));
+    }
+}
+
+#[test]
+fn each_image_is_mixed_with_the_one_before_by_a_beta_share() {
+    let batches = mixed(MixUp::new(5), Layout::Chw, 2);
+    let (images, targets) = &batches[0];
+    let own = targets[0];
+    assert_close(
+        &targets[..10],
+        &[own, 0.0, 0.0, 1.0 - own, 0.0, 1.0 - own, own, 0.0, 0.0, 0.0],
+        1e-6,
+    );
+    assert_close(&[images[0], images[189]], &[3.0 * (1.0 - own), own], 1e-6);
+
+    let larger_share = |batches: Vec<(_, Vec<f32>)>| {
+        batches[..250]
+            .iter()
+            .map(|(_, targets)| targets[..5].iter().copied().fold(0.0, f32::max))
+            .sum::<f32>()
+            / 250.0
+    };
+    // The larger of two shares has a mean of 3/4 for an alpha of 1, and of 1/2 + 1/π for 1/2.
+    assert_close(
+        &[larger_share(batches), larger_share(mixed(MixUp::new(5).alpha(0.5), Layout::Chw, 2))],
+        &[0.75, 0.8183],
+        0.035,
+    );
+}
+
+#[test]
+fn cutmix_pastes_one_rectangle_into_every_channel() {
+    let mut clipped = 0;
+    for (batch, (images, _)) in mixed(CutMix::new(5), Layout::Chw, 2)[..250].iter().enumerate() {
+        let (own, image) = ((batch * 4 + 1) % 5, &images[189..378]);
+        let foreign: Vec<_> = (0..63).filter(|&at| image[at] != own as f32).collect();
+        let extent = |place: fn(&usize) -> usize| {
+            foreign.iter().map(place).collect::<std::collections::BTreeSet<_>>().len()
+        };
+        assert_eq!(foreign.len(), extent(|at| at / 9) * extent(|at| at % 9));
+        assert!(is_pasted(images) && image[..63] == image[63..126]);
+        clipped += usize::from(foreign.contains(&62));
+    }
+    assert!(clipped > 10, "only {clipped} rectangles reached a corner");
+}
+
+#[test]
+fn a_last_batch_of_one_works_and_smoothing_spreads_evenly() {
+    let (images, targets) =
+        mixed(MixUp::new(5).label_smoothing(0.1), Layout::Chw, 2).pop().unwrap();
+    assert_eq!(images, [0.0; 189]);
+    assert_close(&targets, &[0.92, 0.02, 0.02, 0.02, 0.02], 1e-6);
+    assert!(
+        mixed(CutMix::new(5).p(0.0), Layout::Chw, 2).iter().all(|(_, targets)| is_pasted(targets))
+    );
+}
+
+#[test]
+fn bad_settings_and_labels_are_refused() {
+    let first_batch = |batcher| {
+        augmented(4).batch_size(4).try_batcher(batcher).build().unwrap().iter().next().unwrap()
+    };
+    assert_refused(first_batch(MixUp::new(3)), &["sample 3", "MixUp", "num_classes is 3"]);
+    assert_refused(first_batch(MixUp::new(4).alpha(0.0)), &["alpha is 0"]);
+    assert_refused(first_batch(MixUp::new(4).label_smoothing(f64::NAN)), &["label_smoothing"]);
+}
