@@ -5,9 +5,10 @@ use std::time::Instant;
 use burn::tensor::Device;
 use burn_stoker::prelude::*;
 use clap::{Parser, ValueEnum};
-use stoker_benches::{CIFAR_BATCH, WORKERS, cifar_pipeline, data_folder, run_epoch};
+use stoker_benches::{
+    CIFAR_BATCH, PHOTOS_BATCH, WORKERS, cifar_pipeline, data_folder, photos_pipeline, run_epoch,
+};
 
-const PHOTOS_BATCH: usize = 64;
 const LARGE_BATCH: usize = 8;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -41,11 +42,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let files = ImageFolder::open(data_folder().join(folder))?;
         let files =
             files.decode_options(DecodeOptions::new().reduced_scale(arguments.reduced_scale));
-        let pipeline = Compose::new()
-            .then(RandomResizedCrop::new(224))
-            .then(RandomHorizontalFlip::default())
-            .then(ToTensor::new())
-            .then(Normalize::imagenet());
+        let pipeline = photos_pipeline();
         burn_stoker::Result::<_>::Ok(match arguments.cached {
             true => Loader::builder(files.cached(usize::MAX).transform_first(pipeline)),
             false => Loader::builder(files.transform_first(pipeline)),

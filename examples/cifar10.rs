@@ -2,7 +2,7 @@
 //!
 //! `cargo run --release --example cifar10 -- --data FOLDER`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use burn::module::Module;
@@ -26,7 +26,10 @@ struct Arguments {
     /// Passes over the training split.
     #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..))]
     epochs: u16,
-    /// Where the model and the logs go.
+    /// Go on from the latest checkpoint in the output folder. Give the same `--epochs` again.
+    #[arg(long)]
+    resume: bool,
+    /// Where the model, checkpoints and the logs go.
     #[arg(long, default_value = "output/cifar10")]
     output: PathBuf,
 }
@@ -36,6 +39,8 @@ fn main() -> Outcome {
     let epochs = usize::from(arguments.epochs);
     let device = burn_stoker::device_by_name(&arguments.device)?;
     device.seed(7);
+    let checkpoint =
+        arguments.resume.then(|| latest_checkpoint(&arguments.output, epochs)).transpose()?;
 
     let cifar = match &arguments.data {
         Some(data) => Cifar10::builder().root(data),
@@ -50,6 +55,7 @@ fn main() -> Outcome {
         .batch_size(64)
         .shuffle(true)
         .drop_last(true)
+        .start_epoch(checkpoint.unwrap_or(0) as u64)
         .seed(7)
         .device(&device)
         .build()?;
@@ -63,20 +69,39 @@ fn main() -> Outcome {
     let learner = Learner::new(model, AdamWConfig::new().with_weight_decay(0.05).init(), schedule);
     std::fs::create_dir_all(&arguments.output)
         .map_err(|error| burn_stoker::Error::io(&arguments.output, error))?;
-    let result =
-        SupervisedTraining::new(&arguments.output, Arc::new(train), Arc::new(test.clone()))
+    let mut training =
+        SupervisedTraining::new(&arguments.output, Arc::new(train.clone()), Arc::new(test.clone()))
             .metrics((AccuracyMetric::new(), LossMetric::new()))
             .num_epochs(epochs)
-            .summary()
-            .launch(learner);
+            .with_default_checkpointers()
+            .summary();
+    if let Some(epoch) = checkpoint {
+        training = training.checkpoint(epoch);
+    }
+    let result = training.launch(learner);
     // burn stops at a failed batch, and leaves it to the caller to look.
     if let Some(error) = result.error {
         return Err(error.into());
     }
 
+    println!("the loader {}", train.statistics());
     let path = arguments.output.join("model.bpk");
     result.model.clone().save_file(&path)?;
     println!("saved {}", path.display());
     println!("test accuracy: {:.1}%", accuracy(&result.model, &test)?);
     Ok(())
+}
+
+/// The last epoch, counted from 1, of which all three files were saved.
+fn latest_checkpoint(output: &Path, epochs: usize) -> Outcome<usize> {
+    let folder = output.join("checkpoint");
+    let is_whole = |epoch: &usize| {
+        ["model", "optim", "scheduler"]
+            .iter()
+            .all(|part| folder.join(format!("{part}-{epoch}.bpk")).is_file())
+    };
+    Ok((1..=epochs)
+        .rev()
+        .find(is_whole)
+        .ok_or_else(|| format!("{} holds no checkpoint; run without --resume", folder.display()))?)
 }

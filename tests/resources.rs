@@ -6,6 +6,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use burn_stoker::batch::Upload;
 use burn_stoker::prelude::*;
 use stoker_tests::files::{cifar_record, write};
 use stoker_tests::*;
@@ -67,6 +68,51 @@ fn memory_is_the_pixels_plus_the_batches_in_flight() {
         assert!(
             used <= IMAGES * 3072 * 11 / 10 + (PREFETCH + 1) * BATCH_BYTES,
             "{used} bytes after epoch {number}"
+        );
+    }
+}
+
+#[test]
+fn the_byte_path_stages_a_quarter_of_the_bytes() {
+    let _alone = ONE_AT_A_TIME.lock();
+    let data = ArrayDataset::new(ndarray::Array4::<u8>::zeros((64, 128, 128, 3)), 0..64).unwrap();
+    // The buffer that was uploaded stays with the batcher, for the next batch.
+    let staged = [Upload::Floats, Upload::Bytes].map(|upload| {
+        let builder = on_flex(data.clone().transform_first(ToTensor::new()))
+            .try_batcher(ImageBatcher::new().upload(upload));
+        let loader = builder.batch_size(64).num_workers(0).build().unwrap();
+        assert_eq!(loader.iter().flatten().count(), 1);
+        let with_buffer = LIVE_BYTES.load(Relaxed);
+        drop(loader);
+        (with_buffer as f64 - LIVE_BYTES.load(Relaxed) as f64) / f64::from(64 * 128 * 128 * 3)
+    });
+    assert_close(&staged, &[4.0, 1.0], 0.2);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn threads_and_device_memory_stay_flat_over_200_epochs() {
+    let _alone = ONE_AT_A_TIME.lock();
+    for (name, device) in devices() {
+        let loader = augmented(8)
+            .batch_size(4)
+            .shuffle(true)
+            .num_workers(2)
+            .device(&device)
+            .build()
+            .unwrap();
+        let after = |epochs: usize| {
+            (0..epochs).for_each(|_| assert_eq!(epoch(&*loader.to_device(&device)).len(), 2));
+            device.sync().unwrap();
+            (
+                std::fs::read_dir("/proc/self/task").unwrap().count(),
+                device.memory_pool_usage().map(|usage| usage.bytes_reserved),
+            )
+        };
+        let (settled, later) = (after(30), after(200));
+        assert!(
+            later.0 <= settled.0 && later.1 <= settled.1,
+            "{name}: {settled:?} grew to {later:?}"
         );
     }
 }

@@ -1,7 +1,6 @@
 //! The `cifar` workload on flex, beside burn's stock loader and a hand-fused loop.
 
 mod fused;
-mod stock;
 
 use std::time::Duration;
 
@@ -9,14 +8,14 @@ use burn::tensor::Device;
 use burn_stoker::prelude::*;
 use criterion::{Criterion, SamplingMode, Throughput};
 use stoker_benches::{
-    CIFAR_BATCH, Contender, WORKERS, alternate, cifar_pipeline, data_folder, run_epoch,
+    CIFAR_BATCH, Contender, WORKERS, alternate, cifar_pipeline, data_folder, run_epoch, stock,
 };
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let device = Device::flex();
     let cifar = Cifar10::builder().root(data_folder()).train()?;
     let images = cifar.len();
-    let stock = stock::loader(&cifar, &device)?;
+    let stock = stock::cifar(&cifar, &device)?;
     let fused = fused::Loop::new(&cifar)?;
     let ours = Loader::builder(cifar.transform_first(cifar_pipeline()))
         .batch_size(CIFAR_BATCH)

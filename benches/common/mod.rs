@@ -1,5 +1,7 @@
 //! What the benchmarks share: their data, the reference pipelines, and a fair way to compare.
 
+pub mod stock;
+
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -27,6 +29,18 @@ pub fn cifar_pipeline() -> Compose {
         .then(RandomHorizontalFlip::default())
         .then(ToTensor::new())
         .then(Normalize::cifar10())
+}
+
+/// The batch size of the `photos` workload.
+pub const PHOTOS_BATCH: usize = 64;
+
+/// The `photos` workload: a random resized crop to 224, flip, to f32 CHW, normalise.
+pub fn photos_pipeline() -> Compose {
+    Compose::new()
+        .then(RandomResizedCrop::new(224))
+        .then(RandomHorizontalFlip::default())
+        .then(ToTensor::new())
+        .then(Normalize::imagenet())
 }
 
 /// Runs one epoch, and counts the images in its tensors.

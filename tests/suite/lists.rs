@@ -21,6 +21,7 @@ fn every_way_of_saving_one_list_gives_the_same_data() {
         plain.to_owned(),
         format!("\u{feff}{}", plain.replace('\n', "\r\n")),
         plain.replace('\n', "\r"),
+        plain.replace('é', "e\u{301}"),
         plain.replace(',', ";"),
         plain.replace(',', "\t"),
         plain.replace(',', " , ").replace('/', "\\"),
@@ -50,6 +51,13 @@ fn every_way_of_saving_one_list_gives_the_same_data() {
 }
 
 #[test]
+fn an_accent_is_one_class_however_it_is_encoded() {
+    let dataset =
+        build("path,label\na.png,élan\na.png,e\u{301}lan", |builder| builder.build()).unwrap();
+    assert_eq!((dataset.labels(), dataset.classes()), (vec![0, 0], vec!["élan".into()]));
+}
+
+#[test]
 fn a_legacy_encoding_is_asked_for() {
     let list = b"path;label\na.png;x\nmy photos/\xe9.png;y";
     assert_refused(
@@ -73,7 +81,7 @@ fn columns_and_the_root_can_be_chosen() {
 
 #[test]
 fn numbers_are_their_own_labels() {
-    let list = "path,label\na.png,10\na.png,2.0\na.png,02";
+    let list = "path,label\na.png,10\na.png,2.0\na.png,2E+00";
     let numbered = build(list, |builder| builder.build()).unwrap();
     assert_eq!((numbered.labels(), numbered.classes().len()), (vec![10, 2, 2], 11));
     assert_eq!(
@@ -163,6 +171,7 @@ fn what_is_ambiguous_or_broken_names_its_row_and_cause() {
         ),
         ("path,label\na.png,\"cat\na.png,dog\"", "row 2: a cell runs over several lines"),
         ("path,label\na.png,Cat\na.png,cat", "row 3: the label \"cat\" differs from \"Cat\""),
+        ("path,label\na.png,cat\na.png,cat.", "row 3: the label \"cat.\" differs from \"cat\""),
         ("path,label\na.png,1\na.png,cat", "row 3: the label \"cat\" is a name"),
         (
             "path,label\na.png,cat\na.png,#N/A",

@@ -1,12 +1,14 @@
 //! Tests of burn-stoker through its public interface.
 
 mod arrays;
+mod backends;
 mod batching;
 mod burn_interop;
 #[cfg(feature = "burn-items")]
 mod burn_items;
 mod caching;
 mod cifar;
+mod distributed;
 mod downloads;
 mod failures;
 mod folders;
@@ -15,6 +17,7 @@ mod lists;
 mod loader;
 mod mixing;
 mod real_images;
+mod resume;
 mod samplers;
 mod spatial;
 mod splits;

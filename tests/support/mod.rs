@@ -13,6 +13,10 @@ mod manual {
     struct Loader;
     #[doc = include_str!("../../docs/transforms.md")]
     struct Transforms;
+    #[doc = include_str!("../../docs/backends.md")]
+    struct Backends;
+    #[doc = include_str!("../../docs/distributed.md")]
+    struct Distributed;
 }
 
 pub mod files;
@@ -37,6 +41,21 @@ pub fn real_data(path: &str) -> PathBuf {
             .expect("set STOKER_TEST_DATA; see docs/architecture.md"),
     )
     .join(path)
+}
+
+/// Every backend whose feature is on. One that is on but cannot be opened fails the test.
+pub fn devices() -> Vec<(&'static str, Device)> {
+    let all = [
+        ("flex", true),
+        ("ndarray", cfg!(feature = "ndarray")),
+        ("wgpu", cfg!(feature = "wgpu")),
+        ("libtorch", cfg!(feature = "tch")),
+        ("cuda", cfg!(feature = "cuda")),
+    ];
+    all.into_iter()
+        .filter(|&(_, is_on)| is_on)
+        .map(|(name, _)| (name, burn_stoker::device_by_name(name).unwrap()))
+        .collect()
 }
 
 /// Noise of 12x12 RGB, each image's target being its index.

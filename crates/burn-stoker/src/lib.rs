@@ -34,6 +34,7 @@ mod mapper;
 mod paths;
 pub mod sampler;
 mod tensor;
+mod timing;
 
 pub use device::device_by_name;
 pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
@@ -53,8 +54,8 @@ pub mod prelude {
     pub use crate::dataset::*;
     pub use crate::loader::Loader;
     pub use crate::sampler::{
-        ClassBalancedSampler, RandomSampler, SequentialSampler, SubsetRandomSampler,
-        WeightedRandomSampler,
+        ClassBalancedSampler, DistributedSampler, RandomSampler, Rank, SequentialSampler,
+        SubsetRandomSampler, WeightedRandomSampler,
     };
     pub use crate::target::{BoxFormat, Boxes, KeyPoints, Mask, Target};
     pub use crate::transform::*;

@@ -8,7 +8,7 @@ use stoker_vision::internal::{Key, in_scope, is_in_scope};
 
 use crate::dataset::{IntoSample, Sample};
 use crate::transform::Transform;
-use crate::{ImageTensorExt, Result};
+use crate::{ImageTensorExt, Result, timing};
 
 /// Makes any transform a burn `Mapper`, for burn's `MapperDataset`.
 pub trait IntoMapper: Transform + Sized {
@@ -47,7 +47,8 @@ impl<T: Transform> ImageMapper<T> {
 
     /// Transforms one item.
     pub fn try_map<I: IntoSample>(&self, item: I) -> Result<Sample<I::Target>> {
-        let map = || item.into_sample()?.map_image(|image| self.transform.apply(image));
+        let map =
+            || item.into_sample()?.map_image(|image| timing::mark(|| self.transform.apply(image)));
         if is_in_scope() {
             return map();
         }

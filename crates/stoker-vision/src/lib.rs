@@ -41,6 +41,7 @@ pub use pixel::{Depth, Layout, Pixel};
 /// What `burn-stoker` needs from this crate beyond its interface. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::image::recipe::*;
     pub use crate::image::{
         Moments, compact, compact_size, forbid_reduced_scale, moments, render_batch,
     };

@@ -1,16 +1,17 @@
 use std::fmt;
 
-use burn::tensor::{DType, Device, Int, Tensor, TensorData};
-use stoker_vision::internal::render_batch;
+use burn::tensor::{Device, FloatDType, Int, Tensor};
+use stoker_vision::internal::{render_batch, render_batch_as_bytes};
 
 use super::indices::{blame, indices_of};
 use super::pool::{BufferPool, Lease};
+use super::upload::{self, Backend, Upload};
 use super::{Collate, TryBatcher, batcher_that_panics};
 use crate::dataset::{IntoSample, MultiView};
 use crate::failure::{argument, incompatible};
 use crate::tensor::require_floats;
 use crate::transform::{Pad, Transform};
-use crate::{Image, Result, Size};
+use crate::{Image, Result, Size, timing};
 
 /// Images and their targets on a device. The targets are class indices by default.
 #[derive(Debug, Clone)]
@@ -39,21 +40,6 @@ pub struct MultiViewBatch<T = Tensor<1, Int>> {
     pub indices: Vec<usize>,
 }
 
-/// Images side by side in host memory.
-pub(super) struct Rendered {
-    pub buffer: Lease,
-    pub shape: [usize; 4],
-}
-
-impl Rendered {
-    pub fn upload(self, device: &Device) -> Tensor<4> {
-        Tensor::from_data(
-            TensorData::from_bytes(self.buffer.into_bytes(), self.shape, DType::F32),
-            device,
-        )
-    }
-}
-
 /// The loader's default batcher. It renders each image straight into its place in one buffer, and
 /// uploads that once.
 ///
@@ -62,6 +48,8 @@ impl Rendered {
 pub struct ImageBatcher {
     buffers: BufferPool,
     pad_to_multiple: Option<usize>,
+    upload: Upload,
+    dtype: Option<FloatDType>,
 }
 
 impl ImageBatcher {
@@ -87,27 +75,94 @@ impl ImageBatcher {
             .ok_or_else(|| argument("pad_to_multiple is 0; give 1 to pad no further than needed"))
     }
 
+    /// What to send to the device. By default an accelerator gets bytes where it can.
+    #[must_use]
+    pub fn upload(self, upload: Upload) -> Self {
+        Self { upload, ..self }
+    }
+
+    /// The type of the images on the device, such as `F16`. The default is the device's own.
+    #[must_use]
+    pub fn dtype(self, dtype: FloatDType) -> Self {
+        Self { dtype: Some(dtype), ..self }
+    }
+
+    /// Finished values in host memory that suits `backend`, and their shape.
     pub(super) fn render<'a>(
         &self,
-        images: impl ExactSizeIterator<Item = &'a Image> + Clone,
+        images: impl Images<'a>,
         indices: &[usize],
-    ) -> Result<Rendered> {
-        let first = images
-            .clone()
-            .next()
-            .ok_or_else(|| argument("a batch needs at least one sample; give it some"))?;
-        for (position, image) in images.clone().enumerate() {
-            require_floats(image).map_err(|error| blame(error, indices, &[position]))?;
-            require_alike(first, image).map_err(|error| blame(error, indices, &[0, position]))?;
-        }
-
-        let [a, b, c] = first.shape();
-        let shape = [images.len(), a, b, c];
-        let mut buffer = self.buffers.take(shape.iter().product::<usize>() * size_of::<f32>());
+        backend: Option<Backend>,
+    ) -> Result<(Lease, [usize; 4])> {
+        let [a, b, c] = check_alike(images.clone(), indices)?.shape();
+        let (shape, len) = ([images.len(), a, b, c], images.len() * a * b * c);
+        let mut buffer = if backend == Some(Backend::NdArray) {
+            Lease::for_keeps(len)
+        } else {
+            self.buffers.take(len * size_of::<f32>())
+        };
         render_batch(images, buffer.values_mut())
             .map_err(|(position, error)| blame(error, indices, &[position]))?;
-        Ok(Rendered { buffer, shape })
+        Ok((buffer, shape))
     }
+
+    fn stack<'a>(
+        &self,
+        images: impl Images<'a>,
+        indices: &[usize],
+        device: &Device,
+    ) -> Result<Tensor<4>> {
+        let (backend, dtype) =
+            (Backend::of(device), self.dtype.unwrap_or_else(|| device.settings().float_dtype));
+        if self.dtype.is_some() && !device.supports_dtype(dtype) {
+            return Err(argument(format!(
+                "{device:?} cannot compute in {dtype:?}; choose another dtype or device"
+            )));
+        }
+        if self.upload == Upload::Bytes
+            || (self.upload == Upload::Auto && backend == Backend::Accelerator)
+        {
+            let first = check_alike(images.clone(), indices)?;
+            let [a, b, c] = first.shape();
+            let mut buffer = self.buffers.take(upload::byte_len(images.len() * a * b * c, device));
+            if let Some(finish) = render_batch_as_bytes(images.clone(), buffer.values_mut())? {
+                return Ok(timing::mark(|| {
+                    upload::bytes(
+                        buffer,
+                        [images.len(), a, b, c],
+                        first.layout(),
+                        &finish,
+                        dtype,
+                        device,
+                    )
+                }));
+            }
+            if self.upload == Upload::Bytes {
+                return Err(incompatible(
+                    "the images are no longer bytes with one scale and shift; end the pipeline with ToTensor and Normalize on u8, or use Upload::Auto",
+                ));
+            }
+        }
+        let (buffer, shape) = self.render(images, indices, Some(backend))?;
+        Ok(timing::mark(|| upload::floats(buffer, shape, dtype, device)))
+    }
+}
+
+pub(super) trait Images<'a>: ExactSizeIterator<Item = &'a Image> + Clone {}
+
+impl<'a, T: ExactSizeIterator<Item = &'a Image> + Clone> Images<'a> for T {}
+
+/// Gives the first image, if all are f32 and of its shape.
+pub(super) fn check_alike<'a>(images: impl Images<'a>, indices: &[usize]) -> Result<&'a Image> {
+    let first = images
+        .clone()
+        .next()
+        .ok_or_else(|| argument("a batch needs at least one sample; give it some"))?;
+    for (position, image) in images.enumerate() {
+        require_floats(image).map_err(|error| blame(error, indices, &[position]))?;
+        require_alike(first, image).map_err(|error| blame(error, indices, &[0, position]))?;
+    }
+    Ok(first)
 }
 
 /// Pads at the right and bottom.
@@ -163,8 +218,7 @@ impl<I: IntoSample<Target: Collate>> TryBatcher<I> for ImageBatcher {
                 sample.image = pad_to(&sample.image, size, 0).map_err(blame)?;
             }
         }
-        let images =
-            self.render(samples.iter().map(|sample| &sample.image), &indices)?.upload(device);
+        let images = self.stack(samples.iter().map(|sample| &sample.image), &indices, device)?;
         let targets =
             Collate::collate(samples.into_iter().map(|sample| sample.target).collect(), device)?;
         Ok(ImageBatch { images, targets, indices, sizes })
@@ -184,9 +238,8 @@ impl<T: Collate> TryBatcher<MultiView<T>> for ImageBatcher {
             ));
             return Err(blame(error, &indices, &[0, position]));
         }
-        let stack = |view: usize| {
-            Ok(self.render(items.iter().map(|item| &item.views[view]), &indices)?.upload(device))
-        };
+        let stack =
+            |view: usize| self.stack(items.iter().map(|item| &item.views[view]), &indices, device);
         let views = (0..count).map(stack).collect::<Result<_>>()?;
         let targets = T::collate(items.into_iter().map(|item| item.target).collect(), device)?;
         Ok(MultiViewBatch { views, targets, indices })

@@ -3,11 +3,12 @@
 use burn::tensor::{Device, Tensor, TensorData};
 
 use super::indices::{blame, indices_of};
+use super::upload::{self, Backend};
 use super::{ImageBatch, ImageBatcher, TryBatcher, batcher_that_panics};
 use crate::dataset::{IntoSample, Sample};
 use crate::failure::{argument, incompatible};
 use crate::random::{self, Generator};
-use crate::{Image, Layout, Result};
+use crate::{Image, Layout, Result, timing};
 
 const MAX_CLASSES: usize = 1 << 24;
 
@@ -57,10 +58,12 @@ impl Mixer {
             ));
             return Err(blame(error, &indices, &[position]));
         }
-        let mut rendered =
-            self.images.render(samples.iter().map(|sample| &sample.image), &indices)?;
-        let (values, first, mut rng) =
-            (rendered.buffer.values_mut(), &samples[0].image, random::rng());
+        let (mut buffer, images_shape) = self.images.render(
+            samples.iter().map(|sample| &sample.image),
+            &indices,
+            Some(Backend::of(device)),
+        )?;
+        let (values, first, mut rng) = (buffer.values_mut(), &samples[0].image, random::rng());
         let own_share = if samples.len() == 1 || !rng.chance(self.p) {
             1.0
         } else if rng.chance(self.cutmix_p) {
@@ -78,7 +81,9 @@ impl Mixer {
         }
         let sizes = vec![first.size(); samples.len()];
         Ok(ImageBatch {
-            images: rendered.upload(device),
+            images: timing::mark(|| {
+                upload::floats(buffer, images_shape, device.settings().float_dtype, device)
+            }),
             targets: Tensor::from_data(TensorData::new(targets, shape), device),
             indices,
             sizes,

@@ -1,21 +1,28 @@
 //! Turning samples into tensors.
 
 mod collate;
+mod host;
 mod images;
 mod indices;
 mod mix;
 mod pool;
+mod resident;
 mod spatial;
+mod upload;
 
 use burn::data::dataloader::batcher::Batcher;
 use burn::tensor::Device;
 
 pub use collate::Collate;
+pub use host::{HostBatch, HostBatcher};
 pub use images::{ImageBatch, ImageBatcher, MultiViewBatch};
 pub use indices::current_indices;
 pub(crate) use indices::with_indices;
 pub use mix::{CutMix, MixUp, MixUpOrCutMix};
+pub(crate) use resident::MAX_RESIDENT_BYTES;
+pub use resident::ResidentBatcher;
 pub use spatial::{BoxesBatch, KeyPointsBatch};
+pub use upload::Upload;
 
 use crate::Result;
 

@@ -11,7 +11,7 @@ const ALIGNMENT: usize = 64;
 /// More than are ever in flight on one loader's usual prefetch; any further ones are freed.
 const MAX_IDLE: usize = 32;
 
-type Idle = Mutex<Vec<Vec<u8>>>;
+type Idle = Mutex<Vec<Vec<f32>>>;
 
 #[derive(Clone, Default)]
 pub(super) struct BufferPool(Arc<Idle>);
@@ -19,42 +19,55 @@ pub(super) struct BufferPool(Arc<Idle>);
 impl BufferPool {
     /// `len` bytes that hold whatever the last batch left.
     pub fn take(&self, len: usize) -> Lease {
-        let needed = len + ALIGNMENT;
+        let needed = (len + ALIGNMENT).div_ceil(size_of::<f32>());
         let reused = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let memory =
-            reused.filter(|memory| memory.len() >= needed).unwrap_or_else(|| vec![0; needed]);
+            reused.filter(|memory| memory.len() >= needed).unwrap_or_else(|| vec![0.0; needed]);
         let start = memory.as_ptr().addr().wrapping_neg() % ALIGNMENT;
-        Lease { memory, start, len, home: Arc::downgrade(&self.0) }
+        Lease { memory, start, len, home: Some(Arc::downgrade(&self.0)) }
     }
 }
 
 pub(super) struct Lease {
-    memory: Vec<u8>,
+    memory: Vec<f32>,
+    /// In bytes, as is `len`.
     start: usize,
     len: usize,
-    home: Weak<Idle>,
+    home: Option<Weak<Idle>>,
 }
 
 impl Lease {
+    /// Room for `count` floats that the backend is to keep.
+    pub fn for_keeps(count: usize) -> Self {
+        Self { memory: vec![0.0; count], start: 0, len: count * size_of::<f32>(), home: None }
+    }
+
     pub fn values_mut<T: bytemuck::Pod>(&mut self) -> &mut [T] {
-        bytemuck::cast_slice_mut(&mut self.memory[self.start..][..self.len])
+        bytemuck::cast_slice_mut(
+            &mut bytemuck::cast_slice_mut::<_, u8>(&mut self.memory)[self.start..][..self.len],
+        )
     }
 
     /// Lends the memory to burn, which copies it only if it is to be changed in place.
-    pub fn into_bytes(self) -> Bytes {
-        Bytes::from_shared(bytes::Bytes::from_owner(self), AllocationProperty::Native)
+    pub fn into_bytes(mut self) -> Bytes {
+        match self.home {
+            Some(_) => {
+                Bytes::from_shared(bytes::Bytes::from_owner(self), AllocationProperty::Native)
+            }
+            None => Bytes::from_elems(std::mem::take(&mut self.memory)),
+        }
     }
 }
 
 impl AsRef<[u8]> for Lease {
     fn as_ref(&self) -> &[u8] {
-        &self.memory[self.start..][..self.len]
+        &bytemuck::cast_slice(&self.memory)[self.start..][..self.len]
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let Some(home) = self.home.upgrade() {
+        if let Some(home) = self.home.as_ref().and_then(Weak::upgrade) {
             let mut idle = home.lock().unwrap_or_else(PoisonError::into_inner);
             if idle.len() < MAX_IDLE {
                 idle.push(std::mem::take(&mut self.memory));

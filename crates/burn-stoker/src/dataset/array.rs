@@ -62,6 +62,10 @@ impl<T> ArrayDataset<T> {
         Ok(Self { images, targets, classes: None })
     }
 
+    pub(crate) fn stack(&self) -> Option<&ImageStack> {
+        if let Images::Stack(stack) = &self.images { Some(stack) } else { None }
+    }
+
     /// Each sample's target, in order.
     pub fn targets(&self) -> &[T] {
         &self.targets

@@ -1,6 +1,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::Result;
 use crate::failure::argument;
 
@@ -43,7 +45,8 @@ pub(super) fn numbered_classes<'a>(labels: impl IntoIterator<Item = &'a usize>) 
         .collect()
 }
 
-/// Class names, no two alike, that can be looked up quickly.
+/// Class names, no two alike, that can be looked up quickly. An accent matches however it is
+/// encoded, since macOS stores it apart from its letter.
 pub(super) struct ClassList {
     names: Vec<String>,
     positions: HashMap<String, usize>,
@@ -54,7 +57,7 @@ impl ClassList {
     pub fn new(names: Vec<String>) -> Result<Self> {
         let mut positions = HashMap::new();
         for (position, name) in names.iter().enumerate() {
-            if positions.insert(name.clone(), position).is_some() {
+            if positions.insert(name.nfc().collect(), position).is_some() {
                 return Err(argument(format!("the class {name:?} is listed twice; list it once")));
             }
         }
@@ -70,7 +73,10 @@ impl ClassList {
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.positions.get(name).copied()
+        self.positions
+            .get(name)
+            .or_else(|| self.positions.get(&name.nfc().collect::<String>()))
+            .copied()
     }
 
     pub fn has_numbers(&self) -> bool {

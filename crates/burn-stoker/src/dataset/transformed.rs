@@ -11,7 +11,7 @@ use stoker_vision::internal::{Key, in_sample_scope, is_in_scope, run_step, with_
 use super::{Cached, IntoSample, Labelled, MultiView, Sample, assert_in_range};
 use crate::target::Target;
 use crate::transform::{Transform, Views};
-use crate::{Error, Image, Result};
+use crate::{Error, Image, Result, timing};
 
 /// `transform_first` and `transform`, on every burn `Dataset`. Nothing runs until a sample is read.
 pub trait DatasetExt<I: 'static, E: std::error::Error + Send + Sync + 'static>:
@@ -38,7 +38,7 @@ pub trait DatasetExt<I: 'static, E: std::error::Error + Send + Sync + 'static>:
         let views = views.into();
         Transformed::new(self, move |dataset: &Self, index| {
             let sample = dataset.get(index).map_err(Error::other)?.into_sample()?;
-            Ok(MultiView::new(views.apply(sample.image)?, sample.target))
+            Ok(MultiView::new(timing::mark(|| views.apply(sample.image))?, sample.target))
         })
     }
 
@@ -113,7 +113,8 @@ impl<F: Fn(I) -> Result<O> + Send + Sync + 'static, I, O> SampleTransform<I, sea
     type Output = O;
 
     fn run(&self, read: impl FnOnce() -> Result<I>) -> Result<O> {
-        self(read()?)
+        let item = read()?;
+        timing::mark(|| self(item))
     }
 }
 
@@ -155,10 +156,13 @@ fn read_and_transform<I: IntoSample>(
 ) -> Result<Sample<I::Target>> {
     let (item, is_deferred) = with_loading_deferred(read);
     let Sample { image, mut target } = item?.into_sample()?;
-    let mut image = transform(image, &mut target)?;
-    if !is_deferred {
-        image.load()?;
-    }
+    let image = timing::mark(|| {
+        let mut image = transform(image, &mut target)?;
+        if !is_deferred {
+            image.load()?;
+        }
+        Ok(image)
+    })?;
     Ok(Sample::new(image, target))
 }
 

@@ -4,10 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, sync_channel};
+use std::time::Instant;
 
 use burn::data::dataloader::{DataLoaderIterator, Progress};
 use burn::data::dataset::DatasetError;
 
+use super::epochs::{Cursor, FINISHED};
 use super::source::Pass;
 use super::{Loader, Shared};
 use crate::failure::{argument, catch_panic};
@@ -23,6 +25,7 @@ pub struct Batches<O> {
     pass: Arc<Pass>,
     sampler_failure: Option<Error>,
     positions: Range<usize>,
+    cursor: Cursor,
     /// Positions before this one have been handed to the consumer.
     delivered: usize,
     /// Positions before this one have been handed to the workers.
@@ -31,9 +34,10 @@ pub struct Batches<O> {
 }
 
 impl<O: Send + 'static> Batches<O> {
-    pub(super) fn start(loader: &Loader<O>, epoch: u64) -> Self {
+    pub(super) fn start(loader: &Loader<O>) -> Self {
+        let (place, cursor) = loader.epochs.advance();
         let shared = loader.shared.clone();
-        let epoch = Epoch::new(shared.seed, epoch, shared.dataset_len);
+        let epoch = Epoch::new(shared.seed, place.epoch, shared.dataset_len);
         let (order, positions, sampler_failure) = match checked_order(&shared, &epoch) {
             Ok(order) => (order, loader.positions.clone(), None),
             Err(error) => (Vec::new().into(), 0..0, Some(error)),
@@ -44,18 +48,27 @@ impl<O: Send + 'static> Batches<O> {
             device: loader.device.clone(),
             abandoned: AtomicBool::new(false),
         });
-        let start = positions.start;
+        let start = place.position.clamp(positions.start, positions.end);
         let mut batches = Self {
             shared,
             pass,
             sampler_failure,
             positions,
+            cursor,
             delivered: start,
             submitted: start,
             in_flight: VecDeque::new(),
         };
+        batches.move_cursor();
         batches.submit_up_to(batches.shared.prefetch);
         batches
+    }
+
+    fn move_cursor(&self) {
+        self.cursor.store(
+            if self.delivered < self.positions.end { self.delivered } else { FINISHED },
+            Ordering::Relaxed,
+        );
     }
 
     fn batch_at(&self, start: usize) -> Range<usize> {
@@ -78,6 +91,7 @@ impl<O: Send + 'static> Batches<O> {
     fn take_next(&mut self) -> Result<Option<O>> {
         let positions = self.batch_at(self.delivered);
         self.delivered = positions.end;
+        self.move_cursor();
         self.submit_up_to(1);
         let Some(receiver) = self.in_flight.pop_front() else {
             return self.shared.source.load(&self.pass, positions);
@@ -93,7 +107,7 @@ impl<O: Send + 'static> Batches<O> {
     }
 }
 
-fn checked_order<O>(shared: &Shared<O>, epoch: &Epoch) -> Result<Order> {
+pub(super) fn checked_order<O>(shared: &Shared<O>, epoch: &Epoch) -> Result<Order> {
     let order = catch_panic("the sampler", || Ok(shared.sampler.order(epoch)))?;
     if order.len() != shared.num_samples {
         return Err(argument(format!(
@@ -109,10 +123,15 @@ impl<O: Send + 'static> Iterator for Batches<O> {
     type Item = Result<O, DatasetError>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        let start = Instant::now();
         let mut item = self.sampler_failure.take().map(Err);
         while item.is_none() && self.delivered < self.positions.end {
             item = self.take_next().transpose();
         }
+        self.shared.statistics.update(|statistics| {
+            statistics.batches += u64::from(item.is_some());
+            statistics.waiting += start.elapsed();
+        });
         item.map(|batch| batch.map_err(DatasetError::new))
     }
 }

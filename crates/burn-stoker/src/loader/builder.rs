@@ -1,11 +1,13 @@
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use burn::data::dataloader::batcher::Batcher;
 use burn::data::dataset::Dataset;
 use burn::tensor::Device;
 
+use super::epochs::{EpochCounter, Place};
 use super::source::{BatchSource, ReadInto};
+use super::statistics::Recorder;
 use super::workers::Workers;
 use super::{Loader, Shared};
 use crate::batch::{ImageBatcher, TryBatcher};
@@ -34,6 +36,7 @@ struct Settings {
     drop_last: bool,
     skip_bad_files: bool,
     seed: u64,
+    start_epoch: u64,
     num_workers: Option<usize>,
     prefetch: Option<usize>,
     device: Option<Device>,
@@ -91,6 +94,13 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         self
     }
 
+    /// The first epoch, counted from 0. When `SupervisedTraining` resumes from its checkpoint `n`,
+    /// of which it tells the loader nothing, give `n`.
+    pub fn start_epoch(mut self, epoch: u64) -> Self {
+        self.settings.start_epoch = epoch;
+        self
+    }
+
     /// The number of threads that make batches, which never changes the batches. With 0, the
     /// consumer makes each one as it asks for it. The default is one for each core, up to 8.
     pub fn num_workers(mut self, num_workers: usize) -> Self {
@@ -139,6 +149,7 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
             sampler,
             drop_last,
             skip_bad_files,
+            start_epoch,
             seed,
             num_workers,
             prefetch,
@@ -169,17 +180,20 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         let threads = num_workers.max(prefetch.min(1));
 
         let workers = (threads > 0).then(|| Workers::spawn(threads)).transpose()?;
-        let skipped = skip_bad_files.then(Arc::default);
+        let (skipped, statistics) = (skip_bad_files.then(Arc::default), Arc::<Recorder>::default());
         let source = Arc::new(BatchSource {
             read: self.read,
             batcher: self.batcher,
             skipped: skipped.clone(),
+            statistics: statistics.clone(),
         });
         let shared = Shared {
             source,
             sampler,
             workers,
             skipped,
+            statistics,
+            fingerprint: OnceLock::new(),
             dataset_len,
             num_samples,
             batch_size,
@@ -189,11 +203,13 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         };
         let device = device
             .map_or_else(|| catch_panic("burn's default device", || Ok(Device::default())), Ok)?;
+        let epochs = Arc::<EpochCounter>::default();
+        epochs.set(Place { epoch: start_epoch, position: 0 });
         Ok(Loader {
             positions: shared.without_dropped(0..num_samples),
             shared: Arc::new(shared),
             device,
-            epochs: Arc::default(),
+            epochs,
         })
     }
 }

@@ -2,7 +2,20 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// An epoch, and the first position in its order that is still to come.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Place {
+    pub epoch: u64,
+    pub position: usize,
+}
+
+/// How far an iterator has come: a position, or [`FINISHED`].
+pub(super) type Cursor = Arc<AtomicUsize>;
+
+pub(super) const FINISHED: usize = usize::MAX;
 
 /// Each slice counts for itself, since each is iterated once an epoch. A slice that is made anew
 /// for every epoch finds its earlier count here, so it does not repeat one epoch for ever.
@@ -11,7 +24,9 @@ pub(super) struct EpochCounter(Mutex<Counts>);
 
 #[derive(Default)]
 struct Counts {
-    next: u64,
+    next: Place,
+    /// The latest iterator's epoch and cursor.
+    running: Option<(u64, Cursor)>,
     slices: HashMap<Range<usize>, Arc<EpochCounter>>,
 }
 
@@ -20,28 +35,50 @@ impl EpochCounter {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn peek(&self) -> u64 {
+    pub fn peek(&self) -> Place {
         self.counts().next
     }
 
-    pub fn advance(&self) -> u64 {
+    /// Where the next iterator starts, and the cursor that it is to keep up.
+    pub fn advance(&self) -> (Place, Cursor) {
         let mut counts = self.counts();
-        let epoch = counts.next;
-        counts.next = epoch.wrapping_add(1);
-        epoch
+        let (start, cursor) = (counts.next, Arc::new(AtomicUsize::new(counts.next.position)));
+        counts.next = Place { epoch: start.epoch.wrapping_add(1), position: 0 };
+        counts.running = Some((start.epoch, cursor.clone()));
+        (start, cursor)
     }
 
-    pub fn set(&self, epoch: u64) {
+    pub fn set(&self, place: Place) {
         let mut counts = self.counts();
-        counts.next = epoch;
-        counts.slices.values().for_each(|slice| slice.set(epoch));
+        (counts.next, counts.running) = (place, None);
+        counts.slices.values().for_each(|slice| slice.set(place));
+    }
+
+    /// Where the consumer is. `None` if slices have come further, but not to the end of one epoch.
+    pub fn place(&self) -> Option<Place> {
+        let counts = self.counts();
+        let running = counts.running.as_ref().map(|(epoch, cursor)| Place {
+            epoch: *epoch,
+            position: cursor.load(Ordering::Relaxed),
+        });
+        let own = running.filter(|place| place.position != FINISHED).unwrap_or(counts.next);
+        let slices =
+            counts.slices.values().map(|slice| slice.place()).collect::<Option<Vec<_>>>()?;
+        match slices.iter().max().filter(|&&furthest| furthest > own) {
+            Some(&furthest) => (furthest.position == 0
+                && slices.iter().all(|&place| place == furthest))
+            .then_some(furthest),
+            None => Some(own),
+        }
     }
 
     pub fn of_slice(&self, positions: Range<usize>) -> Arc<Self> {
         let mut counts = self.counts();
         let next = counts.next;
         let slice = counts.slices.entry(positions).or_default();
-        slice.set(slice.peek().max(next));
+        if slice.peek() < next {
+            slice.set(next);
+        }
         slice.clone()
     }
 }

@@ -3,13 +3,16 @@
 mod batches;
 mod builder;
 mod epochs;
+mod on_device;
 mod skipped;
 mod source;
+mod state;
+mod statistics;
 mod workers;
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use burn::data::dataloader::{DataLoader, DataLoaderIterator};
 use burn::data::dataset::{Dataset, DatasetError};
@@ -17,8 +20,10 @@ use burn::tensor::Device;
 
 pub use batches::Batches;
 pub use builder::LoaderBuilder;
+pub use state::LoaderState;
+pub use statistics::LoaderStatistics;
 
-use self::epochs::EpochCounter;
+use self::epochs::{EpochCounter, Place};
 use self::source::Source;
 use self::workers::Workers;
 use crate::Result;
@@ -44,6 +49,8 @@ struct Shared<O> {
     /// `None` loads on the consumer's thread.
     workers: Option<Workers>,
     skipped: Option<Arc<skipped::Skipped>>,
+    statistics: Arc<statistics::Recorder>,
+    fingerprint: OnceLock<u64>,
     dataset_len: usize,
     num_samples: usize,
     batch_size: usize,
@@ -66,7 +73,7 @@ impl Loader {
 impl<O: Send + 'static> Loader<O> {
     /// The batches of the next epoch. An epoch counts once it is started, finished or not.
     pub fn iter(&self) -> Batches<O> {
-        Batches::start(self, self.epochs.advance())
+        Batches::start(self)
     }
 
     /// The number of batches in an epoch.
@@ -90,14 +97,19 @@ impl<O: Send + 'static> Loader<O> {
         self.shared.skipped.as_ref().map(|skipped| skipped.errors()).unwrap_or_default()
     }
 
+    /// Where the time has gone so far, for this loader and all that share its workers.
+    pub fn statistics(&self) -> LoaderStatistics {
+        self.shared.statistics.update(|statistics| *statistics)
+    }
+
     /// The epoch that the next [`iter`](Self::iter) gives, counted from 0.
     pub fn epoch(&self) -> u64 {
-        self.epochs.peek()
+        self.epochs.peek().epoch
     }
 
     /// Makes `epoch` the next one, to repeat an epoch or to skip ahead.
     pub fn set_epoch(&self, epoch: u64) {
-        self.epochs.set(epoch);
+        self.epochs.set(Place { epoch, position: 0 });
     }
 }
 
@@ -156,7 +168,7 @@ impl<O> fmt::Debug for Loader<O> {
             .field("num_items", &self.positions.len())
             .field("batch_size", &self.shared.batch_size)
             .field("seed", &self.shared.seed)
-            .field("epoch", &self.epochs.peek())
+            .field("epoch", &self.epochs.peek().epoch)
             .field("device", &self.device)
             .finish_non_exhaustive()
     }

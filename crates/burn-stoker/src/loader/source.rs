@@ -3,15 +3,20 @@
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use burn::tensor::Device;
 use stoker_vision::internal::{in_sample_scope, in_scope};
 
 use super::skipped::Skipped;
-use crate::Result;
+use super::statistics::Recorder;
 use crate::batch::{TryBatcher, with_indices};
 use crate::failure::catch_panic;
 use crate::sampler::{Epoch, Order, Stream, check_indices};
+use crate::{Result, timing};
+
+/// Reading the clock for every sample would cost small images a few per cent.
+const TIMED_EVERY: usize = 8;
 
 /// What the batches of one pass over the data share.
 pub(super) struct Pass {
@@ -34,6 +39,7 @@ pub(super) type ReadInto<I> = Box<dyn Fn(usize, &mut Vec<I>) -> Result<()> + Sen
 pub(super) struct BatchSource<I, B> {
     pub read: ReadInto<I>,
     pub batcher: B,
+    pub statistics: Arc<Recorder>,
     /// Set if bad files are to be skipped.
     pub skipped: Option<Arc<Skipped>>,
 }
@@ -41,7 +47,9 @@ pub(super) struct BatchSource<I, B> {
 impl<I, B: TryBatcher<I>> Source<B::Batch> for BatchSource<I, B> {
     fn load(&self, pass: &Pass, positions: Range<usize>) -> Result<Option<B::Batch>> {
         let samples_key = pass.epoch.key(Stream::Sample);
-        let batch_key = pass.epoch.key(Stream::Batch).with(positions.start as u64);
+        let batch_key =
+            pass.epoch.key(Stream::Batch).with(pass.order.shared_position(positions.start));
+        let (start, first, mut timed) = (Instant::now(), positions.start, [Duration::ZERO; 2]);
         let mut items = Vec::with_capacity(positions.len());
         let mut indices = Vec::with_capacity(positions.len());
         for position in positions {
@@ -53,15 +61,21 @@ impl<I, B: TryBatcher<I>> Source<B::Batch> for BatchSource<I, B> {
                 .map_err(|error| error.with_context("the sampler"))?;
             let read = || {
                 in_sample_scope(
-                    samples_key.with(position as u64),
+                    samples_key.with(pass.order.shared_position(position)),
                     pass.epoch.identity(index),
                     pass.epoch.number(),
                     || (self.read)(index, &mut items),
                 )
             };
-            match catch_panic("the data set or a transform", read)
-                .map_err(|error| error.with_samples([index]))
-            {
+            let read = || catch_panic("the data set or a transform", read);
+            let outcome = if (position - first) % TIMED_EVERY == 0 {
+                let (outcome, [whole, transforming]) = timing::measure(read);
+                timed = [timed[0] + whole, timed[1] + transforming];
+                outcome
+            } else {
+                read()
+            };
+            match outcome.map_err(|error| error.with_samples([index])) {
                 Ok(()) => indices.push(index),
                 Err(error) => {
                     self.skipped.as_ref().ok_or_else(|| error.clone())?.record(index, error)?
@@ -72,8 +86,18 @@ impl<I, B: TryBatcher<I>> Source<B::Batch> for BatchSource<I, B> {
             return Ok(None);
         }
 
+        let fetching = start.elapsed();
         let make_batch = || in_scope(batch_key, || self.batcher.try_batch(items, &pass.device));
-        let (batch, indices) = with_indices(indices, || catch_panic("the batcher", make_batch));
+        let ((batch, indices), [batching, uploading]) =
+            timing::measure(|| with_indices(indices, || catch_panic("the batcher", make_batch)));
+        self.statistics.update(|statistics| {
+            let transforming =
+                fetching.mul_f64(timed[1].div_duration_f64(timed[0].max(Duration::from_nanos(1))));
+            statistics.reading += fetching.saturating_sub(transforming);
+            statistics.transforming += transforming;
+            statistics.batching += batching.saturating_sub(uploading);
+            statistics.uploading += uploading;
+        });
         batch.map(Some).map_err(|error| {
             if error.samples().is_empty() { error.with_samples(indices) } else { error }
         })

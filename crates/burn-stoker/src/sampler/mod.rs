@@ -1,11 +1,13 @@
 //! Samplers, which choose the indices of each epoch.
 
 mod balanced;
+mod distributed;
 mod order;
 mod uniform;
 mod weighted;
 
 pub use balanced::ClassBalancedSampler;
+pub use distributed::{DistributedSampler, Rank};
 pub(crate) use order::Stream;
 pub use order::{Epoch, Order};
 pub use uniform::{RandomSampler, SequentialSampler, SubsetRandomSampler};

@@ -57,6 +57,13 @@ pub struct Order(Indices);
 enum Indices {
     Counting(usize),
     Listed(Vec<usize>),
+    /// Every `step`th position from `start` up to `end`, going round `whole` if that is shorter.
+    Shard {
+        whole: Box<Order>,
+        start: usize,
+        step: usize,
+        end: usize,
+    },
 }
 
 impl Order {
@@ -64,11 +71,38 @@ impl Order {
         Self(Indices::Counting(len))
     }
 
+    pub(super) fn shard(self, start: usize, step: usize, end: usize) -> Self {
+        Self(Indices::Shard { whole: Box::new(self), start, step, end })
+    }
+
+    /// Where `position` lies in the order that all processes share.
+    #[inline]
+    pub(crate) fn shared_position(&self, position: usize) -> u64 {
+        match &self.0 {
+            Indices::Shard { whole, start, step, .. } => {
+                whole.shared_position(start + position * step)
+            }
+            _ => position as u64,
+        }
+    }
+
+    /// A hash of the order. It is the same on every process, so that one saved state serves them all.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        match &self.0 {
+            Indices::Shard { whole, step, end, .. } => {
+                Key::new(whole.fingerprint()).with(*step as u64).with(*end as u64)
+            }
+            _ => self.iter().fold(Key::new(0), |key, index| key.with(index as u64)),
+        }
+        .value()
+    }
+
     /// The number of positions.
     pub fn len(&self) -> usize {
         match &self.0 {
             Indices::Counting(len) => *len,
             Indices::Listed(indices) => indices.len(),
+            Indices::Shard { start, step, end, .. } => end.saturating_sub(*start).div_ceil(*step),
         }
     }
 
@@ -83,6 +117,10 @@ impl Order {
         match &self.0 {
             Indices::Counting(len) => (position < *len).then_some(position),
             Indices::Listed(indices) => indices.get(position).copied(),
+            Indices::Shard { whole, start, step, .. } if position < self.len() => {
+                whole.get((start + position * step) % whole.len())
+            }
+            Indices::Shard { .. } => None,
         }
     }
 

@@ -8,6 +8,7 @@ mod file;
 mod geometry;
 mod moments;
 mod raster;
+pub(crate) mod recipe;
 mod render;
 mod resize;
 mod stack;

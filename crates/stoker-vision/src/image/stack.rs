@@ -24,10 +24,10 @@ thread_local! {
 /// Images of one shape, stored one after another. Cloning it, or taking an image, copies no pixels.
 #[derive(Clone)]
 pub struct ImageStack {
-    aliases: Arc<[Buffer; ALIASES]>,
+    pub(super) aliases: Arc<[Buffer; ALIASES]>,
     len: usize,
     extent: Extent,
-    depth: Depth,
+    pub(super) depth: Depth,
 }
 
 impl ImageStack {

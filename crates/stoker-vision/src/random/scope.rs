@@ -27,6 +27,11 @@ impl Key {
         Self(z ^ (z >> 31))
     }
 
+    /// The hash itself.
+    pub fn value(self) -> u64 {
+        self.0
+    }
+
     /// The stream that this key decides.
     #[inline]
     pub fn generator(self) -> Generator {

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::table::{Row, Table};
 use crate::Result;
 use crate::dataset::labelled::{ClassList, numbered_classes};
@@ -77,8 +79,16 @@ pub(super) fn multiple(
     Ok((targets, classes.into_names()))
 }
 
-/// `3`, or `3.0` as a data frame or a spreadsheet writes it. `3.000` might be three thousand.
+/// `3`, or `3.0` or `3E+00` as a data frame or a spreadsheet writes it. `3.000` might be three thousand.
 fn whole_number(label: &str) -> Option<usize> {
+    if label.contains(['e', 'E']) && label.contains('+') {
+        return label
+            .replace(',', ".")
+            .parse::<f64>()
+            .ok()
+            .filter(|&number| number as usize as f64 == number)
+            .map(|number| number as usize);
+    }
     let (whole, fraction) = label.split_once(['.', ',']).unwrap_or((label, ""));
     whole
         .parse()
@@ -89,10 +99,12 @@ fn whole_number(label: &str) -> Option<usize> {
 fn infer<'a>(labels: impl Iterator<Item = (Row<'a>, &'a str)>) -> Result<ClassList> {
     let mut first_rows = BTreeMap::new();
     for (row, label) in labels {
-        first_rows.entry(label).or_insert(row);
+        first_rows.entry(label.nfc().collect::<String>()).or_insert(row);
     }
-    let (numbers, names): (Vec<_>, Vec<_>) =
-        first_rows.into_iter().partition(|(label, _)| whole_number(label).is_some());
+    let (numbers, names): (Vec<_>, Vec<_>) = first_rows
+        .iter()
+        .map(|(label, &row)| (label.as_str(), row))
+        .partition(|(label, _)| whole_number(label).is_some());
     let mut spellings = HashMap::new();
     for &(name, row) in &names {
         let doubt = if MISSING.contains(&name.to_lowercase().as_str())
@@ -103,8 +115,12 @@ fn infer<'a>(labels: impl Iterator<Item = (Row<'a>, &'a str)>) -> Result<ClassLi
             "is a number but no class index; use build_values".to_owned()
         } else if let Some((number, _)) = numbers.first() {
             format!("is a name, but {number:?} is a number; correct one")
-        } else if let Some(other) = spellings.insert(name.to_lowercase(), name) {
-            format!("differs from {other:?} only in letter case; spell them alike")
+        } else if let Some(other) = spellings
+            .insert(name.trim_end_matches('.').nfkc().collect::<String>().to_lowercase(), name)
+        {
+            format!(
+                "differs from {other:?} only in letter case, width or a full stop; spell them alike"
+            )
         } else {
             continue;
         };

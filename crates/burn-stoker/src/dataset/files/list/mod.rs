@@ -6,6 +6,8 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 use self::table::{Column, Table};
 use super::{ImageFiles, Index};
 use crate::dataset::labelled::ClassList;
@@ -188,8 +190,8 @@ impl ImageListBuilder {
         let index = Table::read(&self.list, encoding.as_deref(), &columns).and_then(|table| {
             let (targets, classes) = targets(&table)?;
             let entry = |(row, target): (table::Row, T)| {
-                let path: Box<Path> = Path::new(&row.path().replace('\\', "/")).into();
-                if !allow_missing && !root.join(&path).is_file() {
+                let (path, exists) = find(&root, row.path());
+                if !allow_missing && !exists {
                     let message = format!("{} is not a file; correct the row, or set the root that the paths start from", root.join(&path).display());
                     return Err(row.locate(Error::new(ErrorKind::NotFound, message)));
                 }
@@ -200,6 +202,18 @@ impl ImageListBuilder {
         });
         index.map(ImageFiles::from_index).map_err(|error| error.with_path(&self.list))
     }
+}
+
+/// The path as the disk spells it, and whether it is there. Accents are encoded one way by macOS
+/// and another by the rest.
+fn find(root: &Path, cell: &str) -> (Box<Path>, bool) {
+    let given = cell.replace('\\', "/");
+    let respelt = [true, false].into_iter().map(|composed| {
+        if composed { given.nfc().collect() } else { given.nfd().collect::<String>() }
+    });
+    let found =
+        std::iter::once(given.clone()).chain(respelt).find(|path| root.join(path).is_file());
+    (Path::new(found.as_ref().unwrap_or(&given)).into(), found.is_some())
 }
 
 fn bad_list(message: impl Into<String>) -> Error {

@@ -1,5 +1,6 @@
 //! burn's own loader, used as burn's examples use it: `image` operations and a tensor per item.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use burn::data::dataloader::DataLoaderBuilder;
@@ -9,10 +10,12 @@ use burn::data::dataset::transform::{Mapper, MapperDataset};
 use burn::tensor::{Device, Int, Tensor, TensorData};
 use burn_stoker::prelude::*;
 use image::{RgbImage, imageops};
-use stoker_benches::{CIFAR_BATCH, WORKERS};
+
+use crate::{CIFAR_BATCH, PHOTOS_BATCH, WORKERS};
 
 type Item = (RgbImage, i32);
-type Batch = (Tensor<4>, Tensor<1, Int>);
+/// Images and labels.
+pub type Batch = (Tensor<4>, Tensor<1, Int>);
 
 struct Augment;
 
@@ -35,14 +38,44 @@ impl Mapper<Item, Item> for Augment {
     }
 }
 
+struct DecodeAndCrop;
+
+impl Mapper<(PathBuf, i32), Item> for DecodeAndCrop {
+    fn map(&self, (path, label): &(PathBuf, i32)) -> Item {
+        let bytes = std::fs::read(path).expect("the photo is readable");
+        let photo = image::load_from_memory(&bytes).expect("the photo is whole").into_rgb8();
+        let (area, ratio) = (
+            rand::random_range(0.08..1.0) * f64::from(photo.width() * photo.height()),
+            rand::random_range(0.75..4.0 / 3.0),
+        );
+        let (width, height) = (
+            ((area * ratio).sqrt() as u32).clamp(1, photo.width()),
+            ((area / ratio).sqrt() as u32).clamp(1, photo.height()),
+        );
+        let crop = imageops::crop_imm(
+            &photo,
+            rand::random_range(0..=photo.width() - width),
+            rand::random_range(0..=photo.height() - height),
+            width,
+            height,
+        );
+        let mut resized = imageops::resize(&*crop, 224, 224, imageops::FilterType::Triangle);
+        if rand::random() {
+            imageops::flip_horizontal_in_place(&mut resized);
+        }
+        (resized, *label)
+    }
+}
+
 struct TensorPerItem(Normalize);
 
 impl Batcher<Item, Batch> for TensorPerItem {
     fn batch(&self, items: Vec<Item>, device: &Device) -> Batch {
+        let side = items[0].0.width() as usize;
         let labels: Vec<_> = items.iter().map(|(_, label)| *label).collect();
         let to_tensor = |(image, _): Item| {
             Tensor::<3>::from_data(
-                TensorData::new(image.into_raw(), [32, 32, 3]).convert::<f32>(),
+                TensorData::new(image.into_raw(), [side, side, 3]).convert::<f32>(),
                 device,
             )
             .permute([2, 0, 1])
@@ -58,7 +91,8 @@ impl Batcher<Item, Batch> for TensorPerItem {
     }
 }
 
-pub fn loader(
+/// The `cifar` workload.
+pub fn cifar(
     cifar: &ArrayDataset,
     device: &Device,
 ) -> Result<Arc<dyn DataLoader<Batch>>, Box<dyn std::error::Error>> {
@@ -74,4 +108,20 @@ pub fn loader(
     Ok(builder
         .set_device(device.clone())
         .build(MapperDataset::new(InMemDataset::new(items), Augment)))
+}
+
+/// The `photos` workload.
+pub fn photos(files: &ImageFiles, device: &Device) -> Arc<dyn DataLoader<Batch>> {
+    let items = files
+        .targets()
+        .enumerate()
+        .map(|(index, &label)| (files.path(index), label as i32))
+        .collect();
+    let builder = DataLoaderBuilder::new(TensorPerItem(Normalize::imagenet()))
+        .batch_size(PHOTOS_BATCH)
+        .shuffle(0)
+        .num_workers(WORKERS);
+    builder
+        .set_device(device.clone())
+        .build(MapperDataset::new(InMemDataset::new(items), DecodeAndCrop))
 }

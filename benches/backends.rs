@@ -1,0 +1,123 @@
+//! Both workloads on every backend in the build, by each way of reaching the device, beside burn's
+//! stock loader. Each epoch ends by waiting for the device.
+
+use std::time::Duration;
+
+use burn::tensor::Device;
+use burn_stoker::batch::Upload;
+use burn_stoker::prelude::*;
+use criterion::{Criterion, SamplingMode, Throughput};
+use stoker_benches::*;
+
+const BACKENDS: [(&str, bool); 5] = [
+    ("flex", true),
+    ("ndarray", cfg!(feature = "ndarray")),
+    ("wgpu", cfg!(feature = "wgpu")),
+    ("libtorch", cfg!(feature = "tch")),
+    ("cuda", cfg!(feature = "cuda")),
+];
+/// The stock loader is slow enough that whole data sets would take most of an hour.
+const CIFAR_IMAGES: usize = 100 * CIFAR_BATCH;
+const PHOTOS: usize = 4 * PHOTOS_BATCH;
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Outcome {
+    let cifar = Cifar10::builder().root(data_folder()).train()?;
+    let mut pixels = Vec::new();
+    for sample in cifar.iter().take(CIFAR_IMAGES) {
+        pixels.extend(sample?.image.to_vec::<u8>()?);
+    }
+    let cifar = ArrayDataset::new(
+        ImageStack::new(pixels, [CIFAR_IMAGES, 3, 32, 32], Layout::Chw)?,
+        cifar.targets()[..CIFAR_IMAGES].to_vec(),
+    )?;
+    let all = ImageFolder::open(data_folder().join("photos"))?;
+    let photos =
+        ImageFiles::new((0..PHOTOS).map(|number| (all.path(number * all.len() / PHOTOS), number)));
+
+    let mut criterion = Criterion::default()
+        .sample_size(10)
+        .warm_up_time(Duration::from_millis(500))
+        .measurement_time(Duration::from_secs(1))
+        .configure_from_args();
+    for (name, _) in BACKENDS.into_iter().filter(|&(_, is_on)| is_on) {
+        let device = burn_stoker::device_by_name(name)?;
+        let mut ours = uploading(&cifar, &cifar_pipeline(), CIFAR_BATCH, &device)?;
+        ours.push((
+            "on device",
+            Loader::on_device(cifar.clone(), cifar_pipeline())?
+                .batch_size(CIFAR_BATCH)
+                .shuffle(true)
+                .num_workers(WORKERS)
+                .device(&device)
+                .build()?,
+        ));
+        compare(
+            &mut criterion,
+            &format!("cifar on {name}"),
+            &*stock::cifar(&cifar, &device)?,
+            &ours,
+            &device,
+        );
+        compare(
+            &mut criterion,
+            &format!("photos on {name}"),
+            &*stock::photos(&photos, &device),
+            &uploading(&photos, &photos_pipeline(), PHOTOS_BATCH, &device)?,
+            &device,
+        );
+    }
+    criterion.final_summary();
+    Ok(())
+}
+
+fn uploading(
+    dataset: &(impl Dataset<Sample> + Clone + 'static),
+    pipeline: &Compose,
+    batch_size: usize,
+    device: &Device,
+) -> Outcome<Vec<(&'static str, Loader)>> {
+    let build = |(name, upload)| {
+        let builder = Loader::builder(dataset.clone().transform_first(pipeline.clone()))
+            .try_batcher(ImageBatcher::new().upload(upload));
+        Ok((
+            name,
+            builder
+                .batch_size(batch_size)
+                .shuffle(true)
+                .num_workers(WORKERS)
+                .device(device)
+                .build()?,
+        ))
+    };
+    [("floats", Upload::Floats), ("bytes", Upload::Bytes)].into_iter().map(build).collect()
+}
+
+fn compare(
+    criterion: &mut Criterion,
+    title: &str,
+    stock: &dyn DataLoader<stock::Batch>,
+    ours: &[(&str, Loader)],
+    device: &Device,
+) {
+    let synced = |images: usize| device.sync().map(|()| images).expect("the device failed");
+    let stock_epoch =
+        || synced(stock.iter().map(|batch| batch.expect("a batch failed").0.dims()[0]).sum());
+    let epochs: Vec<_> =
+        ours.iter().map(|(name, loader)| (*name, move || synced(run_epoch(loader)))).collect();
+    let mut contenders: Vec<Contender> =
+        epochs.iter().map(|(name, epoch)| (*name, epoch as _)).collect();
+    contenders.push(("burn's stock loader", &stock_epoch));
+
+    let mut group = criterion.benchmark_group(title);
+    group
+        .throughput(Throughput::Elements(stock.num_items() as u64))
+        .sampling_mode(SamplingMode::Flat);
+    for (name, epoch) in &contenders {
+        group.bench_function(*name, |bencher| bencher.iter(epoch));
+    }
+    group.finish();
+    println!("{title}");
+    alternate(&contenders, 3);
+}

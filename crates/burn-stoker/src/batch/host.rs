@@ -1,0 +1,75 @@
+use std::fmt;
+
+use burn::tensor::Device;
+
+use super::indices::indices_of;
+use super::pool::Lease;
+use super::{ImageBatcher, TryBatcher, batcher_that_panics};
+use crate::Result;
+use crate::dataset::IntoSample;
+
+/// A batch that stays in host memory, for a tensor library other than burn.
+pub struct HostBatch<T = usize> {
+    buffer: Lease,
+    shape: [usize; 4],
+    targets: Vec<T>,
+    indices: Vec<usize>,
+}
+
+impl<T> HostBatch<T> {
+    /// The images' values, in row-major order.
+    pub fn values(&self) -> &[f32] {
+        bytemuck::cast_slice(self.buffer.as_ref())
+    }
+
+    /// `[batch, channels, height, width]`, unless ToTensor was given another layout.
+    pub fn shape(&self) -> [usize; 4] {
+        self.shape
+    }
+
+    /// Each sample's target.
+    pub fn targets(&self) -> &[T] {
+        &self.targets
+    }
+
+    /// Each sample's index in the loader's data set.
+    pub fn indices(&self) -> &[usize] {
+        &self.indices
+    }
+}
+
+impl<T> fmt::Debug for HostBatch<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HostBatch").field("shape", &self.shape).finish_non_exhaustive()
+    }
+}
+
+/// Makes [`HostBatch`]es, whatever the loader's device.
+#[derive(Debug, Clone, Default)]
+pub struct HostBatcher(ImageBatcher);
+
+impl HostBatcher {
+    /// A batcher of f32 images that all have one shape.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl<I: IntoSample> TryBatcher<I> for HostBatcher {
+    type Batch = HostBatch<I::Target>;
+
+    fn try_batch(&self, items: Vec<I>, _: &Device) -> Result<Self::Batch> {
+        let indices = indices_of(items.len());
+        let samples = I::into_samples(items)?;
+        let (buffer, shape) =
+            self.0.render(samples.iter().map(|sample| &sample.image), &indices, None)?;
+        Ok(HostBatch {
+            buffer,
+            shape,
+            targets: samples.into_iter().map(|sample| sample.target).collect(),
+            indices,
+        })
+    }
+}
+
+batcher_that_panics!(HostBatcher);

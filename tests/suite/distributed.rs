@@ -1,0 +1,195 @@
+//! Several processes, and several devices in one.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use burn::module::Module;
+use burn::nn::loss::CrossEntropyLossConfig;
+use burn::nn::{Linear, LinearConfig};
+use burn::optim::SgdConfig;
+use burn::train::*;
+use burn_stoker::prelude::*;
+use burn_stoker::sampler::Sampler;
+use stoker_tests::*;
+
+type Make = fn(RandomSampler, Rank) -> DistributedSampler<RandomSampler>;
+
+fn loader(len: usize, sampler: impl Sampler) -> Loader {
+    augmented(len).batch_size(4).sampler(sampler).seed(5).build().unwrap()
+}
+
+/// Each rank's first epoch.
+fn shares(len: usize, world_size: usize, make: Make) -> Vec<Vec<Seen>> {
+    (0..world_size)
+        .map(|rank| {
+            epoch(&loader(len, make(RandomSampler::new(), Rank::new(rank, world_size).unwrap())))
+        })
+        .collect()
+}
+
+#[test]
+fn training_has_equal_steps_and_evaluation_no_duplicates() {
+    for (len, world_size) in [(12, 3), (13, 3), (25, 2), (2, 5), (0, 2)] {
+        let padded = shares(len, world_size, DistributedSampler::new);
+        assert!(padded.iter().all(|share| indices(share).len() == len.div_ceil(world_size)));
+        assert_eq!(
+            Vec::from_iter(std::collections::BTreeSet::from_iter(indices(&padded.concat()))),
+            sorted(0..len)
+        );
+        assert_eq!(
+            sorted(indices(&shares(len, world_size, DistributedSampler::exact).concat())),
+            sorted(0..len)
+        );
+    }
+    assert!(
+        shares(14, 3, DistributedSampler::dropping).iter().all(|share| indices(share).len() == 4)
+    );
+    assert_refused(
+        augmented(2)
+            .sampler(DistributedSampler::dropping(RandomSampler::new(), Rank::new(0, 3).unwrap()))
+            .build(),
+        &["all 2 samples"],
+    );
+}
+
+#[test]
+fn data_sorted_by_class_reaches_every_rank_mixed() {
+    for share in shares(400, 4, DistributedSampler::new) {
+        assert_close(
+            &[indices(&share).iter().filter(|&&index| index < 200).count() as f64],
+            &[50.0],
+            18.0,
+        );
+    }
+}
+
+#[test]
+fn one_ranks_state_restores_every_rank() {
+    let of_rank = |rank, world_size| {
+        loader(
+            40,
+            DistributedSampler::new(RandomSampler::new(), Rank::new(rank, world_size).unwrap()),
+        )
+    };
+    let (saver, other) = (of_rank(0, 2), of_rank(1, 2));
+    saver.iter().nth(1).unwrap().unwrap();
+    other.restore(&saver.state().unwrap()).unwrap();
+    assert!(epoch(&other) == epoch(&of_rank(1, 2))[2..]);
+    assert_refused(of_rank(0, 4).restore(&saver.state().unwrap()), &["sampler"]);
+}
+
+/// Each sample of the second epoch, with its augmented values.
+fn second_epoch(sampler: impl Sampler) -> Vec<(usize, Vec<f32>)> {
+    let loader = loader(30, sampler);
+    let batches = [epoch(&loader), epoch(&loader)];
+    indices(&batches[1]).into_iter().zip(images(&batches[1])).collect()
+}
+
+/// Also the body of the processes that it starts.
+#[test]
+#[ignore = "needs mpirun"]
+fn three_processes_under_mpirun_give_what_one_gives() {
+    if let Some(folder) = std::env::var_os("STOKER_TEST_RANKS") {
+        let rank = Rank::from_env().unwrap();
+        let share = second_epoch(DistributedSampler::new(RandomSampler::new(), rank));
+        return std::fs::write(
+            Path::new(&folder).join(rank.rank().to_string()),
+            serde_json::to_vec(&share).unwrap(),
+        )
+        .unwrap();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let mut mpirun = std::process::Command::new("mpirun");
+    mpirun
+        .args([
+            "--allow-run-as-root",
+            "--oversubscribe",
+            "--mca",
+            "oob_tcp_if_include",
+            "lo",
+            "-n",
+            "3",
+        ])
+        .arg(std::env::current_exe().unwrap());
+    mpirun.args([
+        "--ignored",
+        "--exact",
+        "distributed::three_processes_under_mpirun_give_what_one_gives",
+    ]);
+    let output = mpirun.env("STOKER_TEST_RANKS", folder.path()).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+
+    let read = |rank: usize| {
+        serde_json::from_slice::<Vec<(usize, Vec<f32>)>>(
+            &std::fs::read(folder.path().join(rank.to_string())).unwrap(),
+        )
+        .unwrap()
+    };
+    let (mut together, mut alone) =
+        ([0, 1, 2].map(read).concat(), second_epoch(RandomSampler::new()));
+    for samples in [&mut together, &mut alone] {
+        samples.sort_by_key(|(index, _)| *index);
+    }
+    assert!(together == alone && alone.len() == 30);
+}
+
+static TRAINED_ON: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+
+#[derive(Module, Debug)]
+struct Recording {
+    linear: Linear,
+}
+
+impl InferenceStep for Recording {
+    type Input = ImageBatch;
+    type Output = ClassificationOutput;
+
+    fn step(&self, batch: ImageBatch) -> ClassificationOutput {
+        let scores = self.linear.forward(batch.images.flatten::<2>(1, 3));
+        let loss = CrossEntropyLossConfig::new()
+            .init(&scores.device())
+            .forward(scores.clone(), batch.targets.clone());
+        ClassificationOutput::new(loss, scores, batch.targets)
+    }
+}
+
+impl TrainStep for Recording {
+    type Input = ImageBatch;
+    type Output = ClassificationOutput;
+
+    fn step(&self, batch: ImageBatch) -> TrainOutput<ClassificationOutput> {
+        TRAINED_ON.lock().unwrap().extend(&batch.indices);
+        let output = InferenceStep::step(self, batch);
+        TrainOutput::new(self, output.loss.backward(), output)
+    }
+}
+
+#[test]
+fn supervised_training_on_two_devices_sees_each_sample_once_an_epoch() {
+    let (device, folder) = (devices()[0].1.clone().autodiff(), tempfile::tempdir().unwrap());
+    let learner = Learner::new(
+        Recording { linear: LinearConfig::new(3 * 12 * 12, 25).init(&device) },
+        SgdConfig::new().init(),
+        0.001,
+    );
+    let strategy =
+        ExecutionStrategy::multi(vec![device.clone(), device], MultiDeviceOptim::OptimMainDevice);
+    let training = SupervisedTraining::new(
+        folder.path(),
+        Arc::new(loader(25, RandomSampler::new())),
+        Arc::new(loader(4, SequentialSampler::new())),
+    );
+    let result = training
+        .with_training_strategy(strategy.into())
+        .with_application_logger(None)
+        .num_epochs(2)
+        .launch(learner);
+    assert!(result.error.is_none(), "{:?}", result.error);
+
+    let seen = TRAINED_ON.lock().unwrap();
+    assert_eq!(
+        [sorted(seen[..25].to_vec()), sorted(seen[25..].to_vec())],
+        [sorted(0..25), sorted(0..25)]
+    );
+    assert_ne!(sorted(seen[..8].to_vec()), sorted(seen[25..33].to_vec()));
+}

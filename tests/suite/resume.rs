@@ -1,0 +1,120 @@
+//! Saving and restoring a loader's place, and its statistics.
+
+use std::sync::mpsc::channel;
+use std::time::Duration;
+
+use burn_stoker::loader::{LoaderBuilder, LoaderState};
+use burn_stoker::prelude::*;
+use stoker_tests::*;
+
+fn settings(builder: LoaderBuilder<Sample>) -> LoaderBuilder<Sample> {
+    builder.batch_size(4).shuffle(true).seed(9)
+}
+
+fn through_json(state: LoaderState) -> LoaderState {
+    serde_json::from_str(&serde_json::to_string(&state).unwrap()).unwrap()
+}
+
+#[test]
+fn restoring_at_every_step_gives_the_remaining_batches_and_reads_no_others() {
+    let original = settings(augmented(18)).num_workers(3).build().unwrap();
+    let (mut states, mut batches) = (vec![original.state().unwrap()], Vec::<Seen>::new());
+    for batch in (0..2).flat_map(|_| original.iter()) {
+        batches.push(batch.unwrap().into());
+        states.push(original.state().unwrap());
+    }
+    batches.extend(epoch(&original));
+
+    for (step, state) in states.into_iter().map(through_json).enumerate() {
+        assert_eq!((state.epoch(), state.batches()), (step as u64 / 5, step % 5));
+        let ((sender, reads), data) = (channel(), numbered(18));
+        let watched = FromFn(18, move |index| {
+            sender.send(index).map_or_else(|_| unreachable!(), |()| data.get(index))
+        });
+        let restored = settings(on_flex(watched.transform_first(augmentation())))
+            .num_workers(step % 3)
+            .build()
+            .unwrap();
+        restored.restore(&state).unwrap();
+        assert_eq!(restored.state().unwrap(), state);
+        let remaining: Vec<_> = (state.epoch()..3).flat_map(|_| epoch(&restored)).collect();
+        assert!(remaining == batches[step..], "step {step}");
+        assert_eq!(sorted(reads.try_iter()), sorted(indices(&remaining)));
+    }
+}
+
+#[test]
+fn a_state_from_another_loader_is_refused_with_the_reason() {
+    let state = settings(augmented(18)).build().unwrap().state().unwrap();
+    let others = [
+        (settings(augmented(19)), "data set length is 18, but the loader's is 19"),
+        (settings(augmented(18)).batch_size(5), "batch_size is 4"),
+        (settings(augmented(18)).seed(1), "seed is 9"),
+        (settings(augmented(18)).drop_last(true), "drop_last"),
+        (settings(augmented(18)).shuffle(false), "sampler"),
+        (
+            settings(augmented(18)).shuffle(false).sampler(RandomSampler::new().replacement(true)),
+            "sampler",
+        ),
+    ];
+    for (other, phrase) in others {
+        assert_refused(other.build().unwrap().restore(&state), &[phrase]);
+    }
+    for (right, wrong, phrase) in [
+        ("\"version\":1", "\"version\":2", "version is 2"),
+        ("\"batches\":0", "\"batches\":99", "batch 99"),
+    ] {
+        let edited =
+            serde_json::from_str(&serde_json::to_string(&state).unwrap().replace(right, wrong))
+                .unwrap();
+        assert_refused(settings(augmented(18)).build().unwrap().restore(&edited), &[phrase]);
+    }
+}
+
+#[test]
+fn a_starting_epoch_skips_the_earlier_ones() {
+    let original = settings(augmented(18)).build().unwrap();
+    let third = [(); 3].map(|()| epoch(&original))[2].clone();
+    assert!(
+        epoch(&*settings(augmented(18)).start_epoch(2).build().unwrap().to_device(&devices()[0].1))
+            == third
+    );
+}
+
+#[test]
+fn slices_have_a_state_between_epochs_only() {
+    let loader = settings(augmented(18)).build().unwrap();
+    let (first, second) = (loader.slice(0, 9), loader.slice(9, 18));
+    epoch(&*first);
+    assert_refused(loader.state(), &["between epochs"]);
+    epoch(&*second);
+    assert_eq!(loader.state().unwrap().epoch(), 1);
+}
+
+/// Sleeps only ever run long, so each figure has a floor that no load on the machine can break.
+#[test]
+fn statistics_put_time_where_it_was_spent() {
+    let (data, pause) = (numbered(6), Duration::from_millis(10));
+    let slow = FromFn(6, move |index| {
+        std::thread::sleep(pause);
+        data.get(index)
+    });
+    let dawdle = Lambda::new(move |image| {
+        std::thread::sleep(3 * pause);
+        ToTensor::new().transform(image)
+    });
+    let loader = on_flex(slow.transform_first(dawdle)).num_workers(0).build().unwrap();
+    epoch(&loader);
+    let spent = loader.statistics();
+    assert!(
+        spent.batches == 6
+            && spent.reading >= 6 * pause
+            && spent.transforming >= 18 * pause
+            && spent.uploading > Duration::ZERO,
+        "{spent}"
+    );
+    assert!(
+        spent.waiting >= spent.reading + spent.transforming + spent.batching + spent.uploading,
+        "{spent}"
+    );
+}
