@@ -3,6 +3,7 @@
 //! A fresh buffer of this size costs a page fault for every 4 KB, which takes longer than filling it.
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::thread::{self, ThreadId};
 
 use burn::tensor::{AllocationProperty, Bytes};
 
@@ -11,7 +12,8 @@ const ALIGNMENT: usize = 64;
 /// More than are ever in flight on one loader's usual prefetch; any further ones are freed.
 const MAX_IDLE: usize = 32;
 
-type Idle = Mutex<Vec<Vec<f32>>>;
+/// Each buffer, with the thread that last wrote to it.
+type Idle = Mutex<Vec<(ThreadId, Vec<f32>)>>;
 
 #[derive(Clone, Default)]
 pub(super) struct BufferPool(Arc<Idle>);
@@ -20,11 +22,19 @@ impl BufferPool {
     /// `len` bytes that hold whatever the last batch left.
     pub fn take(&self, len: usize) -> Lease {
         let needed = (len + ALIGNMENT).div_ceil(size_of::<f32>());
-        let reused = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let (writer, mut idle) =
+            (thread::current().id(), self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        // A buffer that this thread wrote last may still be in its core's cache.
+        let position = idle
+            .iter()
+            .rposition(|(last_writer, _)| *last_writer == writer)
+            .or(idle.len().checked_sub(1));
+        let reused = position.map(|position| idle.remove(position).1);
+        drop(idle);
         let memory =
             reused.filter(|memory| memory.len() >= needed).unwrap_or_else(|| vec![0.0; needed]);
         let start = memory.as_ptr().addr().wrapping_neg() % ALIGNMENT;
-        Lease { memory, start, len, home: Some(Arc::downgrade(&self.0)) }
+        Lease { memory, start, len, home: Some((writer, Arc::downgrade(&self.0))) }
     }
 }
 
@@ -33,7 +43,7 @@ pub(super) struct Lease {
     /// In bytes, as is `len`.
     start: usize,
     len: usize,
-    home: Option<Weak<Idle>>,
+    home: Option<(ThreadId, Weak<Idle>)>,
 }
 
 impl Lease {
@@ -67,10 +77,12 @@ impl AsRef<[u8]> for Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let Some(home) = self.home.as_ref().and_then(Weak::upgrade) {
+        if let Some((writer, home)) = &self.home
+            && let Some(home) = home.upgrade()
+        {
             let mut idle = home.lock().unwrap_or_else(PoisonError::into_inner);
             if idle.len() < MAX_IDLE {
-                idle.push(std::mem::take(&mut self.memory));
+                idle.push((*writer, std::mem::take(&mut self.memory)));
             }
         }
     }
