@@ -1,5 +1,5 @@
 //! Both workloads on every backend in the build, by each way of reaching the device, beside burn's
-//! stock loader. Each epoch ends by waiting for the device.
+//! stock loader. Each epoch ends by waiting for the device. `STOKER_DEVICES=flex,wgpu` picks some.
 
 use std::time::Duration;
 
@@ -16,22 +16,23 @@ const BACKENDS: [(&str, bool); 5] = [
     ("libtorch", cfg!(feature = "tch")),
     ("cuda", cfg!(feature = "cuda")),
 ];
-/// The stock loader is slow enough that whole data sets would take most of an hour.
-const CIFAR_IMAGES: usize = 100 * CIFAR_BATCH;
+const ROUNDS: usize = 9;
+/// On software Vulkan the stock loader takes half a minute over all of CIFAR-10.
+const CIFAR_IMAGES_ON_WGPU: usize = 20 * CIFAR_BATCH;
 const PHOTOS: usize = 4 * PHOTOS_BATCH;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> Outcome {
     let cifar = Cifar10::builder().root(data_folder()).train()?;
-    let mut pixels = Vec::new();
-    for sample in cifar.iter().take(CIFAR_IMAGES) {
-        pixels.extend(sample?.image.to_vec::<u8>()?);
-    }
-    let cifar = ArrayDataset::new(
-        ImageStack::new(pixels, [CIFAR_IMAGES, 3, 32, 32], Layout::Chw)?,
-        cifar.targets()[..CIFAR_IMAGES].to_vec(),
-    )?;
+    let first = |count: usize| -> Outcome<_> {
+        let mut pixels = Vec::new();
+        for sample in cifar.iter().take(count) {
+            pixels.extend(sample?.image.to_vec::<u8>()?);
+        }
+        let images = ImageStack::new(pixels, [count, 3, 32, 32], Layout::Chw)?;
+        Ok(ArrayDataset::new(images, cifar.targets()[..count].to_vec())?)
+    };
     let all = ImageFolder::open(data_folder().join("photos"))?;
     let photos =
         ImageFiles::new((0..PHOTOS).map(|number| (all.path(number * all.len() / PHOTOS), number)));
@@ -41,7 +42,11 @@ fn main() -> Outcome {
         .warm_up_time(Duration::from_millis(500))
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
-    for (name, _) in BACKENDS.into_iter().filter(|&(_, is_on)| is_on) {
+    let chosen = std::env::var("STOKER_DEVICES").ok();
+    let is_chosen =
+        |name| chosen.as_ref().is_none_or(|names| names.split(',').any(|each| each == name));
+    for (name, _) in BACKENDS.into_iter().filter(|&(name, is_on)| is_on && is_chosen(name)) {
+        let cifar = first(if name == "wgpu" { CIFAR_IMAGES_ON_WGPU } else { cifar.len() })?;
         let device = burn_stoker::device_by_name(name)?;
         let mut ours = uploading(&cifar, &cifar_pipeline(), CIFAR_BATCH, &device)?;
         ours.push((
@@ -119,5 +124,5 @@ fn compare(
     }
     group.finish();
     println!("{title}");
-    alternate(&contenders, 3);
+    alternate(&contenders, ROUNDS);
 }

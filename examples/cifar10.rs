@@ -14,6 +14,9 @@ use burn_stoker::prelude::*;
 use clap::Parser;
 use stoker_examples::{Classifier, Outcome, accuracy};
 
+/// Records `--epochs`, since a checkpoint's learning rate only fits a run of that length.
+const EPOCHS_FILE: &str = "epochs.txt";
+
 /// Trains a CIFAR-10 classifier.
 #[derive(Parser)]
 struct Arguments {
@@ -69,6 +72,9 @@ fn main() -> Outcome {
     let learner = Learner::new(model, AdamWConfig::new().with_weight_decay(0.05).init(), schedule);
     std::fs::create_dir_all(&arguments.output)
         .map_err(|error| burn_stoker::Error::io(&arguments.output, error))?;
+    let plan = arguments.output.join(EPOCHS_FILE);
+    std::fs::write(&plan, epochs.to_string())
+        .map_err(|error| burn_stoker::Error::io(&plan, error))?;
     let mut training =
         SupervisedTraining::new(&arguments.output, Arc::new(train.clone()), Arc::new(test.clone()))
             .metrics((AccuracyMetric::new(), LossMetric::new()))
@@ -94,6 +100,16 @@ fn main() -> Outcome {
 
 /// The last epoch, counted from 1, of which all three files were saved.
 fn latest_checkpoint(output: &Path, epochs: usize) -> Outcome<usize> {
+    if let Ok(planned) = std::fs::read_to_string(output.join(EPOCHS_FILE))
+        && planned.trim() != epochs.to_string()
+    {
+        return Err(format!(
+            "the run in {} was started with --epochs {}; give that again",
+            output.display(),
+            planned.trim()
+        )
+        .into());
+    }
     let folder = output.join("checkpoint");
     let is_whole = |epoch: &usize| {
         ["model", "optim", "scheduler"]

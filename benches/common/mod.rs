@@ -3,7 +3,7 @@
 pub mod stock;
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use burn_stoker::prelude::*;
 
@@ -51,6 +51,9 @@ pub fn run_epoch(loader: &dyn DataLoader<ImageBatch>) -> usize {
         .sum()
 }
 
+/// A turn is as many epochs as fill this, since one of a few milliseconds would measure the noise.
+const SHORTEST_TURN: Duration = Duration::from_millis(300);
+
 /// A name, and a function that runs one epoch and counts its images.
 pub type Contender<'a> = (&'a str, &'a dyn Fn() -> usize);
 
@@ -58,8 +61,11 @@ pub type Contender<'a> = (&'a str, &'a dyn Fn() -> usize);
 /// median rate and the median ratio of the first one's rate to its.
 pub fn alternate(contenders: &[Contender], rounds: usize) {
     let rate = |epoch: &dyn Fn() -> usize| {
-        let start = Instant::now();
-        epoch() as f64 / start.elapsed().as_secs_f64()
+        let (start, mut images) = (Instant::now(), 0);
+        while start.elapsed() < SHORTEST_TURN {
+            images += epoch();
+        }
+        images as f64 / start.elapsed().as_secs_f64()
     };
     let round = |_| contenders.iter().map(|(_, epoch)| rate(epoch)).collect::<Vec<_>>();
     let rates: Vec<_> = (0..=rounds).map(round).collect();

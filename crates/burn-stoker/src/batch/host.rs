@@ -2,9 +2,10 @@ use std::fmt;
 
 use burn::tensor::Device;
 
+use super::images::{render_into, shape_of};
 use super::indices::indices_of;
-use super::pool::Lease;
-use super::{ImageBatcher, TryBatcher, batcher_that_panics};
+use super::pool::{BufferPool, Lease};
+use super::{TryBatcher, batcher_that_panics};
 use crate::Result;
 use crate::dataset::IntoSample;
 
@@ -46,7 +47,7 @@ impl<T> fmt::Debug for HostBatch<T> {
 
 /// Makes [`HostBatch`]es, whatever the loader's device.
 #[derive(Debug, Clone, Default)]
-pub struct HostBatcher(ImageBatcher);
+pub struct HostBatcher(BufferPool);
 
 impl HostBatcher {
     /// A batcher of f32 images that all have one shape.
@@ -61,8 +62,10 @@ impl<I: IntoSample> TryBatcher<I> for HostBatcher {
     fn try_batch(&self, items: Vec<I>, _: &Device) -> Result<Self::Batch> {
         let indices = indices_of(items.len());
         let samples = I::into_samples(items)?;
-        let (buffer, shape) =
-            self.0.render(samples.iter().map(|sample| &sample.image), &indices, None)?;
+        let images = samples.iter().map(|sample| &sample.image);
+        let shape = shape_of(images.clone(), &indices)?;
+        let mut buffer = self.0.take(shape.iter().product::<usize>() * size_of::<f32>());
+        render_into(images, &indices, buffer.values_mut())?;
         Ok(HostBatch {
             buffer,
             shape,

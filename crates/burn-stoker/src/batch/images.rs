@@ -3,8 +3,9 @@ use std::fmt;
 use burn::tensor::{Device, FloatDType, Int, Tensor};
 use stoker_vision::internal::{render_batch, render_batch_as_bytes};
 
+use super::canvas::Canvas;
 use super::indices::{blame, indices_of};
-use super::pool::{BufferPool, Lease};
+use super::pool::BufferPool;
 use super::upload::{self, Backend, Upload};
 use super::{Collate, TryBatcher, batcher_that_panics};
 use crate::dataset::{IntoSample, MultiView};
@@ -87,23 +88,18 @@ impl ImageBatcher {
         Self { dtype: Some(dtype), ..self }
     }
 
-    /// Finished values in host memory that suits `backend`, and their shape.
+    /// Finished values, in host memory that suits the device.
     pub(super) fn render<'a>(
         &self,
         images: impl Images<'a>,
         indices: &[usize],
-        backend: Option<Backend>,
-    ) -> Result<(Lease, [usize; 4])> {
-        let [a, b, c] = check_alike(images.clone(), indices)?.shape();
-        let (shape, len) = ([images.len(), a, b, c], images.len() * a * b * c);
-        let mut buffer = if backend == Some(Backend::NdArray) {
-            Lease::for_keeps(len)
-        } else {
-            self.buffers.take(len * size_of::<f32>())
-        };
-        render_batch(images, buffer.values_mut())
-            .map_err(|(position, error)| blame(error, indices, &[position]))?;
-        Ok((buffer, shape))
+        backend: Backend,
+        device: &Device,
+    ) -> Result<Canvas> {
+        let mut canvas =
+            Canvas::new(shape_of(images.clone(), indices)?, backend, device, &self.buffers);
+        render_into(images, indices, canvas.values_mut())?;
+        Ok(canvas)
     }
 
     fn stack<'a>(
@@ -143,14 +139,28 @@ impl ImageBatcher {
                 ));
             }
         }
-        let (buffer, shape) = self.render(images, indices, Some(backend))?;
-        Ok(timing::mark(|| upload::floats(buffer, shape, dtype, device)))
+        let canvas = self.render(images, indices, backend, device)?;
+        Ok(timing::mark(|| canvas.into_tensor(dtype, device)))
     }
 }
 
 pub(super) trait Images<'a>: ExactSizeIterator<Item = &'a Image> + Clone {}
 
 impl<'a, T: ExactSizeIterator<Item = &'a Image> + Clone> Images<'a> for T {}
+
+/// The shape of a batch of `images`, if they can share one.
+pub(super) fn shape_of<'a>(images: impl Images<'a>, indices: &[usize]) -> Result<[usize; 4]> {
+    let [a, b, c] = check_alike(images.clone(), indices)?.shape();
+    Ok([images.len(), a, b, c])
+}
+
+pub(super) fn render_into<'a>(
+    images: impl Images<'a>,
+    indices: &[usize],
+    values: &mut [f32],
+) -> Result<()> {
+    render_batch(images, values).map_err(|(position, error)| blame(error, indices, &[position]))
+}
 
 /// Gives the first image, if all are f32 and of its shape.
 pub(super) fn check_alike<'a>(images: impl Images<'a>, indices: &[usize]) -> Result<&'a Image> {

@@ -3,7 +3,7 @@
 use burn::tensor::{Device, Tensor, TensorData};
 
 use super::indices::{blame, indices_of};
-use super::upload::{self, Backend};
+use super::upload::Backend;
 use super::{ImageBatch, ImageBatcher, TryBatcher, batcher_that_panics};
 use crate::dataset::{IntoSample, Sample};
 use crate::failure::{argument, incompatible};
@@ -58,12 +58,13 @@ impl Mixer {
             ));
             return Err(blame(error, &indices, &[position]));
         }
-        let (mut buffer, images_shape) = self.images.render(
+        let mut canvas = self.images.render(
             samples.iter().map(|sample| &sample.image),
             &indices,
-            Some(Backend::of(device)),
+            Backend::of(device),
+            device,
         )?;
-        let (values, first, mut rng) = (buffer.values_mut(), &samples[0].image, random::rng());
+        let (values, first, mut rng) = (canvas.values_mut(), &samples[0].image, random::rng());
         let own_share = if samples.len() == 1 || !rng.chance(self.p) {
             1.0
         } else if rng.chance(self.cutmix_p) {
@@ -81,9 +82,7 @@ impl Mixer {
         }
         let sizes = vec![first.size(); samples.len()];
         Ok(ImageBatch {
-            images: timing::mark(|| {
-                upload::floats(buffer, images_shape, device.settings().float_dtype, device)
-            }),
+            images: timing::mark(|| canvas.into_tensor(device.settings().float_dtype, device)),
             targets: Tensor::from_data(TensorData::new(targets, shape), device),
             indices,
             sizes,

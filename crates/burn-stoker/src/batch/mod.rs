@@ -1,5 +1,6 @@
 //! Turning samples into tensors.
 
+mod canvas;
 mod collate;
 mod host;
 mod images;

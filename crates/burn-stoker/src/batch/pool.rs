@@ -18,6 +18,12 @@ type Idle = Mutex<Vec<(ThreadId, Vec<f32>)>>;
 #[derive(Clone, Default)]
 pub(super) struct BufferPool(Arc<Idle>);
 
+impl std::fmt::Debug for BufferPool {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("BufferPool")
+    }
+}
+
 impl BufferPool {
     /// `len` bytes that hold whatever the last batch left.
     pub fn take(&self, len: usize) -> Lease {
@@ -34,7 +40,7 @@ impl BufferPool {
         let memory =
             reused.filter(|memory| memory.len() >= needed).unwrap_or_else(|| vec![0.0; needed]);
         let start = memory.as_ptr().addr().wrapping_neg() % ALIGNMENT;
-        Lease { memory, start, len, home: Some((writer, Arc::downgrade(&self.0))) }
+        Lease { memory, start, len, writer, home: Arc::downgrade(&self.0) }
     }
 }
 
@@ -43,15 +49,11 @@ pub(super) struct Lease {
     /// In bytes, as is `len`.
     start: usize,
     len: usize,
-    home: Option<(ThreadId, Weak<Idle>)>,
+    writer: ThreadId,
+    home: Weak<Idle>,
 }
 
 impl Lease {
-    /// Room for `count` floats that the backend is to keep.
-    pub fn for_keeps(count: usize) -> Self {
-        Self { memory: vec![0.0; count], start: 0, len: count * size_of::<f32>(), home: None }
-    }
-
     pub fn values_mut<T: bytemuck::Pod>(&mut self) -> &mut [T] {
         bytemuck::cast_slice_mut(
             &mut bytemuck::cast_slice_mut::<_, u8>(&mut self.memory)[self.start..][..self.len],
@@ -59,13 +61,8 @@ impl Lease {
     }
 
     /// Lends the memory to burn, which copies it only if it is to be changed in place.
-    pub fn into_bytes(mut self) -> Bytes {
-        match self.home {
-            Some(_) => {
-                Bytes::from_shared(bytes::Bytes::from_owner(self), AllocationProperty::Native)
-            }
-            None => Bytes::from_elems(std::mem::take(&mut self.memory)),
-        }
+    pub fn into_bytes(self) -> Bytes {
+        Bytes::from_shared(bytes::Bytes::from_owner(self), AllocationProperty::Native)
     }
 }
 
@@ -77,12 +74,10 @@ impl AsRef<[u8]> for Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let Some((writer, home)) = &self.home
-            && let Some(home) = home.upgrade()
-        {
+        if let Some(home) = self.home.upgrade() {
             let mut idle = home.lock().unwrap_or_else(PoisonError::into_inner);
             if idle.len() < MAX_IDLE {
-                idle.push((*writer, std::mem::take(&mut self.memory)));
+                idle.push((self.writer, std::mem::take(&mut self.memory)));
             }
         }
     }

@@ -25,6 +25,8 @@ pub enum Upload {
 pub(super) enum Backend {
     /// Takes only memory that it can own, and would copy any other twice.
     NdArray,
+    LibTorchCpu,
+    /// Software adapters too, whose kernels run on the cores that could have made the floats.
     OtherCpu,
     Accelerator,
 }
@@ -33,13 +35,18 @@ impl Backend {
     pub fn of(device: &Device) -> Self {
         match format!("{device:?}") {
             text if text.contains("NdArray") => Self::NdArray,
-            text if text.contains("Flex") || text.contains("LibTorch(Cpu") => Self::OtherCpu,
+            text if text.contains("LibTorch(Cpu") => Self::LibTorchCpu,
+            text if text.contains("Flex") => Self::OtherCpu,
+            #[cfg(feature = "wgpu")]
+            _ if device.identity().is_some_and(|identity| identity.physical.is_none()) => {
+                Self::OtherCpu
+            }
             _ => Self::Accelerator,
         }
     }
 }
 
-fn data<const D: usize>(
+pub(super) fn staged<const D: usize>(
     buffer: Lease,
     shape: [usize; D],
     dtype: DType,
@@ -49,15 +56,6 @@ fn data<const D: usize>(
     // Pinned memory lets the copy run beside the training step.
     device.staging(std::iter::once(&mut data));
     data
-}
-
-pub(super) fn floats(
-    buffer: Lease,
-    shape: [usize; 4],
-    dtype: FloatDType,
-    device: &Device,
-) -> Tensor<4> {
-    Tensor::from_data(data(buffer, shape, DType::F32, device), (device, DType::from(dtype)))
 }
 
 /// How many bytes to set aside for `len` values on this device.
@@ -76,10 +74,10 @@ pub(super) fn bytes(
 ) -> Tensor<4> {
     let len: usize = shape.iter().product();
     let bytes: Tensor<4, Int> = if device.supports_dtype(DType::U8) {
-        Tensor::from_data(data(buffer, shape, DType::U8, device), (device, DType::U8))
+        Tensor::from_data(staged(buffer, shape, DType::U8, device), (device, DType::U8))
     } else {
         let words = Tensor::<2, Int>::from_data(
-            data(buffer, [len.div_ceil(4), 1], DType::I32, device),
+            staged(buffer, [len.div_ceil(4), 1], DType::I32, device),
             (device, DType::I32),
         );
         let shifts = Tensor::<2, Int>::from_data([[0, 8, 16, 24]], (device, DType::I32));

@@ -19,20 +19,20 @@ pub(super) struct Encoded {
 impl Image {
     /// The file that the image was opened from, whatever has been done to it since.
     pub fn path(&self) -> Option<&Path> {
-        self.path.as_deref()
+        self.state.path.as_deref()
     }
 
     /// Says which file the image is from, for errors to name.
     #[must_use]
     pub fn with_path(mut self, path: impl AsRef<Path>) -> Self {
-        self.path = Some(path.as_ref().into());
+        self.state.path = Some(path.as_ref().into());
         self
     }
 
     /// Does any decoding that is pending, so that reading the values cannot fail on a damaged file.
     #[inline]
     pub fn load(&mut self) -> Result<()> {
-        match self.encoded {
+        match self.state.encoded {
             Some(_) => self.decode_needed(1),
             None => Ok(()),
         }
@@ -46,18 +46,18 @@ impl Image {
             order: Layout::Hwc,
         };
         let source = Raster { buffer: jpeg.file.clone(), offset: 0, extent, depth: Depth::U8 };
-        Self {
-            encoded: Some(Arc::new(Encoded { jpeg, transposed: false })),
-            ..Self::from_raster(source)
-        }
+        let mut image = Self::from_raster(source);
+        image.state.encoded = Some(Arc::new(Encoded { jpeg, transposed: false }));
+        image
     }
 
     /// Swaps rows and columns, before anything else has been done to the image.
     pub(crate) fn transpose_whole(&mut self) -> Result<()> {
-        match &mut self.encoded {
+        match &mut self.state.encoded {
             Some(encoded) => {
                 Arc::make_mut(encoded).transposed = true;
-                std::mem::swap(&mut self.rows, &mut self.columns);
+                let state = &mut *self.state;
+                std::mem::swap(&mut state.rows, &mut state.columns);
             }
             None => {
                 let transposed = transposed(self.render_as(Layout::Hwc)?, [0, 0], None);
@@ -69,16 +69,18 @@ impl Image {
 
     /// Like [`load`](Self::load), at a reduced scale if that is allowed and leaves at least `target`.
     pub(super) fn load_for_resize(&mut self, target: Size) -> Result<()> {
-        let may_reduce = self.encoded.as_ref().is_some_and(|encoded| encoded.jpeg.may_reduce);
+        let may_reduce = self.state.encoded.as_ref().is_some_and(|encoded| encoded.jpeg.may_reduce);
         let is_enough = |shrink: &usize| {
             self.height() / shrink >= target.height && self.width() / shrink >= target.width
         };
         match [8, 4, 2].into_iter().find(is_enough) {
             Some(shrink)
-                if may_reduce && self.rows.is_one_stretch() && self.columns.is_one_stretch() =>
+                if may_reduce
+                    && self.state.rows.is_one_stretch()
+                    && self.state.columns.is_one_stretch() =>
             {
-                self.rows.shrink(shrink);
-                self.columns.shrink(shrink);
+                self.state.rows.shrink(shrink);
+                self.state.columns.shrink(shrink);
                 self.decode_needed(shrink)
             }
             _ => self.load(),
@@ -87,8 +89,8 @@ impl Image {
 
     /// The axes already count in pixels of the shrunk image.
     fn decode_needed(&mut self, shrink: usize) -> Result<()> {
-        let Some(encoded) = &self.encoded else { return Ok(()) };
-        let (rows, columns) = match (self.rows.bounds(), self.columns.bounds()) {
+        let Some(encoded) = &self.state.encoded else { return Ok(()) };
+        let (rows, columns) = match (self.state.rows.bounds(), self.state.columns.bounds()) {
             (rows, columns) if encoded.transposed => (columns, rows),
             upright => upright,
         };
@@ -104,9 +106,9 @@ impl Image {
             );
             [top, left] = [columns.start, rows.start];
         }
-        self.rows.rebase(top);
-        self.columns.rebase(left);
-        (self.source, self.encoded) = (pixels, None);
+        self.state.rows.rebase(top);
+        self.state.columns.rebase(left);
+        (self.state.source, self.state.encoded) = (pixels, None);
         Ok(())
     }
 
@@ -131,7 +133,7 @@ fn transposed(raster: &Raster, [top, left]: [usize; 2], size: Option<Size>) -> R
 
 /// Keeps a pending decode at full scale, so that it gives the pixels of one that was done earlier.
 pub fn forbid_reduced_scale(image: &mut Image) {
-    if let Some(encoded) = &mut image.encoded {
+    if let Some(encoded) = &mut image.state.encoded {
         Arc::make_mut(encoded).jpeg.may_reduce = false;
     }
 }
@@ -139,11 +141,12 @@ pub fn forbid_reduced_scale(image: &mut Image) {
 /// The bytes that [`compact`] would leave the image with.
 pub fn compact_size(image: &Image) -> usize {
     image.size().pixels() * image.distinct_channels() * image.depth().bytes()
+        + size_of::<super::State>()
 }
 
 /// Does what is pending, into memory of exactly the image's size that no pool wants back.
 pub fn compact(image: &mut Image) -> Result<()> {
-    let (channels, repeats) = (image.channels, image.repeats_first_channel);
+    let (channels, repeats) = (image.state.channels, image.state.repeats_first_channel);
     image.keep_channels(image.distinct_channels());
     let pixels = image.render()?;
     let exact =

@@ -21,7 +21,7 @@ impl Image {
     #[must_use]
     pub fn flip_horizontal(mut self) -> Self {
         self.follow_flip(Move::FlipHorizontal);
-        self.columns.flip();
+        self.state.columns.flip();
         self
     }
 
@@ -30,7 +30,7 @@ impl Image {
     #[must_use]
     pub fn flip_vertical(mut self) -> Self {
         self.follow_flip(Move::FlipVertical);
-        self.rows.flip();
+        self.state.rows.flip();
         self
     }
 
@@ -46,8 +46,8 @@ impl Image {
             )));
         }
         self.follow(Move::Crop { top, left, size })?;
-        self.rows.crop(top, size.height);
-        self.columns.crop(left, size.width);
+        self.state.rows.crop(top, size.height);
+        self.state.columns.crop(left, size.width);
         Ok(())
     }
 
@@ -58,11 +58,11 @@ impl Image {
         }
         padding.around(self.size()).check()?;
         if mode == PaddingMode::Constant {
-            let fill = fill.resolve(self.channels, self.depth())?;
-            if self.has_fill() && self.fill != fill {
+            let fill = fill.resolve(self.state.channels, self.depth())?;
+            if self.has_fill() && self.state.fill != fill {
                 self.render()?;
             }
-            self.fill = fill;
+            self.state.fill = fill;
         }
         self.follow(Move::Pad(padding, mode))?;
         let pad = |axis: &mut Axis, before, after| match mode {
@@ -71,8 +71,8 @@ impl Image {
             PaddingMode::Reflect => axis.pad_with_mirror(before, after, false),
             PaddingMode::Symmetric => axis.pad_with_mirror(before, after, true),
         };
-        pad(&mut self.rows, padding.top, padding.bottom);
-        pad(&mut self.columns, padding.left, padding.right);
+        pad(&mut self.state.rows, padding.top, padding.bottom);
+        pad(&mut self.state.columns, padding.left, padding.right);
         Ok(())
     }
 
@@ -83,6 +83,6 @@ impl Image {
 
     #[inline]
     pub(super) fn has_fill(&self) -> bool {
-        self.rows.has_fill() || self.columns.has_fill()
+        self.state.rows.has_fill() || self.state.columns.has_fill()
     }
 }

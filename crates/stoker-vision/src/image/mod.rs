@@ -9,6 +9,7 @@ mod geometry;
 mod moments;
 mod raster;
 pub(crate) mod recipe;
+mod recycled;
 mod render;
 mod resize;
 mod stack;
@@ -32,6 +33,7 @@ pub use resize::Interpolation;
 pub use stack::ImageStack;
 pub(crate) use warp::{Projection, Warp};
 
+use self::recycled::Recycled;
 use crate::kernel::axis::Axis;
 use crate::kernel::render::Affine;
 use crate::kernel::table::Table;
@@ -52,6 +54,11 @@ use crate::{Depth, Layout, Pixel, Result};
 /// ```
 #[derive(Clone)]
 pub struct Image {
+    pub(crate) state: Recycled,
+}
+
+#[derive(Clone)]
+pub(crate) struct State {
     source: Raster,
     /// While this is set, `source` describes pixels that do not exist yet.
     encoded: Option<Arc<file::Encoded>>,
@@ -75,23 +82,9 @@ pub struct Image {
     normalizations: u8,
 }
 
-impl Image {
-    /// An image that owns `values`. `shape` lists the sides in the order of `layout`.
-    ///
-    /// # Errors
-    /// If a side is 0, or the shape does not match the number of values.
-    pub fn from_vec<P: Pixel>(values: Vec<P>, shape: [usize; 3], layout: Layout) -> Result<Self> {
-        let extent = Extent::checked(1, shape, layout, values.len())?;
-        Ok(Self::from_raster(Raster::new(values, extent)))
-    }
-
-    /// Like [`from_vec`](Self::from_vec), with a copy of `values`.
-    pub fn from_slice<P: Pixel>(values: &[P], shape: [usize; 3], layout: Layout) -> Result<Self> {
-        Self::from_vec(values.to_vec(), shape, layout)
-    }
-
-    #[inline]
-    pub(crate) fn from_raster(source: Raster) -> Self {
+impl State {
+    #[inline(always)]
+    fn new(source: Raster) -> Self {
         let Extent { height, width, channels, order } = source.extent;
         Self {
             source,
@@ -110,28 +103,50 @@ impl Image {
             normalizations: 0,
         }
     }
+}
+
+impl Image {
+    /// An image that owns `values`. `shape` lists the sides in the order of `layout`.
+    ///
+    /// # Errors
+    /// If a side is 0, or the shape does not match the number of values.
+    pub fn from_vec<P: Pixel>(values: Vec<P>, shape: [usize; 3], layout: Layout) -> Result<Self> {
+        let extent = Extent::checked(1, shape, layout, values.len())?;
+        Ok(Self::from_raster(Raster::new(values, extent)))
+    }
+
+    /// Like [`from_vec`](Self::from_vec), with a copy of `values`.
+    pub fn from_slice<P: Pixel>(values: &[P], shape: [usize; 3], layout: Layout) -> Result<Self> {
+        Self::from_vec(values.to_vec(), shape, layout)
+    }
+
+    #[inline]
+    pub(crate) fn from_raster(source: Raster) -> Self {
+        Self { state: Recycled::new(|| State::new(source)) }
+    }
 
     /// Takes new pixels in place of the old ones and of all that was pending on them.
     pub(crate) fn replace(&mut self, source: Raster) {
-        *self = Self {
-            path: self.path.take(),
-            annotations: self.annotations.take(),
-            layout: self.layout,
-            normalizations: self.normalizations,
-            ..Self::from_raster(source)
+        let state = &mut *self.state;
+        *state = State {
+            path: state.path.take(),
+            annotations: state.annotations.take(),
+            layout: state.layout,
+            normalizations: state.normalizations,
+            ..State::new(source)
         };
     }
 
     /// The number of rows.
     #[inline]
     pub fn height(&self) -> usize {
-        self.rows.len()
+        self.state.rows.len()
     }
 
     /// The number of columns.
     #[inline]
     pub fn width(&self) -> usize {
-        self.columns.len()
+        self.state.columns.len()
     }
 
     /// The height and width.
@@ -143,27 +158,27 @@ impl Image {
     /// The number of values in a pixel.
     #[inline]
     pub fn channels(&self) -> usize {
-        self.channels
+        self.state.channels
     }
 
     /// The type of the values.
     #[inline]
     pub fn depth(&self) -> Depth {
-        if self.affine_stages > 0 { Depth::F32 } else { self.source.depth }
+        if self.state.affine_stages > 0 { Depth::F32 } else { self.state.source.depth }
     }
 
     /// The order in which the values are read out.
     #[inline]
     pub fn layout(&self) -> Layout {
-        self.layout
+        self.state.layout
     }
 
     /// The three sides, in the order of the layout.
     #[inline]
     pub fn shape(&self) -> [usize; 3] {
-        match self.layout {
-            Layout::Hwc => [self.height(), self.width(), self.channels],
-            Layout::Chw => [self.channels, self.height(), self.width()],
+        match self.state.layout {
+            Layout::Hwc => [self.height(), self.width(), self.state.channels],
+            Layout::Chw => [self.state.channels, self.height(), self.width()],
         }
     }
 
@@ -171,13 +186,13 @@ impl Image {
     #[inline]
     #[must_use]
     pub fn with_layout(mut self, layout: Layout) -> Self {
-        self.layout = layout;
+        self.state.layout = layout;
         self
     }
 
     #[inline]
     pub(crate) fn extent(&self, order: Layout) -> Extent {
-        Extent { height: self.height(), width: self.width(), channels: self.channels, order }
+        Extent { height: self.height(), width: self.width(), channels: self.state.channels, order }
     }
 }
 
@@ -185,7 +200,7 @@ impl fmt::Debug for Image {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Image")
             .field("shape", &self.shape())
-            .field("layout", &self.layout)
+            .field("layout", &self.state.layout)
             .field("depth", &self.depth())
             .finish_non_exhaustive()
     }

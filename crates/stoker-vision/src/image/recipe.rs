@@ -8,16 +8,20 @@ pub type Finish = Vec<[f32; 2]>;
 
 impl Image {
     fn finish(&self) -> Option<Finish> {
-        let merged =
-            self.affine.iter().map(|affine| [affine.scale[0] * affine.scale[1], affine.apply(0.0)]);
-        (self.source.depth == Depth::U8 && self.affine_stages > 0).then(|| merged.collect())
+        let merged = self
+            .state
+            .affine
+            .iter()
+            .map(|affine| [affine.scale[0] * affine.scale[1], affine.apply(0.0)]);
+        (self.state.source.depth == Depth::U8 && self.state.affine_stages > 0)
+            .then(|| merged.collect())
     }
 
     /// The image before its scale and shift, if there is a byte that becomes its fill.
     fn unfinished(&self) -> Option<Self> {
         let mut bytes = self.clone();
-        (bytes.affine_stages, bytes.affine) = (0, Default::default());
-        for (fill, affine) in bytes.fill.iter_mut().zip(&self.affine) {
+        (bytes.state.affine_stages, bytes.state.affine) = (0, Default::default());
+        for (fill, affine) in bytes.state.fill.iter_mut().zip(&self.state.affine) {
             let byte = ((*fill / affine.scale[1] + affine.shift[1]) / affine.scale[0]
                 + affine.shift[0]
                 + 0.5) as u8;
@@ -41,12 +45,11 @@ pub fn render_batch_as_bytes<'a>(
     else {
         return Ok(None);
     };
-    let len = first.extent(first.layout).values();
+    let len = first.extent(first.state.layout).values();
     for (slot, image) in output.chunks_exact_mut(len).zip(&mut images) {
-        match image
-            .unfinished()
-            .filter(|_| image.source.depth == Depth::U8 && image.affine == first.affine)
-        {
+        match image.unfinished().filter(|_| {
+            image.state.source.depth == Depth::U8 && image.state.affine == first.state.affine
+        }) {
             Some(bytes) => bytes.write_to(slot)?,
             None => return Ok(None),
         }
@@ -75,8 +78,9 @@ pub fn bytes_of(stack: &ImageStack) -> Option<&[u8]> {
 
 /// Whether the image still reads the stack's own bytes, with no more pending than a gather can do.
 pub fn is_gatherable(image: &Image, stack: &ImageStack) -> bool {
-    image.table.is_none()
-        && bytes_of(stack).is_some_and(|bytes| std::ptr::eq(bytes, image.source.buffer.bytes()))
+    image.state.table.is_none()
+        && bytes_of(stack)
+            .is_some_and(|bytes| std::ptr::eq(bytes, image.state.source.buffer.bytes()))
 }
 
 /// How to gather an f32 image from the stack, if it can be.
@@ -84,13 +88,13 @@ pub fn gathering(image: &Image, stack: &ImageStack) -> Option<Gathering> {
     let finish = image.finish().filter(|_| is_gatherable(image, stack))?;
     let view = image.view::<u8>();
     Some(Gathering {
-        channels: (0..image.channels)
-            .map(|channel| image.source.offset + channel * view.channel_stride)
+        channels: (0..image.state.channels)
+            .map(|channel| image.state.source.offset + channel * view.channel_stride)
             .collect(),
-        rows: image.rows.sources().map(|y| Some(y? * view.row_stride)).collect(),
-        columns: image.columns.sources().map(|x| Some(x? * view.pixel_stride)).collect(),
-        fill: (0..image.channels)
-            .map(|channel| image.fill.get(channel).copied().unwrap_or(0.0))
+        rows: image.state.rows.sources().map(|y| Some(y? * view.row_stride)).collect(),
+        columns: image.state.columns.sources().map(|x| Some(x? * view.pixel_stride)).collect(),
+        fill: (0..image.state.channels)
+            .map(|channel| image.state.fill.get(channel).copied().unwrap_or(0.0))
             .collect(),
         finish,
     })

@@ -15,7 +15,7 @@ impl Image {
     /// # Errors
     /// If `P` is not the image's depth, or its file turns out to be damaged.
     pub fn to_vec<P: Pixel>(&self) -> Result<Vec<P>> {
-        let mut values = vec![P::zeroed(); self.extent(self.layout).values()];
+        let mut values = vec![P::zeroed(); self.extent(self.state.layout).values()];
         self.write_to(&mut values)?;
         Ok(values)
     }
@@ -34,62 +34,62 @@ impl Image {
                 P::DEPTH
             )));
         }
-        if output.len() != self.extent(self.layout).values() {
+        if output.len() != self.extent(self.state.layout).values() {
             return Err(Error::argument(format!(
                 "a slice of {} values does not match an image of shape {:?}; give it the product of the sides",
                 output.len(),
                 self.shape()
             )));
         }
-        if self.table.is_none() && self.encoded.is_none() {
-            self.write(self.layout, upcoming, output);
-        } else if let Some(table) = self
-            .table
-            .as_deref()
-            .filter(|_| self.is_whole_but_for_values(self.layout) && P::DEPTH == Depth::U8)
+        if self.state.table.is_none() && self.state.encoded.is_none() {
+            self.write(self.state.layout, upcoming, output);
+        } else if let Some(table) =
+            self.state.table.as_deref().filter(|_| {
+                self.is_whole_but_for_values(self.state.layout) && P::DEPTH == Depth::U8
+            })
         {
-            look_up(table, self.source.values(), bytemuck::cast_slice_mut(output));
+            look_up(table, self.state.source.values(), bytemuck::cast_slice_mut(output));
         } else {
-            self.gatherable()?.write(self.layout, upcoming, output);
+            self.gatherable()?.write(self.state.layout, upcoming, output);
         }
         Ok(())
     }
 
     /// Does what is pending, and gives the pixels in whichever order is cheapest.
     pub(crate) fn render(&mut self) -> Result<&Raster> {
-        self.render_as(self.source.extent.order)
+        self.render_as(self.state.source.extent.order)
     }
 
     /// Does what is pending, and gives the pixels in `order`.
     pub(crate) fn render_as(&mut self, order: Layout) -> Result<&Raster> {
         self.load()?;
         self.apply_table();
-        if self.channels == 1 && self.source.extent.channels == 1 {
-            self.source.extent.order = order;
+        if self.state.channels == 1 && self.state.source.extent.channels == 1 {
+            self.state.source.extent.order = order;
         }
         let extent = self.extent(order);
-        if self.affine_stages > 0 || !self.is_whole_but_for_values(order) {
+        if self.state.affine_stages > 0 || !self.is_whole_but_for_values(order) {
             let rendered = with_pixel!(self.depth(), P => Raster::build::<P>(extent, |output| self.write(order, &[], output)));
             self.replace(rendered);
         }
-        Ok(&self.source)
+        Ok(&self.state.source)
     }
 
     /// Whether the source's pixels are the image's, one for one and in `order`.
     fn is_whole_but_for_values(&self, order: Layout) -> bool {
-        let is_window = self.rows.window().is_some() && self.columns.window().is_some();
+        let is_window = self.state.rows.window().is_some() && self.state.columns.window().is_some();
         is_window
-            && self.encoded.is_none()
-            && !self.repeats_first_channel
-            && self.extent(order) == self.source.extent
+            && self.state.encoded.is_none()
+            && !self.state.repeats_first_channel
+            && self.extent(order) == self.state.source.extent
     }
 
     /// Whether no more is pending than a crop and a choice of channels.
     pub(super) fn is_plain_window(&self) -> bool {
-        self.table.is_none()
-            && self.affine_stages == 0
-            && self.rows.window().is_some()
-            && self.columns.window().is_some()
+        self.state.table.is_none()
+            && self.state.affine_stages == 0
+            && self.state.rows.window().is_some()
+            && self.state.columns.window().is_some()
     }
 
     /// The image with nothing pending but what [`write`](Self::write) does.
@@ -102,46 +102,47 @@ impl Image {
 
     /// Looks up the part of the source that is still needed, and leaves the rest pending.
     pub(super) fn apply_table(&mut self) {
-        let Some(table) = self.table.take() else { return };
-        let (rows, columns) = (self.rows.bounds(), self.columns.bounds());
-        let mut needed = Self::from_raster(self.source.clone());
-        needed.rows.crop(rows.start, rows.len());
-        needed.columns.crop(columns.start, columns.len());
-        let order = self.source.extent.order;
+        let Some(table) = self.state.table.take() else { return };
+        let (rows, columns) = (self.state.rows.bounds(), self.state.columns.bounds());
+        let mut needed = Self::from_raster(self.state.source.clone());
+        needed.state.rows.crop(rows.start, rows.len());
+        needed.state.columns.crop(columns.start, columns.len());
+        let order = self.state.source.extent.order;
         let extent = needed.extent(order);
-        if extent != self.source.extent {
-            needed.source = Raster::build::<u8>(extent, |output| needed.write(order, &[], output));
+        if extent != self.state.source.extent {
+            needed.state.source =
+                Raster::build::<u8>(extent, |output| needed.write(order, &[], output));
         }
-        self.source =
-            Raster::build(extent, |output| look_up(&table, needed.source.values(), output));
-        self.rows.rebase(rows.start);
-        self.columns.rebase(columns.start);
+        self.state.source =
+            Raster::build(extent, |output| look_up(&table, needed.state.source.values(), output));
+        self.state.rows.rebase(rows.start);
+        self.state.columns.rebase(columns.start);
     }
 
     pub(super) fn view<S: Pixel>(&self) -> View<'_, S> {
-        let view = self.source.view();
-        if self.repeats_first_channel { View { channel_stride: 0, ..view } } else { view }
+        let view = self.state.source.view();
+        if self.state.repeats_first_channel { View { channel_stride: 0, ..view } } else { view }
     }
 
     #[inline]
     pub(super) fn gather<S: Pixel>(&self, layout: Layout) -> Gather<'_, S> {
         Gather {
             source: self.view(),
-            rows: &self.rows,
-            columns: &self.columns,
-            channels: self.channels,
-            fill: &self.fill,
+            rows: &self.state.rows,
+            columns: &self.state.columns,
+            channels: self.state.channels,
+            fill: &self.state.fill,
             layout,
         }
     }
 
     /// `P` is the image's depth, and neither a table nor decoding is pending.
     pub(super) fn write<P: Pixel>(&self, layout: Layout, upcoming: &[u8], output: &mut [P]) {
-        if self.affine_stages == 0 {
+        if self.state.affine_stages == 0 {
             render::copy(&self.gather(layout), output);
         } else if P::DEPTH == Depth::F32 {
             let output = bytemuck::cast_slice_mut(output);
-            with_pixel!(self.source.depth, S => render::convert(&self.gather::<S>(layout), &self.affine, upcoming, output));
+            with_pixel!(self.state.source.depth, S => render::convert(&self.gather::<S>(layout), &self.state.affine, upcoming, output));
         }
     }
 }
@@ -155,12 +156,12 @@ pub fn render_batch<'a>(
     let mut rest = output;
     while let Some((position, image)) = images.next() {
         let slot;
-        (slot, rest) = rest.split_at_mut(image.extent(image.layout).values());
+        (slot, rest) = rest.split_at_mut(image.extent(image.state.layout).values());
         // A shuffled sample is a cache miss, which can pass while the one before it is rendered.
         let upcoming = images
             .peek()
-            .filter(|(_, next)| next.encoded.is_none())
-            .map(|(_, next)| next.source.bytes())
+            .filter(|(_, next)| next.state.encoded.is_none())
+            .map(|(_, next)| next.state.source.bytes())
             .filter(|bytes| bytes.len() <= PREFETCH_BYTES);
         image
             .write_checked(slot, upcoming.unwrap_or_default())

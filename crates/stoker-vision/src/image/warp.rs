@@ -137,7 +137,7 @@ impl Image {
             )));
         }
         self.follow(Move::Warp(warp))?;
-        let annotations = self.annotations.take();
+        let annotations = self.state.annotations.take();
         self.pad(Padding::from(BORDER), PaddingMode::Constant, fill)?;
 
         let mut places = Places::new(size.width, [self.height(), self.width()], taps);
@@ -154,7 +154,7 @@ impl Image {
             }
             places.set(&xs, &ys);
         };
-        let channels = self.channels;
+        let channels = self.state.channels;
         let extent =
             |channels, order| Extent { height: size.height, width: size.width, channels, order };
         let warped = if self.depth() == Depth::U8
@@ -181,7 +181,7 @@ impl Image {
         };
         self.replace(warped);
         self.keep_channels(channels);
-        self.annotations = annotations;
+        self.state.annotations = annotations;
         Ok(self)
     }
 

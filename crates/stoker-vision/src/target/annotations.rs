@@ -65,7 +65,7 @@ impl Image {
     /// Call it before the image itself moves.
     #[inline]
     pub(crate) fn follow(&mut self, change: Move) -> Result<()> {
-        match &mut self.annotations {
+        match &mut self.state.annotations {
             Some(annotations) => Arc::make_mut(annotations).follow(change),
             None => Ok(()),
         }
@@ -87,17 +87,17 @@ pub(crate) fn keeping_annotations(
     image: Image,
     step: impl FnOnce(Image) -> Result<Image>,
 ) -> Result<Image> {
-    let Some(annotations) = image.annotations.clone() else { return step(image) };
+    let Some(annotations) = image.state.annotations.clone() else { return step(image) };
     let (size, moves) = (image.size(), annotations.moves.load(Ordering::Relaxed));
     let mut output = step(image)?;
-    if output.annotations.is_none() {
+    if output.state.annotations.is_none() {
         if output.size() != size || annotations.moves.load(Ordering::Relaxed) != moves {
             return Err(Error::incompatible(
                 "it moves the pixels and makes a new image, which the target cannot follow; \
                  move them with Image's own methods, in a step of their own",
             ));
         }
-        output.annotations = Some(annotations);
+        output.state.annotations = Some(annotations);
     }
     Ok(output)
 }
@@ -131,14 +131,14 @@ pub fn with_target(
     for canvas in canvases {
         canvas.require_canvas_of(&image)?;
     }
-    image.annotations = Some(Arc::new(Annotations {
+    image.state.annotations = Some(Arc::new(Annotations {
         masks: copy(&masks),
         boxes: copy(&boxes),
         key_points: copy(&key_points),
         moves: Arc::default(),
     }));
     let mut output = keeping_annotations(image, step)?;
-    if let Some(moved) = output.annotations.take().map(Arc::unwrap_or_clone) {
+    if let Some(moved) = output.state.annotations.take().map(Arc::unwrap_or_clone) {
         put_back(masks, moved.masks);
         put_back(boxes, moved.boxes);
         put_back(key_points, moved.key_points);

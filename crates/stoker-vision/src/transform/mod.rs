@@ -108,12 +108,12 @@ pub trait Transform: Any + Send + Sync {
 #[doc(hidden)]
 #[inline]
 pub fn run_step(step: &impl Transform, image: Image) -> Result<Image> {
-    let Some(path) = image.path.clone() else {
+    let Some(path) = image.state.path.clone() else {
         return step.transform(image).map_err(|error| name_step(step, error));
     };
     let mut output =
         step.transform(image).map_err(|error| name_step(step, error).with_path(&path))?;
-    output.path.get_or_insert(path);
+    output.state.path.get_or_insert(path);
     Ok(output)
 }
 

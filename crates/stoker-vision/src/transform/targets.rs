@@ -19,6 +19,7 @@ pub(super) fn annotations_with<'a>(
         ))
     };
     image
+        .state
         .annotations
         .as_mut()
         .filter(|annotations| has(annotations))

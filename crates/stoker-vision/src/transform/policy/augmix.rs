@@ -79,7 +79,7 @@ default_is_new!(AugMix);
 impl Transform for AugMix {
     fn transform(&self, mut image: Image) -> Result<Image> {
         self.validate().and(require_colours(&image))?;
-        if image.annotations.is_some() {
+        if image.state.annotations.is_some() {
             return Err(Error::incompatible(
                 "it blends copies that are moved differently, which no mask, box or key point can follow; use RandAugment",
             ));

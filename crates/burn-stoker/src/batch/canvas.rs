@@ -1,0 +1,97 @@
+//! Host memory that a batch of floats is rendered into, chosen so that the backend need not copy it.
+
+use burn::tensor::{DType, Device, FloatDType, Tensor, TensorData};
+
+use super::pool::{BufferPool, Lease};
+use super::upload::{self, Backend};
+
+pub(super) struct Canvas {
+    memory: Memory,
+    shape: [usize; 4],
+}
+
+enum Memory {
+    Lent(Lease),
+    Given(Vec<f32>),
+    #[cfg(feature = "tch")]
+    LibTorch(libtorch::Blank),
+}
+
+impl Canvas {
+    /// Its values are undefined until they are written.
+    pub fn new(shape: [usize; 4], backend: Backend, device: &Device, pool: &BufferPool) -> Self {
+        let len = shape.iter().product();
+        let own = match backend {
+            Backend::NdArray => Some(Memory::Given(vec![0.0; len])),
+            #[cfg(feature = "tch")]
+            Backend::LibTorchCpu => libtorch::Blank::new(shape, device).map(Memory::LibTorch),
+            _ => None,
+        };
+        #[cfg(not(feature = "tch"))]
+        let _ = device;
+        Self {
+            memory: own.unwrap_or_else(|| Memory::Lent(pool.take(len * size_of::<f32>()))),
+            shape,
+        }
+    }
+
+    pub fn values_mut(&mut self) -> &mut [f32] {
+        match &mut self.memory {
+            Memory::Lent(lease) => lease.values_mut(),
+            Memory::Given(values) => values,
+            #[cfg(feature = "tch")]
+            Memory::LibTorch(blank) => blank.values_mut(),
+        }
+    }
+
+    pub fn into_tensor(self, dtype: FloatDType, device: &Device) -> Tensor<4> {
+        let data = match self.memory {
+            Memory::Lent(lease) => upload::staged(lease, self.shape, DType::F32, device),
+            Memory::Given(values) => TensorData::new(values, self.shape),
+            #[cfg(feature = "tch")]
+            Memory::LibTorch(blank) => return blank.into_tensor().cast(dtype),
+        };
+        Tensor::from_data(data, (device, DType::from(dtype)))
+    }
+}
+
+/// libtorch's `from_data` zeroes a tensor on OpenMP's threads and then copies into it, which takes
+/// longer than making the batch.
+#[cfg(feature = "tch")]
+#[allow(unsafe_code, deprecated, reason = "burn still ships its libtorch backend")]
+mod libtorch {
+    use std::ptr::NonNull;
+
+    use burn::backend::{LibTorch, LibTorchDevice};
+    use burn::tensor::{DType, Device, Tensor};
+
+    /// A tensor in host memory that nobody else has seen.
+    pub struct Blank {
+        tensor: Tensor<4>,
+        values: NonNull<[f32]>,
+    }
+
+    impl Blank {
+        pub fn new(shape: [usize; 4], device: &Device) -> Option<Self> {
+            let tensor = Tensor::<4>::empty(shape, (device, DType::F32));
+            let raw =
+                tensor.clone().without_autodiff().try_into_primitive::<LibTorch>().ok()?.tensor;
+            let is_plain = raw.device() == LibTorchDevice::Cpu.into()
+                && raw.is_contiguous()
+                && raw.kind().elt_size_in_bytes() == size_of::<f32>();
+            let start = NonNull::new(raw.data_ptr().cast())?;
+            is_plain
+                .then(|| Self { tensor, values: NonNull::slice_from_raw_parts(start, raw.numel()) })
+        }
+
+        pub fn values_mut(&mut self) -> &mut [f32] {
+            // SAFETY: these are the tensor's contiguous, aligned floats, of which any bits are
+            // valid. `self` holds the only handle, which keeps them alive.
+            unsafe { self.values.as_mut() }
+        }
+
+        pub fn into_tensor(self) -> Tensor<4> {
+            self.tensor
+        }
+    }
+}
