@@ -29,6 +29,8 @@ pub mod dataset;
 mod device;
 pub mod download;
 mod failure;
+#[cfg(feature = "inspect")]
+pub mod inspect;
 pub mod loader;
 mod mapper;
 mod paths;
@@ -51,7 +53,12 @@ pub mod prelude {
     pub use burn::data::dataset::Dataset;
 
     pub use crate::batch::{CutMix, ImageBatch, ImageBatcher, MixUp, MixUpOrCutMix};
-    pub use crate::dataset::*;
+    pub use crate::dataset::{
+        ArrayDataset, ChannelStatistics, Cifar10, Cifar100, CocoDetection, DatasetExt, Emnist,
+        FashionMnist, ImageFiles, ImageFolder, ImageList, IntoSample, Kmnist, Labelled, Mnist, Npy,
+        Sample, SegmentationFolder, Subset, indices_per_class, k_fold, random_split,
+        stratified_k_fold, stratified_split,
+    };
     pub use crate::loader::Loader;
     pub use crate::sampler::{
         ClassBalancedSampler, DistributedSampler, RandomSampler, Rank, SequentialSampler,

@@ -1,6 +1,7 @@
 //! Between images and burn's tensors.
 
 use burn::tensor::{Device, Tensor, TensorData};
+use stoker_vision::internal::shifts_and_scales;
 
 use crate::failure::{argument, incompatible};
 use crate::transform::Normalize;
@@ -63,7 +64,7 @@ impl NormalizeTensorExt for Normalize {
         };
         let channels = tensor.dims()[axis];
         let of_channel =
-            self.shifts_and_scales(channels).map_err(|error| error.with_context("Normalize"))?;
+            shifts_and_scales(self, channels).map_err(|error| error.with_context("Normalize"))?;
         let (shifts, scales): (Vec<f32>, Vec<f32>) = (0..channels).map(of_channel).unzip();
         let mut shape = [1; D];
         shape[axis] = channels;

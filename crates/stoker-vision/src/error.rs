@@ -148,13 +148,28 @@ impl fmt::Display for Details {
             indices => write!(f, "samples {indices:?}: ")?,
         }
         if let Some(path) = &self.path {
-            write!(f, "{}: ", path.display())?;
+            write!(f, "{}: ", printable(&path.to_string_lossy()))?;
         }
         for context in &self.contexts {
-            write!(f, "{context}: ")?;
+            write!(f, "{}: ", printable(context))?;
         }
-        f.write_str(&self.message)
+        f.write_str(&printable(&self.message))
     }
+}
+
+/// The text with escapes for whatever would break its line, reorder it or command a terminal.
+pub fn printable(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control()
+            || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        {
+            line.extend(character.escape_default());
+        } else {
+            line.push(character);
+        }
+    }
+    line
 }
 
 // `unwrap` and an error returned from `main` print this form, so it is the readable one.

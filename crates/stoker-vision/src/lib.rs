@@ -41,11 +41,16 @@ pub use pixel::{Depth, Layout, Pixel};
 /// What `burn-stoker` needs from this crate beyond its interface. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::decode::open_with_checksum;
+    pub use crate::error::printable;
     pub use crate::image::recipe::*;
     pub use crate::image::{
         Moments, compact, compact_size, forbid_reduced_scale, moments, render_batch,
+        stored_channels,
     };
     pub use crate::random::scope::{Key, has_drawn, in_sample_scope, in_scope, is_in_scope};
-    pub use crate::target::with_target;
-    pub use crate::transform::run_step;
+    pub use crate::target::annotations::{require_canvas, with_target};
+    pub use crate::transform::convert::normalize::shifts_and_scales;
+    pub use crate::transform::file::names as transform_names;
+    pub use crate::transform::step::run_step;
 }

@@ -1,6 +1,7 @@
 //! Batches of masks, boxes and key points.
 
 use burn::tensor::{Bool, Device, Int, Tensor, TensorData};
+use stoker_vision::internal::require_canvas;
 
 use super::Collate;
 use super::images::pad_to;
@@ -45,7 +46,7 @@ impl Collate for Mask {
     }
 
     fn fit(&mut self, image: &Image, padded: Size) -> Result<()> {
-        self.image().size().require_canvas_of(image)?;
+        require_canvas(self.image().size(), image)?;
         *self = Self::new(pad_to(self.image(), padded, self.fill_id())?)?.fill(self.fill_id());
         Ok(())
     }
@@ -89,7 +90,7 @@ impl Collate for Boxes {
     }
 
     fn fit(&mut self, image: &Image, _: Size) -> Result<()> {
-        self.canvas().require_canvas_of(image)
+        require_canvas(self.canvas(), image)
     }
 }
 
@@ -123,6 +124,6 @@ impl Collate for KeyPoints {
     }
 
     fn fit(&mut self, image: &Image, _: Size) -> Result<()> {
-        self.canvas().require_canvas_of(image)
+        require_canvas(self.canvas(), image)
     }
 }

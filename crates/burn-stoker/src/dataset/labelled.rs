@@ -6,6 +6,9 @@ use unicode_normalization::UnicodeNormalization;
 use crate::Result;
 use crate::failure::argument;
 
+/// A larger number is an id, not a class index.
+pub(super) const MAX_NUMBERED_CLASSES: usize = 1_000_000;
+
 /// A data set with one class for each sample, which it can tell without reading any pixels.
 pub trait Labelled {
     /// Each sample's class index, in order.

@@ -1,13 +1,13 @@
 //! Data sets, and lazy views of any burn `Dataset`.
 
 mod array;
-mod builtin;
+pub(crate) mod builtin;
 #[cfg(feature = "burn-items")]
 mod burn_items;
 mod cached;
-mod files;
+pub(crate) mod files;
 mod labelled;
-mod npy;
+pub(crate) mod npy;
 mod sample;
 mod split;
 mod statistics;

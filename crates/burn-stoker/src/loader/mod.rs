@@ -102,6 +102,11 @@ impl<O: Send + 'static> Loader<O> {
         self.shared.statistics.update(|statistics| *statistics)
     }
 
+    /// Where the batches go.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
     /// The epoch that the next [`iter`](Self::iter) gives, counted from 0.
     pub fn epoch(&self) -> u64 {
         self.epochs.peek().epoch

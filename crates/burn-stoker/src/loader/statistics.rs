@@ -24,6 +24,21 @@ pub struct LoaderStatistics {
     pub uploading: Duration,
 }
 
+impl LoaderStatistics {
+    /// What has been added since `earlier`, such as in one epoch.
+    #[must_use]
+    pub fn since(&self, earlier: &Self) -> Self {
+        Self {
+            batches: self.batches.saturating_sub(earlier.batches),
+            waiting: self.waiting.saturating_sub(earlier.waiting),
+            reading: self.reading.saturating_sub(earlier.reading),
+            transforming: self.transforming.saturating_sub(earlier.transforming),
+            batching: self.batching.saturating_sub(earlier.batching),
+            uploading: self.uploading.saturating_sub(earlier.uploading),
+        }
+    }
+}
+
 impl fmt::Display for LoaderStatistics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { batches, waiting, reading, transforming, batching, uploading } = self;

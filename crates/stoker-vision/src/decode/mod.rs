@@ -45,9 +45,7 @@ impl DecodeOptions {
     /// # Errors
     /// If the file is unreadable, of another format, damaged, cut short or past a limit.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Image> {
-        let path = path.as_ref();
-        let image = self.read(path).and_then(|bytes| self.decode(bytes));
-        Ok(image.map_err(|error| error.with_path(path))?.with_path(path))
+        open_with_checksum(self, path.as_ref()).map(|(image, _)| image)
     }
 
     /// [`Image::decode`] with these options.
@@ -91,6 +89,15 @@ impl DecodeOptions {
         File::open(path).and_then(|mut file| file.read_exact(&mut bytes)).map_err(failed)?;
         Ok(bytes)
     }
+}
+
+/// [`DecodeOptions::open`], and the CRC-32 of the file.
+pub fn open_with_checksum(options: &DecodeOptions, path: &Path) -> Result<(Image, u32)> {
+    let open = |bytes: Scratch<u8>| {
+        let checksum = crc32fast::hash(&bytes);
+        Ok((options.decode(bytes)?.with_path(path), checksum))
+    };
+    options.read(path).and_then(open).map_err(|error| error.with_path(path))
 }
 
 fn turn_upright(mut image: Image, orientation: Orientation) -> Result<Image> {

@@ -157,3 +157,8 @@ pub fn compact(image: &mut Image) -> Result<()> {
     }
     Ok(())
 }
+
+/// The channels that a newly opened image has in its file, before they were made RGB.
+pub fn stored_channels(image: &Image) -> usize {
+    image.state.source.extent.channels
+}

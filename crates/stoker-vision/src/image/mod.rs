@@ -25,7 +25,7 @@ use smallvec::SmallVec;
 pub use arguments::{Fill, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Size};
 pub(crate) use buffer::{Buffer, Scratch};
 pub use convert::IntoImage;
-pub use file::{compact, compact_size, forbid_reduced_scale};
+pub use file::{compact, compact_size, forbid_reduced_scale, stored_channels};
 pub use moments::{Moments, moments};
 pub(crate) use raster::{Extent, Raster};
 pub use render::render_batch;

@@ -103,7 +103,6 @@ pub(crate) fn keeping_annotations(
 }
 
 /// Runs `step` on the image with the target's parts riding on it.
-#[doc(hidden)]
 pub fn with_target(
     mut image: Image,
     target: &mut impl Target,
@@ -129,7 +128,7 @@ pub fn with_target(
         return step(image);
     }
     for canvas in canvases {
-        canvas.require_canvas_of(&image)?;
+        require_canvas(canvas, &image)?;
     }
     image.state.annotations = Some(Arc::new(Annotations {
         masks: copy(&masks),
@@ -146,17 +145,14 @@ pub fn with_target(
     Ok(output)
 }
 
-impl Size {
-    /// Refuses a target of this size that does not belong with `image`.
-    #[doc(hidden)]
-    pub fn require_canvas_of(self, image: &Image) -> Result<()> {
-        if self == image.size() {
-            return Ok(());
-        }
-        let error = Error::incompatible(format!(
-            "the image is {}, but its target is for one of {self}; make them alike, and move both with `transform`, not `transform_first`",
-            image.size()
-        ));
-        Err(image.blame(error))
+/// Refuses a target on a `canvas` that is not the size of `image`.
+pub fn require_canvas(canvas: Size, image: &Image) -> Result<()> {
+    if canvas == image.size() {
+        return Ok(());
     }
+    let error = Error::incompatible(format!(
+        "the image is {}, but its target is for one of {canvas}; make them alike, and move both with `transform`, not `transform_first`",
+        image.size()
+    ));
+    Err(image.blame(error))
 }

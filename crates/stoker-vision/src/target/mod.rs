@@ -1,12 +1,11 @@
 //! Targets that follow their image through a pipeline: masks, boxes and key points.
 
-mod annotations;
+pub(crate) mod annotations;
 mod boxes;
 mod key_points;
 mod mask;
 
-pub use annotations::with_target;
-pub(crate) use annotations::{Annotations, Move, keeping_annotations};
+pub(crate) use annotations::{Annotations, Move, keeping_annotations, with_target};
 pub use boxes::{BoxFormat, Boxes};
 pub use key_points::KeyPoints;
 pub use mask::Mask;

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Transform;
+use super::{Normalize, Transform};
 use crate::target::keeping_annotations;
 use crate::{Error, ErrorKind, Image, Result};
 
@@ -29,6 +29,21 @@ impl Compose {
     /// The steps, in order.
     pub fn steps(&self) -> impl ExactSizeIterator<Item = Arc<dyn Transform>> {
         self.steps.iter().cloned()
+    }
+
+    /// The pipeline, followed by the inverse of each [`Normalize`] that it always runs, for looking
+    /// at its output.
+    #[must_use]
+    pub fn unnormalized(&self) -> Self {
+        self.inverses().into_iter().rev().fold(self.clone(), Self::then)
+    }
+
+    fn inverses(&self) -> Vec<Normalize> {
+        let of_step = |step: &dyn std::any::Any| match step.downcast_ref::<Self>() {
+            Some(nested) => nested.inverses(),
+            None => step.downcast_ref().map(Normalize::inverse).into_iter().collect(),
+        };
+        self.steps.iter().filter_map(Transform::unwrapped).flat_map(of_step).collect()
     }
 
     /// A `Compose` stays as it is, and anything else becomes the only step.

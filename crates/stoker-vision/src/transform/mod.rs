@@ -6,14 +6,15 @@
 mod check;
 mod color;
 mod compose;
-mod convert;
+pub(crate) mod convert;
 mod erase;
-mod file;
+pub(crate) mod file;
 mod geometry;
 mod lambda;
 mod policy;
 mod random_steps;
 mod span;
+pub(crate) mod step;
 mod targets;
 mod views;
 
@@ -24,7 +25,6 @@ pub use color::*;
 pub use compose::Compose;
 pub use convert::*;
 pub use erase::{Cutout, RandomErasing};
-pub use file::names as transform_names;
 pub use geometry::*;
 pub use lambda::Lambda;
 pub use policy::{AugMix, AutoAugment, AutoAugmentPolicy, RandAugment, TrivialAugmentWide};
@@ -35,8 +35,9 @@ pub use targets::{
 };
 pub use views::{FiveCrop, TenCrop, Views};
 
+use self::step::run_step;
 use crate::target::{Target, with_target};
-use crate::{Error, ErrorKind, Image, IntoImage, Result};
+use crate::{Image, IntoImage, Result};
 
 /// One step of a pipeline.
 ///
@@ -101,29 +102,6 @@ pub trait Transform: Any + Send + Sync {
     #[doc(hidden)]
     fn unwrapped(&self) -> Option<&dyn Any> {
         None
-    }
-}
-
-/// [`Transform::apply`], but for leaving a file undecoded while more crops may follow.
-#[doc(hidden)]
-#[inline]
-pub fn run_step(step: &impl Transform, image: Image) -> Result<Image> {
-    let Some(path) = image.state.path.clone() else {
-        return step.transform(image).map_err(|error| name_step(step, error));
-    };
-    let mut output =
-        step.transform(image).map_err(|error| name_step(step, error).with_path(&path))?;
-    output.state.path.get_or_insert(path);
-    Ok(output)
-}
-
-/// A `Compose` names the step that failed itself, and a damaged file is no step's fault.
-#[cold]
-fn name_step(step: &dyn Transform, error: Error) -> Error {
-    match step.name() {
-        "Compose" => error,
-        _ if error.kind() == ErrorKind::BadFile => error,
-        name => error.with_context(name),
     }
 }
 

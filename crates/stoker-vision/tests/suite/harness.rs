@@ -45,7 +45,9 @@ fn run(pipeline: &Compose, image: &Image, seed: u64) -> Result<Image> {
 fn every_built_in_transform_is_in_the_harness() {
     let covered: BTreeSet<_> =
         pipelines().iter().flat_map(Compose::steps).map(|step| step.name().to_owned()).collect();
-    let missing: Vec<_> = transform_names().filter(|name| !covered.contains(*name)).collect();
+    let missing: Vec<_> = stoker_vision::internal::transform_names()
+        .filter(|name| !covered.contains(*name))
+        .collect();
     assert_eq!(missing, ["FiveCrop", "TenCrop", "Views"], "only these have a test of their own");
 }
 

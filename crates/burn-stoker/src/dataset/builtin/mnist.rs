@@ -129,6 +129,10 @@ static KMNIST: Family = Family {
 };
 
 impl Family {
+    fn owns(&self, labels: &[usize]) -> bool {
+        self.first_labels.iter().any(|first| labels.starts_with(first))
+    }
+
     fn open(&self, location: &Location, split: Split) -> Result<ArrayDataset> {
         let root = location.root()?;
         let (prefix, official) = match split {
@@ -166,11 +170,10 @@ impl Family {
 
     fn read(&self, images: &Path, labels: &Path) -> Result<ArrayDataset> {
         let pair = idx::read_pair(images, labels, 0..=9)?;
-        let owns = |family: &&Family| {
-            family.first_labels.iter().any(|first| pair.labels.starts_with(first))
-        };
-        if let Some(other) =
-            [&MNIST, &FASHION_MNIST].into_iter().find(owns).filter(|owner| owner.name != self.name)
+        if let Some(other) = [&MNIST, &FASHION_MNIST]
+            .into_iter()
+            .find(|family| family.owns(&pair.labels))
+            .filter(|owner| owner.name != self.name)
         {
             return Err(bad_file(
                 labels,
@@ -221,4 +224,21 @@ family! {
 family! {
     /// Ten cursive Japanese characters, by the Center for Open Data in the Humanities.
     Kmnist, KMNIST
+}
+
+/// The classes of whichever family has these labels, or else is named in their file's path.
+#[cfg(feature = "inspect")]
+pub(super) fn likely_classes(labels: &[usize], path: &Path) -> Option<[&'static str; 10]> {
+    let (families, path) =
+        ([&FASHION_MNIST, &KMNIST, &MNIST], path.to_string_lossy().to_lowercase());
+    let owner = families.into_iter().find(|family| family.owns(labels));
+    let named = || {
+        families.into_iter().find(|family| {
+            family.folders.iter().any(|folder| path.contains(&folder.to_lowercase()))
+        })
+    };
+    owner
+        .or_else(named)
+        .map(|family| family.classes)
+        .filter(|_| labels.iter().all(|&label| label < 10))
 }

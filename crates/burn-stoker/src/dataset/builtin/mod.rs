@@ -3,6 +3,8 @@
 mod cifar;
 mod cifar_classes;
 mod cifar_records;
+#[cfg(feature = "inspect")]
+pub(crate) mod detect;
 mod emnist;
 mod idx;
 mod mnist;

@@ -9,7 +9,7 @@ use crate::failure::argument;
 use crate::paths::expand_home;
 use crate::{Error, ErrorKind, Result};
 
-const SPLIT_NAMES: [&str; 7] =
+pub(crate) const SPLIT_NAMES: [&str; 7] =
     ["train", "training", "test", "testing", "val", "valid", "validation"];
 
 /// Images sorted into a folder for each class: `root/cat/1.jpg`, `root/dog/more/2.png`.

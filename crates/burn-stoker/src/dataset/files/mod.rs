@@ -1,16 +1,18 @@
 //! Data sets of image files.
 
 mod coco;
-mod folder;
+pub(crate) mod folder;
 mod list;
 mod segmentation;
-mod walk;
+pub(crate) mod walk;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use burn::data::dataset::{Dataset, DatasetError};
+use stoker_vision::internal::open_with_checksum;
 
 pub use coco::CocoDetection;
 pub use folder::{ImageFolder, ImageFolderBuilder};
@@ -18,14 +20,17 @@ pub use list::{ImageList, ImageListBuilder};
 pub use segmentation::{SegmentationFolder, SegmentationFolderBuilder};
 
 use super::{Labelled, Sample, assert_in_range};
-use crate::DecodeOptions;
+use crate::failure::bad_file;
+use crate::{DecodeOptions, Image, Result};
 
 /// Image files with a target each, read when they are asked for. Clones share the index.
 ///
-/// [`ImageFolder`] and [`ImageList`] make one.
+/// [`ImageFolder`] and [`ImageList`] make one. A file whose content changes between two reads is an error.
 pub struct ImageFiles<T = usize> {
     index: Arc<Index<T>>,
     options: DecodeOptions,
+    /// Of each file as it was first read, or 0.
+    checksums: Arc<[AtomicU32]>,
 }
 
 struct Index<T> {
@@ -51,7 +56,20 @@ impl<T> ImageFiles<T> {
 
     fn from_index(mut index: Index<T>) -> Self {
         index.entries.shrink_to_fit();
-        Self { index: Arc::new(index), options: DecodeOptions::new() }
+        let checksums = index.entries.iter().map(|_| AtomicU32::new(0)).collect();
+        Self { index: Arc::new(index), options: DecodeOptions::new(), checksums }
+    }
+
+    fn open(&self, index: usize) -> Result<Image> {
+        let path = self.path(index);
+        let (image, checksum) = open_with_checksum(&self.options, &path)?;
+        match self.checksums[index].compare_exchange(0, checksum, Relaxed, Relaxed) {
+            Err(first) if first != checksum => Err(bad_file(
+                &path,
+                "it has changed since it was first read; restore it, or open the data set again",
+            )),
+            _ => Ok(image),
+        }
     }
 
     /// How the files are read: their channels, orientation and limits.
@@ -90,10 +108,8 @@ impl ImageFiles<Vec<f32>> {
 
 impl<T: Clone + Send + Sync> Dataset<Sample<T>> for ImageFiles<T> {
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
-        let image = self
-            .options
-            .open(self.path(index))
-            .map_err(|error| DatasetError::new(error.with_samples([index])))?;
+        let image =
+            self.open(index).map_err(|error| DatasetError::new(error.with_samples([index])))?;
         Ok(Sample::new(image, self.index.entries[index].1.clone()))
     }
 
@@ -117,7 +133,11 @@ impl Labelled for ImageFiles<usize> {
 
 impl<T> Clone for ImageFiles<T> {
     fn clone(&self) -> Self {
-        Self { index: self.index.clone(), options: self.options.clone() }
+        Self {
+            index: self.index.clone(),
+            options: self.options.clone(),
+            checksums: self.checksums.clone(),
+        }
     }
 }
 

@@ -14,7 +14,7 @@ const UNSUPPORTED_EXTENSIONS: &str = "heic heif avif jxl jp2";
 /// What systems and unpackers leave about, beside names that start with a dot.
 const LITTER: [&str; 5] = ["__MACOSX", "Thumbs.db", "desktop.ini", "@eaDir", "$RECYCLE.BIN"];
 
-pub(super) fn has_image_extension(path: &Path) -> bool {
+pub(crate) fn has_image_extension(path: &Path) -> bool {
     let mut known = IMAGE_EXTENSIONS.split(' ').chain(UNSUPPORTED_EXTENSIONS.split(' '));
     path.extension()
         .is_some_and(|extension| known.any(|known| extension.eq_ignore_ascii_case(known)))
@@ -38,12 +38,12 @@ pub(super) fn is_image(path: &Path) -> bool {
 
 /// A folder's entries, each kind sorted by name.
 #[derive(Default)]
-pub(super) struct Listing {
+pub(crate) struct Listing {
     pub folders: Vec<OsString>,
     pub files: Vec<OsString>,
 }
 
-pub(super) fn list(folder: &Path) -> Result<Listing> {
+pub(crate) fn list(folder: &Path) -> Result<Listing> {
     let failed = |error| Error::io(folder, error);
     let mut listing = Listing::default();
     for entry in folder.read_dir().map_err(failed)? {

@@ -2,12 +2,15 @@
 
 mod array;
 mod images;
+#[cfg(feature = "inspect")]
+pub(crate) mod probe;
 
 use std::path::{Path, PathBuf};
 
 use self::array::{Array, ArrayFile};
 use super::ArrayDataset;
 use super::array::Images;
+use super::labelled::MAX_NUMBERED_CLASSES;
 use crate::failure::{argument, bad_file};
 use crate::paths::expand_home;
 use crate::{Depth, Layout, Result};
@@ -96,10 +99,10 @@ impl NpyBuilder {
     /// Opens the images, with a class index each.
     pub fn build(&self) -> Result<ArrayDataset> {
         self.build_with(|array, index, row| match *row {
-            [label] if label as u32 as f64 == label => Ok(label as usize),
+            [label] if (label as usize).min(MAX_NUMBERED_CLASSES - 1) as f64 == label => Ok(label as usize),
             [label] => Err(bad_file(
                 &array.path,
-                format!("the label {label} is no class index; use build_values"),
+                format!("the label {label} is no class index below {MAX_NUMBERED_CLASSES}; number the classes from 0, or use build_values"),
             )
             .with_samples([index])),
             _ => Err(bad_file(

@@ -2,7 +2,7 @@
 
 mod channels;
 mod linear;
-mod normalize;
+pub(crate) mod normalize;
 mod to_dtype;
 mod to_image;
 mod to_tensor;

@@ -65,33 +65,35 @@ impl Normalize {
     pub fn std(&self) -> &[f32] {
         &self.std
     }
+}
 
-    /// For each of `channels`, the pair that makes this step `(value - shift) * scale`.
-    #[doc(hidden)]
-    #[inline]
-    pub fn shifts_and_scales(&self, channels: usize) -> Result<impl Fn(usize) -> (f32, f32)> {
-        self.validate()?;
-        let figures = self.mean.len().max(self.std.len());
-        if figures != 1 && figures != channels {
-            let fix = match figures {
-                3 => "put the Rgb transform before it, or give figures for each channel",
-                _ => "give figures for each channel",
-            };
-            return Err(Error::incompatible(format!(
-                "it has figures for {figures} channels, but the image has {channels}; {fix}"
-            )));
-        }
-        Ok(|channel: usize| {
-            let of_channel = |figures: &[f32]| figures[channel.min(figures.len() - 1)];
-            let (mean, std) = (of_channel(&self.mean), of_channel(&self.std));
-            if self.inverse { (-mean / std, std) } else { (mean, 1.0 / std) }
-        })
+/// For each of `channels`, the pair that makes the step `(value - shift) * scale`.
+#[inline]
+pub fn shifts_and_scales(
+    normalize: &Normalize,
+    channels: usize,
+) -> Result<impl Fn(usize) -> (f32, f32)> {
+    normalize.validate()?;
+    let figures = normalize.mean.len().max(normalize.std.len());
+    if figures != 1 && figures != channels {
+        let fix = match figures {
+            3 => "put the Rgb transform before it, or give figures for each channel",
+            _ => "give figures for each channel",
+        };
+        return Err(Error::incompatible(format!(
+            "it has figures for {figures} channels, but the image has {channels}; {fix}"
+        )));
     }
+    Ok(|channel: usize| {
+        let of_channel = |figures: &[f32]| figures[channel.min(figures.len() - 1)];
+        let (mean, std) = (of_channel(&normalize.mean), of_channel(&normalize.std));
+        if normalize.inverse { (-mean / std, std) } else { (mean, 1.0 / std) }
+    })
 }
 
 impl Transform for Normalize {
     fn transform(&self, mut image: Image) -> Result<Image> {
-        let shift_and_scale = self.shifts_and_scales(image.channels())?;
+        let shift_and_scale = shifts_and_scales(self, image.channels())?;
         if image.depth() != Depth::F32 {
             return Err(Error::incompatible(format!(
                 "it takes f32 values, but the image is {}; put it after ToTensor",

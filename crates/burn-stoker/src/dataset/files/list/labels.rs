@@ -6,10 +6,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::table::{Row, Table};
 use crate::Result;
-use crate::dataset::labelled::{ClassList, numbered_classes};
+use crate::dataset::labelled::{ClassList, MAX_NUMBERED_CLASSES, numbered_classes};
 
-/// A larger number is an id, not a class index.
-const MAX_NUMBERED_CLASSES: usize = 1_000_000;
 /// A table of more zeros and ones than this, 8 GiB of them, comes from a column that holds no classes.
 const MAX_MULTI_HOT_VALUES: usize = 1 << 31;
 /// What spreadsheets and data frames write for a missing value.

@@ -1,0 +1,30 @@
+//! Looking at data of any kind: all that the `stoker` program does. It needs the `inspect` feature.
+//!
+//! ```no_run
+//! use burn_stoker::inspect::{Checkup, DataPath, Summary};
+//!
+//! let data = DataPath::new("pets");
+//! println!("{:?}", Summary::compute(&data.open()?, || ())?.classes);
+//! for error in Checkup::run(&data.open_all()?, || ()).bad_samples {
+//!     println!("{error}");
+//! }
+//! # Ok::<(), burn_stoker::Error>(())
+//! ```
+
+mod any;
+mod checkup;
+mod data_path;
+mod kind;
+mod preview;
+mod single;
+mod summary;
+mod throughput;
+
+pub use any::{AnyDataset, AnyTarget, AnyTargetBatch};
+pub use checkup::{Checkup, Form, SampleId};
+pub use data_path::DataPath;
+pub use preview::Preview;
+pub use single::{apply_on_device, save_image};
+pub use stoker_vision::internal::printable;
+pub use summary::Summary;
+pub use throughput::Throughput;

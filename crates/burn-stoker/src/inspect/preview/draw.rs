@@ -1,0 +1,189 @@
+//! Putting images, masks, boxes and text on the sheet.
+
+use image::{Rgb, RgbImage};
+use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
+use unicode_normalization::UnicodeNormalization;
+
+use super::shades::Shades;
+use crate::inspect::AnyTarget;
+use crate::target::{BoxFormat, Boxes, Mask};
+use crate::transform::{ToDtype, ToTensor, Transform};
+use crate::{Depth, Image, Interpolation, IntoImage, Layout, Result, Size};
+
+const CELL: usize = 168;
+const GAP: usize = 8;
+const LINE: usize = RasterHeight::Size16.val();
+const LETTER: usize = get_raster_width(FontWeight::Regular, RasterHeight::Size16);
+/// Room for two lines of text.
+const CAPTION: usize = 2 * LINE + GAP;
+const PAPER: [u8; 3] = [236; 3];
+const INK: [u8; 3] = [0; 3];
+const NOT_A_NUMBER: [u8; 3] = [255, 0, 255];
+const MASK_OPACITY: u8 = 110;
+
+/// A sample at the size at which it is shown.
+pub(super) struct Cell {
+    /// Three for each pixel, scaled as ToTensor scales them.
+    pub values: Vec<f32>,
+    shown: Size,
+    ids: Vec<u16>,
+    pub size: Size,
+    pub depth: Depth,
+    pub target: AnyTarget,
+}
+
+impl Cell {
+    pub fn new((image, target): (Image, AnyTarget)) -> Result<Self> {
+        let (size, depth, longer) =
+            (image.size(), image.depth(), image.height().max(image.width()));
+        // A whole factor keeps an enlarged image's pixels square and alike.
+        let (side, interpolation) = match CELL / longer {
+            0 => (CELL, Interpolation::Bilinear),
+            factor => (factor * longer, Interpolation::NearestExact),
+        };
+        let shown =
+            Size::from([size.height, size.width].map(|each| (each * side).div_ceil(longer)));
+        let floats =
+            ToTensor::new().layout(Layout::Hwc).apply(image.resize(shown, interpolation)?)?;
+        let rgb = |pixel: &[f32]| pixel.first_chunk().copied().unwrap_or([pixel[0]; 3]);
+        let values = floats.to_vec()?.chunks_exact(floats.channels()).flat_map(rgb).collect();
+        let ids =
+            if let AnyTarget::Mask(mask) = &target { ids_of(mask, shown)? } else { Vec::new() };
+        Ok(Self { values, shown, ids, size, depth, target })
+    }
+}
+
+fn ids_of(mask: &Mask, size: Size) -> Result<Vec<u16>> {
+    let resized = mask.image().clone().resize(size, Interpolation::NearestExact)?;
+    ToDtype::new(Depth::U16).apply(resized.with_layout(Layout::Chw))?.to_vec()
+}
+
+/// Bright hues, a golden angle apart.
+fn colour_of(class: usize) -> [u8; 3] {
+    let hue = (class as f64 * 0.381_966).fract() * 6.0;
+    [5.0, 3.0, 1.0].map(|start: f64| {
+        let place = (start + hue) % 6.0;
+        (255.0 - 190.0 * place.min(4.0 - place).clamp(0.0, 1.0)) as u8
+    })
+}
+
+pub(super) struct Sheet(RgbImage);
+
+impl Sheet {
+    pub fn new(rows: usize, columns: usize) -> Self {
+        let [height, width] = Self::corner([rows, columns]);
+        Self(RgbImage::from_pixel(width as u32, height as u32, Rgb(PAPER)))
+    }
+
+    /// The originals stand a little apart.
+    fn corner([row, column]: [usize; 2]) -> [usize; 2] {
+        [
+            GAP + CAPTION + row * (CELL + CAPTION),
+            GAP + column * (CELL + GAP) + column.min(1) * 2 * GAP,
+        ]
+    }
+
+    pub fn head(&mut self, column: usize, span: usize, text: &str) {
+        for (number, line) in text.lines().enumerate() {
+            self.write(
+                [GAP + number * LINE, Self::corner([0, column])[1]],
+                line,
+                span * CELL + 2 * GAP,
+                PAPER,
+            );
+        }
+    }
+
+    pub fn place(
+        &mut self,
+        place: [usize; 2],
+        cell: &Cell,
+        shades: Shades,
+        caption: &[String],
+        classes: &[String],
+    ) {
+        let [top, left] = Self::corner(place);
+        for (position, pixel) in cell.values.as_chunks::<3>().0.iter().enumerate() {
+            let at = [top + position / cell.shown.width, left + position % cell.shown.width];
+            let is_finite = pixel.iter().all(|value| value.is_finite());
+            self.blend(
+                at,
+                if is_finite { pixel.map(|value| shades.byte(value)) } else { NOT_A_NUMBER },
+                u8::MAX,
+            );
+            if let Some(&id @ 1..) = cell.ids.get(position) {
+                self.blend(at, colour_of(id.into()), MASK_OPACITY);
+            }
+        }
+        if let AnyTarget::Boxes(boxes) = &cell.target {
+            self.outline([top, left], cell, boxes, classes);
+        }
+        for (number, line) in caption.iter().enumerate() {
+            self.write(
+                [top + cell.shown.height + 2 + number * LINE, left],
+                line,
+                CELL + GAP,
+                PAPER,
+            );
+        }
+    }
+
+    fn outline(&mut self, [top, left]: [usize; 2], cell: &Cell, boxes: &Boxes, classes: &[String]) {
+        let scaled = |at: f32, side: fn(Size) -> usize| {
+            ((at * side(cell.shown) as f32 / side(cell.size) as f32).round() as usize)
+                .min(side(cell.shown))
+        };
+        let corners = boxes.clone().format(BoxFormat::Xyxy).coordinates();
+        for ([x0, y0, x1, y1], &class) in corners.into_iter().zip(boxes.labels()) {
+            let ([x0, x1], [y0, y1]) = (
+                [x0, x1].map(|x| scaled(x, |size| size.width)),
+                [y0, y1].map(|y| scaled(y, |size| size.height)),
+            );
+            if x0 >= x1 || y0 >= y1 {
+                continue;
+            }
+            for (y, x) in (y0..y1).flat_map(|y| (x0..x1).map(move |x| (y, x))) {
+                if (y - y0).min(y1 - 1 - y).min(x - x0).min(x1 - 1 - x) < 2 {
+                    self.blend([top + y, left + x], colour_of(class), u8::MAX);
+                }
+            }
+            let width = (classes[class].chars().count() * LETTER).min(cell.shown.width);
+            let at = [top + y0.saturating_sub(LINE), left + x0.min(cell.shown.width - width)];
+            self.write(at, &classes[class], width, colour_of(class));
+        }
+    }
+
+    /// The font is Latin, and other letters show as a placeholder.
+    fn write(&mut self, [top, left]: [usize; 2], text: &str, width: usize, background: [u8; 3]) {
+        let mut letters: Vec<_> = text.nfc().collect();
+        if letters.len() > width / LETTER {
+            letters.truncate((width / LETTER).saturating_sub(1));
+            letters.push('~');
+        }
+        let glyph = |letter| get_raster(letter, FontWeight::Regular, RasterHeight::Size16);
+        for (number, glyph) in
+            letters.into_iter().filter_map(|letter| glyph(letter).or(glyph('?'))).enumerate()
+        {
+            for (position, &ink) in glyph.pixels().iter().enumerate() {
+                let at = [
+                    top + position / glyph.width(),
+                    left + number * LETTER + position % glyph.width(),
+                ];
+                self.blend(at, background, u8::MAX);
+                self.blend(at, INK, ink);
+            }
+        }
+    }
+
+    fn blend(&mut self, [y, x]: [usize; 2], colour: [u8; 3], opacity: u8) {
+        let Some(Rgb(pixel)) = self.0.get_pixel_mut_checked(x as u32, y as u32) else { return };
+        for (old, new) in pixel.iter_mut().zip(colour) {
+            *old = ((u16::from(*old) * u16::from(!opacity) + u16::from(new) * u16::from(opacity))
+                / 255) as u8;
+        }
+    }
+
+    pub fn into_image(self) -> Result<Image> {
+        self.0.into_image()
+    }
+}

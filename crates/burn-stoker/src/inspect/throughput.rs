@@ -1,0 +1,43 @@
+use std::time::Instant;
+
+use crate::loader::{Loader, LoaderStatistics};
+use crate::{Error, Result};
+
+const TIMED_EPOCHS: usize = 3;
+
+/// How fast a loader is when nothing else competes for the machine.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Throughput {
+    /// The median of `epochs`.
+    pub images_per_second: f64,
+    /// Each timed epoch's images per second.
+    pub epochs: Vec<f64>,
+    /// Where the time of those epochs went.
+    pub statistics: LoaderStatistics,
+}
+
+impl Throughput {
+    /// The epochs that [`measure`](Self::measure) runs: one to warm up, and three that are timed.
+    pub const EPOCHS: usize = 1 + TIMED_EPOCHS;
+
+    /// Runs the loader, waits for its device after each epoch, and calls `progress` after each batch.
+    pub fn measure<O: Send + 'static>(loader: &Loader<O>, progress: impl Fn()) -> Result<Self> {
+        let epoch = || {
+            let start = Instant::now();
+            loader.iter().try_for_each(|batch| batch.map(|_| progress())).map_err(Error::other)?;
+            loader.device().sync().map_err(Error::other)?;
+            Ok(loader.num_items() as f64 / start.elapsed().as_secs_f64())
+        };
+        epoch()?;
+        let before = loader.statistics();
+        let epochs = (0..TIMED_EPOCHS).map(|_| epoch()).collect::<Result<Vec<_>>>()?;
+        let mut sorted = epochs.clone();
+        sorted.sort_by(f64::total_cmp);
+        Ok(Self {
+            images_per_second: sorted[TIMED_EPOCHS / 2],
+            epochs,
+            statistics: loader.statistics().since(&before),
+        })
+    }
+}

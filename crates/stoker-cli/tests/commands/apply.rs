@@ -1,0 +1,88 @@
+use stoker_tests::assert_close;
+use stoker_tests::files::png;
+
+use crate::support::*;
+
+const NORMALIZE: &str = r#"{type = "ToTensor"}, {type = "Normalize", mean = [0.5], std = [0.25]}"#;
+
+#[test]
+fn an_array_comes_out_chw_after_to_tensor_and_hwc_otherwise() {
+    let scene = Scene::new();
+    scene.array("in.npy", &[1, 2, 3], [0u8, 51, 102, 153, 204, 255]).pipeline(NORMALIZE);
+    scene.run("apply p.toml in.npy -o out.npy --device flex").done();
+    let (shape, values) = scene.read_array::<f32>("out.npy");
+    assert_eq!(shape, [3, 1, 2]);
+    assert_close(&values, &[-2.0, 0.4, -1.2, 1.2, -0.4, 2.0], 1e-6);
+
+    scene
+        .array("in.npy", &[2, 2], [1u16, 2, 3, 60_000])
+        .pipeline(r#"{type = "RandomHorizontalFlip", p = 1}"#);
+    scene.run("apply p.toml in.npy -o out.npy").done();
+    assert_eq!(scene.read_array::<u16>("out.npy"), (vec![2, 2, 1], vec![2, 1, 60_000, 3]));
+    scene.run("apply p.toml in.npy -o out.png").done();
+    assert_eq!(scene.read_image("out.png").into_luma16().into_raw(), [2, 1, 60_000, 3]);
+}
+
+#[test]
+fn a_png_has_normalize_undone() {
+    let scene = Scene::new();
+    scene.file("in.png", png(77)).pipeline(NORMALIZE).run("apply p.toml in.png -o out.png").done();
+    assert_eq!(scene.read_image("out.png"), scene.read_image("in.png"));
+}
+
+#[test]
+fn the_seed_decides_the_draws() {
+    let scene = Scene::new();
+    scene.file("in.png", png(0));
+    let output = |seed: u64| {
+        scene.run(&format!("apply imagenet-train in.png -o out.npy --seed {seed}")).done();
+        scene.read_array::<f32>("out.npy")
+    };
+    assert!(output(1) == output(1) && output(1) != output(2));
+}
+
+#[test]
+fn every_recipe_gives_the_usual_shape() {
+    let scene = Scene::new();
+    scene.plain("cifar10.png", [32, 32], [9; 3]).plain("imagenet.png", [30, 40], [9; 3]).plain(
+        "mnist.png",
+        [28, 28],
+        [9; 3],
+    );
+    let recipes =
+        stoker_tests::files::list(concat!(env!("CARGO_MANIFEST_DIR"), "/recipes").as_ref());
+    assert_eq!(recipes.len(), 7);
+    for recipe in recipes.iter().map(|file| file.trim_end_matches(".toml")) {
+        let data = recipe.split('-').next().unwrap();
+        scene.run(&format!("apply {recipe} {data}.png -o out.npy")).done();
+        let side = match data {
+            "cifar10" => 32,
+            "mnist" => 28,
+            _ => 224,
+        };
+        assert_eq!(scene.read_array::<f32>("out.npy").0, [3, side, side]);
+    }
+}
+
+#[test]
+fn what_would_be_misread_or_clipped_is_refused() {
+    let scene = Scene::new();
+    scene.pipeline("").array("chw.npy", &[3, 8, 8], [0u8; 192]).array(
+        "far.npy",
+        &[1, 2],
+        [300f32, 900.0],
+    );
+    scene.run("apply p.toml chw.npy -o out.npy").fails(1, &["chw.npy", "--layout"]);
+    scene.run("apply p.toml chw.npy -o out.npy --layout chw").done();
+    assert_eq!(scene.read_array::<u8>("out.npy").0, [8, 8, 3]);
+    scene.run("apply p.toml far.npy -o out.png").fails(1, &["out.png", "save as .npy"]);
+    scene
+        .pipeline(r#"{type = "RandomCrop", size = 9}"#)
+        .run("apply p.toml far.npy -o out.npy")
+        .fails(1, &["far.npy", "step 1 (RandomCrop)"]);
+    scene
+        .pipeline(r#"{type = "RandomCorp"}"#)
+        .run("apply p.toml far.npy -o out.npy")
+        .fails(1, &["p.toml", "RandomCrop"]);
+    scene.run("apply cifar far.npy -o out.npy").fails(1, &["cifar10-train"]);
+}

@@ -1,0 +1,38 @@
+use stoker_tests::files::png;
+
+use crate::support::*;
+
+#[test]
+fn the_rate_is_the_median_of_three_epochs() {
+    let scene = Scene::new();
+    for number in 0..5 {
+        scene.file(&format!("d/a/{number}.png"), png(number));
+    }
+    scene.pipeline(r#"{type = "ToTensor"}"#);
+    for data in [
+        "d --batch-size 2 --workers 1",
+        "d --cache 1MB --workers 0 --device flex",
+        "d --unlabelled",
+    ] {
+        let found = scene.run(&format!("bench p.toml {data} --json")).done().json();
+        let mut epochs = numbers(&found["epochs"]);
+        epochs.sort_by(f64::total_cmp);
+        assert_eq!(
+            (epochs.len(), found["images_per_second"].as_f64(), found["count"].as_u64()),
+            (3, Some(epochs[1]), Some(5))
+        );
+        assert!(found["microseconds_per_image"]["batching"].as_f64() > Some(0.0));
+    }
+    scene.run(&format!("bench p.toml {}", coco(&scene))).done().prints(&[
+        "images/s on flex",
+        "reading",
+        "uploading",
+    ]);
+}
+
+#[test]
+fn a_batch_that_fails_gives_no_rate() {
+    let scene = Scene::new();
+    scene.file("d/1.png", png(1)).pipeline("").run("bench p.toml d").fails(1, &["ToTensor"]);
+    scene.file("d/2.png", "junk").run("bench imagenet-eval d").fails(1, &["d/2.png"]);
+}

@@ -1,0 +1,10 @@
+//! The program, run as a user runs it.
+
+mod apply;
+mod bench;
+mod check;
+mod download;
+mod manners;
+mod preview;
+mod stats;
+mod support;

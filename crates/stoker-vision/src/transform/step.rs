@@ -1,0 +1,26 @@
+//! Running one step, so that its errors name it and the file.
+
+use super::Transform;
+use crate::{Error, ErrorKind, Image, Result};
+
+/// [`Transform::apply`], but for leaving a file undecoded while more crops may follow.
+#[inline]
+pub fn run_step(step: &impl Transform, image: Image) -> Result<Image> {
+    let Some(path) = image.state.path.clone() else {
+        return step.transform(image).map_err(|error| name_step(step, error));
+    };
+    let mut output =
+        step.transform(image).map_err(|error| name_step(step, error).with_path(&path))?;
+    output.state.path.get_or_insert(path);
+    Ok(output)
+}
+
+/// A `Compose` names the step that failed itself, and a damaged file is no step's fault.
+#[cold]
+fn name_step(step: &dyn Transform, error: Error) -> Error {
+    match step.name() {
+        "Compose" => error,
+        _ if error.kind() == ErrorKind::BadFile => error,
+        name => error.with_context(name),
+    }
+}
