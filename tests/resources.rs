@@ -1,35 +1,14 @@
 //! Threads and memory of the whole process.
 
-#![allow(unsafe_code, reason = "a counting allocator")]
-
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use burn_stoker::batch::Upload;
 use burn_stoker::prelude::*;
+use stoker_tests::allocator::{Counting, allocations, live_bytes};
 use stoker_tests::files::{cifar_record, write};
 use stoker_tests::*;
 
-struct Counting;
-
-static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-
-// SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        LIVE_BYTES.fetch_add(layout.size(), Relaxed);
-        // SAFETY: the caller's promises are passed on.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        LIVE_BYTES.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: the caller's promises are passed on.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -49,7 +28,7 @@ fn memory_is_the_pixels_plus_the_batches_in_flight() {
     }
     epoch(&augmented(1).build().unwrap());
 
-    let before = LIVE_BYTES.load(Relaxed);
+    let before = live_bytes();
     let pipeline = Compose::new()
         .then(RandomCrop::new(32).padding(4))
         .then(ToTensor::new())
@@ -64,12 +43,50 @@ fn memory_is_the_pixels_plus_the_batches_in_flight() {
         .unwrap();
     for number in 0..50 {
         assert_eq!(loader.iter().flatten().count(), IMAGES / 8);
-        let used = LIVE_BYTES.load(Relaxed) - before;
+        let used = live_bytes() - before;
         assert!(
             used <= IMAGES * 3072 * 11 / 10 + (PREFETCH + 1) * BATCH_BYTES,
             "{used} bytes after epoch {number}"
         );
     }
+}
+
+fn cifar_loader(images: usize, batch_size: usize) -> Loader {
+    let stack = ImageStack::new(vec![0u8; images * 3072], [images, 3, 32, 32], Layout::Chw);
+    let pipeline = Compose::new()
+        .then(RandomCrop::new(32).padding(4))
+        .then(RandomHorizontalFlip::default())
+        .then(ToTensor::new())
+        .then(Normalize::cifar10());
+    let data = ArrayDataset::new(stack.unwrap(), 0..images).unwrap().transform_first(pipeline);
+    on_flex(data).batch_size(batch_size).shuffle(true).num_workers(0).build().unwrap()
+}
+
+#[test]
+fn the_cifar_pipeline_allocates_for_each_batch_and_not_for_each_sample() {
+    let _alone = ONE_AT_A_TIME.lock();
+    let [small, large] = [8, 256].map(|batch_size| {
+        let loader = cifar_loader(4 * batch_size, batch_size);
+        let epoch = |_| {
+            let before = allocations();
+            assert_eq!(loader.iter().flatten().count(), 4);
+            allocations() - before
+        };
+        // The first epoch fills the pools, and the test harness allocates now and then.
+        (0..5).map(epoch).min()
+    });
+    assert_eq!(small, large);
+}
+
+#[test]
+fn ten_times_the_data_adds_only_its_order_to_the_loader() {
+    let _alone = ONE_AT_A_TIME.lock();
+    let [_warm_up, small, large] = [500, 500, 5000].map(|images| {
+        let loader = cifar_loader(images, 50);
+        let before = live_bytes();
+        loader.iter().map(|_| live_bytes().saturating_sub(before)).max().unwrap()
+    });
+    assert!(large <= small + 4500 * size_of::<usize>() + 4096, "{small} bytes grew to {large}");
 }
 
 #[test]
@@ -82,9 +99,9 @@ fn the_byte_path_stages_a_quarter_of_the_bytes() {
             .try_batcher(ImageBatcher::new().upload(upload));
         let loader = builder.batch_size(64).num_workers(0).build().unwrap();
         assert_eq!(loader.iter().flatten().count(), 1);
-        let with_buffer = LIVE_BYTES.load(Relaxed);
+        let with_buffer = live_bytes();
         drop(loader);
-        (with_buffer as f64 - LIVE_BYTES.load(Relaxed) as f64) / f64::from(64 * 128 * 128 * 3)
+        (with_buffer as f64 - live_bytes() as f64) / f64::from(64 * 128 * 128 * 3)
     });
     assert_close(&staged, &[4.0, 1.0], 0.2);
 }

@@ -1,5 +1,6 @@
 //! NumPy's files and CIFAR's pickles, as `fixtures/make_arrays.py` wrote them.
 
+use burn_stoker::dataset::NpyBuilder;
 use burn_stoker::prelude::*;
 use stoker_tests::files::{cifar_pixels, gzip, tar, write};
 use stoker_tests::*;

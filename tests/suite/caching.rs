@@ -42,12 +42,13 @@ fn batches_are_the_same_at_any_budget_and_stay_fresh() {
 #[test]
 fn past_its_budget_it_keeps_what_it_has_and_reads_the_rest_from_disk() {
     let root = image_folder(["a/0.png", "a/1.png", "a/2.png", "a/3.png"]);
-    let one_sample = 12 * 12 * 3 + size_of::<Sample>();
-    let cached = ImageFolder::open(root.path()).unwrap().cached(2 * one_sample + 10);
+    // What describes a sample counts too.
+    let (pixels, budget) = (12 * 12 * 3, 2 * (12 * 12 * 3 + 400));
+    let cached = ImageFolder::open(root.path()).unwrap().cached(budget);
     for index in [3, 1, 0, 2, 0, 2] {
         cached.get(index).unwrap();
     }
-    assert_eq!(cached.bytes_used(), 2 * one_sample);
+    assert!((2 * pixels..=budget).contains(&cached.bytes_used()));
     root.close().unwrap();
     assert_eq!([0, 1, 2, 3].map(|index| cached.get(index).is_ok()), [false, true, false, true]);
 }

@@ -1,5 +1,6 @@
 //! `ImageList`, on lists as people save them.
 
+use burn_stoker::dataset::ImageListBuilder;
 use burn_stoker::prelude::*;
 use stoker_tests::assert_refused;
 use stoker_tests::files::{image_folder, write};

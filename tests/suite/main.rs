@@ -7,6 +7,7 @@ mod burn_interop;
 #[cfg(feature = "burn-items")]
 mod burn_items;
 mod caching;
+mod changing_files;
 mod cifar;
 mod distributed;
 mod downloads;
@@ -17,6 +18,7 @@ mod lists;
 mod loader;
 mod mixing;
 mod real_images;
+mod released;
 mod resume;
 mod samplers;
 mod spatial;

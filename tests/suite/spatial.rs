@@ -108,10 +108,11 @@ fn folders_pair_images_with_the_class_ids_of_palette_masks() {
     assert_eq!(Vec::from_iter(std::collections::BTreeSet::from_iter(padded)), [0, 1, 2, 3, 4, 255]);
 
     copy("interlaced.png", "b_mask.png");
-    assert_refused(folder.get(0), &["sample 0", "b_mask.png", "colours"]);
+    let folder = || builder.build().unwrap();
+    assert_refused(folder().get(0), &["sample 0", "b_mask.png", "colours"]);
     copy("palette.png", "b_mask.png");
     write(root.path().join("b.jpg"), files::png(0));
-    assert_refused(folder.get(0), &["b_mask.png", "37x53", "12x12"]);
+    assert_refused(folder().get(0), &["b_mask.png", "37x53", "12x12"]);
     copy("palette.png", "d_mask.png");
     assert_refused(builder.build(), &["d_mask.png", "no image"]);
     copy("baseline.jpg", "c.jpg");

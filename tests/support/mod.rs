@@ -17,8 +17,13 @@ mod manual {
     struct Backends;
     #[doc = include_str!("../../docs/distributed.md")]
     struct Distributed;
+    #[doc = include_str!("../../docs/extending.md")]
+    struct Extending;
+    #[doc = include_str!("../../docs/reproducibility.md")]
+    struct Reproducibility;
 }
 
+pub mod allocator;
 pub mod files;
 pub mod server;
 

@@ -1,0 +1,71 @@
+"""Write valid inputs for each fuzz target to start from, into corpus/."""
+
+import gzip
+import io
+import json
+import struct
+import tarfile
+from pathlib import Path
+
+HERE = Path(__file__).parent
+ROOT = HERE.parent
+
+
+def idx() -> list[bytes]:
+    labels = struct.pack(">4BI", 0, 0, 8, 1, 2) + bytes([1, 2])
+    images = struct.pack(">4B3I", 0, 0, 8, 3, 2, 2, 3) + bytes(range(12))
+    pairs = [(labels, images), (gzip.compress(labels), gzip.compress(images))]
+    return [bytes([len(first)]) + first + second for first, second in pairs]
+
+
+def cifar() -> list[bytes]:
+    record, file = bytes(3073), io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w") as archive:
+        for stem in ["test_batch", *(f"data_batch_{number}" for number in (2, 1, 5, 3, 4))]:
+            member = tarfile.TarInfo(f"cifar/{stem}.bin")
+            member.size = len(record)
+            archive.addfile(member, io.BytesIO(record))
+    return [record, bytes(3074), file.getvalue(), gzip.compress(file.getvalue())]
+
+
+def lists() -> list[bytes]:
+    texts = [
+        "path,label\na.png,cat\nb.png,dog\n",
+        "Pets\r\n\r\nFile;Class;x;y\r\na.png;7;1,5;2\r\nb.png;3;1.234,5;-1e3\r\n",
+        'a.png\t"cat;dog"\nb.png\tcat\n',
+    ]
+    return [text.encode(encoding) for text in texts for encoding in ("utf-8", "utf-16")]
+
+
+def pipelines() -> list[bytes]:
+    catalogue = (ROOT / "crates/stoker-vision/tests/catalogue.toml").read_text()
+    steps = [line.strip(" ,") for line in catalogue.splitlines() if line.strip().startswith("{")]
+    texts = [f"version = 1\ntransform = [{step}]\n" for step in steps]
+    texts.append('{"version": 1, "transform": [{"type": "FiveCrop", "size": 3}]}')
+    return [text.encode() for text in texts]
+
+
+def main() -> None:
+    coco = {
+        "images": [{"id": 1, "file_name": "a.png", "height": 9, "width": 7}],
+        "annotations": [{"image_id": 1, "category_id": 4, "bbox": [1, 2, 3.5, 4], "iscrowd": 0}],
+        "categories": [{"id": 4, "name": "cat"}],
+    }
+    seeds = {
+        "idx": idx(),
+        "cifar": cifar(),
+        "pickle": [path.read_bytes() for path in ROOT.glob("tests/fixtures/*.pickle")],
+        "list": lists(),
+        "annotations": [json.dumps(coco).encode()],
+        "pipeline": pipelines(),
+        "state": [path.read_bytes() for path in ROOT.glob("tests/released/*/state*.json")],
+    }
+    for target, inputs in seeds.items():
+        folder = HERE / "corpus" / target
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, content in enumerate(inputs):
+            (folder / f"seed-{number}").write_bytes(content)
+
+
+if __name__ == "__main__":
+    main()

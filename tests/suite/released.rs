@@ -1,0 +1,84 @@
+//! What each release stored and gave. Nothing under `released/` may be changed to make these pass.
+
+use burn_stoker::prelude::*;
+use burn_stoker::random::with_seed;
+use serde_json::{Value, from_value};
+use stoker_tests::*;
+
+fn path(name: &str) -> String {
+    format!("{}/released/0.1.0/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+fn json(name: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(path(name)).unwrap()).unwrap()
+}
+
+fn loader() -> Loader {
+    let images = ndarray::Array3::from_shape_vec((10, 4, 4), (0..160u8).collect()).unwrap();
+    let data = ArrayDataset::new(images, 0..10)
+        .unwrap()
+        .transform_first(Compose::load(path("pipeline.toml")).unwrap());
+    on_flex(data).batch_size(3).shuffle(true).seed(7).build().unwrap()
+}
+
+#[track_caller]
+fn assert_batches_from(start: usize, found: &[Seen]) {
+    let expected: Vec<Value> = from_value(json("batches.json")).unwrap();
+    assert_eq!(found.len(), expected.len() - start);
+    for (found, expected) in found.iter().zip(&expected[start..]) {
+        assert_eq!(Value::from(found.indices.clone()), expected["indices"]);
+        assert_close(
+            &found.images.concat(),
+            &from_value::<Vec<f64>>(expected["values"].clone()).unwrap(),
+            2e-6,
+        );
+    }
+}
+
+#[test]
+fn a_seed_gives_the_batches_that_it_gave() {
+    let loader = loader();
+    assert_batches_from(0, &[epoch(&loader), epoch(&loader)].concat());
+}
+
+#[test]
+fn a_saved_state_resumes_where_it_was() {
+    let loader = loader();
+    loader.restore(&from_value(json("state.json")).unwrap()).unwrap();
+    assert_batches_from(6, &epoch(&loader));
+}
+
+/// The shape, then means under weights that change with every value, so that a moved pixel shows.
+fn fingerprint(image: &Image) -> Vec<f64> {
+    let values = ToDtype::new(Depth::F32).apply(image).unwrap().to_vec::<f32>().unwrap();
+    let mean = |period: usize| {
+        let weighted =
+            values.iter().enumerate().map(|(at, &value)| f64::from(value) * (at % period) as f64);
+        weighted.sum::<f64>() / values.len() as f64
+    };
+    image.shape().map(|side| side as f64).into_iter().chain([2, 101, 10_007].map(mean)).collect()
+}
+
+/// Unlike the others, these figures are the release's own output: they show a change, not a fault.
+#[test]
+fn every_step_draws_and_does_what_it_did() {
+    let image = ndarray::Array3::from_shape_fn((375, 500, 3), |(y, x, c)| {
+        ((x * x / 97 + y * (c + 1)) % 200 + 20) as u8
+    });
+    let boxes =
+        Boxes::new([([100.0, 80.0, 400.0, 300.0], 0)], BoxFormat::Xyxy, [375, 500]).unwrap();
+    let target = (boxes, KeyPoints::new([[9.0; 2]], [375, 500]).unwrap());
+    let (steps, expected) =
+        (Compose::load(path("every_step.toml")).unwrap(), json("every_step.json"));
+    for (position, step) in steps.steps().enumerate() {
+        let run = |seed| {
+            with_seed(seed, || match step.name() {
+                "AugMix" => step.apply(&image),
+                _ => step.apply_with(&image, target.clone()).map(|(output, _)| output),
+            })
+        };
+        let found: Vec<_> = (0..2).flat_map(|seed| fingerprint(&run(seed).unwrap())).collect();
+        println!("{}", step.name());
+        assert_close(&found, &from_value::<Vec<f64>>(expected[position].clone()).unwrap(), 1e-4);
+    }
+}
