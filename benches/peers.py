@@ -1,4 +1,4 @@
-"""The other loaders' side of compare.py: for each line on standard input, one epoch and its rate.
+"""The other loaders' side of compare.py, which describes what a contender prints.
 
 usage: peers.py PEER WORKLOAD
 
@@ -8,7 +8,7 @@ Each peer imports its own libraries, since they do not all fit in one environmen
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,124 +16,205 @@ import numpy as np
 
 DATA = Path(os.environ["STOKER_DATA"])
 WORKERS = 2
-SIDE = 224
-MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
-BATCH_SIZES = {"photos": 64, "large": 8}
+SIDE, RESIZED, CIFAR_SIDE, CIFAR_PAD = 224, 256, 32, 4
+ERASING = 0.25
 
-Epoch = Callable[[], int]
-
-
-def files_of(workload: str) -> list[str]:
-    return sorted(str(path) for path in (DATA / workload).glob("*/*.JPEG"))
+Epoch = Callable[[], Iterator[int]]
+"""Gives the size of each batch."""
 
 
-class Files:
+class Workload:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.data = name if name in ("cifar", "large") else "photos"
+        self.batch_size = {"cifar": 128, "photos": 64, "large": 8}[self.data]
+        self.items: Any
+        if name == "cifar":
+            files = sorted(DATA.glob("cifar-10-batches-bin/data_batch_*.bin"))
+            records = np.concatenate([np.fromfile(file, "u1") for file in files]).reshape(-1, 3073)
+            self.items = records[:, 1:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1).copy()
+            figures = [[0.4914, 0.4822, 0.4465], [0.247, 0.2435, 0.2616]]
+        else:
+            self.items = sorted(str(path) for path in (DATA / self.data).glob("*/*.JPEG"))
+            figures = [[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]
+        self.mean, self.std = np.array(figures)
+
+
+class Mapped:
     """A map-style data set, as PyTorch and FFCV take one."""
 
-    def __init__(self, workload: str, load: Callable[[str], Any]) -> None:
-        self.paths, self.load = files_of(workload), load
+    def __init__(self, work: Workload, load: Callable[[Any], Any]) -> None:
+        self.items, self.load = work.items, load
 
     def __len__(self) -> int:
-        return len(self.paths)
+        return len(self.items)
 
     def __getitem__(self, index: int) -> tuple[Any, int]:
-        return self.load(self.paths[index]), index
+        return self.load(self.items[index]), index
 
 
-def in_pytorch(workload: str, load: Callable[[str], Any]) -> Epoch:
+def in_pytorch(work: Workload, load: Callable[[Any], Any]) -> Epoch:
     import torch
 
     torch.set_num_threads(1)
     loader = torch.utils.data.DataLoader(
-        Files(workload, load),
-        batch_size=BATCH_SIZES[workload],
+        Mapped(work, load),
+        batch_size=work.batch_size,
         shuffle=True,
         num_workers=WORKERS,
         persistent_workers=True,
     )
-    return lambda: sum(len(images) for images, _ in loader)
+    return lambda: (len(images) for images, _ in loader)
 
 
-def torchvision(workload: str) -> Epoch:
+def in_torchvision(work: Workload, read: Callable[[Any], Any], to_tensor: list[Any]) -> Epoch:
     import torch
-    from torchvision.io import decode_image
     from torchvision.transforms import v2
 
-    steps = [v2.RandomResizedCrop(SIDE), v2.RandomHorizontalFlip()]
-    finish = [v2.ToDtype(torch.float32, scale=True), v2.Normalize(MEAN, STD, inplace=True)]
-    pipeline = v2.Compose(steps + finish)
-    return in_pytorch(workload, lambda path: pipeline(decode_image(path, mode="RGB")))
+    if work.name == "cifar":
+        steps = [v2.RandomCrop(CIFAR_SIDE, CIFAR_PAD), v2.RandomHorizontalFlip()]
+    elif work.name == "evaluation":
+        steps = [v2.Resize(RESIZED), v2.CenterCrop(SIDE)]
+    else:
+        steps = [v2.RandomResizedCrop(SIDE), v2.RandomHorizontalFlip()]
+    finish = [v2.ToDtype(torch.float32, scale=True), v2.Normalize(work.mean, work.std, True)]
+    if work.name == "randaugment":
+        steps.append(v2.RandAugment())
+        finish.append(v2.RandomErasing(ERASING, inplace=True))
+    pipeline = v2.Compose(steps + to_tensor + finish)
+    return in_pytorch(work, lambda item: pipeline(read(item)))
 
 
-def albumentations(workload: str) -> Epoch:
+def torchvision(work: Workload) -> Epoch:
+    import torch
+    from torchvision.io import decode_image
+
+    if work.name == "cifar":
+        return in_torchvision(work, lambda array: torch.from_numpy(array).permute(2, 0, 1), [])
+    return in_torchvision(work, lambda path: decode_image(path, mode="RGB"), [])
+
+
+def open_in_pillow(item: Any) -> Any:
+    from PIL import Image
+
+    return Image.open(item).convert("RGB") if isinstance(item, str) else Image.fromarray(item)
+
+
+def pillow(work: Workload) -> Epoch:
+    from torchvision.transforms import v2
+
+    return in_torchvision(work, open_in_pillow, [v2.PILToTensor()])
+
+
+def albumentations(work: Workload) -> Epoch:
     os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
     import albumentations as a
     import cv2
 
+    def read(item: Any) -> Any:
+        return cv2.imread(item, cv2.IMREAD_COLOR_RGB) if isinstance(item, str) else item
+
     cv2.setNumThreads(0)
-    steps = [a.RandomResizedCrop((SIDE, SIDE)), a.HorizontalFlip()]
-    pipeline = a.Compose([*steps, a.Normalize(tuple(MEAN), tuple(STD)), a.ToTensorV2()])
-    return in_pytorch(
-        workload, lambda path: pipeline(image=cv2.imread(path, cv2.IMREAD_COLOR_RGB))["image"]
-    )
+    if work.name == "cifar":
+        padded = CIFAR_SIDE + 2 * CIFAR_PAD
+        steps = [a.PadIfNeeded(padded, padded), a.RandomCrop(CIFAR_SIDE, CIFAR_SIDE)]
+        steps.append(a.HorizontalFlip())
+    elif work.name == "evaluation":
+        steps = [a.SmallestMaxSize(RESIZED), a.CenterCrop(SIDE, SIDE)]
+    else:
+        steps = [a.RandomResizedCrop((SIDE, SIDE)), a.HorizontalFlip()]
+    pipeline = a.Compose([*steps, a.Normalize(tuple(work.mean), tuple(work.std)), a.ToTensorV2()])
+    return in_pytorch(work, lambda item: pipeline(image=read(item))["image"])
 
 
-def dali(workload: str) -> Epoch:
-    from nvidia.dali import Pipeline, fn
+def dali(work: Workload) -> Epoch:
+    from nvidia.dali import fn, pipeline_def, types
+    from nvidia.dali.auto_aug.rand_augment import rand_augment
 
-    paths, batch_size = files_of(workload), BATCH_SIZES[workload]
-    pipeline = Pipeline(batch_size=batch_size, num_threads=WORKERS, device_id=None)
-    with pipeline:
-        encoded, _ = fn.readers.file(files=paths, shuffle_after_epoch=True)
-        crops = fn.decoders.image_random_crop(encoded, device="cpu")
-        resized = fn.resize(crops, resize_x=SIDE, resize_y=SIDE)
-        mirror = fn.random.coin_flip()
-        pipeline.set_outputs(
-            fn.crop_mirror_normalize(resized, mirror=mirror, mean=MEAN * 255, std=STD * 255)
-        )
+    name, size, count = work.name, work.batch_size, len(work.items) // work.batch_size
+    finish = {"mean": work.mean * 255, "std": work.std * 255}
+
+    def shuffled() -> Iterator[Any]:
+        while True:
+            order = np.random.permutation(len(work.items))[: count * size]
+            yield from (work.items[indices] for indices in order.reshape(count, size))
+
+    def graph() -> Any:
+        if name == "cifar":
+            shift = fn.random.uniform(values=list(range(-CIFAR_PAD, CIFAR_PAD + 1)), shape=[2])
+            images = fn.slice(
+                fn.external_source(shuffled, layout="HWC"),
+                start=fn.cast(shift, dtype=types.INT32),
+                shape=[CIFAR_SIDE] * 2,
+                axes=[0, 1],
+                out_of_bounds_policy="pad",
+            )
+            return fn.crop_mirror_normalize(images, mirror=fn.random.coin_flip(), **finish)
+        encoded, _ = fn.readers.file(files=work.items, shuffle_after_epoch=True)
+        if name == "evaluation":
+            images = fn.resize(fn.decoders.image(encoded, device="cpu"), resize_shorter=RESIZED)
+            return fn.crop_mirror_normalize(images, crop=[SIDE] * 2, **finish)
+        images = fn.resize(fn.decoders.image_random_crop(encoded, device="cpu"), size=[SIDE] * 2)
+        if name == "randaugment":
+            images = rand_augment(images, n=2, m=9, interp_type=types.INTERP_NN)
+            if fn.random.coin_flip(probability=ERASING):
+                anchor, shape = (fn.random.uniform(range=[0.1, 0.5], shape=[2]) for _ in range(2))
+                images = fn.erase(images, anchor=anchor, shape=shape, normalized=True)
+        return fn.crop_mirror_normalize(images, mirror=fn.random.coin_flip(), **finish)
+
+    define = pipeline_def(graph, enable_conditionals=name == "randaugment")
+    pipeline = define(batch_size=size, num_threads=WORKERS, device_id=None)
     pipeline.build()
-    return lambda: sum(len(pipeline.run()[0]) for _ in range(len(paths) // batch_size))
+    return lambda: (len(pipeline.run()[0]) for _ in range(count))
 
 
-def ffcv(workload: str) -> Epoch:
-    """From its own packed file, which is written once and not timed."""
+def ffcv(work: Workload) -> Epoch:
+    """From its own packed file, which is written once."""
     import torch
     from ffcv import fields, transforms
     from ffcv.fields import decoders
     from ffcv.loader import Loader, OrderOption
     from ffcv.writer import DatasetWriter
-    from PIL import Image
 
     torch.set_num_threads(1)
-    packed = DATA / f"{workload}.beton"
+    packed = DATA / f"{work.data}.beton"
     if not packed.exists():
-        columns = {"x": fields.RGBImageField("jpg", jpeg_quality=90), "y": fields.IntField()}
-        decoded = Files(workload, lambda path: np.array(Image.open(path).convert("RGB")))
-        DatasetWriter(str(packed), columns, num_workers=WORKERS).from_indexed_dataset(decoded)
-    images = [
-        decoders.RandomResizedCropRGBImageDecoder((SIDE, SIDE)),
-        transforms.RandomHorizontalFlip(),
-        transforms.NormalizeImage(MEAN * 255, STD * 255, np.float32),
-        transforms.ToTensor(),
-        transforms.ToTorchImage(),
-    ]
+        images = fields.RGBImageField("raw" if work.name == "cifar" else "jpg", jpeg_quality=90)
+        writer = DatasetWriter(str(packed), {"x": images, "y": fields.IntField()}, num_workers=WORKERS)
+        writer.from_indexed_dataset(Mapped(work, lambda item: np.array(open_in_pillow(item))))
+    # The packed file takes the images' place in memory.
+    del work.items
+    flip = transforms.RandomHorizontalFlip()
+    if work.name == "cifar":
+        steps = [decoders.SimpleRGBImageDecoder(), transforms.RandomTranslate(CIFAR_PAD), flip]
+    elif work.name == "evaluation":
+        steps = [decoders.CenterCropRGBImageDecoder((SIDE, SIDE), ratio=SIDE / RESIZED)]
+    else:
+        steps = [decoders.RandomResizedCropRGBImageDecoder((SIDE, SIDE)), flip]
+    steps.append(transforms.NormalizeImage(work.mean * 255, work.std * 255, np.float32))
+    steps += [transforms.ToTensor(), transforms.ToTorchImage()]
     loader = Loader(
         str(packed),
-        batch_size=BATCH_SIZES[workload],
+        batch_size=work.batch_size,
         num_workers=WORKERS,
         order=OrderOption.RANDOM,
         drop_last=False,
-        pipelines={"x": images, "y": [decoders.IntDecoder(), transforms.ToTensor()]},
+        pipelines={"x": steps, "y": [decoders.IntDecoder(), transforms.ToTensor()]},
     )
-    return lambda: sum(len(images) for images, _ in loader)
+    return lambda: (len(images) for images, _ in loader)
 
 
 def main(peer: str, workload: str) -> None:
-    peers = {make.__name__: make for make in [torchvision, albumentations, dali, ffcv]}
-    epoch = peers[peer](workload)
+    peers = {make.__name__: make for make in [torchvision, pillow, albumentations, dali, ffcv]}
+    epoch = peers[peer](Workload(workload))
+    warm_up = epoch()
+    next(warm_up)
+    print("first batch", flush=True)
+    sum(warm_up)
+    print("warm", flush=True)
     for _ in sys.stdin:
         start = time.perf_counter()
-        images = epoch()
+        images = sum(epoch())
         print(images / (time.perf_counter() - start), flush=True)
 
 

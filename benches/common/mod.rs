@@ -1,5 +1,6 @@
 //! What the benchmarks share: their data, the reference pipelines, and a fair way to compare.
 
+pub mod fused;
 pub mod stock;
 
 use std::path::PathBuf;
@@ -22,25 +23,23 @@ pub fn data_folder() -> PathBuf {
     })
 }
 
-/// The `cifar` workload: pad 4, crop 32, flip, to f32 CHW, normalise.
-pub fn cifar_pipeline() -> Compose {
-    Compose::new()
-        .then(RandomCrop::new(32).padding(4))
-        .then(RandomHorizontalFlip::default())
-        .then(ToTensor::new())
-        .then(Normalize::cifar10())
+/// The batch size of the workloads on photos.
+pub const PHOTOS_BATCH: usize = 64;
+
+/// One of the `stoker` program's recipes.
+pub fn recipe(name: &str) -> Compose {
+    let recipes = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/stoker-cli/recipes");
+    Compose::load(format!("{recipes}/{name}.toml")).expect("the recipe is valid")
 }
 
-/// The batch size of the `photos` workload.
-pub const PHOTOS_BATCH: usize = 64;
+/// The `cifar` workload: pad 4, crop 32, flip, to f32 CHW, normalise.
+pub fn cifar_pipeline() -> Compose {
+    recipe("cifar10-train")
+}
 
 /// The `photos` workload: a random resized crop to 224, flip, to f32 CHW, normalise.
 pub fn photos_pipeline() -> Compose {
-    Compose::new()
-        .then(RandomResizedCrop::new(224))
-        .then(RandomHorizontalFlip::default())
-        .then(ToTensor::new())
-        .then(Normalize::imagenet())
+    recipe("imagenet-train")
 }
 
 /// Runs one epoch, and counts the images in its tensors.
@@ -57,16 +56,18 @@ const SHORTEST_TURN: Duration = Duration::from_millis(300);
 /// A name, and a function that runs one epoch and counts its images.
 pub type Contender<'a> = (&'a str, &'a dyn Fn() -> usize);
 
+/// The images per second of one turn.
+pub fn rate(epoch: &dyn Fn() -> usize) -> f64 {
+    let (start, mut images) = (Instant::now(), 0);
+    while start.elapsed() < SHORTEST_TURN {
+        images += epoch();
+    }
+    images as f64 / start.elapsed().as_secs_f64()
+}
+
 /// Lets the contenders take turns, so that a noisy moment hits them all, and prints each one's
 /// median rate and the median ratio of the first one's rate to its.
 pub fn alternate(contenders: &[Contender], rounds: usize) {
-    let rate = |epoch: &dyn Fn() -> usize| {
-        let (start, mut images) = (Instant::now(), 0);
-        while start.elapsed() < SHORTEST_TURN {
-            images += epoch();
-        }
-        images as f64 / start.elapsed().as_secs_f64()
-    };
     let round = |_| contenders.iter().map(|(_, epoch)| rate(epoch)).collect::<Vec<_>>();
     let rates: Vec<_> = (0..=rounds).map(round).collect();
     let after_warm_up = &rates[1..];

@@ -6,12 +6,14 @@ use std::hint::black_box;
 
 use burn_stoker::prelude::*;
 use burn_stoker::random::{self, Generator};
-use stoker_benches::{CIFAR_BATCH, WORKERS};
+
+use crate::{CIFAR_BATCH, WORKERS};
 
 const SIDE: usize = 32;
 const PAD: usize = 4;
 const IMAGE: usize = 3 * SIDE * SIDE;
 
+/// The images, and the figures of Normalize.
 pub struct Loop {
     /// Planar images, with a margin at both ends so that a shifted row can always be read whole.
     pixels: Vec<u8>,
@@ -20,6 +22,7 @@ pub struct Loop {
 }
 
 impl Loop {
+    /// Copies the images, and checks the loop against the library.
     pub fn new(cifar: &ArrayDataset) -> Result<Self, Box<dyn std::error::Error>> {
         let mut pixels = vec![0; PAD];
         for sample in cifar.iter() {
@@ -53,6 +56,7 @@ impl Loop {
         Ok(())
     }
 
+    /// Makes every batch once, and counts the images.
     pub fn epoch(&self) -> usize {
         let mut order: Vec<_> = (0..self.pixels.len() / IMAGE).collect();
         random::rng().shuffle(&mut order);

@@ -1,14 +1,13 @@
 //! The `cifar` workload on flex, beside burn's stock loader and a hand-fused loop.
 
-mod fused;
-
 use std::time::Duration;
 
 use burn::tensor::Device;
 use burn_stoker::prelude::*;
 use criterion::{Criterion, SamplingMode, Throughput};
 use stoker_benches::{
-    CIFAR_BATCH, Contender, WORKERS, alternate, cifar_pipeline, data_folder, run_epoch, stock,
+    CIFAR_BATCH, Contender, WORKERS, alternate, cifar_pipeline, data_folder, fused, run_epoch,
+    stock,
 };
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
