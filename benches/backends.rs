@@ -85,7 +85,7 @@ fn uploading(
 ) -> Outcome<Vec<(&'static str, Loader)>> {
     let build = |(name, upload)| {
         let builder = Loader::builder(dataset.clone().transform_first(pipeline.clone()))
-            .try_batcher(ImageBatcher::new().upload(upload));
+            .batcher(ImageBatcher::new().upload(upload));
         Ok((
             name,
             builder

@@ -21,7 +21,7 @@ fn main() -> Outcome {
         Loader::builder(split.transform_first(finish.clone()))
             .batch_size(100)
             .shuffle(true)
-            .try_batcher(HostBatcher::new())
+            .batcher(HostBatcher::new())
             .build()
     };
     let (train, test) = (loader(fashion.train()?)?, loader(fashion.test()?)?);

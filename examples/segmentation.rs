@@ -66,7 +66,7 @@ fn main() -> Outcome {
     // The test images keep their different sizes, and are padded to the largest of their batch.
     let test = Loader::builder(test?.transform(finish))
         .batch_size(10)
-        .try_batcher(ImageBatcher::new().pad_to_multiple(8))
+        .batcher(ImageBatcher::new().pad_to_multiple(8))
         .device(&device)
         .build()?;
 

@@ -55,6 +55,7 @@ def main() -> None:
         "idx": idx(),
         "cifar": cifar(),
         "pickle": [path.read_bytes() for path in ROOT.glob("tests/fixtures/*.pickle")],
+        "jpeg": [path.read_bytes() for path in ROOT.glob("crates/*/tests/reference/images/*.jp*")],
         "list": lists(),
         "annotations": [json.dumps(coco).encode()],
         "pipeline": pipelines(),

@@ -96,7 +96,7 @@ fn the_byte_path_stages_a_quarter_of_the_bytes() {
     // The buffer that was uploaded stays with the batcher, for the next batch.
     let staged = [Upload::Floats, Upload::Bytes].map(|upload| {
         let builder = on_flex(data.clone().transform_first(ToTensor::new()))
-            .try_batcher(ImageBatcher::new().upload(upload));
+            .batcher(ImageBatcher::new().upload(upload));
         let loader = builder.batch_size(64).num_workers(0).build().unwrap();
         assert_eq!(loader.iter().flatten().count(), 1);
         let with_buffer = live_bytes();

@@ -8,7 +8,7 @@ use burn_stoker::prelude::*;
 
 static LOADER: LazyLock<Loader<HostBatch>> = LazyLock::new(|| {
     let data = ArrayDataset::new(ndarray::Array3::<f32>::zeros((10, 8, 8)), 0..10).unwrap();
-    let builder = Loader::builder(data).try_batcher(HostBatcher::new());
+    let builder = Loader::builder(data).batcher(HostBatcher::new());
     builder.batch_size(3).shuffle(true).seed(7).num_workers(0).build().unwrap()
 });
 

@@ -28,7 +28,7 @@ macro_rules! shuffled {
 /// The indices and values of an epoch that never left the host.
 fn on_host(pipeline: Compose) -> (Vec<usize>, Vec<f32>) {
     let loader = shuffled!(
-        Loader::builder(numbered(13).transform_first(pipeline)).try_batcher(HostBatcher::new()),
+        Loader::builder(numbered(13).transform_first(pipeline)).batcher(HostBatcher::new()),
         &devices()[0].1
     );
     let batches: Vec<_> = loader.iter().map(Result::unwrap).collect();
@@ -61,7 +61,7 @@ fn every_way_to_every_device_gives_the_same_batches() {
             for upload in [Upload::Auto, Upload::Floats, Upload::Bytes] {
                 println!("{name} ({device:?}), {upload:?}, {layout:?}");
                 let builder = Loader::builder(numbered(13).transform_first(pipeline(layout)))
-                    .try_batcher(ImageBatcher::new().upload(upload));
+                    .batcher(ImageBatcher::new().upload(upload));
                 assert_equal(&shuffled!(builder, &device), &expected, 1e-5);
             }
             println!("{name}, on the device, {layout:?}");
@@ -85,13 +85,10 @@ fn what_cannot_travel_as_bytes_travels_as_floats() {
             let builder = || Loader::builder(numbered(13).transform_first(pipeline.clone()));
             assert_equal(&shuffled!(builder(), &device), &expected, 1e-5);
             assert_refused(
-                shuffled!(
-                    builder().try_batcher(ImageBatcher::new().upload(Upload::Bytes)),
-                    &device
-                )
-                .iter()
-                .next()
-                .unwrap(),
+                shuffled!(builder().batcher(ImageBatcher::new().upload(Upload::Bytes)), &device)
+                    .iter()
+                    .next()
+                    .unwrap(),
                 &["no longer bytes"],
             );
         }
@@ -139,7 +136,7 @@ fn half_precision_works_where_the_device_has_it() {
         {
             let loader = shuffled!(
                 Loader::builder(numbered(13).transform_first(pipeline(Layout::Chw)))
-                    .try_batcher(ImageBatcher::new().upload(upload).dtype(dtype)),
+                    .batcher(ImageBatcher::new().upload(upload).dtype(dtype)),
                 &device
             );
             if device.supports_dtype(dtype) {
@@ -208,7 +205,7 @@ fn masks_boxes_and_soft_targets_reach_every_device() {
         );
         let mixed = |device| {
             floats(
-                shuffled!(augmented(13).try_batcher(MixUp::new(13)), device)
+                shuffled!(augmented(13).batcher(MixUp::new(13)), device)
                     .iter()
                     .next()
                     .unwrap()

@@ -60,6 +60,6 @@ fn the_loaders_seed_reaches_through_burns_wrappers() {
 
 #[test]
 fn our_batcher_as_a_plain_burn_batcher_still_gives_indices() {
-    let loader = augmented(5).batch_size(5).batcher(ImageBatcher::new()).build().unwrap();
+    let loader = augmented(5).batch_size(5).burn_batcher(ImageBatcher::new()).build().unwrap();
     assert_eq!(indices(&epoch(&loader)), [0, 1, 2, 3, 4]);
 }

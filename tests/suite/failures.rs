@@ -99,10 +99,10 @@ fn a_failing_transform_is_reported_with_its_step() {
 #[test]
 fn a_failing_batcher_is_reported_with_its_samples() {
     assert_survives(&[12, 13, 14, 15], "samples [12, 13, 14, 15]", |fault| {
-        augmented(30).try_batcher(fault)
+        augmented(30).batcher(fault)
     });
     assert_survives(&[12, 13, 14, 15], "the batcher panicked", |fault| {
-        augmented(30).batcher::<ImageBatch>(fault)
+        augmented(30).burn_batcher::<ImageBatch>(fault)
     });
 }
 

@@ -15,8 +15,7 @@ fn mixed(
     let data = ArrayDataset::new(images, (0..1001).map(|index| index % 5))
         .unwrap()
         .transform_first(ToTensor::new().layout(layout));
-    let loader =
-        on_flex(data).batch_size(4).num_workers(workers).try_batcher(batcher).build().unwrap();
+    let loader = on_flex(data).batch_size(4).num_workers(workers).batcher(batcher).build().unwrap();
     loader
         .iter()
         .map(|batch| batch.map(|batch| (floats(batch.images), floats(batch.targets))).unwrap())
@@ -108,9 +107,21 @@ fn a_last_batch_of_one_works_and_smoothing_spreads_evenly() {
 #[test]
 fn bad_settings_and_labels_are_refused() {
     let first_batch = |batcher| {
-        augmented(4).batch_size(4).try_batcher(batcher).build().unwrap().iter().next().unwrap()
+        augmented(4).batch_size(4).batcher(batcher).build().and_then(|loader| Ok(loader.iter().next().unwrap()?))
     };
     assert_refused(first_batch(MixUp::new(3)), &["sample 3", "MixUp", "num_classes is 3"]);
     assert_refused(first_batch(MixUp::new(4).alpha(0.0)), &["alpha is 0"]);
     assert_refused(first_batch(MixUp::new(4).label_smoothing(f64::NAN)), &["label_smoothing"]);
+}
+
+#[test]
+fn a_batchers_bad_argument_is_refused_when_the_loader_is_built() {
+    assert_refused(
+        augmented(4).batcher(MixUpOrCutMix::new(4).mixup_alpha(0.0)).build(),
+        &["MixUp's alpha is 0"],
+    );
+    assert_refused(
+        augmented(4).batcher(ImageBatcher::new().pad_to_multiple(0)).build(),
+        &["pad_to_multiple"],
+    );
 }

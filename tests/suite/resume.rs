@@ -118,3 +118,15 @@ fn statistics_put_time_where_it_was_spent() {
         "{spent}"
     );
 }
+
+#[test]
+fn setting_the_restored_epoch_keeps_the_place_in_it() {
+    let [stopped, resumed] = [(); 2].map(|()| augmented(8).batch_size(2).build().unwrap());
+    stopped.iter().next();
+    let state = stopped.state().unwrap();
+    resumed.restore(&state).unwrap();
+    resumed.set_epoch(state.epoch());
+    assert_eq!(indices(&epoch(&resumed)), [2, 3, 4, 5, 6, 7]);
+    resumed.set_epoch(state.epoch());
+    assert_eq!(epoch(&resumed).len(), 4);
+}

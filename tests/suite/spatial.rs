@@ -41,7 +41,7 @@ fn images_and_lists_of_different_sizes_are_padded() {
         .transform(Compose::new().then(RandomHorizontalFlip::new(1.0)).then(ToTensor::new()));
     let loader = on_flex(data)
         .batch_size(3)
-        .try_batcher(ImageBatcher::new().pad_to_multiple(2))
+        .batcher(ImageBatcher::new().pad_to_multiple(2))
         .build()
         .unwrap();
     let batch = loader.iter().next().unwrap().unwrap();
@@ -152,4 +152,22 @@ fn coco_annotations_become_boxes() {
         open(&COCO.replace("\"height\": 12", "\"height\": 13")).unwrap().get(0),
         &["a.png", "12x12", "13x12"],
     );
+}
+
+#[test]
+fn a_target_that_transform_first_leaves_behind_is_refused_even_at_the_same_size() {
+    let mask = Mask::new(ndarray::Array2::<u8>::zeros((8, 8))).unwrap();
+    let data =
+        ArrayDataset::new(ndarray::Array3::<f32>::zeros((1, 8, 8)), [(mask, 1.0f32)]).unwrap();
+    let first_batch = |step: Box<dyn Transform>| {
+        let moved = data.clone().transform_first(step).transform_first(GaussianBlur::new(3));
+        on_flex(moved).build().unwrap().iter().next().unwrap()
+    };
+    assert_refused(
+        first_batch(Box::new(RandomHorizontalFlip::new(1.0))),
+        &["without its target", "`transform`"],
+    );
+    assert_refused(first_batch(Box::new(Rotate::new(30))), &["without its target"]);
+    first_batch(Box::new(CenterCrop::new(8))).unwrap();
+    first_batch(Box::new(RandomErasing::new(1.0))).unwrap();
 }

@@ -50,9 +50,9 @@ pub use tensor::{ImageTensorExt, NormalizeTensorExt};
 /// What most programs need: `use burn_stoker::prelude::*;`.
 pub mod prelude {
     pub use burn::data::dataloader::DataLoader;
-    pub use burn::data::dataset::Dataset;
+    pub use burn::data::dataset::{Dataset, DatasetError};
 
-    pub use crate::batch::{CutMix, ImageBatch, ImageBatcher, MixUp, MixUpOrCutMix};
+    pub use crate::batch::{Collate, CutMix, ImageBatch, ImageBatcher, MixUp, MixUpOrCutMix};
     pub use crate::dataset::{
         ArrayDataset, ChannelStatistics, Cifar10, Cifar100, CocoDetection, DatasetExt, Emnist,
         FashionMnist, ImageFiles, ImageFolder, ImageList, IntoSample, Kmnist, Labelled, Mnist, Npy,
@@ -61,13 +61,13 @@ pub mod prelude {
     };
     pub use crate::loader::Loader;
     pub use crate::sampler::{
-        ClassBalancedSampler, DistributedSampler, RandomSampler, Rank, SequentialSampler,
+        ClassBalancedSampler, DistributedSampler, RandomSampler, Rank, Sampler, SequentialSampler,
         SubsetRandomSampler, WeightedRandomSampler,
     };
     pub use crate::target::{BoxFormat, Boxes, KeyPoints, Mask, Target};
     pub use crate::transform::*;
     pub use crate::{
         ColorMode, DecodeOptions, Depth, Image, ImageStack, ImageTensorExt, Interpolation,
-        IntoImage, IntoMapper, Layout, NormalizeTensorExt, PaddingMode,
+        IntoImage, IntoMapper, Layout, NormalizeTensorExt, PaddingMode, Size,
     };
 }

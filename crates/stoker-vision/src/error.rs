@@ -178,3 +178,18 @@ impl fmt::Debug for Error {
         fmt::Display::fmt(self, f)
     }
 }
+
+#[cfg(feature = "burn-dataset")]
+impl From<Error> for burn_dataset::DatasetError {
+    fn from(error: Error) -> Self {
+        Self::new(error)
+    }
+}
+
+/// An `Error` that was wrapped comes back out whole.
+#[cfg(feature = "burn-dataset")]
+impl From<burn_dataset::DatasetError> for Error {
+    fn from(error: burn_dataset::DatasetError) -> Self {
+        Self::other(error)
+    }
+}

@@ -49,7 +49,7 @@ pub mod internal {
         stored_channels,
     };
     pub use crate::random::scope::{Key, has_drawn, in_sample_scope, in_scope, is_in_scope};
-    pub use crate::target::annotations::{require_canvas, with_target};
+    pub use crate::target::annotations::{fit_target, with_target, without_target};
     pub use crate::transform::convert::normalize::shifts_and_scales;
     pub use crate::transform::file::names as transform_names;
     pub use crate::transform::step::run_step;

@@ -1,7 +1,8 @@
 use burn::tensor::{Device, Int, Tensor, TensorData};
 
+use crate::Result;
 use crate::failure::incompatible;
-use crate::{Image, Result, Size};
+use crate::target::Target;
 
 /// A target that [`ImageBatcher`](super::ImageBatcher) can gather into a batch.
 ///
@@ -16,23 +17,18 @@ use crate::{Image, Result, Size};
 /// | [`Boxes`](crate::target::Boxes) | [`BoxesBatch`](super::BoxesBatch) |
 /// | [`KeyPoints`](crate::target::KeyPoints) | [`KeyPointsBatch`](super::KeyPointsBatch) |
 /// | two or three targets | as many batches |
+///
+/// The batcher first checks that the parts which [`Target`] names still lie on their image.
 #[diagnostic::on_unimplemented(
     message = "targets of type `{Self}` cannot be gathered into a batch",
     note = "implement `Collate` for it, or give the loader a `.batcher(..)`"
 )]
-pub trait Collate: Sized {
+pub trait Collate: Target + Sized {
     /// The targets of one batch.
     type Batch;
 
     /// Gathers one batch's targets, of which there is at least one, on `device`.
     fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch>;
-
-    /// Readies a target whose `image` is about to be padded to `padded`, at the right and bottom.
-    /// A target that lies on the image should check here that it still does.
-    fn fit(&mut self, image: &Image, padded: Size) -> Result<()> {
-        let _ = (image, padded);
-        Ok(())
-    }
 }
 
 macro_rules! collate_integers {
@@ -130,11 +126,6 @@ macro_rules! collate_tuple {
             fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
                 let parts: ($(Vec<$part>),*) = targets.into_iter().collect();
                 Ok(($($part::collate(parts.$position, device)?),*))
-            }
-
-            fn fit(&mut self, image: &Image, padded: Size) -> Result<()> {
-                $(self.$position.fit(image, padded)?;)*
-                Ok(())
             }
         }
     };

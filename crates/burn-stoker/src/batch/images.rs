@@ -1,7 +1,7 @@
 use std::fmt;
 
 use burn::tensor::{Device, FloatDType, Int, Tensor};
-use stoker_vision::internal::{render_batch, render_batch_as_bytes};
+use stoker_vision::internal::{fit_target, render_batch, render_batch_as_bytes};
 
 use super::canvas::Canvas;
 use super::indices::{blame, indices_of};
@@ -176,14 +176,13 @@ pub(super) fn check_alike<'a>(images: impl Images<'a>, indices: &[usize]) -> Res
 }
 
 /// Pads at the right and bottom.
-pub(super) fn pad_to(image: &Image, size: Size, fill: u16) -> Result<Image> {
+fn pad_to(image: &Image, size: Size) -> Result<Image> {
     Pad::new([
         0,
         0,
         size.width.saturating_sub(image.width()),
         size.height.saturating_sub(image.height()),
     ])
-    .fill(fill)
     .apply(image)
 }
 
@@ -216,6 +215,10 @@ fn require_alike(first: &Image, other: &Image) -> Result<()> {
 impl<I: IntoSample<Target: Collate>> TryBatcher<I> for ImageBatcher {
     type Batch = ImageBatch<<I::Target as Collate>::Batch>;
 
+    fn validate(&self) -> Result<()> {
+        self.padded_size(&[]).map(drop)
+    }
+
     fn try_batch(&self, items: Vec<I>, device: &Device) -> Result<Self::Batch> {
         let indices = indices_of(items.len());
         let mut samples = I::into_samples(items)?;
@@ -223,9 +226,10 @@ impl<I: IntoSample<Target: Collate>> TryBatcher<I> for ImageBatcher {
         let padded = self.padded_size(&sizes)?;
         for (position, sample) in samples.iter_mut().enumerate() {
             let blame = |error| blame(error, &indices, &[position]);
-            sample.target.fit(&sample.image, padded.unwrap_or(sizes[position])).map_err(blame)?;
+            fit_target(&mut sample.target, &sample.image, padded.unwrap_or(sizes[position]))
+                .map_err(blame)?;
             if let Some(size) = padded {
-                sample.image = pad_to(&sample.image, size, 0).map_err(blame)?;
+                sample.image = pad_to(&sample.image, size).map_err(blame)?;
             }
         }
         let images = self.stack(samples.iter().map(|sample| &sample.image), &indices, device)?;

@@ -32,11 +32,13 @@ impl Mixer {
         {
             return Err(argument(format!("{name} is {value}; give a number from 0 to 1")));
         }
-        if let Some(alpha) = [self.mixup_alpha, self.cutmix_alpha]
+        if let Some((name, alpha)) = [("MixUp", self.mixup_alpha), ("CutMix", self.cutmix_alpha)]
             .into_iter()
-            .find(|alpha| !(f64::MIN_POSITIVE..=1e9).contains(alpha))
+            .find(|(_, alpha)| !(f64::MIN_POSITIVE..=1e9).contains(alpha))
         {
-            return Err(argument(format!("alpha is {alpha}; give a number above 0, up to 1e9")));
+            return Err(argument(format!(
+                "{name}'s alpha is {alpha}; give a number above 0, up to 1e9, or turn it off with p or cutmix_p"
+            )));
         }
         if !(1..=MAX_CLASSES).contains(&self.num_classes) {
             return Err(argument(format!(
@@ -129,7 +131,7 @@ macro_rules! mixing_batcher {
     ($(#[$doc:meta])* $name:ident, cutmix_p = $cutmix_p:literal, $($(#[$setter_doc:meta])* $setter:ident => $field:ident),*) => {
         $(#[$doc])*
         ///
-        /// Give it to the loader with [`try_batcher`](crate::loader::LoaderBuilder::try_batcher).
+        /// Give it to the loader with [`batcher`](crate::loader::LoaderBuilder::batcher).
         /// The targets are `[batch, classes]` probabilities. A batch of one is left unmixed.
         #[derive(Debug, Clone)]
         #[must_use]
@@ -161,6 +163,10 @@ macro_rules! mixing_batcher {
 
         impl<I: IntoSample<Target = usize>> TryBatcher<I> for $name {
             type Batch = ImageBatch<Tensor<2>>;
+
+            fn validate(&self) -> Result<()> {
+                self.0.validate().map_err(|error| error.with_context(stringify!($name)))
+            }
 
             fn try_batch(&self, items: Vec<I>, device: &Device) -> Result<Self::Batch> {
                 self.0.mix(I::into_samples(items)?, device).map_err(|error| error.with_context(stringify!($name)))

@@ -46,11 +46,17 @@ use batcher_that_panics;
 /// burn's `Batcher`, for batchers that can fail.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot batch items of type `{I}`",
-    note = "the default batcher takes images whose target implements `Collate`; give the loader another with `.batcher(..)`"
+    note = "the default batcher takes images whose target implements `Collate`; give the loader another with `.batcher(..)`",
+    note = "a burn `Batcher` goes to `.burn_batcher(..)`"
 )]
 pub trait TryBatcher<I>: Send + Sync + 'static {
     /// What the loader yields.
     type Batch;
+
+    /// Checks the arguments, when the loader is built.
+    fn validate(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// Makes one batch on `device`.
     fn try_batch(&self, items: Vec<I>, device: &Device) -> Result<Self::Batch>;

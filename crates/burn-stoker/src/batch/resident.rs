@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 use burn::tensor::{DType, Device, FloatDType, Int, Tensor, TensorData};
-use stoker_vision::internal::{Gathering, bytes_of, gathering};
+use stoker_vision::internal::{Gathering, bytes_of, fit_target, gathering};
 
 use super::images::check_alike;
 use super::indices::indices_of;
@@ -108,9 +108,9 @@ impl<T: Collate> TryBatcher<Sample<T>> for ResidentBatcher {
 
     fn try_batch(&self, mut items: Vec<Sample<T>>, device: &Device) -> Result<Self::Batch> {
         let indices = indices_of(items.len());
-        items
-            .iter_mut()
-            .try_for_each(|sample| sample.target.fit(&sample.image, sample.image.size()))?;
+        items.iter_mut().try_for_each(|sample| {
+            fit_target(&mut sample.target, &sample.image, sample.image.size())
+        })?;
         let first = check_alike(items.iter().map(|sample| &sample.image), &indices)?;
         let plans: Option<Vec<_>> =
             items.iter().map(|sample| gathering(&sample.image, &self.stack)).collect();

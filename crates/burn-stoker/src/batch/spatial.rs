@@ -1,14 +1,12 @@
 //! Batches of masks, boxes and key points.
 
 use burn::tensor::{Bool, Device, Int, Tensor, TensorData};
-use stoker_vision::internal::require_canvas;
 
 use super::Collate;
-use super::images::pad_to;
 use crate::failure::incompatible;
 use crate::target::{Boxes, KeyPoints, Mask};
 use crate::transform::{ToDtype, Transform};
-use crate::{Depth, Image, Result, Size};
+use crate::{Depth, Result, Size};
 
 /// Each list, then `filler` up to the length of the longest. That length is at least 1, since not
 /// every backend has empty tensors.
@@ -43,12 +41,6 @@ impl Collate for Mask {
             TensorData::new(ids, [targets.len(), size.height, size.width]),
             device,
         ))
-    }
-
-    fn fit(&mut self, image: &Image, padded: Size) -> Result<()> {
-        require_canvas(self.image().size(), image)?;
-        *self = Self::new(pad_to(self.image(), padded, self.fill_id())?)?.fill(self.fill_id());
-        Ok(())
     }
 }
 
@@ -88,10 +80,6 @@ impl Collate for Boxes {
             counts: targets.iter().map(Self::len).collect(),
         })
     }
-
-    fn fit(&mut self, image: &Image, _: Size) -> Result<()> {
-        require_canvas(self.canvas(), image)
-    }
 }
 
 /// The key points of a batch, each image's padded to the longest list.
@@ -121,9 +109,5 @@ impl Collate for KeyPoints {
             visible: Tensor::from_data(TensorData::new(visible, [targets.len(), longest]), device),
             counts: targets.iter().map(|set| set.points().len()).collect(),
         })
-    }
-
-    fn fit(&mut self, image: &Image, _: Size) -> Result<()> {
-        require_canvas(self.canvas(), image)
     }
 }

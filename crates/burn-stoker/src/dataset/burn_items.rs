@@ -23,12 +23,14 @@ impl IntoSample for MnistItem {
     }
 }
 
-/// The target is burn's `Annotation`. Labels can be batched as they are; turn the other kinds into
-/// a target of your own with [`transform`](super::DatasetExt::transform).
+/// For items with one label. burn's masks and boxes would not move with their image, so they are refused.
 impl IntoSample for ImageDatasetItem {
-    type Target = Annotation;
+    type Target = usize;
 
-    fn into_sample(self) -> Result<Sample<Annotation>> {
+    fn into_sample(self) -> Result<Sample> {
+        let Annotation::Label(label) = self.annotation else {
+            return Err(incompatible("its annotation is not one label; read it with ImageList, SegmentationFolder or CocoDetection").with_path(&self.image_path));
+        };
         let (height, width) = (self.image_height, self.image_width);
         let shape = |values: usize| [height, width, values / height.saturating_mul(width).max(1)];
         let image = match self.image {
@@ -37,7 +39,7 @@ impl IntoSample for ImageDatasetItem {
             PixelData::F32(values) => from_values(values, shape),
         };
         let image = image.map_err(|error| error.with_path(&self.image_path))?;
-        Ok(Sample::new(image.with_path(self.image_path), self.annotation))
+        Ok(Sample::new(image.with_path(self.image_path), label))
     }
 }
 
@@ -47,18 +49,4 @@ fn from_values<P: crate::Pixel>(
 ) -> Result<Image> {
     let shape = shape(values.len());
     Image::from_vec(values, shape, Layout::Hwc)
-}
-
-impl crate::batch::Collate for Annotation {
-    type Batch = <usize as crate::batch::Collate>::Batch;
-
-    fn collate(targets: Vec<Self>, device: &burn::tensor::Device) -> Result<Self::Batch> {
-        let label = |annotation| match annotation {
-            Self::Label(label) => Ok(label),
-            _ => Err(incompatible(
-                "of burn's annotations, only a label can be batched; convert the others with `transform`",
-            )),
-        };
-        usize::collate(targets.into_iter().map(label).collect::<Result<_>>()?, device)
-    }
 }

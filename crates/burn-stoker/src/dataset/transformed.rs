@@ -6,7 +6,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use burn::data::dataset::{Dataset, DatasetError};
-use stoker_vision::internal::{Key, in_sample_scope, is_in_scope, run_step, with_target};
+use stoker_vision::internal::{
+    Key, in_sample_scope, is_in_scope, run_step, with_target, without_target,
+};
 
 use super::{Cached, IntoSample, Labelled, MultiView, Sample, assert_in_range};
 use crate::target::Target;
@@ -17,7 +19,8 @@ use crate::{Error, Image, Result, timing};
 pub trait DatasetExt<I: 'static, E: std::error::Error + Send + Sync + 'static>:
     Dataset<I, E> + Sized + 'static
 {
-    /// Transforms each sample's image, and leaves its target as it is.
+    /// Transforms each sample's image, and leaves its target as it is. A batch refuses masks, boxes
+    /// and key points that this leaves behind.
     fn transform_first(self, transform: impl Transform) -> TransformedFirst<Self, I::Target>
     where
         I: IntoSample,
@@ -25,7 +28,7 @@ pub trait DatasetExt<I: 'static, E: std::error::Error + Send + Sync + 'static>:
         TransformedFirst(Transformed::new(self, move |dataset: &Self, index| {
             read_and_transform(
                 || dataset.get(index).map_err(Error::other),
-                |image, _| run_step(&transform, image),
+                |image, _| without_target(image, |image| run_step(&transform, image)),
             )
         }))
     }
@@ -161,7 +164,7 @@ fn read_and_transform<I: IntoSample>(
         if !is_deferred {
             image.load()?;
         }
-        Ok(image)
+        Ok::<_, Error>(image)
     })?;
     Ok(Sample::new(image, target))
 }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use burn::data::dataset::{Dataset, DatasetError};
 use burn::tensor::{Device, Int, Tensor};
 
+use crate::Result;
 use crate::batch::{BoxesBatch, Collate};
 use crate::dataset::{
     ArrayDataset, CocoDetection, ImageFiles, Labelled, Sample, SegmentationFolder,
 };
 use crate::failure::incompatible;
 use crate::target::{Boxes, Mask, Parts, Target};
-use crate::{Image, Result, Size};
 
 /// The target of an [`AnyDataset`]'s sample.
 #[derive(Debug, Clone)]
@@ -78,14 +78,6 @@ impl Collate for AnyTarget {
             _ => Err(incompatible(
                 "targets of different kinds cannot share a batch; load each kind apart",
             )),
-        }
-    }
-
-    fn fit(&mut self, image: &Image, padded: Size) -> Result<()> {
-        match self {
-            Self::None | Self::Class(_) => Ok(()),
-            Self::Mask(mask) => mask.fit(image, padded),
-            Self::Boxes(boxes) => boxes.fit(image, padded),
         }
     }
 }

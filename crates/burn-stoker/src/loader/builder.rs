@@ -121,16 +121,16 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         self
     }
 
-    /// Any burn `Batcher`, in place of [`ImageBatcher`].
-    pub fn batcher<O>(
+    /// Any burn `Batcher`, in place of [`ImageBatcher`]. It can fail only by a panic.
+    pub fn burn_batcher<O>(
         self,
         batcher: impl Batcher<I, O> + 'static,
     ) -> LoaderBuilder<I, Box<dyn Batcher<I, O>>> {
         LoaderBuilder { read: self.read, batcher: Box::new(batcher), settings: self.settings }
     }
 
-    /// A batcher that can fail, in place of [`ImageBatcher`].
-    pub fn try_batcher<C: TryBatcher<I>>(self, batcher: C) -> LoaderBuilder<I, C> {
+    /// Another batcher than the default [`ImageBatcher`], such as `MixUp`.
+    pub fn batcher<C: TryBatcher<I>>(self, batcher: C) -> LoaderBuilder<I, C> {
         LoaderBuilder { read: self.read, batcher, settings: self.settings }
     }
 
@@ -155,6 +155,7 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
             prefetch,
             device,
         } = self.settings;
+        self.batcher.validate()?;
         let sampler = choose_sampler(sampler, shuffle)?;
         let num_samples = catch_panic("the sampler", || {
             sampler.validate(dataset_len).map(|()| sampler.num_samples(dataset_len))

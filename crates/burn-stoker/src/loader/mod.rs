@@ -112,9 +112,11 @@ impl<O: Send + 'static> Loader<O> {
         self.epochs.peek().epoch
     }
 
-    /// Makes `epoch` the next one, to repeat an epoch or to skip ahead.
+    /// Makes `epoch` the next one, to repeat an epoch or to skip ahead. If that is the epoch that
+    /// was just [restored](Self::restore), it still goes on from the middle.
     pub fn set_epoch(&self, epoch: u64) {
-        self.epochs.set(Place { epoch, position: 0 });
+        let next = self.epochs.peek();
+        self.epochs.set(if next.epoch == epoch { next } else { Place { epoch, position: 0 } });
     }
 }
 

@@ -36,8 +36,7 @@ impl Loader {
             (0..TRIAL_RUNS)
                 .try_for_each(|seed| with_seed(seed, || pipeline.apply(&first)).map(drop))?;
         }
-        Ok(Self::builder(dataset.transform_first(pipeline))
-            .try_batcher(ResidentBatcher::new(stack)))
+        Ok(Self::builder(dataset.transform_first(pipeline)).batcher(ResidentBatcher::new(stack)))
     }
 }
 

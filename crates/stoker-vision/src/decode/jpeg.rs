@@ -104,7 +104,10 @@ impl Jpeg {
     /// Grey takes one byte a pixel. Colour takes four, of which the last is padding, since those
     /// resize faster than three.
     pub fn decode(&self, region: &Region) -> Result<Decoded> {
-        // Whatever libjpeg-turbo balks at gets a second opinion, so that both builds take the same files.
+        // Whatever one decoder balks at gets a second opinion, so that every build takes the same files.
+        if let Some(decoded) = super::baseline::decode(self, region) {
+            return Ok(decoded);
+        }
         #[cfg(feature = "turbojpeg")]
         if let Some(decoded) = super::turbojpeg::decode(self, region) {
             return Ok(decoded);

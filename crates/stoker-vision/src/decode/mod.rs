@@ -1,5 +1,6 @@
 //! Reading image files, whose format is told by their content.
 
+mod baseline;
 mod common;
 mod jpeg;
 mod options;

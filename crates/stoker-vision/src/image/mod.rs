@@ -65,6 +65,10 @@ pub(crate) struct State {
     pub(crate) path: Option<Arc<Path>>,
     /// The parts of a target that are going through a pipeline with the image.
     pub(crate) annotations: Option<Arc<crate::target::Annotations>>,
+    /// Whether its pixels have moved since the flag was last cleared.
+    pub(crate) has_moved: bool,
+    /// Whether it has moved without its target, in a way that its size does not show.
+    pub(crate) has_left_target: bool,
     /// The image is the source's first `channels` channels, or its first one repeated.
     channels: usize,
     repeats_first_channel: bool,
@@ -91,6 +95,8 @@ impl State {
             encoded: None,
             path: None,
             annotations: None,
+            has_moved: false,
+            has_left_target: false,
             channels,
             repeats_first_channel: false,
             rows: Axis::identity(height),
@@ -131,6 +137,8 @@ impl Image {
         *state = State {
             path: state.path.take(),
             annotations: state.annotations.take(),
+            has_moved: state.has_moved,
+            has_left_target: state.has_left_target,
             layout: state.layout,
             normalizations: state.normalizations,
             ..State::new(source)

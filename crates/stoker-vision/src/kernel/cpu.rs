@@ -5,6 +5,7 @@ pub(crate) enum Level {
     /// The build target's baseline: SSE2 on x86-64, NEON on 64-bit Arm.
     Plain,
     #[cfg(target_arch = "x86_64")]
+    /// With BMI2.
     Avx2,
     /// With VBMI, which only look-up tables use.
     #[cfg(target_arch = "x86_64")]
@@ -14,7 +15,7 @@ pub(crate) enum Level {
 #[inline]
 fn detected() -> Level {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
         let has_vbmi =
             is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vbmi");
         return if has_vbmi { Level::Avx512 } else { Level::Avx2 };
@@ -37,7 +38,7 @@ pub(crate) fn level() -> Level {
 #[inline(always)]
 pub(crate) fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2")]
+    #[target_feature(enable = "avx2,bmi2")]
     fn avx2<R>(kernel: impl FnOnce() -> R) -> R {
         kernel()
     }
@@ -45,7 +46,7 @@ pub(crate) fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
     match level() {
         Level::Plain => kernel(),
         #[cfg(target_arch = "x86_64")]
-        // SAFETY: `level` found AVX2 on this processor.
+        // SAFETY: `level` found AVX2 and BMI2 on this processor.
         Level::Avx2 | Level::Avx512 => unsafe { avx2(kernel) },
     }
 }

@@ -24,7 +24,7 @@ const CHROMA_STEPS: Block = [
 ];
 
 /// The cosine transform in 13-bit fixed point, a frequency to a row.
-const COSINES: Block = [
+pub(super) const COSINES: Block = [
     [8192, 8192, 8192, 8192, 8192, 8192, 8192, 8192],
     [11363, 9633, 6437, 2260, -2260, -6437, -9633, -11363],
     [10703, 4433, -4433, -10703, -10703, -4433, 4433, 10703],
@@ -285,9 +285,7 @@ fn to_rgb(luma: &Plane, chroma: &[Plane; 2], [height, width]: [usize; 2], output
                     [((3 * middle + left + 8) >> 4) - 128, ((3 * middle + right + 7) >> 4) - 128];
             }
         }
-        for (plane, [by_cb, by_cr]) in
-            [[0, 91881], [-22554, -46802], [116130, 0]].into_iter().enumerate()
-        {
+        for (plane, [by_cb, by_cr]) in super::ycbcr::CHROMA_WEIGHTS.into_iter().enumerate() {
             let inputs = luma
                 .row(y)
                 .iter()

@@ -9,6 +9,7 @@ pub(crate) mod bilinear;
 pub(crate) mod color;
 pub(crate) mod cpu;
 pub(crate) mod filter;
+pub(crate) mod idct;
 pub(crate) mod jpeg;
 pub(crate) mod reduce;
 pub(crate) mod render;
@@ -21,6 +22,7 @@ pub(crate) mod table;
 #[cfg(test)]
 mod tests;
 pub(crate) mod warp;
+pub(crate) mod ycbcr;
 
 /// Values in memory, and the distances between neighbours, counted in values.
 #[derive(Debug, Clone, Copy)]

@@ -65,6 +65,7 @@ impl Image {
     /// Call it before the image itself moves.
     #[inline]
     pub(crate) fn follow(&mut self, change: Move) -> Result<()> {
+        self.state.has_moved |= !matches!(change, Move::Crop { size, .. } if size == self.size());
         match &mut self.state.annotations {
             Some(annotations) => Arc::make_mut(annotations).follow(change),
             None => Ok(()),
@@ -91,7 +92,10 @@ pub(crate) fn keeping_annotations(
     let (size, moves) = (image.size(), annotations.moves.load(Ordering::Relaxed));
     let mut output = step(image)?;
     if output.state.annotations.is_none() {
-        if output.size() != size || annotations.moves.load(Ordering::Relaxed) != moves {
+        if output.size() != size
+            || output.state.has_moved
+            || annotations.moves.load(Ordering::Relaxed) != moves
+        {
             return Err(Error::incompatible(
                 "it moves the pixels and makes a new image, which the target cannot follow; \
                  move them with Image's own methods, in a step of their own",
@@ -117,19 +121,11 @@ pub fn with_target(
 
     let mut parts = Parts::default();
     target.parts(&mut parts);
-    let Parts { masks, boxes, key_points } = parts;
-    let canvases = masks
-        .iter()
-        .map(|mask| mask.image().size())
-        .chain(boxes.iter().map(|boxes| boxes.canvas()));
-    let canvases: Vec<_> =
-        canvases.chain(key_points.iter().map(|points| points.canvas())).collect();
-    if canvases.is_empty() {
+    if parts.is_empty() {
         return step(image);
     }
-    for canvas in canvases {
-        require_canvas(canvas, &image)?;
-    }
+    parts.require_on(&image)?;
+    let Parts { masks, boxes, key_points } = parts;
     image.state.annotations = Some(Arc::new(Annotations {
         masks: copy(&masks),
         boxes: copy(&boxes),
@@ -145,14 +141,59 @@ pub fn with_target(
     Ok(output)
 }
 
-/// Refuses a target on a `canvas` that is not the size of `image`.
-pub fn require_canvas(canvas: Size, image: &Image) -> Result<()> {
-    if canvas == image.size() {
+/// Runs `step` on the image alone, and notes if that moves it away from its target.
+#[inline]
+pub fn without_target(
+    mut image: Image,
+    step: impl FnOnce(Image) -> Result<Image>,
+) -> Result<Image> {
+    let (size, had_left) = (image.size(), image.state.has_left_target);
+    image.state.has_moved = false;
+    let mut output = step(image)?;
+    // A new size is left to tell for itself, since the caller may go on to resize the target to match.
+    output.state.has_left_target |= had_left || (output.state.has_moved && output.size() == size);
+    Ok(output)
+}
+
+/// Checks that the target still lies on `image`, and pads its masks as the image is about to be.
+#[inline]
+pub fn fit_target(target: &mut impl Target, image: &Image, padded: Size) -> Result<()> {
+    let mut parts = Parts::default();
+    target.parts(&mut parts);
+    if parts.is_empty() {
         return Ok(());
     }
-    let error = Error::incompatible(format!(
-        "the image is {}, but its target is for one of {canvas}; make them alike, and move both with `transform`, not `transform_first`",
-        image.size()
-    ));
-    Err(image.blame(error))
+    parts.require_on(image)?;
+    let padding = [0, 0, padded.width - image.width(), padded.height - image.height()].into();
+    parts
+        .masks
+        .into_iter()
+        .try_for_each(|mask| mask.follow(Move::Pad(padding, PaddingMode::Constant)))
+}
+
+impl Parts<'_> {
+    #[inline]
+    fn is_empty(&self) -> bool {
+        self.masks.is_empty() && self.boxes.is_empty() && self.key_points.is_empty()
+    }
+
+    fn require_on(&self, image: &Image) -> Result<()> {
+        let masks = self.masks.iter().map(|mask| mask.image().size());
+        let mut canvases = masks
+            .chain(self.boxes.iter().map(|boxes| boxes.canvas()))
+            .chain(self.key_points.iter().map(|points| points.canvas()));
+        let problem = match canvases.find(|&canvas| canvas != image.size()) {
+            Some(canvas) => format!(
+                "the image is {}, but its target is for one of {canvas}; make them alike, and",
+                image.size()
+            ),
+            None if image.state.has_left_target => {
+                "the image was flipped, turned or shifted without its target;".into()
+            }
+            None => return Ok(()),
+        };
+        Err(image.blame(Error::incompatible(format!(
+            "{problem} move both with `transform`, not `transform_first`"
+        ))))
+    }
 }

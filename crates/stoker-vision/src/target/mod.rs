@@ -10,7 +10,7 @@ pub use boxes::{BoxFormat, Boxes};
 pub use key_points::KeyPoints;
 pub use mask::Mask;
 
-/// A target that can go through a pipeline with its image.
+/// A target that can go through a pipeline with its image, and into a batch.
 ///
 /// A target with nothing to move, such as a class, needs an empty implementation.
 ///
@@ -30,6 +30,10 @@ pub use mask::Mask;
 ///     }
 /// }
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not known as a target",
+    note = "add `impl Target for {Self} {{}}`, with `parts` if it holds masks, boxes or key points"
+)]
 pub trait Target {
     /// Passes `parts` on to each mask, set of boxes and set of key points that this holds.
     fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {

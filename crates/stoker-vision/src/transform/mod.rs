@@ -61,7 +61,10 @@ use crate::{Image, IntoImage, Result};
 /// assert_eq!(half.shape(), [4, 8, 3]);
 /// # Ok::<(), stoker_vision::Error>(())
 /// ```
-#[diagnostic::on_unimplemented(note = "to use a closure as a transform, wrap it in `Lambda::new`")]
+#[diagnostic::on_unimplemented(
+    note = "to use a closure as a transform, wrap it in `Lambda::new`",
+    note = "MixUp and CutMix work on batches: give them to the loader's `.batcher(..)`"
+)]
 pub trait Transform: Any + Send + Sync {
     /// Does the step. Implement this, and call [`apply`](Self::apply).
     fn transform(&self, image: Image) -> Result<Image>;
@@ -102,6 +105,28 @@ pub trait Transform: Any + Send + Sync {
     #[doc(hidden)]
     fn unwrapped(&self) -> Option<&dyn Any> {
         None
+    }
+}
+
+/// `None` leaves the image as it is, for a step that a setting turns off.
+impl<T: Transform> Transform for Option<T> {
+    fn transform(&self, image: Image) -> Result<Image> {
+        match self {
+            Some(step) => step.transform(image),
+            None => Ok(image),
+        }
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.as_ref().map_or(Ok(()), T::validate)
+    }
+
+    fn name(&self) -> &str {
+        self.as_ref().map_or("Identity", T::name)
+    }
+
+    fn unwrapped(&self) -> Option<&dyn Any> {
+        Some(self.as_ref().map_or(&Identity {}, |step| step.unwrapped().unwrap_or(step)))
     }
 }
 

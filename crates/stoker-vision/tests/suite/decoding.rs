@@ -46,7 +46,9 @@ fn every_kind_of_file_decodes_upright_to_pillows_rgb() {
             "{name}"
         );
         // The JPEG standard leaves the rounding of its transform and upsampling to the decoder.
-        let is_lossy = bytes(&name).starts_with(b"\xff\xd8");
+        // The usual kinds have a decoder here, which rounds as Pillow's does.
+        let is_lossy =
+            ["progressive.jpg", "stored_rgb.jpg", "cmyk.jpg", "ycck.jpg"].contains(&name.as_str());
         let (largest, mean) = (
             largest_difference(&values(&image), &values(&expected)),
             mean_difference(&image, &expected),
@@ -163,6 +165,26 @@ fn a_jpeg_cut_short_fails_even_where_the_crop_is_whole() {
     assert_refused(Image::decode(cut.to_vec()), &["JPEG", "cut short"]);
     assert_refused(Image::decode([cut, &[0; 4000]].concat()), &["JPEG", "cut short"]);
     assert_refused(loaded(Image::decode([cut, b"\xff\xd9"].concat())), &["JPEG", "damaged"]);
+}
+
+#[test]
+fn a_jpeg_with_any_byte_changed_decodes_or_is_refused() {
+    let mut rng = stoker_vision::random::Generator::new(0);
+    for name in ["baseline.jpg", "restarts.jpg", "half_chroma.jpeg", "gray.jpg"] {
+        let (whole, mut refused) = (bytes(name), 0);
+        for at in 0..whole.len() {
+            let mut file = whole.clone();
+            file[at] ^= 1 + rng.below(255) as u8;
+            let crop = RandomCrop::new(9).pad_if_needed(true);
+            if let Err(error) =
+                Image::decode(file).and_then(|image| with_seed(at as u64, || crop.apply(image)))
+            {
+                assert_eq!(error.kind(), ErrorKind::BadFile, "{name}, byte {at}: {error}");
+                refused += 1;
+            }
+        }
+        assert!((1..whole.len()).contains(&refused));
+    }
 }
 
 #[test]

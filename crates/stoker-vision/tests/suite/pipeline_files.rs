@@ -140,3 +140,11 @@ fn deep_nesting_is_refused() {
     );
     assert_refused(format!("[{}a]", "a.".repeat(100_000)).parse::<Compose>(), &["TOML"]);
 }
+
+#[test]
+fn an_optional_step_is_itself_or_the_identity() {
+    let optional = Compose::new().then(Some(Pad::new(1))).then(None::<Pad>);
+    let plain = Compose::new().then(Pad::new(1)).then(Identity::new());
+    assert_eq!(optional.to_toml().unwrap(), plain.to_toml().unwrap());
+    assert_eq!(optional.apply(ndarray::Array2::<u8>::zeros((2, 2))).unwrap().shape(), [4, 4, 1]);
+}

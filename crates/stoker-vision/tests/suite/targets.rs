@@ -264,3 +264,14 @@ fn a_users_step_moves_the_target_or_is_refused() {
     );
     assert_refused(RandomIoUCrop::new().apply(array![[0u8]]), &["no boxes", "`transform`"]);
 }
+
+#[test]
+fn a_step_that_makes_a_new_image_and_then_moves_it_is_refused() {
+    let renewed = |image: Image| Image::from_array(image.to_array::<u8>()?, image.layout());
+    let image = ndarray::Array3::<u8>::zeros((8, 8, 3));
+    let boxes = Boxes::new([([0.0, 0.0, 1.0, 1.0], 0)], BoxFormat::Xyxy, 8).unwrap();
+    let in_one_step = Lambda::new(move |image| Ok(renewed(image)?.flip_horizontal()));
+    assert_refused(in_one_step.apply_with(&image, boxes.clone()), &["a step of their own"]);
+    let in_two = Compose::new().then(Lambda::new(renewed)).then(RandomHorizontalFlip::new(1.0));
+    assert_eq!(in_two.apply_with(&image, boxes).unwrap().1.coordinates(), [[7.0, 0.0, 8.0, 1.0]]);
+}

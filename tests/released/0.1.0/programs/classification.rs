@@ -65,7 +65,7 @@ fn train_loader(
     Loader::builder(files.clone().transform_first(train_preset(policy)))
         .batch_size(BATCH)
         .sampler(DistributedSampler::new(sampler, Rank::new(rank, PROCESSES)?))
-        .try_batcher(mixing)
+        .batcher(mixing)
         .seed(7)
         .num_workers(2)
         .device(&Device::flex().autodiff())

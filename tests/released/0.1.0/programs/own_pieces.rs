@@ -8,7 +8,7 @@ use burn_stoker::batch::{BoxesBatch, Collate, KeyPointsBatch};
 use burn_stoker::prelude::*;
 use burn_stoker::sampler::{Epoch, Order, Sampler};
 use burn_stoker::target::Parts;
-use burn_stoker::{Error, ErrorKind, Result, Size, random};
+use burn_stoker::{Error, ErrorKind, Result, random};
 use ndarray::{Array3, s};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -61,7 +61,7 @@ impl Pack {
 
 impl Dataset<Sample<Marker>> for Pack {
     fn get(&self, index: usize) -> Result<Sample<Marker>, DatasetError> {
-        self.read(index).map_err(DatasetError::new)
+        Ok(self.read(index)?)
     }
 
     fn len(&self) -> usize {
@@ -89,12 +89,6 @@ impl Collate for Marker {
     fn collate(markers: Vec<Self>, device: &Device) -> Result<Self::Batch> {
         let fields = |marker: Self| (marker.outline, marker.centre, marker.weight);
         Collate::collate(markers.into_iter().map(fields).collect(), device)
-    }
-
-    // Without this, a batch would accept parts that a resize had left behind.
-    fn fit(&mut self, image: &Image, padded: Size) -> Result<()> {
-        self.outline.fit(image, padded)?;
-        self.centre.fit(image, padded)
     }
 }
 
@@ -196,7 +190,7 @@ fn main() -> Outcome {
     // The data set's own error arrives whole, and costs only its batch.
     std::fs::write(&path, &std::fs::read(&path)?[..20 * RECORD - 1])?;
     let errors: Vec<_> =
-        loader(&path, 2)?.iter().filter_map(Result::err).map(Error::other).collect();
+        loader(&path, 2)?.iter().filter_map(Result::err).map(Error::from).collect();
     let [error] = &errors[..] else { panic!("expected one error: {errors:?}") };
     assert_eq!(error.kind(), ErrorKind::BadFile);
     assert_eq!((error.samples(), error.path()), (&[19][..], Some(&*path)));

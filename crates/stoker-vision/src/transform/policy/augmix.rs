@@ -97,7 +97,7 @@ impl Transform for AugMix {
         let mut add = |mut image: Image, weight: f64| {
             let planes = image.render_as(Layout::Chw)?;
             with_pixel!(planes.depth, P => add_scaled(&mut sums, planes.values::<P>(), weight as f32));
-            Ok(())
+            Ok::<_, Error>(())
         };
         add(image.clone(), original_weight)?;
         for weight in rng.dirichlet(self.alpha, self.mixture_width) {
