@@ -24,7 +24,10 @@ pub struct Loop {
 impl Loop {
     /// Copies the images, and checks the loop against the library.
     pub fn new(cifar: &ArrayDataset) -> Result<Self, Box<dyn std::error::Error>> {
-        let mut pixels = vec![0; PAD];
+        let mut pixels = Vec::with_capacity(cifar.len() * IMAGE + 2 * PAD);
+        // As the library's own copy has them.
+        stoker_vision::internal::prefer_huge_pages(&mut pixels);
+        pixels.extend([0; PAD]);
         for sample in cifar.iter() {
             pixels.extend(sample?.image.to_vec::<u8>()?);
         }

@@ -107,7 +107,11 @@ fn a_last_batch_of_one_works_and_smoothing_spreads_evenly() {
 #[test]
 fn bad_settings_and_labels_are_refused() {
     let first_batch = |batcher| {
-        augmented(4).batch_size(4).batcher(batcher).build().and_then(|loader| Ok(loader.iter().next().unwrap()?))
+        augmented(4)
+            .batch_size(4)
+            .batcher(batcher)
+            .build()
+            .and_then(|loader| Ok(loader.iter().next().unwrap()?))
     };
     assert_refused(first_batch(MixUp::new(3)), &["sample 3", "MixUp", "num_classes is 3"]);
     assert_refused(first_batch(MixUp::new(4).alpha(0.0)), &["alpha is 0"]);

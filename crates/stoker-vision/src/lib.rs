@@ -48,6 +48,7 @@ pub mod internal {
         Moments, compact, compact_size, forbid_reduced_scale, moments, render_batch,
         stored_channels,
     };
+    pub use crate::kernel::pages::prefer_huge_pages;
     pub use crate::random::scope::{Key, has_drawn, in_sample_scope, in_scope, is_in_scope};
     pub use crate::target::annotations::{fit_target, with_target, without_target};
     pub use crate::transform::convert::normalize::shifts_and_scales;

@@ -2,7 +2,7 @@
 
 use burn::tensor::{DType, Device, FloatDType, Tensor, TensorData};
 
-use super::pool::{BufferPool, Lease};
+use super::pool::{BufferPool, Lease, zeros};
 use super::upload::{self, Backend};
 
 pub(super) struct Canvas {
@@ -22,7 +22,7 @@ impl Canvas {
     pub fn new(shape: [usize; 4], backend: Backend, device: &Device, pool: &BufferPool) -> Self {
         let len = shape.iter().product();
         let own = match backend {
-            Backend::NdArray => Some(Memory::Given(vec![0.0; len])),
+            Backend::NdArray => Some(Memory::Given(zeros(len))),
             #[cfg(feature = "tch")]
             Backend::LibTorchCpu => libtorch::Blank::new(shape, device).map(Memory::LibTorch),
             _ => None,

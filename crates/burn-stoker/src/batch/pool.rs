@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::thread::{self, ThreadId};
 
 use burn::tensor::{AllocationProperty, Bytes};
+use stoker_vision::internal::prefer_huge_pages;
 
 /// A cache line, so that no vector store straddles two. It also covers the alignment burn assumes.
 const ALIGNMENT: usize = 64;
@@ -38,10 +39,16 @@ impl BufferPool {
         let reused = position.map(|position| idle.remove(position).1);
         drop(idle);
         let memory =
-            reused.filter(|memory| memory.len() >= needed).unwrap_or_else(|| vec![0.0; needed]);
+            reused.filter(|memory| memory.len() >= needed).unwrap_or_else(|| zeros(needed));
         let start = memory.as_ptr().addr().wrapping_neg() % ALIGNMENT;
         Lease { memory, start, len, writer, home: Arc::downgrade(&self.0) }
     }
+}
+
+pub(super) fn zeros(len: usize) -> Vec<f32> {
+    let mut values = vec![0.0; len];
+    prefer_huge_pages(&mut values);
+    values
 }
 
 pub(super) struct Lease {

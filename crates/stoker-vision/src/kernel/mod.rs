@@ -11,6 +11,7 @@ pub(crate) mod cpu;
 pub(crate) mod filter;
 pub(crate) mod idct;
 pub(crate) mod jpeg;
+pub(crate) mod pages;
 pub(crate) mod reduce;
 pub(crate) mod render;
 #[cfg(target_arch = "x86_64")]

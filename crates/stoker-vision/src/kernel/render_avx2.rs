@@ -63,36 +63,63 @@ fn convert<S: Pixel, const HAS_FILL: bool>(
     if !make_plan(gather, &mut plan) {
         return false;
     }
-    let (groups, reach) = (plan.groups.as_slice(), plan.reach);
+    // With a count that is known, the plan of a small image stays in registers.
+    match <[Group; 4]>::try_from(plan.groups.as_slice()) {
+        Ok(groups) => follow::<S, HAS_FILL>(groups, plan.reach, gather, affine, upcoming, output),
+        Err(_) => follow::<S, HAS_FILL>(
+            plan.groups.as_slice(),
+            plan.reach,
+            gather,
+            affine,
+            upcoming,
+            output,
+        ),
+    }
+    true
+}
+
+/// `groups` and `reach` are the plan of `gather`.
+#[target_feature(enable = "avx2")]
+fn follow<S: Pixel, const HAS_FILL: bool>(
+    groups: impl AsRef<[Group]>,
+    reach: usize,
+    gather: &Gather<S>,
+    affine: &[Affine],
+    upcoming: &[u8],
+    output: &mut [f32],
+) {
     let bytes: &[u8] = bytemuck::cast_slice(gather.source.values);
-    let (height, width) = (gather.rows.len(), gather.columns.len());
+    let (height, width, row_stride) =
+        (gather.rows.len(), gather.columns.len(), gather.source.row_stride);
     assert_eq!(output.len(), height * width * gather.channels);
 
-    let mut fetched = 0;
+    let (mut fetched, mut spare, first_short) =
+        (0, SmallVec::new(), (bytes.len() + 1).saturating_sub(reach));
     for (channel, mut plane) in output.chunks_exact_mut(height * width).enumerate() {
         let fill: f32 = gather.fill_of(channel);
         let fills = _mm256_set1_ps(fill);
         let Affine { shift, scale } = affine[channel];
         for &run in gather.rows.runs() {
-            let rows;
+            let mut rows;
             (rows, plane) = plane.split_at_mut(run.len() * width);
-            if run.walk == Walk::Fill {
-                rows.fill(fill);
-                continue;
-            }
-            for offset in 0..run.len() {
+            let step = match run.walk {
+                Walk::Forward => row_stride,
+                Walk::Backward => row_stride.wrapping_neg(),
+                Walk::Repeat => 0,
+                Walk::Fill => {
+                    rows.fill(fill);
+                    continue;
+                }
+            };
+            let mut start = channel * gather.source.channel_stride + run.source(0) * row_stride;
+            while let Some((row, rest)) = rows.split_at_mut_checked(width) {
                 prefetch(upcoming, fetched);
                 fetched += 64;
-                let row = &mut rows[offset * width..][..width];
-                let start = channel * gather.source.channel_stride
-                    + run.source(offset) * gather.source.row_stride;
-                let lengthened;
-                let mut source = &bytes[start..];
-                if source.len() < reach {
-                    lengthened = lengthen(source, reach);
-                    source = &lengthened;
-                }
-                for group in groups {
+                let source = match start < first_short {
+                    true => &bytes[start..],
+                    false => lengthen(&bytes[start..], reach, &mut spare),
+                };
+                for group in groups.as_ref() {
                     let (low, high) = (group.loads[0] as usize, group.loads[1] as usize);
                     // SAFETY: both loads end within `reach`, and `source` is at least that long.
                     let loaded = unsafe {
@@ -114,18 +141,18 @@ fn convert<S: Pixel, const HAS_FILL: bool>(
                     // SAFETY: the plan keeps `column + LANES` within `width`, the row's length.
                     unsafe { _mm256_storeu_ps(row.as_mut_ptr().add(group.column), values) };
                 }
+                (rows, start) = (rest, start.wrapping_add(step));
             }
         }
     }
-    true
 }
 
 /// The last rows of a buffer end before a whole load does.
 #[cold]
-fn lengthen(row: &[u8], len: usize) -> SmallVec<[u8; 1024]> {
-    let mut lengthened = SmallVec::from_slice(row);
-    lengthened.resize(len, 0);
-    lengthened
+fn lengthen<'a>(row: &[u8], len: usize, spare: &'a mut SmallVec<[u8; 1024]>) -> &'a [u8] {
+    *spare = SmallVec::from_slice(row);
+    spare.resize(len, 0);
+    spare
 }
 
 /// Returns `false` if four neighbouring outputs lie too far apart for one load.

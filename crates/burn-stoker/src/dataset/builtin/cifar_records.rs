@@ -3,6 +3,8 @@
 use std::io::Read;
 use std::path::Path;
 
+use stoker_vision::internal::prefer_huge_pages;
+
 use super::ArrayDataset;
 use super::pickle::Pickle;
 use crate::failure::{bad_file, failed_read};
@@ -70,7 +72,7 @@ impl Records {
             ));
         }
         let count = len / record.len() as u64;
-        self.pixels.reserve_exact(count.min(TRUSTED_RECORDS) as usize * IMAGE_BYTES);
+        self.make_room(count);
         for _ in 0..count {
             content.read_exact(&mut record).map_err(|error| failed_read(path, error))?;
             self.labels.push(record[chosen_byte].into());
@@ -91,13 +93,22 @@ impl Records {
         })?;
         let count = labels.len();
         self.labels.extend(labels);
-        self.pixels.reserve_exact(pixels.len());
+        self.make_room(count as u64);
         if is_column_major {
             self.pixels.extend((0..count).flat_map(|image| pixels[image..].iter().step_by(count)));
         } else {
             self.pixels.extend_from_slice(pixels);
         }
         self.place(file, path, count)
+    }
+
+    /// The files of a split are usually alike, so the first one makes room for all.
+    fn make_room(&mut self, records: u64) {
+        let files = if self.pixels.is_empty() { self.counts.len() } else { 1 };
+        self.pixels.reserve_exact(
+            records.saturating_mul(files as u64).min(TRUSTED_RECORDS) as usize * IMAGE_BYTES,
+        );
+        prefer_huge_pages(&mut self.pixels);
     }
 
     /// Checks the last `count` records, and moves them to their file's place.
