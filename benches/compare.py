@@ -102,6 +102,7 @@ class Contender:
 
     def watch_a_turn(self) -> None:
         """Reading the memory takes time, so this turn's rate does not count."""
+        assert self.process.stdout
         self.start_turn()
         while not select.select([self.process.stdout], [], [], 0.02)[0]:
             self.peak = max(self.peak, megabytes(self.process.pid))
@@ -123,7 +124,9 @@ def alternate(commands: dict[str, list[str]], rounds: int) -> dict[str, Contende
 def table(workload: str, contenders: dict[str, Contender]) -> str:
     def ratio(ours: Contender, theirs: Contender) -> str:
         ratios = [a / b for a, b in zip(ours.rates, theirs.rates, strict=True)]
-        return "" if ours is theirs else f"{median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})"
+        return (
+            "" if ours is theirs else f"{median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})"
+        )
 
     leaders = {name: contenders[name] for name in [OURS, "with turbojpeg"] if name in contenders}
     rounds = len(contenders[OURS].rates)
@@ -188,7 +191,9 @@ def main() -> None:
             commands[PEERS[peer]] = [python, str(HERE / "peers.py"), peer, workload]
         if "ffcv" in WORKLOADS[workload]:
             # Its first run packs the data, which is not timed.
-            subprocess.run(commands[PEERS["ffcv"]], input=b"", stdout=subprocess.DEVNULL, check=True)
+            subprocess.run(
+                commands[PEERS["ffcv"]], input=b"", stdout=subprocess.DEVNULL, check=True
+            )
         publish(workload, table(workload, alternate(commands, arguments.rounds)))
 
 

@@ -180,7 +180,9 @@ def ffcv(work: Workload) -> Epoch:
     packed = DATA / f"{work.data}.beton"
     if not packed.exists():
         images = fields.RGBImageField("raw" if work.name == "cifar" else "jpg", jpeg_quality=90)
-        writer = DatasetWriter(str(packed), {"x": images, "y": fields.IntField()}, num_workers=WORKERS)
+        writer = DatasetWriter(
+            str(packed), {"x": images, "y": fields.IntField()}, num_workers=WORKERS
+        )
         writer.from_indexed_dataset(Mapped(work, lambda item: np.array(open_in_pillow(item))))
     # The packed file takes the images' place in memory.
     del work.items

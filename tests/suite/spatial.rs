@@ -168,6 +168,10 @@ fn a_target_that_transform_first_leaves_behind_is_refused_even_at_the_same_size(
         &["without its target", "`transform`"],
     );
     assert_refused(first_batch(Box::new(Rotate::new(30))), &["without its target"]);
+    let renewed =
+        Lambda::new(|image: Image| Image::from_array(image.to_array::<f32>()?, image.layout()));
+    let both = Compose::new().then(RandomVerticalFlip::new(1.0)).then(renewed);
+    assert_refused(first_batch(Box::new(both)), &["without its target"]);
     first_batch(Box::new(CenterCrop::new(8))).unwrap();
     first_batch(Box::new(RandomErasing::new(1.0))).unwrap();
 }

@@ -95,7 +95,7 @@ pub trait Value: bytemuck::Pod + PartialOrd + fmt::Debug + Send + Sync {
     fn to_i32(self) -> i32;
     /// Integers are clamped and truncated, as torchvision does; floats stay as they are.
     #[doc(hidden)]
-    fn truncate(value: f32) -> Self;
+    fn truncated(value: f32) -> Self;
     /// Integers are clamped and rounded; floats stay as they are.
     #[doc(hidden)]
     fn nearest(value: f32) -> Self;
@@ -121,13 +121,13 @@ macro_rules! integer_pixel {
             }
 
             #[inline(always)]
-            fn truncate(value: f32) -> Self {
+            fn truncated(value: f32) -> Self {
                 crate::kernel::truncate_within(value, Self::WHITE) as $type
             }
 
             #[inline(always)]
             fn nearest(value: f32) -> Self {
-                Self::truncate(value + 0.5)
+                Self::truncated(value + 0.5)
             }
         }
     };
@@ -154,7 +154,7 @@ impl Value for f32 {
     }
 
     #[inline(always)]
-    fn truncate(value: f32) -> Self {
+    fn truncated(value: f32) -> Self {
         value
     }
 

@@ -19,7 +19,7 @@ use crate::{Error, ErrorKind, Result};
 /// The batches of one epoch, in order.
 ///
 /// A batch that fails comes out as an `Err` in its place, and the batches after it follow.
-/// [`Error::other`] gives back the [`Error`] inside. Dropping the iterator cancels what was prefetched.
+/// `Error::from` gives back the [`Error`] inside. Dropping the iterator cancels what was prefetched.
 pub struct Batches<O> {
     shared: Arc<Shared<O>>,
     pass: Arc<Pass>,

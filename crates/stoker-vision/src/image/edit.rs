@@ -58,7 +58,7 @@ impl Image {
             {
                 let function = choose(channel, plane);
                 if P::DEPTH == Depth::U8 {
-                    let table = tabulate(|byte| function(P::truncate(byte.into())).to_f32() as u8);
+                    let table = tabulate(|byte| function(P::truncated(byte.into())).to_f32() as u8);
                     look_up(&table, bytemuck::cast_slice(plane), bytemuck::cast_slice_mut(output));
                 } else {
                     map_values(plane, output, function);

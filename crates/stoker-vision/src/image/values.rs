@@ -47,7 +47,7 @@ impl Image {
             self.replace(output);
             return Ok(());
         }
-        let function = |byte: u8| function(P::truncate(f32::from(byte))).to_f32() as u8;
+        let function = |byte: u8| function(P::truncated(f32::from(byte))).to_f32() as u8;
         let table = match &self.state.table {
             Some(earlier) => earlier.map(function),
             None => tabulate(function),

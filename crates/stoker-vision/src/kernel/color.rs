@@ -50,7 +50,7 @@ fn map_rgb<P: Pixel>(input: &[P], output: &mut [P], function: impl Fn([f32; 3]) 
                     for (stored, &value) in
                         output[plane * pixels + start..][..len].iter_mut().zip(block)
                     {
-                        *stored = P::truncate(clamp_to(value, P::WHITE));
+                        *stored = P::truncated(clamp_to(value, P::WHITE));
                     }
                 }
             }
@@ -83,7 +83,7 @@ pub(crate) fn grayscale<P: Pixel>(rgb: &[P], gray: &mut [P]) {
         gray,
         #[inline(always)]
         |pixel| match P::DEPTH {
-            Depth::F32 => P::truncate(luma(pixel)),
+            Depth::F32 => P::truncated(luma(pixel)),
             _ => P::nearest(pixel[0] * 0.299 + pixel[1] * 0.587 + pixel[2] * 0.114),
         },
     );
@@ -95,14 +95,14 @@ pub(crate) fn truncated_luma<P: Pixel>(rgb: &[P], gray: &mut [P]) {
         rgb,
         gray,
         #[inline(always)]
-        |pixel| P::truncate(luma(pixel)),
+        |pixel| P::truncated(luma(pixel)),
     );
 }
 
 /// Moves from `other` towards `value` by `factor`, and past it for a factor above 1.
 #[inline(always)]
 pub(crate) fn blend<P: Pixel>(value: f32, other: f32, factor: f32) -> P {
-    P::truncate(clamp_to(value * factor + other * (1.0 - factor), P::WHITE))
+    P::truncated(clamp_to(value * factor + other * (1.0 - factor), P::WHITE))
 }
 
 pub(crate) fn saturate<P: Pixel>(input: &[P], factor: f32, output: &mut [P]) {

@@ -160,7 +160,7 @@ pub(crate) fn sharpen<P: Pixel>(
                         super::truncate_within(smooth + 0.5, P::WHITE) as f32
                     };
                     *result =
-                        P::truncate(clamp_to(value + (smooth - value) * (1.0 - factor), P::WHITE));
+                        P::truncated(clamp_to(value + (smooth - value) * (1.0 - factor), P::WHITE));
                 }
             }
         },

@@ -170,7 +170,7 @@ fn try_convert_alike<S: Pixel>(gather: &Gather<S>, affine: &[Affine], output: &m
 impl<S: Pixel> Gather<'_, S> {
     #[inline(always)]
     pub fn fill_of<D: Pixel>(&self, channel: usize) -> D {
-        D::truncate(self.fill.get(channel).copied().unwrap_or(0.0))
+        D::truncated(self.fill.get(channel).copied().unwrap_or(0.0))
     }
 
     #[inline(always)]

@@ -88,7 +88,12 @@ pub(crate) fn keeping_annotations(
     image: Image,
     step: impl FnOnce(Image) -> Result<Image>,
 ) -> Result<Image> {
-    let Some(annotations) = image.state.annotations.clone() else { return step(image) };
+    let Some(annotations) = image.state.annotations.clone() else {
+        let had_moved = image.state.has_moved;
+        let mut output = step(image)?;
+        output.state.has_moved |= had_moved;
+        return Ok(output);
+    };
     let (size, moves) = (image.size(), annotations.moves.load(Ordering::Relaxed));
     let mut output = step(image)?;
     if output.state.annotations.is_none() {

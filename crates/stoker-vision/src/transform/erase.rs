@@ -41,7 +41,7 @@ fn erase_with(
 ) -> Result<()> {
     let (fill, order) = (fill.resolve(image.channels(), image.depth())?, image.layout());
     with_pixel!(image.depth(), P => {
-        let colours: Vec<_> = fill.iter().map(|&value| P::truncate(value)).collect();
+        let colours: Vec<_> = fill.iter().map(|&value| P::truncated(value)).collect();
         let interleaved = colours.repeat(columns.len());
         erase(image, rows, columns, order, |channel, row| if order == Layout::Chw { row.fill(colours[channel]) } else { row.copy_from_slice(&interleaved) })
     })

@@ -71,20 +71,20 @@ pub(in crate::transform) fn invert(image: &mut Image) -> Result<()> {
 }
 
 pub(in crate::transform) fn solarize(image: &mut Image, threshold: f32) -> Result<()> {
-    with_pixel!(image.depth(), P => image.map_points(|value: P| if value.to_f32() >= threshold { P::truncate(P::WHITE - value.to_f32()) } else { value }))
+    with_pixel!(image.depth(), P => image.map_points(|value: P| if value.to_f32() >= threshold { P::truncated(P::WHITE - value.to_f32()) } else { value }))
 }
 
 pub(in crate::transform) fn posterize(image: &mut Image, bits: u8) -> Result<()> {
     let levels = f32::from(1u16 << bits);
     let step = if image.depth() == Depth::F32 { 1.0 } else { image.depth().white() + 1.0 } / levels;
-    with_pixel!(image.depth(), P => image.map_points(|value: P| P::truncate(truncate_within(value.to_f32() / step, levels - 1.0) as f32 * step)))
+    with_pixel!(image.depth(), P => image.map_points(|value: P| P::truncated(truncate_within(value.to_f32() / step, levels - 1.0) as f32 * step)))
 }
 
 pub(in crate::transform) fn autocontrast(image: &mut Image) -> Result<()> {
     with_pixel!(image.depth(), P => image.map_planes(|_, plane: &[P]| {
         let (low, high) = extremes(plane);
         let (low, step) = if high > low { (low, (high - low) * (1.0 / P::WHITE)) } else { (0.0, 1.0) };
-        move |value: P| P::truncate(clamp_to((value.to_f32() - low) / step, P::WHITE))
+        move |value: P| P::truncated(clamp_to((value.to_f32() - low) / step, P::WHITE))
     }))
 }
 
@@ -93,7 +93,7 @@ pub(in crate::transform) fn equalize(image: &mut Image) -> Result<()> {
     let depth = image.depth();
     if depth != Depth::U8 {
         let to_bytes = if depth == Depth::F32 { 255.999 } else { 1.0 / 256.0 };
-        with_pixel!(depth, P => image.map_points(|value: P| P::truncate(f32::from(u8::truncate(value.to_f32() * to_bytes)))))?;
+        with_pixel!(depth, P => image.map_points(|value: P| P::truncated(f32::from(u8::truncated(value.to_f32() * to_bytes)))))?;
         image.convert_depth(Depth::U8, 1.0)?;
     }
     image.map_planes(|_, plane: &[u8]| {
