@@ -14,7 +14,7 @@ enum Memory {
     Lent(Lease),
     Given(Vec<f32>),
     #[cfg(feature = "tch")]
-    LibTorch(libtorch::Blank),
+    LibTorch(Box<libtorch::Blank>),
 }
 
 impl Canvas {
@@ -24,7 +24,9 @@ impl Canvas {
         let own = match backend {
             Backend::NdArray => Some(Memory::Given(zeros(len))),
             #[cfg(feature = "tch")]
-            Backend::LibTorchCpu => libtorch::Blank::new(shape, device).map(Memory::LibTorch),
+            Backend::LibTorchCpu => {
+                libtorch::Blank::new(shape, device).map(Box::new).map(Memory::LibTorch)
+            }
             _ => None,
         };
         #[cfg(not(feature = "tch"))]
