@@ -52,7 +52,8 @@ impl DecodeOptions {
         /// torchvision's `ImageFolder` ignore it.
         exif_orientation: bool;
         /// Whether a JPEG that is about to be shrunk to half its size or less may be decoded at
-        /// 1/2, 1/4 or 1/8 scale. That is faster and changes pixels slightly, so it is off by default.
+        /// 1/2, 1/4 or 1/8 scale. That saves memory, and with the `turbojpeg` feature time. It changes
+        /// pixels slightly, so it is off by default.
         reduced_scale: bool;
         /// The most pixels that a file may claim. The default is 2^28, or 268 megapixels.
         max_pixels: u64;
