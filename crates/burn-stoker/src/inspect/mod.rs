@@ -25,6 +25,8 @@ pub use checkup::{Checkup, Form, SampleId};
 pub use data_path::DataPath;
 pub use preview::Preview;
 pub use single::{apply_on_device, save_image};
+// For the `stoker` program, and no part of the interface.
+#[doc(hidden)]
 pub use stoker_vision::internal::printable;
 pub use summary::Summary;
 pub use throughput::Throughput;
