@@ -42,8 +42,8 @@ pub use device::device_by_name;
 pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
 pub use stoker_vision::{
     ColorMode, DecodeOptions, Depth, Error, ErrorKind, Fill, Image, ImageStack, Interpolation,
-    IntoImage, Layout, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Pixel, Result, Size, random,
-    target, transform,
+    IntoImage, Layout, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Pixel, Result, Setting, Size,
+    random, target, transform,
 };
 pub use tensor::{ImageTensorExt, NormalizeTensorExt};
 

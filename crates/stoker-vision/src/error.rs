@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::Setting;
+
 /// A result whose error defaults to [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -41,6 +43,9 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
+    /// It holds `{}` in the place of each of `settings`.
+    fix: &'static str,
+    settings: Vec<Setting>,
     samples: Vec<usize>,
     path: Option<PathBuf>,
     /// Outermost first.
@@ -54,6 +59,8 @@ impl Error {
         Self(Box::new(Details {
             kind,
             message: message.into(),
+            fix: "",
+            settings: Vec::new(),
             samples: Vec::new(),
             path: None,
             contexts: Vec::new(),
@@ -114,6 +121,33 @@ impl Error {
         self
     }
 
+    /// Ends the message with a fix that has `{}` in the place of each of `settings`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_fix(mut self, fix: &'static str, settings: impl Into<Vec<Setting>>) -> Self {
+        (self.0.fix, self.0.settings) = (fix, settings.into());
+        debug_assert_eq!(fix.matches("{}").count(), self.0.settings.len());
+        self
+    }
+
+    /// The settings that the fix names.
+    pub fn settings(&self) -> &[Setting] {
+        &self.0.settings
+    }
+
+    /// The line that the error prints as, with each setting called what `name` calls it.
+    ///
+    /// ```
+    /// use stoker_vision::{DecodeOptions, Setting};
+    ///
+    /// let error = DecodeOptions::new().max_bytes(1).decode(b"GIF89a").unwrap_err();
+    /// assert_eq!(error.settings(), [Setting::MaxBytes]);
+    /// assert!(error.describe(|_| "--limit").ends_with("raise --limit if that is right"));
+    /// ```
+    pub fn describe<'a>(&self, name: impl Fn(Setting) -> &'a str) -> String {
+        fmt::from_fn(|f| self.0.write(f, &name)).to_string()
+    }
+
     /// What went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -142,6 +176,16 @@ impl Error {
 
 impl fmt::Display for Details {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, Setting::name)
+    }
+}
+
+impl Details {
+    fn write<'a>(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        name: impl Fn(Setting) -> &'a str,
+    ) -> fmt::Result {
         match self.samples.as_slice() {
             [] => {}
             [index] => write!(f, "sample {index}: ")?,
@@ -153,7 +197,12 @@ impl fmt::Display for Details {
         for context in &self.contexts {
             write!(f, "{}: ", printable(context))?;
         }
-        f.write_str(&printable(&self.message))
+        f.write_str(&printable(&self.message))?;
+        if !self.fix.is_empty() {
+            f.write_str("; ")?;
+        }
+        let mut names = self.settings.iter().copied().map(name);
+        self.fix.split("{}").try_for_each(|text| write!(f, "{text}{}", names.next().unwrap_or("")))
     }
 }
 

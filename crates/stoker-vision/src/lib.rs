@@ -29,14 +29,17 @@ mod error;
 mod image;
 mod kernel;
 pub mod random;
+mod setting;
 pub mod target;
 pub mod transform;
+mod warning;
 
 pub use crate::image::{Fill, Image, ImageStack, IntoImage, Padding, PaddingMode, Size};
 pub use crate::image::{Interpolation, MAX_OUTPUT_PIXELS};
 pub use decode::{ColorMode, DecodeOptions};
 pub use error::{Error, ErrorKind, Result};
 pub use pixel::{Depth, Layout, Pixel};
+pub use setting::Setting;
 
 /// What `burn-stoker` needs from this crate beyond its interface. Any release may change it.
 #[doc(hidden)]
@@ -54,4 +57,5 @@ pub mod internal {
     pub use crate::transform::convert::normalize::shifts_and_scales;
     pub use crate::transform::file::names as transform_names;
     pub use crate::transform::step::run_step;
+    pub use crate::warning::warn;
 }

@@ -12,7 +12,7 @@ use crate::dataset::{IntoSample, MultiView};
 use crate::failure::{argument, incompatible};
 use crate::tensor::require_floats;
 use crate::transform::{Pad, Transform};
-use crate::{Image, Result, Size, timing};
+use crate::{Image, Result, Setting, Size, timing};
 
 /// Images and their targets on a device. The targets are class indices by default.
 #[derive(Debug, Clone)]
@@ -188,20 +188,23 @@ fn pad_to(image: &Image, size: Size) -> Result<Image> {
 
 #[inline]
 fn require_alike(first: &Image, other: &Image) -> Result<()> {
-    let (difference, fix) = if first.size() != other.size() {
+    let (difference, fix, settings): (_, _, &[_]) = if first.size() != other.size() {
         (
             format!("{} and {} pixels", first.size(), other.size()),
-            "add Resize with a height and a width, or a crop, to the pipeline, or set the batcher's pad_to_multiple",
+            "add Resize with a height and a width, or a crop, to the pipeline, or set {}",
+            &[Setting::PadToMultiple],
         )
     } else if first.channels() != other.channels() {
         (
             format!("{} and {} channels", first.channels(), other.channels()),
             "add Rgb or Grayscale to the pipeline",
+            &[],
         )
     } else if first.layout() != other.layout() {
         (
             format!("layouts {:?} and {:?}", first.layout(), other.layout()),
             "add ToTensor to the pipeline",
+            &[],
         )
     } else {
         return Ok(());
@@ -209,7 +212,8 @@ fn require_alike(first: &Image, other: &Image) -> Result<()> {
     let files = first.path().zip(other.path()).map_or(String::new(), |(first, other)| {
         format!(" ({} and {})", first.display(), other.display())
     });
-    Err(incompatible(format!("images of {difference} cannot share a batch{files}; {fix}")))
+    Err(incompatible(format!("images of {difference} cannot share a batch{files}"))
+        .with_fix(fix, settings))
 }
 
 impl<I: IntoSample<Target: Collate>> TryBatcher<I> for ImageBatcher {

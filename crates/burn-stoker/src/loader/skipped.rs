@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
+use stoker_vision::internal::warn;
+
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Default)]
@@ -16,7 +18,7 @@ impl Skipped {
             return Err(error);
         }
         self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(index).or_insert_with(|| {
-            eprintln!("burn-stoker: skipping {error}");
+            warn(format_args!("skipping {error}"));
             error
         });
         Ok(())

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Setting};
 
 /// As much as a main thread has, so that code which runs with no workers also runs with some.
 const STACK_BYTES: usize = 8 << 20;
@@ -60,10 +60,8 @@ impl Workers {
                 .stack_size(STACK_BYTES)
                 .spawn(work);
             let refused = |error| {
-                Error::new(
-                    ErrorKind::Io,
-                    format!("cannot start worker {number} ({error}); lower num_workers"),
-                )
+                Error::new(ErrorKind::Io, format!("cannot start worker {number} ({error})"))
+                    .with_fix("lower {}", [Setting::NumWorkers])
             };
             workers.threads.push(thread.map_err(refused)?);
         }

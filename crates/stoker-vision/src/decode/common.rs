@@ -5,8 +5,8 @@ use std::io::Cursor;
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
-use super::{DecodeOptions, bad_file, damaged, unsupported};
-use crate::{Depth, Image, IntoImage, Result};
+use super::{DecodeOptions, damaged, past_limit, unsupported};
+use crate::{Depth, Image, IntoImage, Result, Setting};
 
 /// Decodes the first frame or page.
 pub(super) fn decode(
@@ -18,7 +18,7 @@ pub(super) fn decode(
     let failed = |error| match error {
         ImageError::Unsupported(cause) => unsupported(&name, cause),
         ImageError::Limits(cause) => {
-            bad_file(format!("it is past a limit ({cause}); raise max_bytes if that is right"))
+            past_limit(format!("it is past a limit ({cause})"), Setting::MaxBytes)
         }
         cause => damaged(&name, cause),
     };

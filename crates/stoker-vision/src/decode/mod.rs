@@ -22,7 +22,7 @@ pub use options::{ColorMode, DecodeOptions};
 
 use crate::image::{Buffer, Scratch};
 use crate::transform::{Grayscale, Rgb, Transform};
-use crate::{Error, ErrorKind, Image, Result};
+use crate::{Error, ErrorKind, Image, Result, Setting};
 
 impl Image {
     /// Opens a JPEG, PNG, WebP, TIFF, BMP, GIF or PNM file as upright RGB. [`DecodeOptions`] has
@@ -70,9 +70,10 @@ impl DecodeOptions {
         match self.color {
             ColorMode::Unchanged => Ok(image),
             _ if image.channels() > 4 => Err(Error::incompatible(format!(
-                "it has {} channels, so it is neither grey nor RGB; open it with ColorMode::Unchanged",
+                "it has {} channels, so it is neither grey nor RGB",
                 image.channels()
-            ))),
+            ))
+            .with_fix("open it with {}", [Setting::ColorUnchanged])),
             ColorMode::Rgb => Rgb::new().transform(image),
             ColorMode::Gray => Grayscale::new().transform(image),
         }
@@ -127,6 +128,10 @@ fn guard<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
 
 fn bad_file(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::BadFile, message)
+}
+
+fn past_limit(cause: String, limit: Setting) -> Error {
+    bad_file(cause).with_fix("raise {} if that is right", [limit])
 }
 
 fn damaged(format: &str, cause: impl ToString) -> Error {

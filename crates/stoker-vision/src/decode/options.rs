@@ -1,6 +1,6 @@
-use super::bad_file;
+use super::{bad_file, past_limit};
 use crate::image::Extent;
-use crate::{Depth, Result};
+use crate::{Depth, Result, Setting};
 
 /// The channels that a decoded image has. The bit depth is always the file's.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -64,10 +64,8 @@ impl DecodeOptions {
 
     pub(super) fn check_file_size(&self, bytes: u64) -> Result<()> {
         if bytes > self.max_bytes {
-            return Err(bad_file(format!(
-                "its {bytes} bytes are past the limit of {}; raise max_bytes if that is right",
-                self.max_bytes
-            )));
+            let cause = format!("its {bytes} bytes are past the limit of {}", self.max_bytes);
+            return Err(past_limit(cause, Setting::MaxBytes));
         }
         Ok(())
     }
@@ -80,19 +78,19 @@ impl DecodeOptions {
     ) -> Result<()> {
         let pixels = (height as u64).saturating_mul(width as u64);
         let bytes = pixels.saturating_mul((channels * depth.bytes()) as u64);
-        let problem = if pixels > self.max_pixels {
-            format!("past the limit of {}; raise max_pixels if that is right", self.max_pixels)
+        let claim = format_args!("it claims {height}x{width} pixels");
+        if pixels > self.max_pixels {
+            let cause = format!("{claim}, past the limit of {}", self.max_pixels);
+            Err(past_limit(cause, Setting::MaxPixels))
         } else if bytes > self.max_bytes {
-            format!(
-                "whose {bytes} bytes are past the limit of {}; raise max_bytes if that is right",
-                self.max_bytes
-            )
+            let cause =
+                format!("{claim}, whose {bytes} bytes are past the limit of {}", self.max_bytes);
+            Err(past_limit(cause, Setting::MaxBytes))
         } else if !Extent::is_possible([height, width, channels]) {
-            "which no image can have; replace or remove it".to_owned()
+            Err(bad_file(format!("{claim}, which no image can have; replace or remove it")))
         } else {
-            return Ok(());
-        };
-        Err(bad_file(format!("it claims {height}x{width} pixels, {problem}")))
+            Ok(())
+        }
     }
 }
 

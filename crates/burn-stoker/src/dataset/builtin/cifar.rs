@@ -10,8 +10,8 @@ use super::cifar_records::{Labelling, Records};
 use super::{
     ArrayDataset, BuiltinBuilder, Location, Official, Open, Split, cifar_classes, not_found,
 };
-use crate::Result;
 use crate::failure::{bad_file, failed_read};
+use crate::{Result, Setting};
 
 const MIRRORS: [&str; 2] =
     ["https://www.cs.toronto.edu/~kriz/", "https://cave.cs.toronto.edu/kriz/"];
@@ -177,17 +177,13 @@ impl Files {
         }
         let partial = sets.iter().find(|paths| paths.iter().any(|path| path.is_file()));
         Err(match partial.and_then(|paths| paths.iter().find(|path| !path.is_file())) {
-            Some(file) => not_found(
-                file,
-                "it is missing; unpack the archive again, or set download(true)".into(),
-            ),
+            Some(file) => not_found(file, "it is missing".into())
+                .with_fix("unpack the archive again, or fetch it with {}", [Setting::Download]),
             None => not_found(
                 &root,
-                format!(
-                    "neither {}/ nor {} is here; put one of them here, or set download(true)",
-                    self.editions[0].folder, self.archive.name
-                ),
-            ),
+                format!("neither {}/ nor {} is here", self.editions[0].folder, self.archive.name),
+            )
+            .with_fix("put one of them here, or fetch it with {}", [Setting::Download]),
         })
     }
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{ArrayDataset, BuiltinBuilder, Location, Official, Open, Split, idx, not_found};
-use crate::Result;
 use crate::failure::bad_file;
+use crate::{Result, Setting};
 
 struct Family {
     name: &'static str,
@@ -156,10 +156,11 @@ impl Family {
             return Err(not_found(
                 &root,
                 format!(
-                    "{}'s {} and {} are not both here or in {}/; put them there, or set download(true)",
+                    "{}'s {} and {} are not both here or in {}/",
                     self.name, official[0].name, official[1].name, self.folders[0]
                 ),
-            ));
+            )
+            .with_fix("put them there, or fetch them with {}", [Setting::Download]));
         }
         let fetch = |found: Option<PathBuf>, file| {
             found.map_or_else(|| location.fetch(file, self.mirrors, &ours), Ok)

@@ -8,7 +8,7 @@ use npyz::TypeChar;
 use super::array::Array;
 use crate::dataset::array::Images;
 use crate::failure::{argument, bad_file};
-use crate::{Depth, Image, ImageStack, Layout, Pixel, Result};
+use crate::{Depth, Image, ImageStack, Layout, Pixel, Result, Setting};
 
 /// An axis longer than this is taken for a side, not for the channels.
 const USUAL_CHANNELS: usize = 4;
@@ -52,10 +52,13 @@ pub(super) fn images(
 fn settle_layout(array: &mut Array, declared: Option<Layout>) -> Result<Layout> {
     let shape = array.shape.clone();
     let refuse = |problem: &str| Err(argument(format!("an array of shape {shape:?} {problem}")));
+    let ambiguous =
+        |problem, fix| refuse(problem).map_err(|error| error.with_fix(fix, [Setting::Layout]));
     match (shape.as_slice(), declared) {
         _ if shape.contains(&0) => refuse("is empty; check how it was saved"),
-        (&[_, _, 1 | 3 | 4], None) => refuse(
-            "could be one image with channels or a stack of narrow grey ones; give it a first axis that counts the images, or set the layout",
+        (&[_, _, 1 | 3 | 4], None) => ambiguous(
+            "could be one image with channels or a stack of narrow grey ones",
+            "give it a first axis that counts the images, or set {}",
         ),
         (&[_, _, _], _) => {
             array.shape.push(1);
@@ -66,7 +69,7 @@ fn settle_layout(array: &mut Array, declared: Option<Layout>) -> Result<Layout> 
         (&[_, first, _, last], None) => match (first <= USUAL_CHANNELS, last <= USUAL_CHANNELS) {
             (true, false) => Ok(Layout::Chw),
             (false, true) => Ok(Layout::Hwc),
-            _ => refuse("could have its channels first or last; set the layout"),
+            _ => ambiguous("could have its channels first or last", "set {}"),
         },
         _ => refuse(
             "is no stack of images; reshape it to [count, height, width], with or without an axis of channels",

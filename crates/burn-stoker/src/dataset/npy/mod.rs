@@ -13,7 +13,7 @@ use super::array::Images;
 use super::labelled::MAX_NUMBERED_CLASSES;
 use crate::failure::{argument, bad_file};
 use crate::paths::expand_home;
-use crate::{Depth, Layout, Result};
+use crate::{Depth, Layout, Result, Setting};
 
 const IMAGE_NAMES: [&str; 5] = ["x", "images", "image", "data", "arr_0"];
 const TARGET_NAMES: [&str; 6] = ["y", "labels", "label", "targets", "target", "arr_1"];
@@ -99,19 +99,20 @@ impl NpyBuilder {
     /// Opens the images, with a class index each.
     pub fn build(&self) -> Result<ArrayDataset> {
         self.build_with(|array, index, row| match *row {
-            [label] if (label as usize).min(MAX_NUMBERED_CLASSES - 1) as f64 == label => Ok(label as usize),
+            [label] if (label as usize).min(MAX_NUMBERED_CLASSES - 1) as f64 == label => {
+                Ok(label as usize)
+            }
             [label] => Err(bad_file(
                 &array.path,
-                format!("the label {label} is no class index below {MAX_NUMBERED_CLASSES}; number the classes from 0, or use build_values"),
+                format!("the label {label} is no class index below {MAX_NUMBERED_CLASSES}"),
             )
+            .with_fix("number the classes from 0, or use {}", [Setting::Values])
             .with_samples([index])),
             _ => Err(bad_file(
                 &array.path,
-                format!(
-                    "its shape {:?} is not one label for each image; use build_values",
-                    array.shape
-                ),
-            )),
+                format!("its shape {:?} is not one label for each image", array.shape),
+            )
+            .with_fix("use {}", [Setting::Values])),
         })
     }
 
@@ -135,12 +136,12 @@ impl NpyBuilder {
         let path = self.targets_file.as_ref().unwrap_or(&self.path);
         let file = ArrayFile::open(path)?;
         if self.targets_file.is_none() && matches!(file, ArrayFile::Single(..)) {
-            return Err(argument(
-                "a .npy file holds no targets; set targets_file, or use build_unlabelled",
-            )
-            .with_path(path));
+            return Err(argument("a .npy file holds no targets")
+                .with_fix("set {}, or use {}", [Setting::TargetsFile, Setting::Unlabelled])
+                .with_path(path));
         }
-        let array = self.choose(path, file, self.targets.as_deref(), &TARGET_NAMES, "targets")?;
+        let array =
+            self.choose(path, file, self.targets.as_deref(), &TARGET_NAMES, Setting::TargetsArray)?;
         let (columns, column_stride) = match *array.shape {
             [rows] if rows == images.len() => (1, 0),
             [rows, columns] if rows == images.len() && columns > 0 => (columns, array.strides[1]),
@@ -173,7 +174,7 @@ impl NpyBuilder {
             ArrayFile::open(&self.path)?,
             self.images.as_deref(),
             &IMAGE_NAMES,
-            "images",
+            Setting::ImagesArray,
         )?;
         images::images(array, self.layout, self.depth)
     }
@@ -184,7 +185,7 @@ impl NpyBuilder {
         mut file: ArrayFile,
         wanted: Option<&str>,
         usual: &[&str],
-        setting: &str,
+        setting: Setting,
     ) -> Result<Array> {
         if let ArrayFile::Single(..) = file {
             if wanted.is_some() || (self.split.is_some() && path == self.path) {
@@ -202,7 +203,7 @@ impl NpyBuilder {
                 .any(|full| name.eq_ignore_ascii_case(full)),
             None => {
                 name.eq_ignore_ascii_case(usual)
-                    || (names.len() == 1 && (setting == "images" || path != self.path))
+                    || (names.len() == 1 && (setting == Setting::ImagesArray || path != self.path))
             }
         };
         let is_wanted = |name: &&String| {
@@ -213,7 +214,12 @@ impl NpyBuilder {
         };
         match names.iter().filter(is_wanted).collect::<Vec<_>>()[..] {
             [name] => file.read(name),
-            _ => Err(argument(format!("which of its arrays {names:?} holds the {setting} is not clear; set the split, or name one with `{setting}`")).with_path(path)),
+            _ => Err(argument(format!(
+                "which of its arrays {names:?} holds the {} is not clear",
+                setting.name()
+            ))
+            .with_fix("set {}, or name one with {}", [Setting::Split, setting])
+            .with_path(path)),
         }
     }
 }

@@ -6,7 +6,7 @@ use super::array::ArrayFile;
 use super::{IMAGE_NAMES, images};
 use crate::dataset::array::Images;
 use crate::failure::argument;
-use crate::{Image, Layout, Result};
+use crate::{Image, Layout, Result, Setting};
 
 /// The splits that a file's arrays are named after, and whether there are arrays beside the images.
 pub(crate) fn contents(path: &Path) -> Result<(Vec<String>, bool)> {
@@ -31,10 +31,9 @@ pub(crate) fn single_image(path: &Path, layout: Option<Layout>) -> Result<Image>
     let mut array = file.read("")?;
     match *array.shape {
         [1..=4, _, last] if last > 4 && layout.is_none() => {
-            return refuse(format!(
-                "an image of shape {:?} seems to have its channels first; set the layout",
-                array.shape
-            ));
+            let cause =
+                format!("an image of shape {:?} seems to have its channels first", array.shape);
+            return Err(argument(cause).with_fix("set {}", [Setting::Layout]).with_path(path));
         }
         [_, _] | [_, _, _] => {}
         _ => {
