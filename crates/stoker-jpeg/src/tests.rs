@@ -1,0 +1,67 @@
+//! Every vector path against the plain one. Whole files are tested in `stoker-vision`.
+
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use stoker_cpu::on_each_level;
+
+use crate::{idct, round_trip, ycbcr};
+
+#[test]
+fn the_inverse_transform_is_the_standards_on_every_path() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(20);
+    // The zigzag runs along the diagonals, up and down in turn.
+    let mut frequencies: Vec<_> = (0..64).map(|at| (at / 8, at % 8)).collect();
+    frequencies.sort_by_key(|&(v, u)| (v + u, if (v + u) % 2 == 1 { v } else { u }));
+    for case in 0..200 {
+        // No encoder writes the largest values, but a damaged file holds anything.
+        let reach = if case % 2 == 0 { 20 } else { 1 << 15 };
+        let mut block =
+            |low: i32, high: i32| std::array::from_fn(|_| rng.random_range(low..high) as i16);
+        let (table, pairs) = (
+            block(1, 9),
+            Vec::from_iter((0..=case % 3).map(|_| [(); 2].map(|()| block(-reach, reach)))),
+        );
+        let outputs = on_each_level(|| {
+            let mut pixels = vec![0; 128 * pairs.len()];
+            idct::inverse_transform(&pairs, &table, &mut pixels);
+            pixels
+        });
+        assert!(outputs.iter().all(|output| *output == outputs[0]));
+        for (at, &found) in outputs[0].iter().enumerate().filter(|_| reach == 20) {
+            let (y, x) = (at / (16 * pairs.len()), at % (16 * pairs.len()));
+            let wave = |frequency: usize, place: usize| match frequency {
+                0 => 0.125f64.sqrt(),
+                _ => {
+                    0.5 * ((2 * place + 1) as f64 * frequency as f64 * std::f64::consts::PI / 16.0)
+                        .cos()
+                }
+            };
+            let terms = frequencies.iter().zip(pairs.as_flattened()[x / 8]).zip(table);
+            let sum: f64 = terms
+                .map(|((&(v, u), value), step)| {
+                    f64::from(value * step) * wave(v, y) * wave(u, x % 8)
+                })
+                .sum();
+            assert!((f64::from(found) - (sum + 128.0).clamp(0.0, 255.0)).abs() <= 1.0);
+        }
+    }
+}
+
+#[test]
+fn colours_and_round_trips_are_the_same_on_every_path() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(21);
+    for case in 0..500 {
+        let size @ [height, width] = [rng.random_range(1..20), rng.random_range(1..70)];
+        let planes: Vec<u8> = (0..3 * height * width).map(|_| rng.random()).collect();
+        let [luma, cb, cr] = [0, 1, 2]
+            .map(|at| ycbcr::Plane { values: &planes[at * height * width..], stride: width });
+        let outputs = on_each_level(|| {
+            let mut quads = [(); 2].map(|()| vec![1; 4 * height * width]);
+            let subsampling = [1 + case % 2, 1 + case / 2 % 2];
+            ycbcr::to_quads(luma, [cb, cr], size, subsampling, 0..height, &mut quads[0]);
+            round_trip(&planes, size, 30, &mut quads[1]);
+            quads
+        });
+        assert!(outputs.iter().all(|output| *output == outputs[0]));
+    }
+}
