@@ -21,7 +21,7 @@ pub enum ErrorKind {
     NotFound,
     /// A file is damaged, cut short, past a limit or of another format.
     BadFile,
-    /// The operating system refused a read or a write.
+    /// The operating system refused a read, a write or memory.
     Io,
     /// No mirror delivered a file.
     Download,
@@ -166,6 +166,13 @@ impl Error {
     #[cold]
     pub(crate) fn argument(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidArgument, message)
+    }
+
+    /// No fault of the file's, so it is never skipped as a bad one.
+    #[cold]
+    pub(crate) fn out_of_memory(bytes: usize) -> Self {
+        let message = format!("there is no memory for its {bytes} bytes; free some, or shrink it");
+        Self::new(ErrorKind::Io, message)
     }
 
     #[cold]

@@ -48,8 +48,8 @@ pub mod internal {
     pub use crate::error::printable;
     pub use crate::image::recipe::*;
     pub use crate::image::{
-        Moments, compact, compact_size, forbid_reduced_scale, moments, render_batch,
-        stored_channels,
+        FileNotes, Moments, compact, compact_size, file_notes, forbid_reduced_scale, moments,
+        render_batch, stored_channels,
     };
     pub use crate::kernel::pages::prefer_huge_pages;
     pub use crate::random::scope::{Key, has_drawn, in_sample_scope, in_scope, is_in_scope};

@@ -1,28 +1,44 @@
 //! Reading image files, whose format is told by their content.
 
-mod baseline;
+mod class_ids;
 mod common;
 mod jpeg;
 mod options;
+mod orientation;
 mod png;
 mod tiff;
 #[cfg(feature = "turbojpeg")]
 mod turbojpeg;
+mod zune;
 
 use std::fs::File;
 use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Arc;
 
 use image::ImageFormat;
-use image::metadata::Orientation;
 
 pub(crate) use jpeg::{Jpeg, Region};
 pub use options::{ColorMode, DecodeOptions};
 
-use crate::image::{Buffer, Scratch};
+use crate::image::{Buffer, FileNotes, Scratch};
 use crate::transform::{Grayscale, Rgb, Transform};
 use crate::{Error, ErrorKind, Image, Result, Setting};
+
+/// What a format's decoder gives: the file's own channels, the way up that they are stored.
+struct Opened {
+    image: Image,
+    /// As EXIF numbers it.
+    orientation: Option<u32>,
+    notes: FileNotes,
+}
+
+impl Opened {
+    fn new(image: Image, orientation: Option<u32>) -> Self {
+        Self { image, orientation, notes: FileNotes::default() }
+    }
+}
 
 impl Image {
     /// Opens a JPEG, PNG, WebP, TIFF, BMP, GIF or PNM file as upright RGB. [`DecodeOptions`] has
@@ -53,29 +69,43 @@ impl DecodeOptions {
     pub fn decode(&self, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Image> {
         let file = Buffer::new(bytes);
         self.check_file_size(file.bytes().len() as u64)?;
-        let (image, orientation) = guard(|| match image::guess_format(file.bytes()) {
-            Ok(ImageFormat::Jpeg) => jpeg::open(file, self),
-            Ok(ImageFormat::Png) => png::decode(file.bytes(), self),
-            Ok(ImageFormat::Tiff) => tiff::decode(file.bytes(), self),
-            _ if tiff::is_big_tiff(file.bytes()) => tiff::decode(file.bytes(), self),
-            Ok(
-                format @ (ImageFormat::WebP
-                | ImageFormat::Bmp
-                | ImageFormat::Gif
-                | ImageFormat::Pnm),
-            ) => common::decode(file.bytes(), format, self),
-            _ => Err(unknown_format(file.bytes())),
-        })?;
-        let image = if self.exif_orientation { turn_upright(image, orientation)? } else { image };
-        match self.color {
-            ColorMode::Unchanged => Ok(image),
-            _ if image.channels() > 4 => Err(Error::incompatible(format!(
-                "it has {} channels, so it is neither grey nor RGB",
-                image.channels()
-            ))
-            .with_fix("open it with {}", [Setting::ColorUnchanged])),
-            ColorMode::Rgb => Rgb::new().transform(image),
-            ColorMode::Gray => Grayscale::new().transform(image),
+        let Opened { image, orientation, notes } = guard(|| self.decode_as_stored(file))?;
+        let image = match orientation {
+            Some(orientation) if self.exif_orientation => {
+                orientation::turn_upright(image, orientation)?
+            }
+            _ => image,
+        };
+        let mut image = match self.color {
+            ColorMode::Unchanged => image,
+            ColorMode::ClassIds => class_ids::narrowed(image)?,
+            _ if image.channels() > 4 => {
+                let cause =
+                    format!("it has {} channels, so it is neither grey nor RGB", image.channels());
+                return Err(Error::incompatible(cause)
+                    .with_fix("open it with {}", [Setting::ColorUnchanged]));
+            }
+            ColorMode::Rgb => Rgb::new().transform(image)?,
+            ColorMode::Gray => Grayscale::new().transform(image)?,
+        };
+        image.state.notes = self.verify.then(|| Arc::new(notes));
+        Ok(image)
+    }
+
+    fn decode_as_stored(&self, file: Buffer) -> Result<Opened> {
+        use ImageFormat::*;
+        let (bytes, wants_ids) = (file.bytes(), self.color == ColorMode::ClassIds);
+        let upright = |image| Opened::new(image, None);
+        match image::guess_format(bytes) {
+            Ok(Jpeg) => jpeg::open(file, self),
+            Ok(Png) => png::decode(bytes, self),
+            Ok(Tiff) => tiff::decode(bytes, self),
+            _ if tiff::is_big_tiff(bytes) => tiff::decode(bytes, self),
+            Ok(Gif) if wants_ids => class_ids::of_gif(bytes, self).map(upright),
+            Ok(Bmp) if wants_ids => class_ids::of_bmp(bytes, self).map(upright),
+            Ok(Pnm) if wants_ids => class_ids::of_pnm(bytes, self).map(upright),
+            Ok(format @ (WebP | Bmp | Gif | Pnm)) => common::decode(bytes, format, self),
+            _ => Err(unknown_format(bytes)),
         }
     }
 
@@ -87,9 +117,13 @@ impl DecodeOptions {
             return Err(bad_file("it is not a regular file; give the path of an image file"));
         }
         self.check_file_size(metadata.len())?;
-        let mut bytes = Scratch::new(metadata.len() as usize);
-        File::open(path).and_then(|mut file| file.read_exact(&mut bytes)).map_err(failed)?;
-        Ok(bytes)
+        let mut bytes = Scratch::try_new(metadata.len() as usize)?;
+        match File::open(path).and_then(|mut file| file.read_exact(&mut bytes)) {
+            Err(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
+                Err(bad_file("it shrank while it was read; leave it alone until training ends"))
+            }
+            outcome => outcome.map(|()| bytes).map_err(failed),
+        }
     }
 }
 
@@ -100,24 +134,6 @@ pub fn open_with_checksum(options: &DecodeOptions, path: &Path) -> Result<(Image
         Ok((options.decode(bytes)?.with_path(path), checksum))
     };
     options.read(path).and_then(open).map_err(|error| error.with_path(path))
-}
-
-fn turn_upright(mut image: Image, orientation: Orientation) -> Result<Image> {
-    use Orientation::*;
-    if matches!(orientation, Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH) {
-        image.transpose_whole()?;
-    }
-    Ok(match orientation {
-        NoTransforms | Rotate90FlipH => image,
-        FlipHorizontal | Rotate90 => image.flip_horizontal(),
-        FlipVertical | Rotate270 => image.flip_vertical(),
-        Rotate180 | Rotate270FlipH => image.flip_horizontal().flip_vertical(),
-    })
-}
-
-fn exif_orientation(exif: Option<&[u8]>) -> Orientation {
-    let chunk = exif.map(|exif| exif.strip_prefix(b"Exif\0\0").unwrap_or(exif));
-    chunk.and_then(Orientation::from_exif_chunk).unwrap_or(Orientation::NoTransforms)
 }
 
 /// A decoder that panics has met a file that its authors did not foresee.
@@ -142,11 +158,9 @@ fn damaged(format: &str, cause: impl ToString) -> Error {
     ))
 }
 
-fn unsupported(format: &str, cause: impl ToString) -> Error {
-    bad_file(format!(
-        "this kind of {format} file is not supported ({}); convert it to PNG",
-        cause.to_string()
-    ))
+fn unsupported(format: &str, cause: impl ToString, fix: &str) -> Error {
+    let cause = cause.to_string();
+    bad_file(format!("this kind of {format} file is not supported ({}); {fix}", cause.trim()))
 }
 
 fn unknown_format(bytes: &[u8]) -> Error {
@@ -155,6 +169,9 @@ fn unknown_format(bytes: &[u8]) -> Error {
         [b'<', ..] => "it holds HTML or XML, not an image; download it again, or remove it",
         text if text.starts_with(b"version https://git-lfs") => {
             "it is a Git LFS pointer, not an image; run `git lfs pull`"
+        }
+        [_, _, _, _, b'f', b't', b'y', b'p', ..] => {
+            "HEIC, AVIF and video files are not supported; convert it to JPEG or PNG"
         }
         _ => "it is not a JPEG, PNG, WebP, TIFF, BMP, GIF or PNM image; convert or remove it",
     })

@@ -11,9 +11,12 @@ pub enum ColorMode {
     Rgb,
     /// One, as from Pillow's `convert("L")`.
     Gray,
-    /// The file's own, alpha and further bands included. A palette PNG gives its indices, which
-    /// in a mask are the class ids. CMYK and the palettes of other formats still give colours.
+    /// The file's own, alpha and further bands included. A palette PNG or TIFF gives its indices.
+    /// CMYK, YCbCr and the palettes of other formats give colours.
     Unchanged,
+    /// One, of the numbers that a mask's file stores: the indices of any palette, 0 and 1 from a
+    /// 1-bit file, and `u16` from wider numbers. A file of colours is an error.
+    ClassIds,
 }
 
 /// How image files are read.
@@ -29,6 +32,8 @@ pub struct DecodeOptions {
     pub(super) color: ColorMode,
     pub(super) exif_orientation: bool,
     pub(super) reduced_scale: bool,
+    pub(super) pages_as_bands: bool,
+    pub(super) verify: bool,
     max_pixels: u64,
     pub(super) max_bytes: u64,
 }
@@ -40,6 +45,8 @@ impl DecodeOptions {
             color: ColorMode::Rgb,
             exif_orientation: true,
             reduced_scale: false,
+            pages_as_bands: false,
+            verify: false,
             max_pixels: 1 << 28,
             max_bytes: 1 << 30,
         }
@@ -48,13 +55,20 @@ impl DecodeOptions {
     setters! {
         /// The channels. The default is RGB.
         color: ColorMode;
-        /// Whether to turn a photo as its EXIF orientation says, which is the default. Pillow and
+        /// Whether to turn a photo as its EXIF or XMP orientation says, which is the default. Pillow and
         /// torchvision's `ImageFolder` ignore it.
         exif_orientation: bool;
         /// Whether a JPEG that is about to be shrunk to half its size or less may be decoded at
         /// 1/2, 1/4 or 1/8 scale. That saves memory, and with the `turbojpeg` feature time. It changes
         /// pixels slightly, so it is off by default.
         reduced_scale: bool;
+        /// Whether the pages of a TIFF file are the bands of one image, as microscopes save their
+        /// channels. By default only the first page is read.
+        pages_as_bands: bool;
+        /// Whether to read every scan of a JPEG to its end as it is opened, so that damage anywhere
+        /// in it is an error, whatever the crop. By default a JPEG is read only as far as it is
+        /// needed, which is faster. Other formats are always read whole.
+        verify: bool;
         /// The most pixels that a file may claim. The default is 2^28, or 268 megapixels.
         max_pixels: u64;
         /// The most bytes that a file may have, and that its decoded pixels may take. The default

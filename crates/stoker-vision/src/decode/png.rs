@@ -1,60 +1,60 @@
 //! PNG, through the `png` crate, since `image` cannot give a palette's indices.
 
-use std::io::Cursor;
+use std::borrow::Cow;
+use std::io::{Cursor, Read};
 
-use image::metadata::Orientation;
 use png::{BitDepth, ColorType, Transformations};
 
-use super::{ColorMode, DecodeOptions, damaged, exif_orientation};
+use super::orientation::Metadata;
+use super::{ColorMode, DecodeOptions, Opened, damaged};
 use crate::image::{Extent, Raster, Scratch};
 use crate::{Depth, Image, Layout, Result};
 
 /// Deflate cannot shrink anything by more than this factor.
 const MAX_DEFLATE_RATIO: u64 = 1032;
+/// Pillow's limit for a compressed text.
+const MAX_TEXT_BYTES: u64 = 1 << 20;
 
-pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<(Image, Orientation)> {
+pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
     let failed = |cause| damaged("PNG", cause);
-    let mut decoder = png::Decoder::new(Cursor::new(bytes));
+    // The claim is judged below, by the caller's limits.
+    let limits = png::Limits { bytes: usize::MAX };
+    let mut decoder = png::Decoder::new_with_limits(Cursor::new(bytes), limits);
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
     let header = decoder.read_header_info().map_err(failed)?;
     let (height, width, color) = (header.height as usize, header.width as usize, header.color_type);
     let (bits, stored_bits) = (header.bit_depth, header.bits_per_pixel());
     let depth = if bits == BitDepth::Sixteen { Depth::U16 } else { Depth::U8 };
-    let keeps_indices = color == ColorType::Indexed && options.color == ColorMode::Unchanged;
-    let channels = if color == ColorType::Indexed && !keeps_indices { 3 } else { color.samples() };
+    let is_as_stored = options.color == ColorMode::ClassIds
+        || (options.color == ColorMode::Unchanged && color == ColorType::Indexed);
+    let channels = if color == ColorType::Indexed && !is_as_stored { 3 } else { color.samples() };
     options.check_claim([height, width, channels], depth)?;
     if (height * width) as u64 / 8 * stored_bits as u64 > bytes.len() as u64 * MAX_DEFLATE_RATIO {
-        return Err(damaged(
-            "PNG",
-            format!("{} bytes cannot hold {height}x{width} pixels", bytes.len()),
-        ));
+        let cause = format!("{} bytes cannot hold {height}x{width} pixels", bytes.len());
+        return Err(damaged("PNG", cause));
     }
 
-    decoder.set_transformations(if keeps_indices {
+    decoder.set_transformations(if is_as_stored {
         Transformations::IDENTITY
     } else {
         Transformations::EXPAND
     });
     let mut reader = decoder.read_info().map_err(failed)?;
     // A transparent colour adds an alpha channel, which is dropped below.
-    let extent = Extent {
-        height,
-        width,
-        channels: reader.output_color_type().0.samples(),
-        order: Layout::Hwc,
-    };
+    let stored_channels = reader.output_color_type().0.samples();
+    let extent = Extent { height, width, channels: stored_channels, order: Layout::Hwc };
     let raster = if depth == Depth::U16 {
-        let mut values = Scratch::<u16>::new(extent.values());
+        let mut values = Scratch::<u16>::try_new(extent.values())?;
         reader.next_frame(bytemuck::cast_slice_mut(&mut values)).map_err(failed)?;
         values.iter_mut().for_each(|value| *value = u16::from_be(*value));
         Raster::new(values, extent)
     } else {
-        let mut values = Scratch::<u8>::new(extent.values());
+        let mut values = Scratch::<u8>::try_new(extent.values())?;
         let row_bytes = reader.next_frame(&mut values).map_err(failed)?.line_size;
-        if keeps_indices && bits != BitDepth::Eight {
-            Raster::build(extent, |indices| {
-                unpack(&values, row_bytes, bits as usize, width, indices)
+        if is_as_stored && bits != BitDepth::Eight {
+            Raster::build(extent, |unpacked| {
+                unpack(&values, row_bytes, bits as usize, width, unpacked)
             })
         } else {
             Raster::new(values, extent)
@@ -62,13 +62,72 @@ pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<(Image, Or
     };
     let mut image = Image::from_raster(raster);
     image.keep_channels(channels);
-    Ok((image, exif_orientation(reader.info().exif_metadata.as_deref())))
+    Ok(Opened::new(image, orientation(bytes)))
 }
 
-fn unpack(packed: &[u8], row_bytes: usize, bits: usize, width: usize, indices: &mut [u8]) {
-    for (row, packed) in indices.chunks_exact_mut(width).zip(packed.chunks(row_bytes)) {
-        for (x, index) in row.iter_mut().enumerate() {
-            *index = (packed[x * bits / 8] << (x * bits % 8)) >> (8 - bits);
+fn unpack(packed: &[u8], row_bytes: usize, bits: usize, width: usize, values: &mut [u8]) {
+    for (row, packed) in values.chunks_exact_mut(width).zip(packed.chunks(row_bytes)) {
+        for (x, value) in row.iter_mut().enumerate() {
+            *value = (packed[x * bits / 8] << (x * bits % 8)) >> (8 - bits);
         }
     }
+}
+
+/// It may come after the pixels, or in a text chunk, where the decoder does not look.
+fn orientation(file: &[u8]) -> Option<u32> {
+    let (mut exif, mut profile, mut xmp) = (None, None, None);
+    for (kind, content) in chunks(file) {
+        match (kind, split_at_zero(content)) {
+            (b"eXIf", _) => exif = Some(content),
+            (_, Some((b"XML:com.adobe.xmp", rest))) => xmp = text(kind, rest),
+            (_, Some((b"Raw profile type exif", rest))) => {
+                profile = text(kind, rest).and_then(|text| from_imagemagick(&text))
+            }
+            _ => {}
+        }
+    }
+    Metadata { exif: exif.or(profile.as_deref()), xmp: xmp.as_deref() }.orientation()
+}
+
+/// The kind and content of each chunk but those of the pixels.
+fn chunks(file: &[u8]) -> impl Iterator<Item = (&[u8; 4], &[u8])> {
+    let mut rest = &file[8..];
+    let next = move || {
+        let (&len, after) = rest.split_first_chunk()?;
+        let (kind, after) = after.split_first_chunk()?;
+        let (content, after) = after.split_at_checked(u32::from_be_bytes(len) as usize)?;
+        rest = after.get(4..)?;
+        (kind != b"IEND").then_some((kind, content))
+    };
+    std::iter::from_fn(next).filter(|&(kind, _)| kind != b"IDAT")
+}
+
+fn split_at_zero(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    memchr::memchr(0, bytes).map(|zero| (&bytes[..zero], &bytes[zero + 1..]))
+}
+
+/// The text of a chunk, from what follows its keyword.
+fn text<'a>(kind: &[u8; 4], rest: &'a [u8]) -> Option<Cow<'a, [u8]>> {
+    let (is_compressed, text) = match (kind, rest) {
+        (b"tEXt", text) => (false, text),
+        (b"zTXt", [_, text @ ..]) => (true, text),
+        // A language and a translated keyword come first.
+        (b"iTXt", [flag, _, rest @ ..]) => (*flag == 1, split_at_zero(split_at_zero(rest)?.1)?.1),
+        _ => return None,
+    };
+    if !is_compressed {
+        return Some(text.into());
+    }
+    let mut inflated = Vec::new();
+    flate2::read::ZlibDecoder::new(text).take(MAX_TEXT_BYTES).read_to_end(&mut inflated).ok()?;
+    Some(inflated.into())
+}
+
+/// An empty line, a name, a length, and then lines of hexadecimal.
+fn from_imagemagick(profile: &[u8]) -> Option<Vec<u8>> {
+    let lines = profile.split(|&byte| byte == b'\n').skip(3);
+    let digits: Vec<_> =
+        lines.flatten().filter_map(|&digit| char::from(digit).to_digit(16)).collect();
+    let bytes = digits.as_chunks().0.iter().map(|&[high, low]| (high << 4 | low) as u8);
+    Some(bytes.collect()).filter(|bytes: &Vec<u8>| !bytes.is_empty())
 }

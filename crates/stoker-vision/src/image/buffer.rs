@@ -2,11 +2,12 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::convert::Infallible;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use crate::Pixel;
+use crate::{Error, Pixel, Result};
 
 /// Pixel values of any depth, aligned for that depth.
 #[derive(Clone)]
@@ -92,11 +93,25 @@ pub(crate) struct Scratch<P> {
 
 impl<P: Pixel> Scratch<P> {
     pub fn new(len: usize) -> Self {
+        let Ok(scratch) = Self::allocated::<Infallible>(len, |words| Ok(vec![0; words]));
+        scratch
+    }
+
+    /// For a length that a file sets, which may be past what the machine has.
+    pub fn try_new(len: usize) -> Result<Self> {
+        let too_large = |()| Error::out_of_memory(len * size_of::<P>());
+        Self::allocated(len, |words| bytemuck::try_zeroed_vec(words).map_err(too_large))
+    }
+
+    fn allocated<E>(
+        len: usize,
+        zeros: impl FnOnce(usize) -> Result<Vec<u32>, E>,
+    ) -> Result<Self, E> {
         let words = (len * size_of::<P>()).div_ceil(size_of::<u32>()).max(1);
         // Rounding up lets the varied sizes of random crops share a few blocks.
         let rounded = words.next_multiple_of((words.next_power_of_two() / 8).max(1));
         let reused = POOL.try_with(|pool| pool.borrow_mut().take(words)).ok().flatten();
-        Self { words: reused.unwrap_or_else(|| vec![0; rounded]), len, pixel: PhantomData }
+        Ok(Self { words: reused.map_or_else(|| zeros(rounded), Ok)?, len, pixel: PhantomData })
     }
 }
 

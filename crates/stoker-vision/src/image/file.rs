@@ -16,6 +16,17 @@ pub(super) struct Encoded {
     transposed: bool,
 }
 
+/// What decoding a file with [`verify`](crate::DecodeOptions::verify) found out about it.
+#[derive(Debug, Default)]
+pub struct FileNotes {
+    /// Whether its compression changes values.
+    pub is_lossy: bool,
+    /// A breach of its format that has cost no pixels.
+    pub flaw: Option<Error>,
+    /// The bands and pages that were not read.
+    pub dropped: Vec<Error>,
+}
+
 impl Image {
     /// The file that the image was opened from, whatever has been done to it since.
     pub fn path(&self) -> Option<&Path> {
@@ -161,4 +172,9 @@ pub fn compact(image: &mut Image) -> Result<()> {
 /// The channels that a newly opened image has in its file, before they were made RGB.
 pub fn stored_channels(image: &Image) -> usize {
     image.state.source.extent.channels
+}
+
+/// `None` unless the image is from a file that was verified.
+pub fn file_notes(image: &Image) -> Option<&FileNotes> {
+    image.state.notes.as_deref()
 }

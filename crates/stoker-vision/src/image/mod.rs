@@ -25,7 +25,9 @@ use smallvec::SmallVec;
 pub use arguments::{Fill, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Size};
 pub(crate) use buffer::{Buffer, Scratch};
 pub use convert::IntoImage;
-pub use file::{compact, compact_size, forbid_reduced_scale, stored_channels};
+pub use file::{
+    FileNotes, compact, compact_size, file_notes, forbid_reduced_scale, stored_channels,
+};
 pub use moments::{Moments, moments};
 pub(crate) use raster::{Extent, Raster};
 pub use render::render_batch;
@@ -63,6 +65,7 @@ pub(crate) struct State {
     /// While this is set, `source` describes pixels that do not exist yet.
     encoded: Option<Arc<file::Encoded>>,
     pub(crate) path: Option<Arc<Path>>,
+    pub(crate) notes: Option<Arc<FileNotes>>,
     /// The parts of a target that are going through a pipeline with the image.
     pub(crate) annotations: Option<Arc<crate::target::Annotations>>,
     /// Whether its pixels have moved since the flag was last cleared.
@@ -94,6 +97,7 @@ impl State {
             source,
             encoded: None,
             path: None,
+            notes: None,
             annotations: None,
             has_moved: false,
             has_left_target: false,
@@ -136,6 +140,7 @@ impl Image {
         let state = &mut *self.state;
         *state = State {
             path: state.path.take(),
+            notes: state.notes.take(),
             annotations: state.annotations.take(),
             has_moved: state.has_moved,
             has_left_target: state.has_left_target,

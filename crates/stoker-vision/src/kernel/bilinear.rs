@@ -3,8 +3,8 @@
 //! Every output has the same number of taps, so the inner loops have no tails. On photos that
 //! makes it several times as fast as the general resizer.
 
-use super::cpu::vectorized;
 use super::resize::Window;
+use stoker_cpu::vectorized;
 
 const BITS: u32 = 14;
 const HALF: i32 = 1 << (BITS - 1);
@@ -92,7 +92,7 @@ pub(crate) fn resize(window: &Window<u8>, [height, width]: [usize; 2], output: &
 
 fn blend_rows(rows: &[u8], row_stride: usize, weights: &[i16], line: &mut [u8]) {
     #[cfg(target_arch = "x86_64")]
-    if line.len() >= avx2::BLOCK && super::cpu::level() >= super::cpu::Level::Avx2 {
+    if line.len() >= avx2::BLOCK && stoker_cpu::level() >= stoker_cpu::Level::Avx2 {
         // SAFETY: `level` found AVX2 on this processor.
         return unsafe { avx2::blend_rows(rows, row_stride, weights, line) };
     }
@@ -111,7 +111,7 @@ fn blend_rows(rows: &[u8], row_stride: usize, weights: &[i16], line: &mut [u8]) 
 
 fn blend_columns(lines: &[Vec<u8>; 2], stride: usize, filter: &Filter, rows: [&mut [u8]; 2]) {
     #[cfg(target_arch = "x86_64")]
-    if stride > 1 && super::cpu::level() >= super::cpu::Level::Avx2 {
+    if stride > 1 && stoker_cpu::level() >= stoker_cpu::Level::Avx2 {
         // SAFETY: `level` found AVX2 on this processor.
         return unsafe { avx2::blend_columns(lines, stride, filter, rows) };
     }
@@ -150,7 +150,7 @@ mod avx2 {
     use std::arch::x86_64::*;
 
     use super::{BITS, Filter, GROUP, HALF, LOAD_BYTES, PIXELS};
-    use crate::kernel::cpu::prefetch;
+    use stoker_cpu::prefetch;
 
     pub const BLOCK: usize = 32;
 

@@ -1,9 +1,9 @@
 //! Filters over a pixel's neighbours, on one plane or on interleaved rows.
 
 use super::axis::Axis;
-use super::clamp_to;
-use super::cpu::vectorized;
 use crate::{Depth, Pixel};
+use stoker_cpu::vectorized;
+use stoker_cpu::{clamp_to, truncate_within};
 
 /// Rows of `width` pixels of `channels` values.
 #[derive(Clone, Copy)]
@@ -157,7 +157,7 @@ pub(crate) fn sharpen<P: Pixel>(
                     let smooth = if P::DEPTH == Depth::F32 {
                         smooth
                     } else {
-                        super::truncate_within(smooth + 0.5, P::WHITE) as f32
+                        truncate_within(smooth + 0.5, P::WHITE) as f32
                     };
                     *result =
                         P::truncated(clamp_to(value + (smooth - value) * (1.0 - factor), P::WHITE));

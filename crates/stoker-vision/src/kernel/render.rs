@@ -2,8 +2,8 @@
 
 use super::View;
 use super::axis::{Axis, Run, Walk};
-use super::cpu::vectorized;
 use crate::{Layout, Pixel};
+use stoker_cpu::vectorized;
 
 /// Two stages of `(x - shift) * scale`.
 ///
@@ -129,7 +129,7 @@ pub(crate) fn convert<S: Pixel>(
         return;
     }
     for line in (0..upcoming.len()).step_by(64) {
-        super::cpu::prefetch(upcoming, line);
+        stoker_cpu::prefetch(upcoming, line);
     }
     vectorized(
         #[inline(always)]

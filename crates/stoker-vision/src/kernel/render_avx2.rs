@@ -8,9 +8,9 @@ use std::arch::x86_64::*;
 use smallvec::SmallVec;
 
 use super::axis::Walk;
-use super::cpu::{Level, level, prefetch};
 use super::render::{Affine, Gather};
 use crate::{Depth, Layout, Pixel};
+use stoker_cpu::{Level, level, prefetch};
 
 const LANES: usize = 8;
 const LOAD_BYTES: usize = 16;

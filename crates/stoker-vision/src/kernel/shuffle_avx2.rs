@@ -6,9 +6,9 @@
 use std::arch::x86_64::*;
 
 use super::axis::Walk;
-use super::cpu::{Level, READ_AHEAD, level, prefetch};
 use super::render::{Gather, fill_pixels};
 use crate::{Depth, Layout, Pixel};
+use stoker_cpu::{Level, READ_AHEAD, level, prefetch};
 
 const BLOCK: usize = 16;
 

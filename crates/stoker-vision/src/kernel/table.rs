@@ -8,14 +8,14 @@ pub(crate) fn tabulate(function: impl Fn(u8) -> u8) -> Table {
 }
 
 pub(crate) fn look_up(table: &Table, input: &[u8], output: &mut [u8]) {
-    let done = match super::cpu::level() {
-        super::cpu::Level::Plain => 0,
+    let done = match stoker_cpu::level() {
+        stoker_cpu::Level::Plain => 0,
         #[cfg(target_arch = "x86_64")]
         // SAFETY: `level` found AVX2 on this processor.
-        super::cpu::Level::Avx2 => unsafe { x86::look_up_avx2(table, input, output) },
+        stoker_cpu::Level::Avx2 => unsafe { x86::look_up_avx2(table, input, output) },
         #[cfg(target_arch = "x86_64")]
         // SAFETY: `level` found AVX-512 with VBMI on this processor.
-        super::cpu::Level::Avx512 => unsafe { x86::look_up_avx512(table, input, output) },
+        stoker_cpu::Level::Avx512 => unsafe { x86::look_up_avx512(table, input, output) },
     };
     for (value, &byte) in output[done..].iter_mut().zip(&input[done..]) {
         *value = table[usize::from(byte)];

@@ -1,11 +1,11 @@
 //! Every vector path against the plain one, and the plain one against indexing by hand.
 
 use super::axis::Axis;
-use super::cpu::on_each_level;
 use super::render::{self, Affine, Gather};
-use super::{View, bilinear, color, filter, idct, jpeg, reduce, resize, table, warp, ycbcr};
+use super::{View, bilinear, color, filter, reduce, resize, table, warp};
 use crate::Layout;
 use crate::random::Generator;
+use stoker_cpu::on_each_level;
 
 const CASES: usize = if cfg!(miri) { 40 } else { 2000 };
 
@@ -146,14 +146,14 @@ fn colour_results<P: crate::Pixel>(input: &[P]) -> impl PartialEq + use<P> {
 }
 
 #[test]
-fn tables_filters_and_jpeg_agree_on_every_level() {
+fn tables_and_filters_agree_on_every_level() {
     let mut rng = Generator::new(3);
     for (height, width) in [(1, 1), (3, 5), (17, 11), (9, 70)] {
         let (bytes, table) =
             (random_bytes(&mut rng, height * width * 3), random_bytes(&mut rng, 256));
         let rows = filter::Rows { width, channels: 3 };
         let results = on_each_level(|| {
-            let mut outputs = [(); 4].map(|()| vec![0; bytes.len()]);
+            let mut outputs = [(); 3].map(|()| vec![0; bytes.len()]);
             table::look_up(table.as_slice().try_into().unwrap(), &bytes, &mut outputs[0]);
             filter::blur(
                 &bytes,
@@ -163,7 +163,6 @@ fn tables_filters_and_jpeg_agree_on_every_level() {
                 &mut outputs[1],
             );
             filter::sharpen(&bytes, rows, 2.0, &mut outputs[2]);
-            jpeg::degrade(&bytes, [height, width], 30, &mut outputs[3]);
             outputs
         });
         assert!(results.iter().all(|result| *result == results[0]), "{height}x{width}");
@@ -234,70 +233,5 @@ fn bilinear_resizing_agrees_on_every_level_and_with_the_general_resizer() {
         assert!(
             results[0].iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 1)
         );
-    }
-}
-
-#[test]
-fn the_inverse_transform_is_the_standards_on_every_path() {
-    let mut rng = Generator::new(20);
-    // The zigzag runs along the diagonals, up and down in turn.
-    let mut frequencies: Vec<_> = (0..64).map(|at| (at / 8, at % 8)).collect();
-    frequencies.sort_by_key(|&(v, u)| (v + u, if (v + u) % 2 == 1 { v } else { u }));
-    for case in 0..CASES / 10 {
-        // No encoder writes the largest values, but a damaged file holds anything.
-        let reach = if case % 2 == 0 { 20 } else { 1 << 15 };
-        let mut block = |low: isize, high: isize| {
-            std::array::from_fn(|_| (low + rng.below((high - low) as usize) as isize) as i16)
-        };
-        let (steps, pairs) = (
-            block(1, 9),
-            Vec::from_iter((0..=case % 3).map(|_| [(); 2].map(|()| block(-reach, reach)))),
-        );
-        let outputs = on_each_level(|| {
-            let mut pixels = vec![0; 128 * pairs.len()];
-            idct::inverse_transform(&pairs, &steps, &mut pixels);
-            pixels
-        });
-        assert!(outputs.iter().all(|output| *output == outputs[0]));
-        for (at, &found) in outputs[0].iter().enumerate().filter(|_| reach == 20) {
-            let (y, x) = (at / (16 * pairs.len()), at % (16 * pairs.len()));
-            let wave = |frequency: usize, place: usize| match frequency {
-                0 => 0.125f64.sqrt(),
-                _ => {
-                    0.5 * ((2 * place + 1) as f64 * frequency as f64 * std::f64::consts::PI / 16.0)
-                        .cos()
-                }
-            };
-            let terms = frequencies.iter().zip(pairs.as_flattened()[x / 8]).zip(steps);
-            let sum: f64 = terms
-                .map(|((&(v, u), value), step)| {
-                    f64::from(value * step) * wave(v, y) * wave(u, x % 8)
-                })
-                .sum();
-            assert!((f64::from(found) - (sum + 128.0).clamp(0.0, 255.0)).abs() <= 1.0);
-        }
-    }
-}
-
-#[test]
-fn jpegs_planes_give_the_same_colours_on_every_path() {
-    let mut rng = Generator::new(21);
-    for case in 0..CASES / 4 {
-        let (height, width) = (1 + rng.below(5), 1 + rng.below(70));
-        let planes = [(); 3].map(|()| random_bytes(&mut rng, height * width));
-        let [luma, cb, cr] = planes.each_ref().map(|values| ycbcr::Plane { values, stride: width });
-        let outputs = on_each_level(|| {
-            let mut quads = vec![1; 4 * height * width];
-            ycbcr::to_quads(
-                luma,
-                [cb, cr],
-                [height, width],
-                [case % 3 == 2, case % 3 > 0],
-                0..height,
-                &mut quads,
-            );
-            quads
-        });
-        assert!(outputs.iter().all(|output| *output == outputs[0]));
     }
 }

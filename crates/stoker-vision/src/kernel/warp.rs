@@ -2,9 +2,9 @@
 //!
 //! The source comes with a border of fill, and places are clamped into it, so no read needs a branch.
 
-use super::cpu::vectorized;
-use super::{clamp_to, truncate_within};
 use crate::Pixel;
+use stoker_cpu::vectorized;
+use stoker_cpu::{clamp_to, truncate_within};
 
 /// Wide enough for the four taps of a place that lies wholly outside.
 pub(crate) const BORDER: usize = 4;
@@ -143,7 +143,7 @@ impl Places {
     /// Gives the number of pixels done.
     fn read_quads_in_vectors(&self, source: &[[u8; 4]], output: &mut [[u8; 4]]) -> usize {
         #[cfg(target_arch = "x86_64")]
-        if super::cpu::level() >= super::cpu::Level::Avx2 {
+        if stoker_cpu::level() >= stoker_cpu::Level::Avx2 {
             // SAFETY: `level` found AVX2 on this processor.
             return unsafe { self.read_quads_avx2(source, output) };
         }

@@ -5,9 +5,9 @@ use crate::kernel::color::{blend, saturate, shift_hue, truncated_luma};
 use crate::kernel::filter::sharpen;
 use crate::kernel::reduce::{extremes, mean};
 use crate::kernel::table::equalizer;
-use crate::kernel::{clamp_to, truncate_within};
 use crate::pixel::Value;
 use crate::{Depth, Error, Image, Layout, Result};
+use stoker_cpu::{clamp_to, truncate_within};
 
 pub(in crate::transform) type ByAmount = fn(&mut Image, f64) -> Result<()>;
 

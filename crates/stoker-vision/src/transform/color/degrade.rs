@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::adjust;
-use crate::image::Raster;
+use crate::image::{Extent, Raster};
 use crate::kernel::color::add_noise;
 use crate::kernel::filter::{blur, gaussian};
-use crate::kernel::jpeg;
 use crate::transform::{Span, Transform, check};
 use crate::{Depth, Error, Image, Layout, Result, Size, random};
 
@@ -128,11 +127,14 @@ impl Transform for Jpeg {
         let [low, high] = self.quality.exactly().map(|quality| quality as usize);
         let quality = (low + random::rng().below(high - low + 1)) as u8;
         let planes = image.render_as(Layout::Chw)?;
-        let size = [planes.extent.height, planes.extent.width];
-        let degraded = Raster::build(planes.extent, |output| {
-            jpeg::degrade(planes.values(), size, quality, output)
+        let Extent { height, width, channels, .. } = planes.extent;
+        let stored = if channels == 1 { 1 } else { 4 };
+        let extent = Extent { height, width, channels: stored, order: Layout::Hwc };
+        let degraded = Raster::build(extent, |output| {
+            stoker_jpeg::round_trip(planes.values(), [height, width], quality, output)
         });
         image.replace(degraded);
+        image.keep_channels(channels);
         Ok(image)
     }
 

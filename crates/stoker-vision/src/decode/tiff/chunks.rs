@@ -1,0 +1,106 @@
+//! From a page's strips or tiles to its samples.
+
+use std::io::Cursor;
+
+use oxiarc_tiff::decode::{ChunkBuffers, decode_chunk, place_chunk_in_rect};
+use oxiarc_tiff::{
+    EndianReader, Leniency, Limits, OutputBudget, Rect, SampleType, Warnings, f32_to_f16_bits,
+};
+
+use super::{Page, failed};
+use crate::Result;
+use crate::decode::damaged;
+
+/// Fills `output` with the page's samples, interleaved, in this machine's byte order.
+///
+/// The crate's own loop refuses a sparse file, and pads a last chunk that is cut short.
+pub(super) fn read(file: &[u8], page: &Page, limits: &Limits, output: &mut [u8]) -> Result<()> {
+    let Page { info, no_data } = page;
+    let sizes = info.chunks.byte_counts();
+    if (sizes.len() as u64) < info.chunk_count() {
+        return Err(damaged("TIFF", "it lists too few strips or tiles"));
+    }
+    if sizes.contains(&0) {
+        let sample = encoded(*no_data, info.sample_type().map_err(failed)?);
+        output.chunks_exact_mut(sample.len()).for_each(|slot| slot.copy_from_slice(&sample));
+    }
+    let mut reader = EndianReader::new(Cursor::new(file), info.endian).map_err(failed)?;
+    let (mut buffers, mut budget) = (ChunkBuffers::new(), OutputBudget::new(u64::MAX));
+    let whole = Rect::new(0, 0, info.width, info.height);
+    for index in (0..info.chunk_count()).filter(|&index| sizes[index as usize] > 0) {
+        let mut warnings = Warnings::new();
+        let shape = decode_chunk(
+            &mut reader,
+            info,
+            index,
+            limits,
+            Leniency::Normal,
+            &mut budget,
+            None,
+            &mut warnings,
+            &mut buffers,
+        )
+        .map_err(failed)?;
+        if !warnings.is_empty() {
+            return Err(damaged("TIFF", format!("strip or tile {index} ends early")));
+        }
+        place_chunk_in_rect(
+            buffers.native(),
+            &shape,
+            output,
+            whole,
+            info.samples_per_pixel,
+            info.planar,
+        )
+        .map_err(failed)?;
+    }
+    Ok(())
+}
+
+fn encoded(value: f64, kind: SampleType) -> Vec<u8> {
+    match kind {
+        SampleType::U8 => (value as u8).to_ne_bytes().into(),
+        SampleType::U16 => (value as u16).to_ne_bytes().into(),
+        SampleType::U32 => (value as u32).to_ne_bytes().into(),
+        SampleType::U64 => (value as u64).to_ne_bytes().into(),
+        SampleType::I8 => (value as i8).to_ne_bytes().into(),
+        SampleType::I16 => (value as i16).to_ne_bytes().into(),
+        SampleType::I32 => (value as i32).to_ne_bytes().into(),
+        SampleType::I64 => (value as i64).to_ne_bytes().into(),
+        SampleType::F16 => f32_to_f16_bits(value as f32).to_ne_bytes().into(),
+        SampleType::F32 => (value as f32).to_ne_bytes().into(),
+        SampleType::F64 => value.to_ne_bytes().into(),
+    }
+}
+
+/// Converts samples of any type, through `change`.
+pub(super) fn to_floats(
+    samples: &[u8],
+    kind: SampleType,
+    change: impl Fn(usize, f64) -> f64,
+    output: &mut [f32],
+) {
+    macro_rules! convert {
+        ($type:ty $(, $widen:path)?) => {
+            for (at, (float, &bytes)) in output.iter_mut().zip(samples.as_chunks().0).enumerate() {
+                let value = <$type>::from_ne_bytes(bytes);
+                $(let value = $widen(value);)?
+                *float = change(at, value as f64) as f32;
+            }
+        };
+    }
+
+    match kind {
+        SampleType::U8 => convert!(u8),
+        SampleType::U16 => convert!(u16),
+        SampleType::U32 => convert!(u32),
+        SampleType::U64 => convert!(u64),
+        SampleType::I8 => convert!(i8),
+        SampleType::I16 => convert!(i16),
+        SampleType::I32 => convert!(i32),
+        SampleType::I64 => convert!(i64),
+        SampleType::F16 => convert!(u16, oxiarc_tiff::f16_bits_to_f32),
+        SampleType::F32 => convert!(f32),
+        SampleType::F64 => convert!(f64),
+    }
+}
