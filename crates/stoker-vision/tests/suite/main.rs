@@ -8,6 +8,7 @@ mod decoding;
 mod draws;
 mod folding;
 mod harness;
+mod kinds;
 mod parity;
 mod pipeline_files;
 mod support;

@@ -31,7 +31,11 @@ pub fn reference_array(name: &str) -> npyz::NpyFile<Cursor<Vec<u8>>> {
 }
 
 pub fn reference(name: &str) -> Image {
-    let array = reference_array(name);
+    image_of(reference_array(name))
+}
+
+/// From an array whose channels come first.
+pub fn image_of(array: npyz::NpyFile<Cursor<Vec<u8>>>) -> Image {
     let shape = std::array::from_fn(|axis| array.shape()[axis] as usize);
     match array.dtype().descr().as_str() {
         "'|u1'" => Image::from_vec(array.into_vec::<u8>().unwrap(), shape, Layout::Chw),
