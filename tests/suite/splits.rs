@@ -73,3 +73,13 @@ fn a_few_samples_of_each_class_can_be_chosen() {
         &["\"rare\"", "only 10"],
     );
 }
+
+#[test]
+fn a_batch_of_a_fold_names_its_files() {
+    let names = ["a/0.png", "a/1.png", "b/2.png", "b/3.png"];
+    let root = stoker_tests::files::image_folder(names);
+    let part = Subset::new(ImageFolder::open(root.path()).unwrap(), [3, 1]).unwrap();
+    let loader = on_flex(part.cached(1 << 20).transform_first(ToTensor::new())).batch_size(2);
+    let batch = loader.build().unwrap().iter().next().unwrap().unwrap();
+    assert_eq!(batch.paths, [3, 1].map(|index| Some(root.path().join(names[index]))));
+}

@@ -62,3 +62,14 @@ fn each_image_is_flipped_in_every_other_epoch() {
     let reads = [(); 4].map(|()| alone.get(7).unwrap().image.to_vec::<f32>().unwrap()[0]);
     assert!(reads.windows(2).all(|pair| pair[0] != pair[1]));
 }
+
+#[test]
+fn each_view_is_padded_to_its_own_multiple() {
+    let images = FromFn(2, |n| Ok((ndarray::Array2::<f32>::ones((3 + 2 * n, 2)), n)));
+    let views = Views::new([Compose::new(), Compose::new().then(CenterCrop::new(1))]);
+    let loader = on_flex(images.transform_views(views)).batch_size(2);
+    let loader = loader.batcher(ImageBatcher::new().pad_to_multiple(2)).build().unwrap();
+    let batch = loader.iter().next().unwrap().unwrap();
+    assert_eq!((batch.views[0].dims(), batch.sizes[0][0]), ([2, 6, 2, 1], [3, 2].into()));
+    assert_eq!(floats(batch.views[1].clone()), [1.0, 0.0, 0.0, 0.0].repeat(2));
+}

@@ -143,10 +143,8 @@ impl<'a> Segments<'a> {
 
     fn read_metadata(&mut self, marker: u8, segment: &'a [u8]) {
         match marker {
-            0xe0 => {
-                if segment.strip_prefix(b"JFIF\0").is_some_and(|rest| rest.first() != Some(&1)) {
-                    self.note(Flaw::JfifVersion);
-                }
+            0xe0 if segment.starts_with(b"JFIF\0") && segment.get(5) != Some(&1) => {
+                self.note(Flaw::JfifVersion)
             }
             0xe1 => {
                 self.exif = self.exif.or(segment.strip_prefix(b"Exif\0\0"));

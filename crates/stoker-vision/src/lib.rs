@@ -54,6 +54,8 @@ pub mod internal {
     pub use crate::kernel::pages::prefer_huge_pages;
     pub use crate::random::scope::{Key, has_drawn, in_sample_scope, in_scope, is_in_scope};
     pub use crate::target::annotations::{fit_target, with_target, without_target};
+    pub use crate::target::footprint::{compact_target, size_of_list, size_of_masks};
+    pub use crate::target::trail::{changing_target, leave_target_unless_new, watching_moves};
     pub use crate::transform::convert::normalize::shifts_and_scales;
     pub use crate::transform::file::names as transform_names;
     pub use crate::transform::step::run_step;

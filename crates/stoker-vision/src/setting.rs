@@ -55,9 +55,11 @@ settings! {
     LabelColumn => "label_column",
     /// How a list's cell becomes a path.
     PathTemplate => "path_template",
-    /// Whether a list's first row names its columns.
-    Header => "header",
-    /// A list's text encoding.
+    /// What separates several classes in one cell of a list.
+    LabelSeparator => "label_separator",
+    /// Whether a list's numbers have a decimal comma.
+    DecimalComma => "decimal_comma",
+    /// The text encoding of a list or of annotations.
     Encoding => "encoding",
     /// The order of an array's axes.
     Layout => "layout",
@@ -67,8 +69,10 @@ settings! {
     TargetsArray => "targets",
     /// Another file that holds an array's targets.
     TargetsFile => "targets_file",
-    /// What ends the names of images and of their masks.
-    Suffixes => "suffixes",
+    /// What ends the names of images that have masks.
+    ImageSuffix => "suffixes",
+    /// What ends the names of masks.
+    MaskSuffix => "suffixes",
     /// Passes over images with no mask, and masks with no image.
     AllowUnpaired => "allow_unpaired",
     /// The class of each colour in a mask.

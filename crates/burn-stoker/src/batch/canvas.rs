@@ -81,14 +81,16 @@ mod libtorch {
             let is_plain = raw.device() == LibTorchDevice::Cpu.into()
                 && raw.is_contiguous()
                 && raw.kind().elt_size_in_bytes() == size_of::<f32>();
-            let start = NonNull::new(raw.data_ptr().cast())?;
-            is_plain
-                .then(|| Self { tensor, values: NonNull::slice_from_raw_parts(start, raw.numel()) })
+            let start = NonNull::<f32>::new(raw.data_ptr().cast()).filter(|_| is_plain)?;
+            // SAFETY: the tensor owns this many contiguous floats. No slice may be made of them
+            // while they are uninitialised.
+            unsafe { start.write_bytes(0, raw.numel()) };
+            Some(Self { tensor, values: NonNull::slice_from_raw_parts(start, raw.numel()) })
         }
 
         pub fn values_mut(&mut self) -> &mut [f32] {
-            // SAFETY: these are the tensor's contiguous, aligned floats, of which any bits are
-            // valid. `self` holds the only handle, which keeps them alive.
+            // SAFETY: these are the tensor's contiguous, aligned floats, which `new` has
+            // initialised. `self` holds the only handle, which keeps them alive.
             unsafe { self.values.as_mut() }
         }
 

@@ -1,8 +1,9 @@
 use std::fmt;
+use std::path::PathBuf;
 
 use burn::tensor::Device;
 
-use super::images::{render_into, shape_of};
+use super::images::{paths_of, render_into, shape_of};
 use super::indices::indices_of;
 use super::pool::{BufferPool, Lease};
 use super::{TryBatcher, batcher_that_panics};
@@ -15,6 +16,7 @@ pub struct HostBatch<T = usize> {
     shape: [usize; 4],
     targets: Vec<T>,
     indices: Vec<usize>,
+    paths: Vec<Option<PathBuf>>,
 }
 
 impl<T> HostBatch<T> {
@@ -36,6 +38,11 @@ impl<T> HostBatch<T> {
     /// Each sample's index in the loader's data set.
     pub fn indices(&self) -> &[usize] {
         &self.indices
+    }
+
+    /// Each image's file, if it has one.
+    pub fn paths(&self) -> &[Option<PathBuf>] {
+        &self.paths
     }
 }
 
@@ -69,6 +76,7 @@ impl<I: IntoSample> TryBatcher<I> for HostBatcher {
         Ok(HostBatch {
             buffer,
             shape,
+            paths: paths_of(samples.iter().map(|sample| &sample.image)),
             targets: samples.into_iter().map(|sample| sample.target).collect(),
             indices,
         })

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::path::PathBuf;
 
 use burn::tensor::{Device, FloatDType, Int, Tensor};
 use stoker_vision::internal::{fit_target, render_batch, render_batch_as_bytes};
@@ -25,6 +26,8 @@ pub struct ImageBatch<T = Tensor<1, Int>> {
     /// Each sample's index in the loader's data set. It is empty under burn's own loader, which
     /// does not tell a batcher the indices.
     pub indices: Vec<usize>,
+    /// Each image's file, if it has one. Unlike the index, it is the same through any subset or wrapper.
+    pub paths: Vec<Option<PathBuf>>,
     /// Each image's size before [`ImageBatcher::pad_to_multiple`] padded it.
     pub sizes: Vec<Size>,
 }
@@ -39,6 +42,10 @@ pub struct MultiViewBatch<T = Tensor<1, Int>> {
     pub targets: T,
     /// As [`ImageBatch::indices`].
     pub indices: Vec<usize>,
+    /// As [`ImageBatch::paths`].
+    pub paths: Vec<Option<PathBuf>>,
+    /// For each view, as [`ImageBatch::sizes`].
+    pub sizes: Vec<Vec<Size>>,
 }
 
 /// The loader's default batcher. It renders each image straight into its place in one buffer, and
@@ -144,6 +151,10 @@ impl ImageBatcher {
     }
 }
 
+pub(super) fn paths_of<'a>(images: impl Iterator<Item = &'a Image>) -> Vec<Option<PathBuf>> {
+    images.map(|image| image.path().map(PathBuf::from)).collect()
+}
+
 pub(super) trait Images<'a>: ExactSizeIterator<Item = &'a Image> + Clone {}
 
 impl<'a, T: ExactSizeIterator<Item = &'a Image> + Clone> Images<'a> for T {}
@@ -237,16 +248,21 @@ impl<I: IntoSample<Target: Collate>> TryBatcher<I> for ImageBatcher {
             }
         }
         let images = self.stack(samples.iter().map(|sample| &sample.image), &indices, device)?;
+        let paths = paths_of(samples.iter().map(|sample| &sample.image));
         let targets =
             Collate::collate(samples.into_iter().map(|sample| sample.target).collect(), device)?;
-        Ok(ImageBatch { images, targets, indices, sizes })
+        Ok(ImageBatch { images, targets, indices, paths, sizes })
     }
 }
 
 impl<T: Collate> TryBatcher<MultiView<T>> for ImageBatcher {
     type Batch = MultiViewBatch<T::Batch>;
 
-    fn try_batch(&self, items: Vec<MultiView<T>>, device: &Device) -> Result<Self::Batch> {
+    fn validate(&self) -> Result<()> {
+        self.padded_size(&[]).map(drop)
+    }
+
+    fn try_batch(&self, mut items: Vec<MultiView<T>>, device: &Device) -> Result<Self::Batch> {
         let (indices, count) =
             (indices_of(items.len()), items.first().map_or(1, |first| first.views.len()));
         if let Some(position) = items.iter().position(|item| item.views.len() != count) {
@@ -256,11 +272,27 @@ impl<T: Collate> TryBatcher<MultiView<T>> for ImageBatcher {
             ));
             return Err(blame(error, &indices, &[0, position]));
         }
+        let sizes_of = |view: usize| items.iter().map(|item| item.views[view].size()).collect();
+        let sizes: Vec<Vec<_>> = (0..count).map(sizes_of).collect();
+        let padded =
+            sizes.iter().map(|sizes| self.padded_size(sizes)).collect::<Result<Vec<_>>>()?;
+        for (position, MultiView { views, target }) in items.iter_mut().enumerate() {
+            let blame = |error| blame(error, &indices, &[position]);
+            // The target must lie on every view. Its masks are padded once, as the first view is.
+            for (number, (view, padded)) in views.iter_mut().zip(&padded).enumerate().rev() {
+                let size = padded.filter(|_| number == 0).unwrap_or(view.size());
+                fit_target(target, view, size).map_err(blame)?;
+                if let Some(size) = *padded {
+                    *view = pad_to(view, size).map_err(blame)?;
+                }
+            }
+        }
         let stack =
             |view: usize| self.stack(items.iter().map(|item| &item.views[view]), &indices, device);
         let views = (0..count).map(stack).collect::<Result<_>>()?;
+        let paths = paths_of(items.iter().filter_map(|item| item.views.first()));
         let targets = T::collate(items.into_iter().map(|item| item.target).collect(), device)?;
-        Ok(MultiViewBatch { views, targets, indices })
+        Ok(MultiViewBatch { views, targets, indices, paths, sizes })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use burn::tensor::{Device, Tensor, TensorData};
 
+use super::images::paths_of;
 use super::indices::{blame, indices_of};
 use super::upload::Backend;
 use super::{ImageBatch, ImageBatcher, TryBatcher, batcher_that_panics};
@@ -87,6 +88,7 @@ impl Mixer {
             images: timing::mark(|| canvas.into_tensor(device.settings().float_dtype, device)),
             targets: Tensor::from_data(TensorData::new(targets, shape), device),
             indices,
+            paths: paths_of(samples.iter().map(|sample| &sample.image)),
             sizes,
         })
     }

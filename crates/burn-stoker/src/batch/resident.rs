@@ -122,7 +122,7 @@ impl<T: Collate> TryBatcher<Sample<T>> for ResidentBatcher {
             vec![first.size(); items.len()],
         );
         let targets = T::collate(items.into_iter().map(|sample| sample.target).collect(), device)?;
-        Ok(ImageBatch { images, targets, indices, sizes })
+        Ok(ImageBatch { images, targets, indices, paths: vec![None; sizes.len()], sizes })
     }
 }
 

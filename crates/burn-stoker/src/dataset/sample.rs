@@ -1,3 +1,5 @@
+use stoker_vision::internal::{changing_target, leave_target_unless_new};
+
 use crate::{Image, IntoImage, Result};
 
 /// An image, and what a model should predict from it. The target is a class index by default.
@@ -17,15 +19,18 @@ impl<T> Sample<T> {
         Self { image, target }
     }
 
-    /// The sample with its image passed through `change`.
+    /// The sample with its image passed through `change`. A batch refuses masks, boxes and key
+    /// points that this leaves behind.
     #[inline]
-    pub fn map_image(self, change: impl FnOnce(Image) -> Result<Image>) -> Result<Self> {
+    pub fn map_image(mut self, change: impl FnOnce(Image) -> Result<Image>) -> Result<Self> {
+        leave_target_unless_new(&mut self.image);
         Ok(Self::new(change(self.image)?, self.target))
     }
 
     /// The sample with its target passed through `change`.
-    pub fn map_target<U>(self, change: impl FnOnce(T) -> U) -> Sample<U> {
-        Sample::new(self.image, change(self.target))
+    pub fn map_target<U>(mut self, change: impl FnOnce(T) -> U) -> Sample<U> {
+        let target = changing_target(&mut self.image, || change(self.target));
+        Sample::new(self.image, target)
     }
 }
 

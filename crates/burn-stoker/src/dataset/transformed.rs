@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use burn::data::dataset::{Dataset, DatasetError};
 use stoker_vision::internal::{
-    Key, in_sample_scope, is_in_scope, run_step, with_target, without_target,
+    Key, in_sample_scope, is_in_scope, run_step, watching_moves, with_target, without_target,
 };
 
 use super::{Cached, IntoSample, Labelled, MultiView, Sample, assert_in_range};
@@ -33,7 +33,8 @@ pub trait DatasetExt<I: 'static, E: std::error::Error + Send + Sync + 'static>:
         }))
     }
 
-    /// Makes several views of each sample's image. The target stays as it is.
+    /// Makes several views of each sample's image. The target stays as it is, so a batch refuses
+    /// masks, boxes and key points that any view has moved away from.
     fn transform_views(self, views: impl Into<Views>) -> Transformed<Self, MultiView<I::Target>>
     where
         I: IntoSample,
@@ -117,7 +118,7 @@ impl<F: Fn(I) -> Result<O> + Send + Sync + 'static, I, O> SampleTransform<I, sea
 
     fn run(&self, read: impl FnOnce() -> Result<I>) -> Result<O> {
         let item = read()?;
-        timing::mark(|| self(item))
+        timing::mark(|| watching_moves(|| self(item)))
     }
 }
 

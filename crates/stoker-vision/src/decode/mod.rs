@@ -88,6 +88,8 @@ impl DecodeOptions {
             ColorMode::Rgb => Rgb::new().transform(image)?,
             ColorMode::Gray => Grayscale::new().transform(image)?,
         };
+        // The upright image is the original.
+        image.state.trail = crate::target::trail::Trail::new();
         image.state.notes = self.verify.then(|| Arc::new(notes));
         Ok(image)
     }

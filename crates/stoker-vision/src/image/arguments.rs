@@ -8,6 +8,8 @@ use crate::{Depth, Error, Result};
 
 /// The most pixels that a transform may grow an image to: 16384 x 16384.
 pub const MAX_OUTPUT_PIXELS: usize = 1 << 28;
+/// Filters and mirrors keep some dozens of bytes for each row and column, beside the pixels.
+const MAX_OUTPUT_SIDE: usize = 1 << 22;
 
 /// A height and a width. Made from `[height, width]`, or from one number for a square.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,7 +36,16 @@ impl Size {
     /// Refuses an output that is empty or past [`MAX_OUTPUT_PIXELS`].
     #[inline]
     pub(crate) fn check(self) -> Result<()> {
-        if (1..=MAX_OUTPUT_PIXELS).contains(&self.pixels()) { Ok(()) } else { Err(self.refusal()) }
+        if (1..=MAX_OUTPUT_PIXELS).contains(&self.pixels()) {
+            self.check_sides()
+        } else {
+            Err(self.refusal())
+        }
+    }
+
+    #[inline]
+    pub(crate) fn check_sides(self) -> Result<()> {
+        if self.height.max(self.width) <= MAX_OUTPUT_SIDE { Ok(()) } else { Err(self.refusal()) }
     }
 
     #[cold]
@@ -42,7 +53,7 @@ impl Size {
         Error::argument(match self.pixels() {
             0 => format!("a size of {self} is empty; make both sides at least 1"),
             _ => format!(
-                "a size of {self} is past the limit of {MAX_OUTPUT_PIXELS} pixels; choose a smaller one"
+                "a size of {self} is past the limit of {MAX_OUTPUT_PIXELS} pixels, or of {MAX_OUTPUT_SIDE} a side; choose a smaller one"
             ),
         })
     }

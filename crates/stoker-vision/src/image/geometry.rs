@@ -1,8 +1,7 @@
 //! Pads, crops and flips, which only edit the index maps.
 
-use super::{Fill, Image, Padding, PaddingMode, Size};
+use super::{Fill, Image, Move, Padding, PaddingMode, Size};
 use crate::kernel::axis::Axis;
-use crate::target::Move;
 use crate::{Error, Result};
 
 impl Image {

@@ -7,6 +7,7 @@ mod edit;
 mod file;
 mod geometry;
 mod moments;
+mod placement;
 mod raster;
 pub(crate) mod recipe;
 mod recycled;
@@ -29,6 +30,7 @@ pub use file::{
     FileNotes, compact, compact_size, file_notes, forbid_reduced_scale, stored_channels,
 };
 pub use moments::{Moments, moments};
+pub(crate) use placement::{Move, Placement};
 pub(crate) use raster::{Extent, Raster};
 pub use render::render_batch;
 pub use resize::Interpolation;
@@ -39,6 +41,7 @@ use self::recycled::Recycled;
 use crate::kernel::axis::Axis;
 use crate::kernel::render::Affine;
 use crate::kernel::table::Table;
+use crate::target::trail::Trail;
 use crate::{Depth, Layout, Pixel, Result};
 
 /// Pixels of `u8`, `u16` or `f32`, with any number of channels, in either [`Layout`].
@@ -68,10 +71,7 @@ pub(crate) struct State {
     pub(crate) notes: Option<Arc<FileNotes>>,
     /// The parts of a target that are going through a pipeline with the image.
     pub(crate) annotations: Option<Arc<crate::target::Annotations>>,
-    /// Whether its pixels have moved since the flag was last cleared.
-    pub(crate) has_moved: bool,
-    /// Whether it has moved without its target, in a way that its size does not show.
-    pub(crate) has_left_target: bool,
+    pub(crate) trail: Trail,
     /// The image is the source's first `channels` channels, or its first one repeated.
     channels: usize,
     repeats_first_channel: bool,
@@ -99,8 +99,7 @@ impl State {
             path: None,
             notes: None,
             annotations: None,
-            has_moved: false,
-            has_left_target: false,
+            trail: Trail::new(),
             channels,
             repeats_first_channel: false,
             rows: Axis::identity(height),
@@ -142,8 +141,7 @@ impl Image {
             path: state.path.take(),
             notes: state.notes.take(),
             annotations: state.annotations.take(),
-            has_moved: state.has_moved,
-            has_left_target: state.has_left_target,
+            trail: std::mem::replace(&mut state.trail, Trail::new()),
             layout: state.layout,
             normalizations: state.normalizations,
             ..State::new(source)

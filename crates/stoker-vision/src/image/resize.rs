@@ -2,10 +2,9 @@
 
 use fast_image_resize::FilterType;
 
-use super::{Extent, Image, Raster, Size};
+use super::{Extent, Image, Move, Raster, Size};
 use crate::kernel::resize::{Window, convolve, pick_nearest};
 use crate::kernel::{View, bilinear};
-use crate::target::Move;
 use crate::{Depth, Layout, Pixel, Result};
 
 /// How values between pixels are found. When shrinking, all but `NearestExact` antialias.
@@ -31,13 +30,15 @@ impl Image {
     /// The image stretched to `size`. Float values are not clamped.
     ///
     /// # Errors
-    /// If the size is empty or past [`MAX_OUTPUT_PIXELS`](crate::MAX_OUTPUT_PIXELS).
+    /// If the size is empty or past [`MAX_OUTPUT_PIXELS`](crate::MAX_OUTPUT_PIXELS), or a side before or
+    /// after is past 2^22.
     pub fn resize(mut self, size: impl Into<Size>, interpolation: Interpolation) -> Result<Self> {
         let size = size.into();
         if size == self.size() {
             return Ok(self);
         }
         size.check()?;
+        self.size().check_sides()?;
         self.follow(Move::Resize(size))?;
         self.load_for_resize(size)?;
         // The image between the two passes can be larger than either end, unless one side goes first.

@@ -1,8 +1,9 @@
 //! Warps: affine, projective, and by a field of displacements.
 
-use super::{Extent, Fill, Image, Interpolation, Padding, PaddingMode, Raster, Scratch, Size};
+use super::{
+    Extent, Fill, Image, Interpolation, Move, Padding, PaddingMode, Raster, Scratch, Size,
+};
 use crate::kernel::warp::{BORDER, Places, Taps, project_row};
-use crate::target::Move;
 use crate::{Depth, Error, Layout, Result};
 
 /// Places are f32, which past this side cannot tell pixels apart finely enough.
@@ -33,7 +34,7 @@ impl Projection {
         [x / w, y / w]
     }
 
-    fn inverse(self) -> Result<Self> {
+    pub fn inverse(self) -> Result<Self> {
         let cell = |row: usize, column: usize| self.0[row % 3][column % 3];
         let cofactor = |row, column| {
             cell(row + 1, column + 1) * cell(row + 2, column + 2)
@@ -137,7 +138,8 @@ impl Image {
             )));
         }
         self.follow(Move::Warp(warp))?;
-        let annotations = self.state.annotations.take();
+        // The border is no move of the image.
+        let (annotations, trail) = (self.state.annotations.take(), self.state.trail.clone());
         self.pad(Padding::from(BORDER), PaddingMode::Constant, fill)?;
 
         let mut places = Places::new(size.width, [self.height(), self.width()], taps);
@@ -181,7 +183,7 @@ impl Image {
         };
         self.replace(warped);
         self.keep_channels(channels);
-        self.state.annotations = annotations;
+        (self.state.annotations, self.state.trail) = (annotations, trail);
         Ok(self)
     }
 

@@ -4,53 +4,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::trail::{Moment, leave_target};
 use super::{Boxes, KeyPoints, Mask, Parts, Target};
-use crate::image::Warp;
-use crate::{Error, Image, Padding, PaddingMode, Result, Size};
-
-/// One change of an image's geometry.
-#[derive(Clone, Copy)]
-pub(crate) enum Move<'a> {
-    Crop { top: usize, left: usize, size: Size },
-    Pad(Padding, PaddingMode),
-    FlipHorizontal,
-    FlipVertical,
-    Resize(Size),
-    Warp(Warp<'a>),
-}
-
-impl Move<'_> {
-    pub fn canvas_after(self, canvas: Size) -> Size {
-        match self {
-            Self::Crop { size, .. } | Self::Resize(size) | Self::Warp(Warp::Project(_, size)) => {
-                size
-            }
-            Self::Pad(padding, _) => padding.around(canvas),
-            Self::FlipHorizontal | Self::FlipVertical | Self::Warp(Warp::Displace(_)) => canvas,
-        }
-    }
-
-    /// Where the point `[x, y]` goes. The first pixel spans 0 to 1.
-    pub fn map(self, point: [f32; 2], canvas: Size) -> [f32; 2] {
-        let ([x, y], height, width) =
-            (point.map(f64::from), canvas.height as f64, canvas.width as f64);
-        let moved = match self {
-            Self::Crop { top, left, .. } => [x - left as f64, y - top as f64],
-            Self::Pad(padding, _) => [x + padding.left as f64, y + padding.top as f64],
-            Self::FlipHorizontal => [width - x, y],
-            Self::FlipVertical => [x, height - y],
-            Self::Resize(size) => [x * size.width as f64 / width, y * size.height as f64 / height],
-            Self::Warp(Warp::Project(projection, _)) => projection.map([x, y]),
-            Self::Warp(Warp::Displace([right, down])) => {
-                // The field says where outputs come from. Where it is smooth, its negative says where inputs go.
-                let pixel = (y as usize).min(canvas.height - 1) * canvas.width
-                    + (x as usize).min(canvas.width - 1);
-                [x - f64::from(right[pixel]), y - f64::from(down[pixel])]
-            }
-        };
-        moved.map(|coordinate| coordinate as f32)
-    }
-}
+use crate::image::{Move, Placement};
+use crate::{Error, Image, PaddingMode, Result, Size};
 
 #[derive(Clone)]
 pub(crate) struct Annotations {
@@ -63,9 +20,10 @@ pub(crate) struct Annotations {
 
 impl Image {
     /// Call it before the image itself moves.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn follow(&mut self, change: Move) -> Result<()> {
-        self.state.has_moved |= !matches!(change, Move::Crop { size, .. } if size == self.size());
+        let size = self.size();
+        self.state.trail.follow(change, size);
         match &mut self.state.annotations {
             Some(annotations) => Arc::make_mut(annotations).follow(change),
             None => Ok(()),
@@ -82,23 +40,21 @@ impl Annotations {
     }
 }
 
-/// Runs a step that may answer with a brand-new image, which knows nothing of the annotations.
+/// Runs a step that may answer with a brand-new image, which knows nothing of what this one carries.
 #[inline]
-pub(crate) fn keeping_annotations(
-    image: Image,
+pub(crate) fn carrying_over(
+    mut image: Image,
     step: impl FnOnce(Image) -> Result<Image>,
 ) -> Result<Image> {
-    let Some(annotations) = image.state.annotations.clone() else {
-        let had_moved = image.state.has_moved;
-        let mut output = step(image)?;
-        output.state.has_moved |= had_moved;
-        return Ok(output);
-    };
-    let (size, moves) = (image.size(), annotations.moves.load(Ordering::Relaxed));
+    image.state.trail.is_continued = true;
+    let (size, trail) = (image.size(), image.state.trail.clone());
+    let annotations = image.state.annotations.clone();
+    let riding =
+        annotations.map(|annotations| (annotations.moves.load(Ordering::Relaxed), annotations));
     let mut output = step(image)?;
-    if output.state.annotations.is_none() {
+    if let Some((moves, annotations)) = riding.filter(|_| output.state.annotations.is_none()) {
         if output.size() != size
-            || output.state.has_moved
+            || output.state.trail.placement != Placement::ORIGINAL
             || annotations.moves.load(Ordering::Relaxed) != moves
         {
             return Err(Error::incompatible(
@@ -107,6 +63,9 @@ pub(crate) fn keeping_annotations(
             ));
         }
         output.state.annotations = Some(annotations);
+    }
+    if !output.state.trail.is_continued {
+        output.state.trail = trail.continued_by(size, &output);
     }
     Ok(output)
 }
@@ -120,8 +79,11 @@ pub fn with_target(
     fn copy<T: Clone>(parts: &[&mut T]) -> Vec<T> {
         parts.iter().map(|part| T::clone(part)).collect()
     }
-    fn put_back<T>(parts: Vec<&mut T>, moved: Vec<T>) {
-        parts.into_iter().zip(moved).for_each(|(part, moved)| *part = moved);
+    fn put_back<T>(parts: Vec<&mut T>, moved: Vec<T>, made: fn(&mut T) -> &mut Moment) {
+        for (part, moved) in parts.into_iter().zip(moved) {
+            *part = moved;
+            *made(part) = Moment::now();
+        }
     }
 
     let mut parts = Parts::default();
@@ -137,27 +99,24 @@ pub fn with_target(
         key_points: copy(&key_points),
         moves: Arc::default(),
     }));
-    let mut output = keeping_annotations(image, step)?;
+    let mut output = carrying_over(image, step)?;
     if let Some(moved) = output.state.annotations.take().map(Arc::unwrap_or_clone) {
-        put_back(masks, moved.masks);
-        put_back(boxes, moved.boxes);
-        put_back(key_points, moved.key_points);
+        put_back(masks, moved.masks, |mask| &mut mask.made);
+        put_back(boxes, moved.boxes, |boxes| &mut boxes.made);
+        put_back(key_points, moved.key_points, |points| &mut points.made);
     }
+    leave_target(&mut output);
     Ok(output)
 }
 
-/// Runs `step` on the image alone, and notes if that moves it away from its target.
+/// Runs `step` on the image alone, so that a batch can tell if that moves it away from its target.
 #[inline]
 pub fn without_target(
     mut image: Image,
     step: impl FnOnce(Image) -> Result<Image>,
 ) -> Result<Image> {
-    let (size, had_left) = (image.size(), image.state.has_left_target);
-    image.state.has_moved = false;
-    let mut output = step(image)?;
-    // A new size is left to tell for itself, since the caller may go on to resize the target to match.
-    output.state.has_left_target |= had_left || (output.state.has_moved && output.size() == size);
-    Ok(output)
+    leave_target(&mut image);
+    carrying_over(image, step)
 }
 
 /// Checks that the target still lies on `image`, and pads its masks as the image is about to be.
@@ -183,22 +142,25 @@ impl Parts<'_> {
     }
 
     fn require_on(&self, image: &Image) -> Result<()> {
-        let masks = self.masks.iter().map(|mask| mask.image().size());
-        let mut canvases = masks
-            .chain(self.boxes.iter().map(|boxes| boxes.canvas()))
-            .chain(self.key_points.iter().map(|points| points.canvas()));
-        let problem = match canvases.find(|&canvas| canvas != image.size()) {
-            Some(canvas) => format!(
-                "the image is {}, but its target is for one of {canvas}; make them alike, and",
-                image.size()
-            ),
-            None if image.state.has_left_target => {
-                "the image was flipped, turned or shifted without its target;".into()
-            }
-            None => return Ok(()),
-        };
-        Err(image.blame(Error::incompatible(format!(
-            "{problem} move both with `transform`, not `transform_first`"
-        ))))
+        let parts = (self.masks.iter().map(|mask| (mask.image().size(), mask.made)))
+            .chain(self.boxes.iter().map(|boxes| (boxes.canvas(), boxes.made)))
+            .chain(self.key_points.iter().map(|points| (points.canvas(), points.made)));
+        for (canvas, made) in parts {
+            let problem = if canvas != image.size() {
+                format!(
+                    "is {}, but its target is for one of {canvas}; make them alike, and",
+                    image.size()
+                )
+            } else if image.state.trail.has_left(made, canvas) {
+                "was flipped, turned or shifted without its target;".into()
+            } else {
+                continue;
+            };
+            return Err(image.blame(Error::incompatible(format!(
+                "the image {problem} move both with a pipeline in `transform`, or drop the target: \
+                 `transform_first`, `transform_views` and `map_image` move the image alone"
+            ))));
+        }
+        Ok(())
     }
 }

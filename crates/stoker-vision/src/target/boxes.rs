@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use super::Move;
+use super::trail::Moment;
+use crate::image::Move;
 use crate::{Error, Result, Size};
 
 /// How four numbers describe a box, in pixels. The first pixel spans 0 to 1.
@@ -25,6 +26,7 @@ pub struct Boxes {
     pub(crate) format: BoxFormat,
     canvas: Size,
     clamping: bool,
+    pub(super) made: Moment,
 }
 
 impl Boxes {
@@ -59,6 +61,7 @@ impl Boxes {
             format,
             canvas: canvas.into(),
             clamping: true,
+            made: Moment::now(),
         })
     }
 
@@ -105,6 +108,10 @@ impl Boxes {
     /// The size of the image that the boxes are on.
     pub fn canvas(&self) -> Size {
         self.canvas
+    }
+
+    pub(super) fn heap_size(&self) -> usize {
+        size_of_val(&*self.corners) + size_of_val(&*self.labels) + size_of_val(&*self.ids)
     }
 
     pub(crate) fn clamp(&mut self) {

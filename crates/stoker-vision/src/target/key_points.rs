@@ -1,4 +1,5 @@
-use super::Move;
+use super::trail::Moment;
+use crate::image::Move;
 use crate::{Error, Result, Size};
 
 /// Points `[x, y]` on an image of a known size. They keep their order, and none is ever dropped.
@@ -8,6 +9,7 @@ pub struct KeyPoints {
     visible: Vec<bool>,
     canvas: Size,
     continuous: bool,
+    pub(super) made: Moment,
 }
 
 impl KeyPoints {
@@ -32,6 +34,7 @@ impl KeyPoints {
             points,
             canvas: canvas.into(),
             continuous: false,
+            made: Moment::now(),
         };
         key_points.hide_those_outside();
         Ok(key_points)
@@ -59,6 +62,10 @@ impl KeyPoints {
     /// The size of the image that the points are on.
     pub fn canvas(&self) -> Size {
         self.canvas
+    }
+
+    pub(super) fn heap_size(&self) -> usize {
+        size_of_val(&*self.points) + size_of_val(&*self.visible)
     }
 
     pub(crate) fn clamp(&mut self) {

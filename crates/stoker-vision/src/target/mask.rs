@@ -1,16 +1,26 @@
-use super::Move;
-use crate::{Depth, Error, Image, Interpolation, IntoImage, Result};
+use super::trail::Moment;
+use crate::image::Move;
+use crate::{Depth, Error, ErrorKind, Image, Interpolation, IntoImage, Layout, Result, Setting};
 
 /// A class id for each pixel. It moves with its image, always by the nearest pixel, and no colour
 /// step touches it.
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub struct Mask {
     image: Image,
     fill: u16,
+    pub(super) made: Moment,
+}
+
+impl Clone for Mask {
+    fn clone(&self) -> Self {
+        let mut image = self.image.clone();
+        super::footprint::visit_clone(&mut image);
+        Self { image, ..*self }
+    }
 }
 
 impl Mask {
-    /// A mask from `u8` or `u16` ids. Open a file with [`ColorMode::Unchanged`](crate::ColorMode).
+    /// A mask from `u8` or `u16` ids. Open a file with [`ColorMode::ClassIds`](crate::ColorMode).
     /// Several channels are several masks, such as one for each object.
     pub fn new(ids: impl IntoImage) -> Result<Self> {
         let image = ids.into_image()?;
@@ -19,7 +29,41 @@ impl Mask {
                 "a mask holds class ids, but this one is f32; give u8 or u16",
             )));
         }
-        Ok(Self { image, fill: 0 })
+        Ok(Self { image, fill: 0, made: Moment::now() })
+    }
+
+    /// A mask from a picture in which each class has a colour. Several colours may share a class.
+    ///
+    /// # Errors
+    /// If the picture is not `u8` RGB, or has a colour that `classes` lacks.
+    pub fn from_colors(picture: impl IntoImage, classes: &[([u8; 3], u16)]) -> Result<Self> {
+        let picture = picture.into_image()?.with_layout(Layout::Hwc);
+        let refuse = |cause: String| picture.blame(Error::new(ErrorKind::BadFile, cause));
+        if (picture.depth(), picture.channels()) != (Depth::U8, 3) {
+            return Err(refuse(
+                "a mask of colours has three channels of u8; save it as RGB".into(),
+            ));
+        }
+        let (colors, width) = (picture.to_vec::<u8>()?, picture.width());
+        let mut ids = Vec::with_capacity(colors.len() / 3);
+        for run in colors.as_chunks::<3>().0.chunk_by(|a, b| a == b) {
+            let Some(&(_, id)) = classes.iter().find(|(color, _)| *color == run[0]) else {
+                let ([red, green, blue], row, column) =
+                    (run[0], ids.len() / width, ids.len() % width);
+                let cause = format!(
+                    "the colour #{red:02x}{green:02x}{blue:02x} at row {row}, column {column} has no class"
+                );
+                return Err(refuse(cause).with_fix("add it to {}", [Setting::MaskColors]));
+            };
+            ids.resize(ids.len() + run.len(), id);
+        }
+        let mut image = Image::from_vec(ids, [picture.height(), width, 1], Layout::Hwc)?;
+        if classes.iter().all(|&(_, id)| id <= u8::MAX.into()) {
+            image.convert_depth(Depth::U8, 1.0)?;
+        }
+        (image.state.path, image.state.notes) =
+            (picture.state.path.clone(), picture.state.notes.clone());
+        Self::new(image)
     }
 
     setters! {

@@ -2,10 +2,12 @@
 
 pub(crate) mod annotations;
 mod boxes;
+pub(crate) mod footprint;
 mod key_points;
 mod mask;
+pub(crate) mod trail;
 
-pub(crate) use annotations::{Annotations, Move, keeping_annotations, with_target};
+pub(crate) use annotations::{Annotations, carrying_over, with_target};
 pub use boxes::{BoxFormat, Boxes};
 pub use key_points::KeyPoints;
 pub use mask::Mask;

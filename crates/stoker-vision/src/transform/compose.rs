@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Normalize, Transform};
-use crate::target::keeping_annotations;
+use crate::target::carrying_over;
 use crate::{Error, ErrorKind, Image, Result};
 
 /// Transforms run one after another. With none, the image passes through.
@@ -58,7 +58,7 @@ impl Compose {
 
     #[inline]
     pub(super) fn run(&self, position: usize, image: Image) -> Result<Image> {
-        keeping_annotations(image, |image| self.steps[position].transform(image))
+        carrying_over(image, |image| self.steps[position].transform(image))
             .map_err(|error| self.locate(position, error))
     }
 

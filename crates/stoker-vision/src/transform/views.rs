@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{CenterCrop, Compose, Transform, run_step};
+use crate::target::trail::leave_target;
 use crate::{Error, Image, IntoImage, Result, Size};
 
 /// The four corners and the middle: top left, top right, bottom left, bottom right, centre.
@@ -107,7 +108,9 @@ impl Views {
     /// The views of one image.
     pub fn apply(&self, input: impl IntoImage) -> Result<Vec<Image>> {
         self.validate()?;
-        let image = self.before.apply(input)?;
+        let mut image = input.into_image()?;
+        leave_target(&mut image);
+        let image = self.before.apply(image)?;
         let named = |name: &str, crops: Result<Vec<Image>>| {
             crops.map_err(|error| image.blame(error.with_context(name)))
         };
