@@ -43,7 +43,7 @@ fn batches_are_the_same_at_any_budget_and_stay_fresh() {
 fn past_its_budget_it_keeps_what_it_has_and_reads_the_rest_from_disk() {
     let root = image_folder(["a/0.png", "a/1.png", "a/2.png", "a/3.png"]);
     // What describes a sample counts too.
-    let (pixels, budget) = (12 * 12 * 3, 2 * (12 * 12 * 3 + 400));
+    let (pixels, budget) = (12 * 12 * 3, 2 * (12 * 12 * 3 + 560));
     let cached = ImageFolder::open(root.path()).unwrap().cached(budget);
     for index in [3, 1, 0, 2, 0, 2] {
         cached.get(index).unwrap();

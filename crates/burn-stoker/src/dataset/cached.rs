@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use burn::data::dataset::{Dataset, DatasetError};
 use stoker_vision::internal::{
-    Key, compact, compact_size, forbid_reduced_scale, has_drawn, in_scope, with_target,
+    Key, compact, compact_size, compact_target, forbid_reduced_scale, has_drawn, in_scope,
+    size_of_list, size_of_masks, with_target,
 };
 
 use super::transformed::with_loading_deferred;
@@ -17,16 +18,22 @@ use crate::{Error, Interpolation, Result};
 ///
 /// Samples are kept in the order in which they are first read, until the budget is spent, and are
 /// never evicted: under a shuffle, any eviction would only trade one miss for another. A sample is
-/// the same whether it was kept or not.
+/// the same whether it was kept or not, so each file is decoded whole at its first reading, and one
+/// that is damaged anywhere fails either way.
+///
+/// The budget counts images and masks, and targets that are boxes, key points, values or text.
 pub struct Cached<D, T = usize> {
     dataset: D,
     read: fn(&D, usize) -> Result<Sample<T>>,
-    slots: Box<[OnceLock<Box<Sample<T>>>]>,
+    slots: Box<[Slot<T>]>,
+    size_of_list: fn(&T) -> usize,
     max_side: Option<(usize, Shrink<T>)>,
     budget: usize,
     used: AtomicUsize,
 }
 
+/// It holds `None` for a sample that has been decoded whole, but did not fit.
+type Slot<T> = OnceLock<Option<Box<Sample<T>>>>;
 type Shrink<T> = fn(Sample<T>, usize) -> Result<Sample<T>>;
 
 impl<D, T> Cached<D, T> {
@@ -36,10 +43,12 @@ impl<D, T> Cached<D, T> {
     ) -> Self
     where
         D: Dataset<I, E>,
+        T: 'static,
     {
         Self {
             read: |dataset, index| dataset.get(index).map_err(Error::other)?.into_sample(),
             slots: (0..dataset.len()).map(|_| OnceLock::new()).collect(),
+            size_of_list,
             dataset,
             max_side: None,
             budget,
@@ -98,32 +107,42 @@ fn shrink<T: Target>(sample: Sample<T>, max_side: usize) -> Result<Sample<T>> {
 }
 
 impl<D, T: Clone> Cached<D, T> {
-    fn read_and_keep(&self, index: usize) -> Result<Sample<T>> {
+    fn read_at_full_scale(&self, index: usize) -> Result<Sample<T>> {
         let mut sample = self.read_fixed(index)?;
         forbid_reduced_scale(&mut sample.image);
-        let bytes = compact_size(&sample.image) + size_of::<Sample<T>>();
-        let reserve = |used: usize| used.checked_add(bytes).filter(|&used| used <= self.budget);
-        if self.used.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve).is_ok() {
-            let kept = compact(&mut sample.image)
-                .map(|()| self.slots[index].set(Box::new(sample.clone())).is_ok());
-            if !matches!(kept, Ok(true)) {
-                self.used.fetch_sub(bytes, Ordering::Relaxed);
-            }
-            kept?;
-        }
         Ok(sample)
+    }
+
+    fn read_and_keep(&self, index: usize) -> Result<Sample<T>> {
+        let mut sample = self.read_at_full_scale(index)?;
+        sample.image.load()?;
+        let target_size = size_of_masks(&sample.target) + (self.size_of_list)(&sample.target);
+        let bytes = compact_size(&sample.image) + size_of::<Sample<T>>() + target_size;
+        let reserve = |used: usize| used.checked_add(bytes).filter(|&used| used <= self.budget);
+        if self.used.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve).is_err() {
+            self.slots[index].get_or_init(|| None);
+            return Ok(sample);
+        }
+        let is_kept = compact(&mut sample.image).map(|()| {
+            let kept = Sample::new(sample.image.clone(), compact_target(&sample.target));
+            self.slots[index].set(Some(Box::new(kept))).is_ok()
+        });
+        if !matches!(is_kept, Ok(true)) {
+            self.used.fetch_sub(bytes, Ordering::Relaxed);
+        }
+        is_kept.map(|_| sample)
     }
 }
 
 impl<D: Send + Sync, T: Clone + Send + Sync> Dataset<Sample<T>> for Cached<D, T> {
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
         assert_in_range(index, self.slots.len());
-        match self.slots[index].get() {
-            Some(kept) => Ok(Sample::clone(kept)),
-            None => self
-                .read_and_keep(index)
-                .map_err(|error| DatasetError::new(error.with_samples([index]))),
-        }
+        let sample = match self.slots[index].get() {
+            Some(Some(kept)) => return Ok(Sample::clone(kept)),
+            Some(None) => self.read_at_full_scale(index),
+            None => self.read_and_keep(index),
+        };
+        sample.map_err(|error| DatasetError::new(error.with_samples([index])))
     }
 
     fn len(&self) -> usize {

@@ -10,7 +10,7 @@ use burn::data::dataloader::{DataLoaderIterator, Progress};
 use burn::data::dataset::DatasetError;
 
 use super::epochs::{Cursor, FINISHED};
-use super::source::Pass;
+use super::source::{Loaded, Pass};
 use super::{Loader, Shared};
 use crate::failure::{argument, catch_panic};
 use crate::sampler::{Epoch, Order};
@@ -30,7 +30,9 @@ pub struct Batches<O> {
     delivered: usize,
     /// Positions before this one have been handed to the workers.
     submitted: usize,
-    in_flight: VecDeque<Receiver<Result<Option<O>>>>,
+    in_flight: VecDeque<Receiver<Result<Loaded<O>>>>,
+    /// How many of the delivered positions were skipped.
+    skipped: usize,
 }
 
 impl<O: Send + 'static> Batches<O> {
@@ -58,6 +60,7 @@ impl<O: Send + 'static> Batches<O> {
             delivered: start,
             submitted: start,
             in_flight: VecDeque::new(),
+            skipped: 0,
         };
         batches.move_cursor();
         batches.submit_up_to(batches.shared.prefetch);
@@ -88,7 +91,17 @@ impl<O: Send + 'static> Batches<O> {
         }
     }
 
+    /// Skipped samples are counted here, in order, so that the workers have no say in the verdict.
     fn take_next(&mut self) -> Result<Option<O>> {
+        let Loaded { batch, mut skipped } = self.receive()?;
+        self.skipped += skipped.len();
+        if let Some((record, latest)) = self.shared.skipped.as_ref().zip(skipped.pop()) {
+            record.check_share(self.skipped, self.positions.len(), latest)?;
+        }
+        Ok(batch)
+    }
+
+    fn receive(&mut self) -> Result<Loaded<O>> {
         let positions = self.batch_at(self.delivered);
         self.delivered = positions.end;
         self.move_cursor();

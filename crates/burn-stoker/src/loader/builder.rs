@@ -6,6 +6,7 @@ use burn::data::dataset::Dataset;
 use burn::tensor::Device;
 
 use super::epochs::{EpochCounter, Place};
+use super::skipped::Skipped;
 use super::source::{BatchSource, ReadInto};
 use super::statistics::Recorder;
 use super::workers::Workers;
@@ -35,6 +36,7 @@ struct Settings {
     sampler: Option<Box<dyn Sampler>>,
     drop_last: bool,
     skip_bad_files: bool,
+    max_skipped_share: Option<f64>,
     seed: u64,
     start_epoch: u64,
     num_workers: Option<usize>,
@@ -82,9 +84,16 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
     /// Whether to leave out samples whose file is damaged or missing, in place of failing their batch.
     ///
     /// The batch is that much smaller, and every other sample stays as it would have been. Each
-    /// such sample is reported once on standard error, and listed by [`Loader::skipped`].
+    /// such sample is reported once in a warning, and listed by [`Loader::skipped`].
     pub fn skip_bad_files(mut self, skip_bad_files: bool) -> Self {
         self.settings.skip_bad_files = skip_bad_files;
+        self
+    }
+
+    /// The share of an epoch's samples that may be skipped, from 0 to 1. Past it, each batch with a
+    /// bad file is an error, since the data has more likely moved than decayed. The default is 0.5.
+    pub fn max_skipped_share(mut self, share: f64) -> Self {
+        self.settings.max_skipped_share = Some(share);
         self
     }
 
@@ -149,6 +158,7 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
             sampler,
             drop_last,
             skip_bad_files,
+            max_skipped_share,
             start_epoch,
             seed,
             num_workers,
@@ -177,11 +187,18 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
                 "num_workers is {num_workers}; give at most {MAX_WORKERS}"
             )));
         }
+        let share = max_skipped_share.unwrap_or(0.5);
+        if !(0.0..=1.0).contains(&share) {
+            return Err(argument(format!(
+                "max_skipped_share is {share}; give a number from 0 to 1"
+            )));
+        }
         let prefetch = prefetch.unwrap_or(2 * num_workers);
         let threads = num_workers.max(prefetch.min(1));
 
         let workers = (threads > 0).then(|| Workers::spawn(threads)).transpose()?;
-        let (skipped, statistics) = (skip_bad_files.then(Arc::default), Arc::<Recorder>::default());
+        let (skipped, statistics) =
+            (skip_bad_files.then(|| Arc::new(Skipped::new(share))), Arc::<Recorder>::default());
         let source = Arc::new(BatchSource {
             read: self.read,
             batcher: self.batcher,

@@ -13,7 +13,7 @@ use super::statistics::Recorder;
 use crate::batch::{TryBatcher, with_indices};
 use crate::failure::catch_panic;
 use crate::sampler::{Epoch, Order, Stream, check_indices};
-use crate::{Result, timing};
+use crate::{Error, Result, timing};
 
 /// Reading the clock for every sample would cost small images a few per cent.
 const TIMED_EVERY: usize = 8;
@@ -29,8 +29,15 @@ pub(super) struct Pass {
 
 /// A data set and its batcher, with the type of the items hidden.
 pub(super) trait Source<O>: Send + Sync {
-    /// The batch at `positions` in the order; `None` if there is nothing to hand over.
-    fn load(&self, pass: &Pass, positions: Range<usize>) -> Result<Option<O>>;
+    /// The batch at `positions` in the order.
+    fn load(&self, pass: &Pass, positions: Range<usize>) -> Result<Loaded<O>>;
+}
+
+pub(super) struct Loaded<O> {
+    /// `None` if no sample is left.
+    pub batch: Option<O>,
+    /// Why each of the others was left out.
+    pub skipped: Vec<Error>,
 }
 
 /// Reads the item at an index onto the end of a list.
@@ -45,7 +52,33 @@ pub(super) struct BatchSource<I, B> {
 }
 
 impl<I, B: TryBatcher<I>> Source<B::Batch> for BatchSource<I, B> {
-    fn load(&self, pass: &Pass, positions: Range<usize>) -> Result<Option<B::Batch>> {
+    fn load(&self, pass: &Pass, positions: Range<usize>) -> Result<Loaded<B::Batch>> {
+        let mut skipped = Vec::new();
+        loop {
+            // A JPEG that nothing has decoded yet shows its damage only in the batcher.
+            match (self.load_except(pass, positions.clone(), &mut skipped), &self.skipped) {
+                (Ok(batch), _) => return Ok(Loaded { batch, skipped }),
+                (Err(error), Some(record)) if is_new(&error, &skipped) => {
+                    skipped.push(record.record(error)?)
+                }
+                (Err(error), _) => return Err(error),
+            }
+        }
+    }
+}
+
+fn is_new(error: &Error, skipped: &[Error]) -> bool {
+    error.samples().len() == 1 && skipped.iter().all(|known| known.samples() != error.samples())
+}
+
+impl<I, B: TryBatcher<I>> BatchSource<I, B> {
+    fn load_except(
+        &self,
+        pass: &Pass,
+        positions: Range<usize>,
+        skipped: &mut Vec<Error>,
+    ) -> Result<Option<B::Batch>> {
+        let known = skipped.len();
         let samples_key = pass.epoch.key(Stream::Sample);
         let batch_key =
             pass.epoch.key(Stream::Batch).with(pass.order.shared_position(positions.start));
@@ -59,6 +92,9 @@ impl<I, B: TryBatcher<I>> Source<B::Batch> for BatchSource<I, B> {
             let index = pass.order.get(position).expect("the order's length was checked");
             check_indices(&[index], pass.epoch.dataset_len())
                 .map_err(|error| error.with_context("the sampler"))?;
+            if skipped[..known].iter().any(|error| error.samples() == [index]) {
+                continue;
+            }
             let read = || {
                 in_sample_scope(
                     samples_key.with(pass.order.shared_position(position)),
@@ -78,7 +114,7 @@ impl<I, B: TryBatcher<I>> Source<B::Batch> for BatchSource<I, B> {
             match outcome.map_err(|error| error.with_samples([index])) {
                 Ok(()) => indices.push(index),
                 Err(error) => {
-                    self.skipped.as_ref().ok_or_else(|| error.clone())?.record(index, error)?
+                    skipped.push(self.skipped.as_ref().ok_or_else(|| error.clone())?.record(error)?)
                 }
             }
         }
