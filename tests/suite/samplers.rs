@@ -118,3 +118,15 @@ fn class_balance_is_exact_and_repeats_evenly() {
     assert_eq!(drawn[90..], [5; 10]);
     assert_refused(ClassBalancedSampler::new(labels).validate(99), &["100 labels"]);
 }
+
+#[test]
+fn an_order_that_cannot_fit_in_memory_is_refused() {
+    let build = |sampler: Box<dyn Sampler>| augmented(2).sampler(sampler).build();
+    let count = 100_000_000_000;
+    assert_refused(build(Box::new(RandomSampler::new().num_samples(count))), &["num_samples"]);
+    assert_refused(build(Box::new(WeightedRandomSampler::new([1, 1], count))), &["num_samples"]);
+    assert_refused(
+        build(Box::new(ClassBalancedSampler::new([0, 1]).num_samples(count))),
+        &["num_samples"],
+    );
+}

@@ -83,3 +83,17 @@ fn check_one_each(what: &str, count: usize, dataset_len: usize) -> Result<()> {
     }
     Ok(())
 }
+
+/// For samplers that list an epoch's indices, which would end the process if they did not fit.
+fn check_listable(num_samples: usize) -> Result<()> {
+    const MAX_LISTED: u64 = 1 << 32;
+    if num_samples as u64 > MAX_LISTED
+        || Vec::<usize>::new().try_reserve_exact(num_samples).is_err()
+    {
+        return Err(argument(format!(
+            "num_samples is {num_samples}, but an epoch's order must fit in memory, and have at most {MAX_LISTED}; \
+             lower it, and run more epochs"
+        )));
+    }
+    Ok(())
+}

@@ -1,6 +1,6 @@
 //! Samplers that favour no sample.
 
-use super::{Epoch, Order, Sampler, check_indices};
+use super::{Epoch, Order, Sampler, check_indices, check_listable};
 use crate::Result;
 use crate::failure::argument;
 use crate::random::Generator;
@@ -68,7 +68,7 @@ impl Sampler for RandomSampler {
             Some(count @ 1..) if dataset_len == 0 => Err(argument(format!(
                 "{count} samples cannot be drawn from an empty data set; check its path or indices"
             ))),
-            _ => Ok(()),
+            count => check_listable(count.unwrap_or(dataset_len)),
         }
     }
 }

@@ -1,4 +1,4 @@
-use super::{Epoch, Order, Sampler, check_one_each};
+use super::{Epoch, Order, Sampler, check_listable, check_one_each};
 use crate::Result;
 use crate::failure::argument;
 use crate::random::Generator;
@@ -94,7 +94,7 @@ impl Sampler for WeightedRandomSampler {
                 "{} samples cannot be drawn without replacement from {drawable} weights above 0; draw fewer, or allow replacement",
                 self.num_samples
             ))),
-            _ => Ok(()),
+            _ => check_listable(self.num_samples),
         }
     }
 }

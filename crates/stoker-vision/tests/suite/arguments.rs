@@ -66,3 +66,16 @@ fn steps_that_do_not_suit_the_image_say_what_would() {
     assert_refused(ColorJitter::new().hue(0.1).apply(&image), &["has 4", "Rgb"]);
     assert_refused(image.crop(usize::MAX, 0, 2), &["17x11"]);
 }
+
+#[test]
+fn a_resize_to_an_endless_row_is_refused() {
+    let pixel = ndarray::array![[7u8]];
+    assert_refused(Resize::new([1, 200_000_000]).apply(&pixel), &["1x200000000", "limit"]);
+}
+
+#[test]
+fn solarizing_from_above_white_changes_no_integer() {
+    let step = RandomSolarize::new(256.0).p(1.0);
+    assert_eq!(step.apply(ndarray::array![[0u8, 255]]).unwrap().to_vec::<u8>().unwrap(), [0, 255]);
+    assert_refused(step.apply(ndarray::array![[0.5f32]]), &["at most 1"]);
+}

@@ -47,8 +47,7 @@ fn every_kind_of_file_decodes_upright_to_pillows_rgb() {
         );
         // The JPEG standard leaves the rounding of its transform and upsampling to the decoder.
         // The usual kinds have a decoder here, which rounds as Pillow's does.
-        let is_lossy =
-            ["progressive.jpg", "stored_rgb.jpg", "cmyk.jpg", "ycck.jpg"].contains(&name.as_str());
+        let is_lossy = ["stored_rgb.jpg", "cmyk.jpg", "ycck.jpg"].contains(&name.as_str());
         let (largest, mean) = (
             largest_difference(&values(&image), &values(&expected)),
             mean_difference(&image, &expected),

@@ -148,3 +148,45 @@ fn an_optional_step_is_itself_or_the_identity() {
     assert_eq!(optional.to_toml().unwrap(), plain.to_toml().unwrap());
     assert_eq!(optional.apply(ndarray::Array2::<u8>::zeros((2, 2))).unwrap().shape(), [4, 4, 1]);
 }
+
+#[test]
+fn a_large_matrix_is_read_and_other_floods_of_numbers_are_refused() {
+    // It reverses the order of the values.
+    let side = 600;
+    let row = |at| {
+        (0..side)
+            .map(|column| if column + at == side - 1 { "1.0, " } else { "0.0, " })
+            .collect::<String>()
+    };
+    let rows: String = (0..side).map(|at| format!("  [{}],\n", row(at))).collect();
+    let zeros = "0, ".repeat(side);
+    let step = format!(
+        "type = \"LinearTransformation\"\ntransformation_matrix = [\n{rows}]\nmean_vector = [{zeros}]"
+    );
+    let text = format!("version = 1\n[[transform]]\n{step}\n");
+    let from_toml: Compose = text.parse().unwrap();
+    let from_json: Compose = serde_json::to_string(&from_toml).unwrap().parse().unwrap();
+    for pipeline in [from_toml, from_json] {
+        let output =
+            pipeline.apply(ndarray::Array2::from_shape_fn((1, side), |(_, x)| x as f32)).unwrap();
+        assert!(output.to_vec::<f32>().unwrap().into_iter().eq((0..side).rev().map(|x| x as f32)));
+    }
+    assert_refused(format!("{text}oops").parse::<Compose>(), &["line 607"]);
+    let flood = format!(
+        "version = 1\n[[transform]]\ntype = \"Normalize\"\nmean = [{}]",
+        "0,".repeat(3_000_000)
+    );
+    assert_refused(flood.parse::<Compose>(), &["past the limit"]);
+}
+
+#[test]
+fn bytes_that_are_not_utf8_are_refused_outside_comments() {
+    let folder = tempfile::tempdir().unwrap();
+    let load = |text: &[u8]| {
+        let path = folder.path().join("p.toml");
+        std::fs::write(&path, [b"version = 1\n[[transform]]\n", text].concat()).unwrap();
+        Compose::load(path)
+    };
+    assert_refused(load(b"type = \"R\xe9size\""), &["p.toml", "line 3", "UTF-8"]);
+    assert_eq!(load(b"type = \"Rgb\" # caf\xe9").unwrap().steps().len(), 1);
+}

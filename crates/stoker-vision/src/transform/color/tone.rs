@@ -2,7 +2,7 @@
 
 use super::adjust;
 use crate::transform::{Grayscale, Transform, check};
-use crate::{Error, Image, Result, random};
+use crate::{Depth, Error, Image, Result, random};
 
 /// Defines a transform from its change, with either a default probability or one checked argument.
 macro_rules! by_chance {
@@ -99,6 +99,7 @@ by_chance! {
     /// Inverts the bright values of some images.
     RandomSolarize,
     /// Inverts from `threshold` up, which is in the image's units: 0 to 255 for `u8`, 0 to 1 for f32.
+    /// One above an integer image's white changes nothing.
     threshold: f64,
     |step, image| solarize_from(image, step.threshold),
     check::number("threshold", step.threshold, 0.0..)
@@ -115,7 +116,8 @@ by_chance! {
 
 fn solarize_from(image: &mut Image, threshold: f64) -> Result<()> {
     let white = image.depth().white();
-    if threshold > f64::from(white) {
+    // On floats, such a threshold was meant for bytes.
+    if threshold > f64::from(white) && image.depth() == Depth::F32 {
         return Err(Error::incompatible(format!(
             "threshold is {threshold}, above the white of this {} image; give at most {white}",
             image.depth()

@@ -11,6 +11,7 @@ use crate::{Depth, Error, Image, Layout, Result};
 /// whitening does.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct LinearTransformation {
+    #[serde(deserialize_with = "crate::transform::file::matrix")]
     transformation_matrix: Vec<Vec<f32>>,
     mean_vector: Vec<f32>,
 }

@@ -3,55 +3,26 @@
 mod arguments;
 mod read;
 mod registry;
+mod text;
 mod write;
 
-use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
 pub(crate) use arguments::{one_or_many, short_floats};
+pub(crate) use text::matrix;
 
 use super::{Compose, Transform, Views};
 use crate::{Error, Result};
 
 const VERSION: u64 = 1;
 const MAX_NESTING: usize = 16;
-/// Room for the matrix of a LinearTransformation on CIFAR.
-const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// The `type` of every step that a pipeline file can hold.
 pub fn names() -> impl Iterator<Item = &'static str> {
     read::names()
-}
-
-/// A TOML document cannot start with a brace.
-fn parse(text: &str) -> Result<Value> {
-    let text = text.trim_start_matches('\u{feff}');
-    if text.trim_start().starts_with('{') {
-        return serde_json::from_str(text)
-            .map_err(|error| Error::argument(format!("it is not valid JSON: {error}")));
-    }
-    toml::from_str(text).map_err(|error| {
-        let line = error.span().map_or(1, |span| {
-            1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count()
-        });
-        Error::argument(format!("line {line}: it is not valid TOML: {}", error.message()))
-    })
-}
-
-fn read_text(path: &Path) -> Result<String> {
-    let failed = |error| Error::io(path, error);
-    let file = std::fs::File::open(path).map_err(failed)?;
-    if file.metadata().map_err(failed)?.len() > MAX_FILE_BYTES {
-        return Err(Error::argument(format!(
-            "it is past the limit of {MAX_FILE_BYTES} bytes; check that it is the pipeline file"
-        )));
-    }
-    let mut bytes = Vec::new();
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(failed)?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
 macro_rules! pipeline_file {
@@ -63,7 +34,7 @@ macro_rules! pipeline_file {
             /// For an unknown name, a bad value, or steps nested more than 16 deep.
             pub fn load(path: impl AsRef<Path>) -> Result<Self> {
                 let path = path.as_ref();
-                read_text(path).and_then(|text| text.parse()).map_err(|error| error.with_path(path))
+                text::read(path).and_then(|text| text.parse()).map_err(|error| error.with_path(path))
             }
 
             /// The text of a pipeline file. For JSON, use serde.
@@ -84,7 +55,7 @@ macro_rules! pipeline_file {
             type Err = Error;
 
             fn from_str(text: &str) -> Result<Self> {
-                parse(text).and_then(read::document).and_then($read)
+                text::parse(text).and_then(read::document).and_then($read)
             }
         }
 

@@ -85,7 +85,7 @@ fn fill_in<T>(
             with(&mut [argument].into_iter()).err().map(|error| (argument, error))
         });
         Error::argument(culprit.map_or(error.to_string(), |((key, value), error)| {
-            format!("{key} is {}: {error}", brief(value))
+            format!("{key} is {}: {:.200}", brief(value), error.to_string())
         }))
     })
 }

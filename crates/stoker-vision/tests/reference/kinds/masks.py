@@ -19,7 +19,7 @@ def save(image: Image.Image, extension: str) -> bytes:
 def packed_bmp(ids: Array, bits: int) -> bytes:
     """Pillow writes no such file. Every class has the same colour."""
     planes = np.unpackbits(ids[::-1, :, None], axis=2)[..., -bits:].reshape(HEIGHT, -1)
-    rows = np.packbits(np.pad(planes, [(0, 0), (0, -planes.shape[1] % 32)]), axis=1).tobytes()
+    rows = bytes(np.packbits(np.pad(planes, [(0, 0), (0, -planes.shape[1] % 32)]), axis=1))
     start = 54 + 4 * 2**bits
     fields = [
         start + len(rows),
@@ -36,7 +36,7 @@ def packed_bmp(ids: Array, bits: int) -> bytes:
         0,
         0,
     ]
-    return b"BM" + np.array(fields, "<u4").tobytes() + b"\x10\x20\x30\0" * 2**bits + rows
+    return b"BM" + bytes(np.array(fields, "<u4")) + b"\x10\x20\x30\0" * (1 << bits) + rows
 
 
 def masks() -> Iterator[Case]:

@@ -1,4 +1,4 @@
-"""TIFF files from tifffile, GDAL and libtiff. tifffile reads them back, and Pillow their colours."""
+"""TIFF files from tifffile, GDAL and libtiff, with the values of tifffile or of Pillow."""
 
 import io
 from collections.abc import Iterator
