@@ -1,5 +1,6 @@
 //! Downloads, all from a server on loopback.
 
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -12,7 +13,8 @@ use stoker_tests::files::{list, write};
 use stoker_tests::server::Server;
 use tempfile::tempdir;
 
-const BAD_MIRRORS: [&str; 7] = ["forbidden", "silent", "stall", "html", "corrupt", "long", "cut"];
+const BAD_MIRRORS: [&str; 8] =
+    ["forbidden", "silent", "stall", "trickle", "html", "corrupt", "long", "cut"];
 
 fn content() -> Vec<u8> {
     (0..200_000).map(|at| (at % 253) as u8).collect()
@@ -26,6 +28,10 @@ fn download(mirrors: impl IntoIterator<Item = String>) -> Download {
 
 /// Runs this program again as a process that fetches from `mirror` into the cache folder.
 fn spawn_fetch(mirror: &str, cache: &Path, variables: &[(&str, &str)]) -> Child {
+    fetch_command(mirror, cache, variables).spawn().unwrap()
+}
+
+fn fetch_command(mirror: &str, cache: &Path, variables: &[(&str, &str)]) -> Command {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command
         .args(["--exact", "downloads::the_cache_folder_follows_its_variable"])
@@ -36,9 +42,8 @@ fn spawn_fetch(mirror: &str, cache: &Path, variables: &[(&str, &str)]) -> Child 
     command
         .env("STOKER_TEST_MIRROR", mirror)
         .env("BURN_STOKER_CACHE", cache)
-        .envs(variables.iter().copied())
-        .spawn()
-        .unwrap()
+        .envs(variables.iter().copied());
+    command
 }
 
 /// Also the body of the processes that `spawn_fetch` starts.
@@ -76,6 +81,7 @@ fn when_all_mirrors_fail_the_error_says_which_file_to_put_where() {
             &path,
             "403",
             "timeout",
+            "too slow",
             "HTML page",
             "its SHA-256 is",
             "more than the 200000 bytes",
@@ -115,18 +121,39 @@ fn of_eight_processes_one_downloads() {
 
 #[test]
 fn proxy_variables_are_obeyed() {
-    for (no_proxy, through_proxy) in [("", true), ("127.0.0.1", false)] {
+    for (variable, scheme, no_proxy) in
+        [("HTTP_PROXY", "http"), ("ALL_PROXY", "socks5")].into_iter().flat_map(
+            |(variable, scheme)| ["", "127.0.0.1"].map(|no_proxy| (variable, scheme, no_proxy)),
+        )
+    {
         let (origin, proxy, cache) =
             (Server::start(content()), Server::start(content()), tempdir().unwrap());
-        let variables = [("HTTP_PROXY", &*proxy.url("")), ("NO_PROXY", no_proxy)];
+        let variables =
+            [(variable, &*proxy.url("").replace("http", scheme)), ("NO_PROXY", no_proxy)];
         assert!(
-            spawn_fetch(&origin.url("good"), cache.path(), &variables).wait().unwrap().success()
+            spawn_fetch(&origin.url("moved"), cache.path(), &variables).wait().unwrap().success()
         );
-        assert_eq!(
-            (origin.requests().is_empty(), proxy.requests().is_empty()),
-            (through_proxy, !through_proxy)
-        );
+        let (asked, spared) =
+            if no_proxy.is_empty() { (&proxy, &origin) } else { (&origin, &proxy) };
+        let start =
+            if no_proxy.is_empty() && scheme == "http" { origin.url("") } else { "/".into() };
+        let expected =
+            ["moved/data.bin", "good/elsewhere"].map(|path| format!("GET {start}{path}"));
+        assert_eq!((asked.requests(), spared.requests()), (expected.into(), vec![]));
     }
+}
+
+#[test]
+fn a_process_that_waits_for_another_says_so() {
+    let (server, cache) = (Server::start(content()), tempdir().unwrap());
+    let lock = std::fs::File::create(cache.path().join(".data.bin.lock")).unwrap();
+    lock.lock().unwrap();
+    let mut command = fetch_command(&server.url("good"), cache.path(), &[]);
+    let mut waiting = command.stderr(Stdio::piped()).spawn().unwrap();
+    let line = BufReader::new(waiting.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    assert!(line.contains("waiting for another process"), "{line}");
+    drop(lock);
+    assert!(waiting.wait().unwrap().success());
 }
 
 #[test]

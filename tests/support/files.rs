@@ -83,3 +83,14 @@ pub fn image_folder<'a>(names: impl IntoIterator<Item = &'a str>) -> tempfile::T
     }
     root
 }
+
+/// The file whose name ends so, from the sample of kinds that `stoker-vision` is tested on.
+pub fn kind_of_file(ending: &str) -> Vec<u8> {
+    let archive = std::fs::File::open(format!("{IMAGE_KINDS}/../kinds.zip")).unwrap();
+    let mut archive = zip::ZipArchive::new(archive).unwrap();
+    let name =
+        archive.file_names().flatten().find(|name| name.ends_with(ending)).unwrap().into_owned();
+    let mut content = Vec::new();
+    std::io::copy(&mut archive.by_name(&name).unwrap(), &mut content).unwrap();
+    content
+}

@@ -1,9 +1,11 @@
 //! An HTTP server on loopback that misbehaves on request.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
+
+const SOCKS_VERSION: u8 = 5;
 
 /// Serves one file under any name. The first part of the path chooses the behaviour.
 pub struct Server {
@@ -39,6 +41,10 @@ impl Server {
 }
 
 fn answer(mut stream: &TcpStream, file: &[u8], requests: &Mutex<Vec<String>>) -> io::Result<()> {
+    let mut first = [0];
+    if stream.peek(&mut first)? == 1 && first == [SOCKS_VERSION] {
+        accept_socks(stream)?;
+    }
     let head: Vec<_> = BufReader::new(stream)
         .lines()
         .map_while(Result::ok)
@@ -48,9 +54,8 @@ fn answer(mut stream: &TcpStream, file: &[u8], requests: &Mutex<Vec<String>>) ->
         head.first().and_then(|line| line.rsplit_once(' ')).map_or("", |(request, _)| request);
     requests.lock().unwrap().push(request.to_owned());
     if request.starts_with("CONNECT") {
-        // As a proxy, it answers the tunnelled request itself.
-        stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
-        return answer(stream, file, requests);
+        // As most proxies do for a port other than that of HTTPS.
+        return stream.write_all(b"HTTP/1.1 403 Forbidden\r\n\r\n");
     }
     let send = |status: &str, claimed: usize, body: &[u8]| {
         let head =
@@ -59,7 +64,8 @@ fn answer(mut stream: &TcpStream, file: &[u8], requests: &Mutex<Vec<String>>) ->
     };
     let wait_for_hang_up = || io::copy(&mut { stream }, &mut io::sink()).map(drop);
     let (len, half) = (file.len(), &file[..file.len() / 2]);
-    match request.split('/').nth(1).unwrap_or("") {
+    // A proxy is given the whole address, and this one answers for any host.
+    match request.replace("http://", "").split('/').nth(1).unwrap_or("") {
         "good" => send("200 OK", len, file),
         "slow" => {
             std::thread::sleep(Duration::from_millis(500));
@@ -71,7 +77,23 @@ fn answer(mut stream: &TcpStream, file: &[u8], requests: &Mutex<Vec<String>>) ->
         "long" => send("200 OK", 2 * len, &file.repeat(2)),
         "cut" => send("200 OK", len, half),
         "stall" => send("200 OK", len, half).and_then(|()| wait_for_hang_up()),
+        "trickle" => send("200 OK", len, &[]).and_then(|()| {
+            file.iter().try_for_each(|&byte| {
+                std::thread::sleep(Duration::from_millis(100));
+                stream.write_all(&[byte])
+            })
+        }),
         "silent" => wait_for_hang_up(),
         _ => send("403 Forbidden", 0, b""),
     }
+}
+
+/// Takes a request for an IPv4 address, with no authentication (RFC 1928).
+fn accept_socks(mut stream: &TcpStream) -> io::Result<()> {
+    let mut greeting = [0; 2];
+    stream.read_exact(&mut greeting)?;
+    stream.read_exact(&mut vec![0; greeting[1].into()])?;
+    stream.write_all(&[SOCKS_VERSION, 0])?;
+    stream.read_exact(&mut [0; 10])?;
+    stream.write_all(&[SOCKS_VERSION, 0, 0, 1, 0, 0, 0, 0, 0, 0])
 }

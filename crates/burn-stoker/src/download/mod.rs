@@ -1,10 +1,13 @@
 //! Verified downloads, and the folder that they go to.
 
+mod proxy;
 mod transfer;
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use stoker_vision::internal::{printable, warn};
 
 use crate::failure::{argument, bad_file};
 use crate::{Error, ErrorKind, Result};
@@ -27,7 +30,8 @@ pub fn cache_dir() -> Result<PathBuf> {
 
 /// A file of known size and SHA-256, and the mirrors that serve it.
 ///
-/// Redirects are followed, and `ALL_PROXY`, `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` obeyed. A
+/// Redirects are followed, and `ALL_PROXY`, `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` obeyed, for
+/// HTTP and SOCKS proxies. A
 /// progress bar shows when standard error is a terminal.
 #[derive(Debug, Clone)]
 #[must_use]
@@ -57,7 +61,8 @@ impl Download {
         self
     }
 
-    /// How long a mirror may stay silent before the next is tried. The default is 30 seconds.
+    /// How long a mirror may stay silent, or send less than a kilobyte a second, before the next is
+    /// tried. The default is 30 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
@@ -135,13 +140,18 @@ impl Download {
 /// The system releases the lock when the process ends, however it ends. The file stays, since
 /// removing it would let two processes lock two different files.
 fn lock(path: &Path) -> Result<File> {
-    let file = File::options()
-        .create(true)
-        .append(true)
-        .open(path)
-        .map_err(|error| Error::io(path, error))?;
+    // Windows locks only a file that is open for reading or writing, which appending is not.
+    let file = File::options().create(true).truncate(false).write(true).open(path);
+    let file = file.map_err(|error| Error::io(path, error))?;
+    let locked = match file.try_lock() {
+        Err(TryLockError::WouldBlock) => {
+            let path = printable(&path.to_string_lossy());
+            warn(format_args!("waiting for another process's download, which holds {path}"));
+            file.lock()
+        }
+        outcome => outcome.map_err(Into::into),
+    };
     let unlockable =
         |error| Error::io(path, error).with_context("cannot lock it, so download to a local disk");
-    file.lock().map_err(unlockable)?;
-    Ok(file)
+    locked.map(|()| file).map_err(unlockable)
 }

@@ -4,11 +4,17 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use sha2::{Digest, Sha256};
+use ureq::unversioned::resolver::DefaultResolver;
 
 use super::Download;
+use super::proxy::ProxyConnector;
+
+/// In bytes a second. At less, MNIST would take three hours.
+const MIN_RATE: f64 = 1024.0;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
@@ -38,17 +44,21 @@ pub(super) fn download(file: &Download, url: &str, destination: &Path) -> Result
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build();
     let timeout = Some(file.timeout);
-    let agent = ureq::Agent::config_builder()
-        .tls_config(tls)
-        .user_agent(concat!("burn-stoker/", env!("CARGO_PKG_VERSION")))
-        .accept_encoding("identity")
-        .timeout_resolve(timeout)
-        .timeout_connect(timeout)
-        .timeout_per_read(timeout)
-        .timeout_per_write(timeout)
-        .build()
-        .new_agent();
+    let config = || {
+        ureq::Agent::config_builder()
+            .tls_config(tls.clone())
+            .user_agent(concat!("burn-stoker/", env!("CARGO_PKG_VERSION")))
+            .accept_encoding("identity")
+            .timeout_resolve(timeout)
+            .timeout_connect(timeout)
+            .timeout_recv_response(timeout)
+            .timeout_per_read(timeout)
+            .timeout_per_write(timeout)
+    };
+    let connector = ProxyConnector::new(config().proxy(None).build());
+    let agent = ureq::Agent::with_parts(config().build(), connector, DefaultResolver::default());
     let body = agent.get(url).call().map_err(Failure::Request)?.into_body().into_reader();
+    let body = Paced { body, period: file.timeout, start: Instant::now(), received: 0 };
 
     let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes} {eta}")
         .expect("the template is valid");
@@ -59,6 +69,33 @@ pub(super) fn download(file: &Download, url: &str, destination: &Path) -> Result
     let output = File::create(destination).map_err(Failure::Disk)?;
     copy_verified(file, progress.wrap_read(body), &output)?;
     output.sync_all().map_err(Failure::Disk)
+}
+
+/// Fails once a period has brought less than [`MIN_RATE`].
+struct Paced<R> {
+    body: R,
+    period: Duration,
+    start: Instant,
+    received: usize,
+}
+
+impl<R: Read> Read for Paced<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.body.read(buffer)?;
+        self.received += len;
+        if len > 0 && self.start.elapsed() >= self.period {
+            if (self.received as f64) < MIN_RATE * self.period.as_secs_f64() {
+                let cause = format!(
+                    "it is too slow, at {} bytes in {:.0?}",
+                    self.received,
+                    self.start.elapsed()
+                );
+                return Err(io::Error::new(io::ErrorKind::TimedOut, cause));
+            }
+            (self.start, self.received) = (Instant::now(), 0);
+        }
+        Ok(len)
+    }
 }
 
 /// Stops as soon as the input runs past the expected size.
