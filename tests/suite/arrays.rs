@@ -7,9 +7,12 @@ use stoker_tests::*;
 use tempfile::tempdir;
 
 const ARRAYS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/arrays.npz");
-const PICKLES: [&[u8]; 2] = [
+const PICKLES: [&[u8]; 5] = [
     include_bytes!("../fixtures/cifar_python2.pickle"),
     include_bytes!("../fixtures/cifar_python3.pickle"),
+    include_bytes!("../fixtures/cifar_protocol2c.pickle"),
+    include_bytes!("../fixtures/cifar_protocol5c.pickle"),
+    include_bytes!("../fixtures/cifar_protocol5f.pickle"),
 ];
 
 fn npy(descr: &str, shape: &str, data: &[u8]) -> Vec<u8> {
@@ -193,4 +196,16 @@ fn a_pickle_is_never_run_and_a_damaged_one_is_refused() {
     (0..PICKLES[0].len())
         .step_by(37)
         .for_each(|len| assert_refused(open(&PICKLES[0][..len]), &["test_batch"]));
+}
+
+#[test]
+fn an_array_that_is_not_mapped_outlives_its_file() {
+    let header =
+        format!("{:117}\n", "{'descr': '|u1', 'fortran_order': False, 'shape': (64, 1024, 1024)}");
+    let content = [b"\x93NUMPY\x01\0\x76\0", header.as_bytes(), &vec![9; 64 << 20]].concat();
+    let folder = tempfile::tempdir().unwrap();
+    let path = write(folder.path().join("large.npy"), content);
+    let images = Npy::builder(&path).memory_map(false).build_unlabelled().unwrap();
+    write(&path, []);
+    assert_eq!(images.get(63).unwrap().image.to_vec::<u8>().unwrap()[..2], [9, 9]);
 }

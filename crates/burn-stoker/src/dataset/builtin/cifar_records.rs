@@ -1,5 +1,6 @@
 //! CIFAR's records: one or two label bytes, then three planes of 32x32.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
@@ -97,7 +98,7 @@ impl Records {
         if is_column_major {
             self.pixels.extend((0..count).flat_map(|image| pixels[image..].iter().step_by(count)));
         } else {
-            self.pixels.extend_from_slice(pixels);
+            self.pixels.extend_from_slice(&pixels);
         }
         self.place(file, path, count)
     }
@@ -143,7 +144,7 @@ impl Records {
 }
 
 /// The labels, the pixels, and whether those are in Fortran's order.
-fn unpickle<'a>(bytes: &'a [u8], label_key: &str) -> Option<(Vec<usize>, &'a [u8], bool)> {
+fn unpickle<'a>(bytes: &'a [u8], label_key: &str) -> Option<(Vec<usize>, Cow<'a, [u8]>, bool)> {
     let (pickle, root) = Pickle::parse(bytes)?;
     let numbers = |list| {
         pickle
@@ -153,19 +154,23 @@ fn unpickle<'a>(bytes: &'a [u8], label_key: &str) -> Option<(Vec<usize>, &'a [u8
             .collect::<Option<Vec<_>>>()
     };
     let labels = numbers(pickle.entry(root, label_key)?)?;
-    // This is the state that NumPy gives an array, and a `dtype`'s first argument is its name.
-    let (_, &[_version, shape, dtype, is_column_major, pixels]) =
-        pickle.object(pickle.entry(root, "data")?)?
-    else {
-        return None;
-    };
-    let (dtype, pixels) = (pickle.bytes(*pickle.object(dtype)?.0.first()?)?, pickle.bytes(pixels)?);
-    let is_cifar = dtype == b"u1"
+    let array = pickle.entry(root, "data")?;
+    // NumPy describes an array in its state, or from protocol 5 in its arguments.
+    let (shape, dtype, is_column_major, pixels) =
+        match (pickle.arguments(array)?, pickle.state(array)) {
+            (_, Some(&[_version, shape, dtype, flag, pixels])) => {
+                (shape, dtype, pickle.integer(flag)? != 0, pixels)
+            }
+            (&[pixels, dtype, shape, order], None) => {
+                (shape, dtype, *pickle.bytes(order)? == *b"F", pixels)
+            }
+            _ => return None,
+        };
+    // A `dtype`'s first argument is its name.
+    let (dtype, pixels) =
+        (pickle.bytes(*pickle.arguments(dtype)?.first()?)?, pickle.bytes(pixels)?);
+    let is_cifar = *dtype == *b"u1"
         && numbers(shape)? == [labels.len(), IMAGE_BYTES]
         && pixels.len() == labels.len() * IMAGE_BYTES;
-    (is_cifar && !labels.is_empty()).then_some((
-        labels,
-        pixels,
-        pickle.integer(is_column_major)? != 0,
-    ))
+    (is_cifar && !labels.is_empty()).then_some((labels, pixels, is_column_major))
 }

@@ -3,6 +3,7 @@
 //! A pickle is a program for a stack machine. Here a call only notes its arguments, so nothing is
 //! ever imported or run. Values refer to each other by position, so no depth of nesting recurses.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 /// Fifty times what CIFAR-100's training file has.
@@ -34,7 +35,7 @@ pub(super) struct Pickle<'a> {
 }
 
 impl<'a> Pickle<'a> {
-    /// Reads protocols 2 to 4, and gives the outermost value. `None` if the bytes are not such a pickle.
+    /// Reads protocols 2 to 5, and gives the outermost value. `None` if the bytes are not such a pickle.
     pub fn parse(input: &'a [u8]) -> Option<(Self, Id)> {
         let mut pickle = Self { input, ..Self::default() };
         while pickle.values.len() + pickle.stack.len() + pickle.marks.len() + pickle.memo.len()
@@ -52,25 +53,43 @@ impl<'a> Pickle<'a> {
         if let Value::Integer(integer) = self.values[id] { Some(integer) } else { None }
     }
 
-    pub fn bytes(&self, id: Id) -> Option<&'a [u8]> {
-        if let Value::Bytes(bytes) = self.values[id] { Some(bytes) } else { None }
+    pub fn bytes(&self, id: Id) -> Option<Cow<'a, [u8]>> {
+        let raw =
+            |id: Id| if let Value::Bytes(bytes) = self.values[id] { Some(bytes) } else { None };
+        match self.arguments(id) {
+            // Protocol 2 has no bytes, so Python 3 writes a call that encodes text.
+            Some(&[text, encoding]) if raw(encoding)? == b"latin1" => str::from_utf8(raw(text)?)
+                .ok()?
+                .chars()
+                .map(|each| u8::try_from(each).ok())
+                .collect(),
+            _ => raw(id).map(Cow::Borrowed),
+        }
     }
 
     pub fn items(&self, id: Id) -> Option<&[Id]> {
         if let Value::Items(items) = &self.values[id] { Some(items) } else { None }
     }
 
-    /// The arguments that an object would have been made with, and the state it would have been given.
-    pub fn object(&self, id: Id) -> Option<(&[Id], &[Id])> {
-        let Value::Call { arguments, state } = self.values[id] else { return None };
-        self.items(arguments).zip(self.items(state?))
+    /// What an object would have been made with.
+    pub fn arguments(&self, id: Id) -> Option<&[Id]> {
+        if let Value::Call { arguments, .. } = self.values[id] {
+            self.items(arguments)
+        } else {
+            None
+        }
+    }
+
+    /// What an object would have been given afterwards.
+    pub fn state(&self, id: Id) -> Option<&[Id]> {
+        if let Value::Call { state, .. } = self.values[id] { self.items(state?) } else { None }
     }
 
     pub fn entry(&self, dictionary: Id, key: &str) -> Option<Id> {
         let pairs = self.items(dictionary)?.as_chunks::<2>().0;
         pairs
             .iter()
-            .find(|[name, _]| self.bytes(*name) == Some(key.as_bytes()))
+            .find(|[name, _]| self.bytes(*name).as_deref() == Some(key.as_bytes()))
             .map(|[_, value]| *value)
     }
 
@@ -114,7 +133,7 @@ impl<'a> Pickle<'a> {
             0x88 | 0x89 => Value::Integer((opcode == 0x88).into()),
             b'U' | b'C' | 0x8c => self.counted_bytes(1)?,
             b'T' | b'B' | b'X' => self.counted_bytes(4)?,
-            0x8d | 0x8e => self.counted_bytes(8)?,
+            0x8d | 0x8e | 0x96 => self.counted_bytes(8)?,
             b']' | b')' | b'}' => Value::Items(Vec::new()),
             b't' => Value::Items(self.pop_to_mark()?),
             0x85..=0x87 => Value::Items(self.pop(usize::from(opcode - 0x84))?),

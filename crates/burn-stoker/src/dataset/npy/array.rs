@@ -191,15 +191,16 @@ impl ArrayFile {
     }
 
     /// An archive's array of that name, or the only array of a `.npy` file.
-    pub fn read(&mut self, name: &str) -> Result<Array> {
+    pub fn read(&mut self, name: &str, may_map: bool) -> Result<Array> {
         match self {
             Self::Single(path, file) => {
                 let len = file.metadata().map_err(|error| failed_read(path, error))?.len();
-                let content: Box<dyn AsRef<[u8]> + Send + Sync> = if len >= MAP_FROM_BYTES {
-                    Box::new(map(path, file)?)
-                } else {
-                    Box::new(read_all(path, file, len)?)
-                };
+                let content: Box<dyn AsRef<[u8]> + Send + Sync> =
+                    if may_map && len >= MAP_FROM_BYTES {
+                        Box::new(map(path, file)?)
+                    } else {
+                        Box::new(read_all(path, file, len)?)
+                    };
                 Array::parse(path.clone(), content)
             }
             Self::Archive(path, archive) => {
@@ -227,12 +228,10 @@ impl ArrayFile {
 fn read_all(path: &Path, content: impl Read, len: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let too_large = |_| {
-        bad_file(
-            path,
-            format!(
-                "its {len} bytes do not fit in memory; save it as a .npy file, which is mapped"
-            ),
-        )
+        let cause = format!(
+            "its {len} bytes do not fit in memory; save it as a .npy file, and let that be mapped"
+        );
+        crate::Error::new(crate::ErrorKind::Io, cause).with_path(path)
     };
     bytes.try_reserve_exact(usize::try_from(len).unwrap_or(usize::MAX)).map_err(too_large)?;
     // Asking for one byte more reaches the end, where an archive verifies its checksum.

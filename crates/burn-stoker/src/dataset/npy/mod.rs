@@ -22,8 +22,8 @@ const TARGET_NAMES: [&str; 6] = ["y", "labels", "label", "targets", "target", "a
 ///
 /// `uint8`, `uint16` and `float32` keep their depth, and `bool` becomes `u8` black and white. All
 /// other types become f32 with their values unchanged, which ToTensor does not scale: see
-/// [`depth`](NpyBuilder::depth). A `.npy` file of 64 MiB or more is mapped, not read, and must not
-/// be changed while the data set or its images live.
+/// [`depth`](NpyBuilder::depth). A `.npy` file of 64 MiB or more is [mapped](NpyBuilder::memory_map),
+/// not read.
 ///
 /// ```no_run
 /// # use burn_stoker::prelude::*;
@@ -46,6 +46,7 @@ impl Npy {
             targets_file: None,
             layout: None,
             depth: None,
+            memory_map: true,
         }
     }
 }
@@ -61,6 +62,7 @@ pub struct NpyBuilder {
     targets_file: Option<PathBuf>,
     layout: Option<Layout>,
     depth: Option<Depth>,
+    memory_map: bool,
 }
 
 impl NpyBuilder {
@@ -94,6 +96,14 @@ impl NpyBuilder {
     /// not scaled, and one that does not fit is an error.
     pub fn depth(self, depth: Depth) -> Self {
         Self { depth: Some(depth), ..self }
+    }
+
+    /// Whether a `.npy` file of 64 MiB or more is mapped, which is the default, or read into memory.
+    ///
+    /// A mapped file must not change while the data set or its images live. If it is cut short, as
+    /// saving over it does, the system ends the process with SIGBUS.
+    pub fn memory_map(self, memory_map: bool) -> Self {
+        Self { memory_map, ..self }
     }
 
     /// Opens the images, with a class index each.
@@ -194,7 +204,7 @@ impl NpyBuilder {
                 )
                 .with_path(path));
             }
-            return file.read("");
+            return file.read("", self.memory_map);
         }
         let names = file.names();
         let is_usual = |name: &str, usual: &str| match &self.split {
@@ -213,7 +223,7 @@ impl NpyBuilder {
             )
         };
         match names.iter().filter(is_wanted).collect::<Vec<_>>()[..] {
-            [name] => file.read(name),
+            [name] => file.read(name, self.memory_map),
             _ => Err(argument(format!(
                 "which of its arrays {names:?} holds the {} is not clear",
                 setting.name()

@@ -28,7 +28,7 @@ pub(crate) fn single_image(path: &Path, layout: Option<Layout>) -> Result<Image>
     if let ArrayFile::Archive(..) = file {
         return refuse("it is an archive of arrays; save one image with numpy.save".into());
     }
-    let mut array = file.read("")?;
+    let mut array = file.read("", true)?;
     match *array.shape {
         [1..=4, _, last] if last > 4 && layout.is_none() => {
             let cause =
