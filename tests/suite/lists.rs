@@ -159,8 +159,8 @@ fn what_is_ambiguous_or_broken_names_its_row_and_cause() {
         ("", "empty"),
         ("path,label\n", "no rows"),
         (
-            "Title\nname,label\na.png,cat",
-            "row 2: a needed column is not among [\"name\", \"label\"]; name the right one with path_column",
+            "Title\nname,label\nRex,dog",
+            "row 2: a needed column is not among [\"name\", \"label\"]; none names files on disk, so set path_column",
         ),
         ("path,label,class\na.png,1,cat", "row 1: any of the columns [\"label\", \"class\"]"),
         ("path,label\r\n\r\na.png,cat\r\n\r\na.png,", "row 5: it has no label"),

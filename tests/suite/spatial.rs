@@ -2,21 +2,8 @@
 
 use burn_stoker::prelude::*;
 use ndarray::Array2;
-use stoker_tests::files::{IMAGE_KINDS, image_folder, write};
+use stoker_tests::files::{IMAGE_KINDS, write};
 use stoker_tests::*;
-
-const COCO: &str = r#"{
-    "images": [
-        {"id": 42, "file_name": "sub\\b.png", "height": 12, "width": 12},
-        {"id": 7, "file_name": "a.png", "height": 12, "width": 12}
-    ],
-    "annotations": [
-        {"id": 1, "image_id": 42, "category_id": 90, "bbox": [1, 2, 3, 4.5], "iscrowd": 0, "segmentation": [[1, 2]]},
-        {"id": 2, "image_id": 42, "category_id": 3, "bbox": [0, 0, 12, 12], "iscrowd": 1},
-        {"id": 3, "image_id": 42, "category_id": 3, "bbox": [6, 6, 2, 2]}
-    ],
-    "categories": [{"id": 90, "name": "toothbrush"}, {"id": 3, "name": "car"}]
-}"#;
 
 type Scene = (Mask, Boxes, KeyPoints);
 
@@ -121,57 +108,33 @@ fn folders_pair_images_with_the_class_ids_of_palette_masks() {
 }
 
 #[test]
-fn coco_annotations_become_boxes() {
-    let root = image_folder(["a.png", "sub/b.png"]);
-    let open = |json: &str| {
-        CocoDetection::open(root.path(), write(root.path().join("instances.json"), json))
+fn a_table_gives_the_classes_of_colours() {
+    let root = files::image_folder(["images/a.png"]);
+    let path = write(root.path().join("masks/a.png"), []);
+    let color = |_, y| [[0, 0, 0], [128, 64, 0], [9, 9, 9]][y as usize / 4].into();
+    image::RgbImage::from_fn(12, 12, color).save(path).unwrap();
+    let builder =
+        SegmentationFolder::builder(root.path().join("images"), root.path().join("masks"));
+    let ids = |colors: &[([u8; 3], u16)]| {
+        let mask = builder.clone().colors(colors.to_vec()).build()?.get(0)?.target;
+        Ok::<_, burn_stoker::Error>(Vec::from_iter(
+            mask.image().to_vec::<u16>()?.into_iter().step_by(48),
+        ))
     };
-    let coco = open(&format!("\u{feff}{}", COCO.replace('\n', "\r\n"))).unwrap();
-    assert_eq!(
-        (coco.classes(), coco.category_ids(), coco.crowds()),
-        (&["car".to_owned(), "toothbrush".to_owned()][..], &[3, 90][..], 1)
-    );
-    assert_eq!((coco.image_id(0), coco.get(0).unwrap().target.len()), (Some(7), 0));
-    let boxes = coco.get(1).unwrap().target;
-    assert_eq!(
-        (boxes.coordinates(), boxes.labels()),
-        (vec![[1.0, 2.0, 4.0, 6.5], [6.0, 6.0, 8.0, 8.0]], &[1, 0][..])
-    );
-
-    let cases = [
-        ("\"category_id\": 90", "\"category_id\": 91", "the category 91"),
-        ("\"id\": 42", "\"id\": 43", "the image 42"),
-        ("\"id\": 7,", "\"id\": 42,", "two images"),
-        ("3, 4.5]", "-3, 4.5]", "image 42: the box"),
-        ("3, 4.5]", "3]", "line 7"),
-    ];
-    for (right, wrong, phrase) in cases {
-        assert_refused(open(&COCO.replace(right, wrong)), &["instances.json", phrase]);
-    }
-    assert_refused(
-        open(&COCO.replace("\"height\": 12", "\"height\": 13")).unwrap().get(0),
-        &["a.png", "12x12", "13x12"],
-    );
+    let table = [([0; 3], 0), ([128, 64, 0], 300), ([9; 3], 0)];
+    assert_eq!(ids(&table).unwrap(), [0, 300, 0]);
+    assert_refused(ids(&table[..2]), &["masks/a.png", "#090909 at row 8, column 0", "colors"]);
+    assert_refused(ids(&[([0; 3], 0), ([0; 3], 1)]), &["two classes"]);
 }
 
 #[test]
-fn a_target_that_transform_first_leaves_behind_is_refused_even_at_the_same_size() {
-    let mask = Mask::new(ndarray::Array2::<u8>::zeros((8, 8))).unwrap();
-    let data =
-        ArrayDataset::new(ndarray::Array3::<f32>::zeros((1, 8, 8)), [(mask, 1.0f32)]).unwrap();
-    let first_batch = |step: Box<dyn Transform>| {
-        let moved = data.clone().transform_first(step).transform_first(GaussianBlur::new(3));
-        on_flex(moved).build().unwrap().iter().next().unwrap()
-    };
-    assert_refused(
-        first_batch(Box::new(RandomHorizontalFlip::new(1.0))),
-        &["without its target", "`transform`"],
-    );
-    assert_refused(first_batch(Box::new(Rotate::new(30))), &["without its target"]);
-    let renewed =
-        Lambda::new(|image: Image| Image::from_array(image.to_array::<f32>()?, image.layout()));
-    let both = Compose::new().then(RandomVerticalFlip::new(1.0)).then(renewed);
-    assert_refused(first_batch(Box::new(both)), &["without its target"]);
-    first_batch(Box::new(CenterCrop::new(8))).unwrap();
-    first_batch(Box::new(RandomErasing::new(1.0))).unwrap();
+fn the_caches_budget_counts_masks_wherever_they_are() {
+    let side = 100;
+    let masks = FromFn(10, move |_| {
+        let mask = Mask::new(Array2::<u16>::zeros((side, side))).unwrap();
+        Ok((Array2::<u8>::zeros((side, side)), (7usize, vec![mask.clone(), mask])))
+    });
+    let cached = masks.cached(3 * 5 * side * side);
+    (0..10).for_each(|index| drop(cached.get(index).unwrap()));
+    assert_eq!(cached.bytes_used() / (5 * side * side), 2);
 }

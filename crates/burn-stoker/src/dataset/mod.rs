@@ -20,8 +20,8 @@ pub use builtin::{
 };
 pub use cached::Cached;
 pub use files::{
-    CocoDetection, ImageFiles, ImageFolder, ImageFolderBuilder, ImageList, ImageListBuilder,
-    SegmentationFolder, SegmentationFolderBuilder,
+    CocoDetection, CocoDetectionBuilder, ImageFiles, ImageFolder, ImageFolderBuilder, ImageList,
+    ImageListBuilder, SegmentationFolder, SegmentationFolderBuilder,
 };
 pub use labelled::Labelled;
 pub(crate) use labelled::indices_by_class;

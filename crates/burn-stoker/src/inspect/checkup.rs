@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use burn::data::dataset::Dataset;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
-use stoker_vision::internal::stored_channels;
+use stoker_vision::internal::{file_notes, stored_channels};
 
+use super::box_survey::{BoxSurvey, empty_boxes};
 use super::single::little_endian_bytes;
-use super::{AnyDataset, AnyTarget};
-use crate::failure::catch_panic;
+use super::{AnyDataset, AnyTarget, Concern, Warning};
+use crate::dataset::Sample;
+use crate::failure::{bad_file, catch_panic};
 use crate::{Depth, Error, Layout, Result};
 
 /// What decoding every sample of some data found.
@@ -18,7 +20,7 @@ use crate::{Depth, Error, Layout, Result};
 pub struct Checkup {
     /// The number of samples in all splits.
     pub count: usize,
-    /// Why each sample that cannot be read cannot.
+    /// Why each sample that cannot be read cannot. One with several bad boxes is here for each.
     pub bad_samples: Vec<Error>,
     /// Each pair of channel count and depth that occurs, the commonest first.
     pub forms: Vec<Form>,
@@ -28,6 +30,8 @@ pub struct Checkup {
     pub duplicates: Vec<Vec<SampleId>>,
     /// The files in a folder that are not samples.
     pub ignored: Vec<PathBuf>,
+    /// All other findings, those of one kind together.
+    pub warnings: Vec<Warning>,
 }
 
 /// The images that are stored with one number of channels and one depth.
@@ -71,23 +75,28 @@ struct Examined {
     channels: usize,
     depth: Depth,
     digest: [u8; 32],
+    warnings: Vec<Warning>,
+    boxes: BoxSurvey,
 }
 
 impl Checkup {
-    /// Decodes every sample of `splits`, on all cores, and calls `progress` after each.
+    /// Decodes and verifies every sample of `splits`, on all cores, and calls `progress` after each.
     pub fn run(splits: &[AnyDataset], progress: impl Fn() + Send + Sync) -> Self {
         let (mut checkup, mut groups) = (Self::default(), BTreeMap::<_, Vec<_>>::new());
         for dataset in splits {
+            let (about, mut boxes) = (dataset.about(), BoxSurvey::default());
             let attempt = |index| {
                 let outcome = catch_panic("the data set", || examine(dataset, index));
                 progress();
-                outcome.map_err(|error| error.with_samples([index]).with_path(&dataset.origin))
+                outcome.map_err(|error| error.with_samples([index]).with_path(&about.origin))
             };
             let outcomes: Vec<_> = (0..dataset.len()).into_par_iter().map(attempt).collect();
             for outcome in outcomes {
                 match outcome {
                     Ok(examined) => {
                         checkup.count_form(&examined);
+                        checkup.warnings.extend(examined.warnings);
+                        boxes.add(examined.boxes);
                         groups
                             .entry(examined.digest)
                             .or_default()
@@ -97,10 +106,17 @@ impl Checkup {
                 }
                 checkup.count += 1;
             }
-            let empty = dataset.class_counts().into_iter().filter(|&(_, count)| count == 0);
-            checkup.empty_classes.extend(empty.map(|(name, _)| (dataset.split.clone(), name)));
-            checkup.ignored.extend(dataset.ignored());
+            let empty = about.classes.iter().filter(|&(_, count)| *count == 0);
+            checkup
+                .empty_classes
+                .extend(empty.map(|(name, _)| (about.split.clone(), name.clone())));
+            checkup.ignored.extend_from_slice(&about.ignored);
+            checkup.bad_samples.extend_from_slice(&about.bad_targets);
+            checkup.warnings.extend_from_slice(&about.warnings);
+            let suspicion = boxes.suspicion().map(|cause| bad_file(&about.origin, cause));
+            checkup.warnings.extend(suspicion.map(|error| Warning::new(Concern::BoxFormat, error)));
         }
+        checkup.warnings.sort_by_key(|warning| warning.concern);
         let mut groups: Vec<_> = groups.into_values().filter(|group| group.len() > 1).collect();
         groups.sort_by_key(|group| group[0].0);
         checkup.duplicates =
@@ -118,10 +134,17 @@ impl Checkup {
 }
 
 fn examine(dataset: &AnyDataset, index: usize) -> Result<Examined> {
-    let sample = dataset.get(index).map_err(Error::other)?;
-    if let AnyTarget::Mask(mask) = &sample.target {
-        mask.image().clone().load()?;
+    let (sample, origin) = (dataset.get_verified(index)?, &dataset.about().origin);
+    let mut warnings = warnings_of(&sample);
+    for Warning { details, .. } in &mut warnings {
+        *details =
+            details.clone().with_samples([index]).with_path(sample.image.path().unwrap_or(origin));
     }
+    let boxes = if let AnyTarget::Boxes(boxes) = &sample.target {
+        BoxSurvey::of(boxes)
+    } else {
+        BoxSurvey::default()
+    };
     let image = sample.image.with_layout(Layout::Hwc);
     let (channels, depth, bytes) =
         (stored_channels(&image), image.depth(), little_endian_bytes(&image)?);
@@ -129,14 +152,44 @@ fn examine(dataset: &AnyDataset, index: usize) -> Result<Examined> {
     if depth == Depth::F32 && !bytes.as_chunks().0.iter().all(is_finite) {
         let problem =
             "the image holds NaN or infinity, which would spoil training; replace those values";
-        return Err(crate::failure::bad_file(image.path().unwrap_or(&dataset.origin), problem));
+        return Err(bad_file(image.path().unwrap_or(origin), problem));
     }
     let digest = Sha256::new()
         .chain_update(format!("{:?}{depth}", image.shape()))
         .chain_update(bytes)
         .finalize()
         .into();
-    let id =
-        SampleId { split: dataset.split.clone(), index, path: image.path().map(PathBuf::from) };
-    Ok(Examined { id, channels, depth, digest })
+    let id = SampleId {
+        split: dataset.about().split.clone(),
+        index,
+        path: image.path().map(PathBuf::from),
+    };
+    Ok(Examined { id, channels, depth, digest, warnings, boxes })
+}
+
+fn warnings_of(sample: &Sample<AnyTarget>) -> Vec<Warning> {
+    let mask = if let AnyTarget::Mask(mask) = &sample.target { Some(mask.image()) } else { None };
+    let mut warnings = Vec::new();
+    for (image, is_mask) in
+        std::iter::once((&sample.image, false)).chain(mask.map(|mask| (mask, true)))
+    {
+        let (Some(notes), Some(path)) = (file_notes(image), image.path()) else { continue };
+        let warning =
+            |concern| move |error: &Error| Warning::new(concern, error.clone().with_path(path));
+        warnings.extend(notes.dropped.iter().map(warning(Concern::DroppedBands)));
+        warnings.extend(notes.flaw.iter().map(warning(Concern::FlawedFile)));
+        if is_mask && notes.is_lossy {
+            let cause = "this mask's compression is lossy, which invents class ids at every edge; export the masks again as PNG";
+            warnings.push(Warning::new(Concern::LossyMask, bad_file(path, cause)));
+        }
+    }
+    if let (AnyTarget::Boxes(boxes), Some(path)) = (&sample.target, sample.image.path()) {
+        warnings.extend(empty_boxes(boxes).into_iter().map(|empty| {
+            let cause = format!(
+                "the box {empty:?} has no area in the image; SanitizeBoundingBoxes drops it"
+            );
+            Warning::new(Concern::EmptyBox, bad_file(path, cause))
+        }));
+    }
+    warnings
 }

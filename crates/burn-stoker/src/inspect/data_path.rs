@@ -1,17 +1,12 @@
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use burn::data::dataset::Dataset;
-
-use super::any::{AnyDataset, Source};
-use super::kind::{Kind, extension_of, folders_in, likely_image_folders};
+use super::AnyDataset;
+use super::formats::{self, Format};
+use crate::dataset::files::walk::extension_of;
 use crate::dataset::npy::probe;
-use crate::dataset::{
-    CocoDetection, ImageFolder, ImageList, ImageListBuilder, Npy, NpyBuilder, SegmentationFolder,
-};
 use crate::failure::argument;
 use crate::paths::expand_home;
-use crate::{ColorMode, DecodeOptions, Image, Layout, Result};
+use crate::{ColorMode, DecodeOptions, Image, Layout, Result, Setting};
 
 /// A path whose kind of data is detected, with settings for what cannot be. A setting that the kind
 /// has no use for is ignored.
@@ -19,42 +14,66 @@ use crate::{ColorMode, DecodeOptions, Image, Layout, Result};
 /// | the path | is read as |
 /// |---|---|
 /// | a folder of IDX files or of CIFAR's, the one above it, or CIFAR's archive | that data set |
-/// | a folder of `train/`, `test/` and the like | splits, each of the next two kinds |
-/// | a folder with `images/` and `masks/` | a [`SegmentationFolder`] |
-/// | any other folder | an [`ImageFolder`], with no classes if it has no folders |
-/// | `.csv`, `.tsv`, `.txt` | an [`ImageList`] |
-/// | `.json` | a [`CocoDetection`] |
-/// | `.npy`, `.npz` | an [`Npy`] |
+/// | a folder of `train/`, `test/` and the like | splits, each of the next three kinds |
+/// | a folder with `images/` and `masks/` | a [`SegmentationFolder`](crate::dataset::SegmentationFolder) |
+/// | a folder with a list of its labels | that list |
+/// | any other folder | an [`ImageFolder`](crate::dataset::ImageFolder), with no classes if it has no folders |
+/// | `.csv`, `.tsv`, `.txt`, `.jsonl` | an [`ImageList`](crate::dataset::ImageList) |
+/// | `.json` | a [`CocoDetection`](crate::dataset::CocoDetection) |
+/// | `.npy`, `.npz` | an [`Npy`](crate::dataset::Npy) |
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct DataPath {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     split: Option<String>,
-    root: Option<PathBuf>,
-    classes: Option<Vec<String>>,
-    color: ColorMode,
-    layout: Option<Layout>,
-    unlabelled: bool,
-    list: ImageListBuilder,
-    targets_file: Option<PathBuf>,
+    pub(super) unlabelled: bool,
+    pub(super) classes: Option<Vec<String>>,
+    pub(super) excluded: Vec<PathBuf>,
+    pub(super) root: Option<PathBuf>,
+    pub(super) encoding: Option<String>,
+    pub(super) path_column: Option<String>,
+    pub(super) label_column: Option<String>,
+    pub(super) path_template: Option<String>,
+    pub(super) header: Option<bool>,
+    pub(super) layout: Option<Layout>,
+    pub(super) images_array: Option<String>,
+    pub(super) targets_array: Option<String>,
+    pub(super) targets_file: Option<PathBuf>,
+    pub(super) suffixes: [String; 2],
+    pub(super) allow_unpaired: bool,
+    pub(super) mask_colors: Option<Vec<([u8; 3], u16)>>,
+    pub(super) drop_bad_boxes: bool,
+    pub(super) keep_crowds: bool,
+    decoding: DecodeOptions,
+    exif_orientation: Option<bool>,
 }
 
 impl DataPath {
     /// Nothing is read yet.
     pub fn new(path: impl AsRef<Path>) -> Self {
-        let path = expand_home(path.as_ref());
-        // A missing file is then one bad sample among others.
-        let list = ImageList::builder(&path).allow_missing(true);
         Self {
-            path,
+            path: expand_home(path.as_ref()),
             split: None,
-            root: None,
-            classes: None,
-            color: ColorMode::Rgb,
-            layout: None,
             unlabelled: false,
-            list,
+            classes: None,
+            excluded: Vec::new(),
+            root: None,
+            encoding: None,
+            path_column: None,
+            label_column: None,
+            path_template: None,
+            header: None,
+            layout: None,
+            images_array: None,
+            targets_array: None,
             targets_file: None,
+            suffixes: Default::default(),
+            allow_unpaired: false,
+            mask_colors: None,
+            drop_bad_boxes: false,
+            keep_crowds: false,
+            decoding: DecodeOptions::new(),
+            exif_orientation: None,
         }
     }
 
@@ -63,50 +82,120 @@ impl DataPath {
         Self { split: Some(split.into()), ..self }
     }
 
-    /// The folder that the paths in a list or a COCO file start from.
-    pub fn root(self, root: impl AsRef<Path>) -> Self {
-        Self { root: Some(root.as_ref().into()), list: self.list.root(root), ..self }
-    }
-
-    /// The classes of a folder or a list, in label order.
-    pub fn classes(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
-        let names: Vec<String> = names.into_iter().map(Into::into).collect();
-        Self { list: self.list.classes(&names), classes: Some(names), ..self }
-    }
-
     /// Whether to read a folder, a list or an array with no targets, whatever it has.
     pub fn unlabelled(self, unlabelled: bool) -> Self {
         Self { unlabelled, ..self }
     }
 
-    /// See [`DecodeOptions::color`].
-    pub fn color(self, color: ColorMode) -> Self {
-        Self { color, ..self }
+    /// The classes of a folder or a list, in label order.
+    pub fn classes(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { classes: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// See [`ImageListBuilder::path_column`].
-    pub fn path_column(self, name: impl Into<String>) -> Self {
-        Self { list: self.list.path_column(name), ..self }
+    /// Leaves out a folder or a file within a folder of images, by its path from there.
+    pub fn exclude(mut self, path: impl AsRef<Path>) -> Self {
+        self.excluded.push(path.as_ref().into());
+        self
     }
 
-    /// See [`ImageListBuilder::label_column`].
-    pub fn label_column(self, name: impl Into<String>) -> Self {
-        Self { list: self.list.label_column(name), ..self }
+    /// The folder that the paths in a list or a COCO file start from.
+    pub fn root(self, root: impl AsRef<Path>) -> Self {
+        Self { root: Some(root.as_ref().into()), ..self }
     }
 
-    /// See [`ImageListBuilder::encoding`].
+    /// The text encoding of a list or a COCO file, such as `"windows-1252"`.
     pub fn encoding(self, name: impl Into<String>) -> Self {
-        Self { list: self.list.encoding(name), ..self }
+        Self { encoding: Some(name.into()), ..self }
     }
 
-    /// See [`NpyBuilder::layout`].
+    /// A list's column of paths, by its name or its position from 1.
+    pub fn path_column(self, name: impl Into<String>) -> Self {
+        Self { path_column: Some(name.into()), ..self }
+    }
+
+    /// A list's column of classes, likewise.
+    pub fn label_column(self, name: impl Into<String>) -> Self {
+        Self { label_column: Some(name.into()), ..self }
+    }
+
+    /// How a list's row becomes a path, such as `"images/{}.jpg"`.
+    pub fn path_template(self, template: impl Into<String>) -> Self {
+        Self { path_template: Some(template.into()), ..self }
+    }
+
+    /// Whether a list's first row names its columns.
+    pub fn header(self, has_header: bool) -> Self {
+        Self { header: Some(has_header), ..self }
+    }
+
+    /// The order of an array's axes.
     pub fn layout(self, layout: Layout) -> Self {
         Self { layout: Some(layout), ..self }
     }
 
-    /// See [`NpyBuilder::targets_file`].
+    /// The name of a `.npz` file's array of images.
+    pub fn images_array(self, name: impl Into<String>) -> Self {
+        Self { images_array: Some(name.into()), ..self }
+    }
+
+    /// The name of a `.npz` file's array of labels.
+    pub fn targets_array(self, name: impl Into<String>) -> Self {
+        Self { targets_array: Some(name.into()), ..self }
+    }
+
+    /// Another file that holds an array's labels.
     pub fn targets_file(self, path: impl AsRef<Path>) -> Self {
         Self { targets_file: Some(path.as_ref().into()), ..self }
+    }
+
+    /// What ends the names of images and of their masks before the extension.
+    pub fn suffixes(self, images: impl Into<String>, masks: impl Into<String>) -> Self {
+        Self { suffixes: [images.into(), masks.into()], ..self }
+    }
+
+    /// Whether to pass over images that have no mask, and masks that have no image.
+    pub fn allow_unpaired(self, allow_unpaired: bool) -> Self {
+        Self { allow_unpaired, ..self }
+    }
+
+    /// The class id of each colour in the masks.
+    pub fn mask_colors(self, classes: impl IntoIterator<Item = ([u8; 3], u16)>) -> Self {
+        Self { mask_colors: Some(classes.into_iter().collect()), ..self }
+    }
+
+    /// Whether to leave out a COCO file's bad boxes, with a warning for each.
+    pub fn drop_bad_boxes(self, drop_bad_boxes: bool) -> Self {
+        Self { drop_bad_boxes, ..self }
+    }
+
+    /// Whether a COCO file's crowd regions are boxes like any other.
+    pub fn keep_crowds(self, keep_crowds: bool) -> Self {
+        Self { keep_crowds, ..self }
+    }
+
+    /// See [`DecodeOptions::color`].
+    pub fn color(self, color: ColorMode) -> Self {
+        Self { decoding: self.decoding.color(color), ..self }
+    }
+
+    /// See [`DecodeOptions::pages_as_bands`].
+    pub fn pages_as_bands(self, pages_as_bands: bool) -> Self {
+        Self { decoding: self.decoding.pages_as_bands(pages_as_bands), ..self }
+    }
+
+    /// See [`DecodeOptions::max_pixels`].
+    pub fn max_pixels(self, max_pixels: u64) -> Self {
+        Self { decoding: self.decoding.max_pixels(max_pixels), ..self }
+    }
+
+    /// See [`DecodeOptions::max_bytes`].
+    pub fn max_bytes(self, max_bytes: u64) -> Self {
+        Self { decoding: self.decoding.max_bytes(max_bytes), ..self }
+    }
+
+    /// Whether to turn photos upright. By default they are, unless they have masks or boxes.
+    pub fn exif_orientation(self, exif_orientation: bool) -> Self {
+        Self { exif_orientation: Some(exif_orientation), ..self }
     }
 
     /// Opens one split.
@@ -114,126 +203,54 @@ impl DataPath {
     /// # Errors
     /// If the path is missing or of no known kind, or its data cannot be indexed.
     pub fn open(&self) -> Result<AnyDataset> {
-        let kind = Kind::of(&self.path)?;
-        let splits = kind.splits();
-        let Some(wanted) = &self.split else { return self.open_split(&kind, splits.first()) };
-        match splits.iter().find(|split| split.eq_ignore_ascii_case(wanted)) {
-            Some(split) => self.open_split(&kind, Some(split)),
-            None if splits.is_empty() && wanted == "train" => self.open_split(&kind, None),
-            None if splits.is_empty() => {
-                Err(argument(format!("{} has no splits; leave the split out", self.path.display())))
-            }
-            None => Err(argument(format!(
-                "{} has no split {wanted:?}; choose from {}",
-                self.path.display(),
-                splits.join(", ")
-            ))),
-        }
+        let (format, splits) = formats::detect(&self.path)?;
+        let dataset = self.open_split(format, self.chosen(&splits)?)?;
+        dataset.about().bad_targets.first().cloned().map_or(Ok(dataset), Err)
     }
 
-    /// Opens every split, unless one is [chosen](Self::split).
+    /// Opens every split, unless one is [chosen](Self::split), for a [`Checkup`](super::Checkup). A
+    /// sample with a bad box is then one that cannot be read.
     pub fn open_all(&self) -> Result<Vec<AnyDataset>> {
-        let kind = Kind::of(&self.path)?;
-        match kind.splits() {
-            splits if splits.is_empty() || self.split.is_some() => Ok(vec![self.open()?]),
-            splits => splits.iter().map(|split| self.open_split(&kind, Some(split))).collect(),
+        let (format, splits) = formats::detect(&self.path)?;
+        if splits.is_empty() || self.split.is_some() {
+            return Ok(vec![self.open_split(format, self.chosen(&splits)?)?]);
         }
+        splits.iter().map(|split| self.open_split(format, Some(split))).collect()
     }
 
     /// Opens the path as one image, channels last: an image file, or a `.npy` array of two or three axes.
     pub fn open_image(&self) -> Result<Image> {
         let image = match extension_of(&self.path).as_str() {
             "npy" | "npz" => probe::single_image(&self.path, self.layout)?.with_path(&self.path),
-            _ => self.decode_options().open(&self.path)?,
+            _ => self.decode_options(true).open(&self.path)?,
         };
         Ok(image.with_layout(Layout::Hwc))
     }
 
-    fn decode_options(&self) -> DecodeOptions {
-        DecodeOptions::new().color(self.color)
+    pub(super) fn decode_options(&self, is_upright_by_default: bool) -> DecodeOptions {
+        self.decoding
+            .clone()
+            .exif_orientation(self.exif_orientation.unwrap_or(is_upright_by_default))
     }
 
-    fn open_split(&self, kind: &Kind, split: Option<&String>) -> Result<AnyDataset> {
-        let options = self.decode_options();
-        let source = match kind {
-            Kind::Builtin(found) => {
-                Source::Array(found.open(split.is_some_and(|split| split == "train"))?)
-            }
-            Kind::Arrays { has_targets, .. }
-                if !self.unlabelled && (*has_targets || self.targets_file.is_some()) =>
-            {
-                Source::Array(self.npy(split).build()?)
-            }
-            Kind::Arrays { .. } => Source::UnlabelledArray(self.npy(split).build_unlabelled()?),
-            Kind::List if self.unlabelled => {
-                Source::UnlabelledFiles(self.list.build_unlabelled()?.decode_options(options))
-            }
-            Kind::List => Source::Files(self.list.build()?.decode_options(options)),
-            Kind::Coco => {
-                Source::Boxes(self.coco()?.decode_options(options.exif_orientation(false)))
-            }
-            Kind::Folder { .. } => self.folder(split, &kind.splits())?,
-        };
-        Ok(AnyDataset {
-            source: Arc::new(source),
-            split: split.cloned(),
-            origin: self.path.clone(),
-        })
+    fn chosen<'a>(&self, splits: &'a [String]) -> Result<Option<&'a String>> {
+        let Some(wanted) = &self.split else { return Ok(splits.first()) };
+        let path = self.path.display();
+        match splits.iter().find(|split| split.eq_ignore_ascii_case(wanted)) {
+            Some(split) => Ok(Some(split)),
+            None if splits.is_empty() && wanted == "train" => Ok(None),
+            None if splits.is_empty() => Err(argument(format!("{path} has no splits"))
+                .with_fix("leave {} out", [Setting::Split])),
+            None => Err(argument(format!(
+                "{path} has no split {wanted:?}; choose from {}",
+                splits.join(", ")
+            ))),
+        }
     }
 
-    fn npy(&self, split: Option<&String>) -> NpyBuilder {
-        let npy = split.into_iter().fold(Npy::builder(&self.path), NpyBuilder::split);
-        let npy = self.layout.into_iter().fold(npy, NpyBuilder::layout);
-        self.targets_file.iter().fold(npy, NpyBuilder::targets_file)
-    }
-
-    fn coco(&self) -> Result<CocoDetection> {
-        if let Some(root) = &self.root {
-            return CocoDetection::open(root, &self.path);
-        }
-        let (relative, folders) =
-            (CocoDetection::open("", &self.path)?, likely_image_folders(&self.path));
-        let holds_some = |folder: &&PathBuf| {
-            (0..relative.len().min(100))
-                .any(|index| folder.join(relative.files().path(index)).is_file())
-        };
-        let root = folders.iter().find(holds_some).ok_or_else(|| {
-            argument("its images are not beside it, or in the usual folders; set the root")
-                .with_path(&self.path)
-        })?;
-        CocoDetection::open(root, &self.path)
-    }
-
-    fn folder(&self, split: Option<&String>, splits: &[String]) -> Result<Source> {
-        let root = split.map_or(self.path.clone(), |split| self.path.join(split));
-        let (folders, options) = (folders_in(&root)?, self.decode_options());
-        if self.unlabelled || folders.is_empty() {
-            return Ok(Source::UnlabelledFiles(
-                ImageFolder::builder(root).build_unlabelled()?.decode_options(options),
-            ));
-        }
-        let named = |name: &str| {
-            folders
-                .iter()
-                .find(|folder| folder.eq_ignore_ascii_case(name))
-                .map(|folder| root.join(folder))
-        };
-        if let Some((images, masks)) = named("images").zip(named("masks")) {
-            let pairs = SegmentationFolder::builder(images, masks).build()?;
-            return Ok(Source::Masks(pairs.decode_options(options.exif_orientation(false))));
-        }
-        // The splits share their labels, and a listed class may be empty.
-        let mut classes = if splits.is_empty() { folders } else { Vec::new() };
-        for split in splits {
-            let known: std::collections::HashSet<_> = classes.iter().cloned().collect();
-            classes.extend(
-                folders_in(&self.path.join(split))?
-                    .into_iter()
-                    .filter(|name| !known.contains(name)),
-            );
-        }
-        let files =
-            ImageFolder::builder(root).classes(self.classes.clone().unwrap_or(classes)).build()?;
-        Ok(Source::Files(files.decode_options(options)))
+    fn open_split(&self, format: &dyn Format, split: Option<&String>) -> Result<AnyDataset> {
+        let mut dataset = format.open(self, split.map(String::as_str))?;
+        dataset.set_origin(&self.path, split.cloned());
+        Ok(dataset)
     }
 }

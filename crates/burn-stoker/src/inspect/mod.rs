@@ -11,16 +11,20 @@
 //! # Ok::<(), burn_stoker::Error>(())
 //! ```
 
-mod any;
+mod any_dataset;
+mod any_target;
+mod box_survey;
 mod checkup;
 mod data_path;
-mod kind;
+mod formats;
 mod preview;
 mod single;
 mod summary;
 mod throughput;
+mod warning;
 
-pub use any::{AnyDataset, AnyTarget, AnyTargetBatch};
+pub use any_dataset::AnyDataset;
+pub use any_target::{AnyTarget, AnyTargetBatch};
 pub use checkup::{Checkup, Form, SampleId};
 pub use data_path::DataPath;
 pub use preview::Preview;
@@ -30,3 +34,4 @@ pub use single::{apply_on_device, save_image};
 pub use stoker_vision::internal::printable;
 pub use summary::Summary;
 pub use throughput::Throughput;
+pub use warning::{Concern, Warning};

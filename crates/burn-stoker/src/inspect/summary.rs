@@ -1,11 +1,13 @@
-use std::sync::Mutex;
-use std::sync::PoisonError;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use burn::data::dataset::{Dataset, DatasetError};
 
 use super::{AnyDataset, AnyTarget};
 use crate::dataset::{ChannelStatistics, Sample};
-use crate::{Result, Size};
+use crate::target::Mask;
+use crate::transform::{ToDtype, Transform};
+use crate::{Depth, Result, Size};
 
 /// What a data set holds.
 #[derive(Debug, Clone, PartialEq)]
@@ -13,6 +15,8 @@ use crate::{Result, Size};
 pub struct Summary {
     /// Each class's name, and its number of samples or of boxes, by class index.
     pub classes: Vec<(String, usize)>,
+    /// For data with masks, each class id that occurs, and its number of pixels.
+    pub pixels: BTreeMap<u16, u64>,
     /// The least height and the least width.
     pub smallest: Size,
     /// The greatest height and the greatest width.
@@ -24,29 +28,54 @@ pub struct Summary {
 impl Summary {
     /// Reads every sample once, on all cores, and calls `progress` after each.
     pub fn compute(dataset: &AnyDataset, progress: impl Fn() + Send + Sync) -> Result<Self> {
-        let sizes = Mutex::new([Size::new(usize::MAX, usize::MAX), Size::new(0, 0)]);
-        let note = |Size { height, width, .. }| {
-            let [smallest, largest] = &mut *sizes.lock().unwrap_or_else(PoisonError::into_inner);
+        let extremes = [Size::new(usize::MAX, usize::MAX), Size::new(0, 0)];
+        let totals = Mutex::new((extremes, BTreeMap::new()));
+        let note = |sample: &Sample<AnyTarget>| {
+            let ids = if let AnyTarget::Mask(mask) = &sample.target {
+                count_ids(mask)?
+            } else {
+                Vec::new()
+            };
+            let Size { height, width, .. } = sample.image.size();
+            let ([smallest, largest], pixels) =
+                &mut *totals.lock().unwrap_or_else(PoisonError::into_inner);
             *smallest = Size::new(smallest.height.min(height), smallest.width.min(width));
             *largest = Size::new(largest.height.max(height), largest.width.max(width));
+            ids.into_iter().for_each(|(id, count)| *pixels.entry(id).or_default() += count);
             progress();
+            Ok(())
         };
         let statistics = ChannelStatistics::compute(&Measured { dataset, note })
-            .map_err(|error| error.with_path(&dataset.origin))?;
-        let [smallest, largest] = sizes.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(Self { classes: dataset.class_counts(), smallest, largest, statistics })
+            .map_err(|error| error.with_path(&dataset.about().origin))?;
+        let ([smallest, largest], pixels) =
+            totals.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Ok(Self { classes: dataset.about().classes.clone(), pixels, smallest, largest, statistics })
     }
 }
 
-/// Tells `note` the size of each image that is read.
+fn count_ids(mask: &Mask) -> Result<Vec<(u16, u64)>> {
+    let ids = ToDtype::new(Depth::U16).apply(mask.image())?.to_vec::<u16>()?;
+    let mut counts = BTreeMap::new();
+    for run in ids.chunk_by(u16::eq) {
+        *counts.entry(run[0]).or_default() += run.len() as u64;
+    }
+    Ok(counts.into_iter().collect())
+}
+
+/// Shows `note` each sample that is read.
 struct Measured<'a, F> {
     dataset: &'a AnyDataset,
     note: F,
 }
 
-impl<F: Fn(Size) + Send + Sync> Dataset<Sample<AnyTarget>> for Measured<'_, F> {
+impl<F> Dataset<Sample<AnyTarget>> for Measured<'_, F>
+where
+    F: Fn(&Sample<AnyTarget>) -> Result<()> + Send + Sync,
+{
     fn get(&self, index: usize) -> Result<Sample<AnyTarget>, DatasetError> {
-        self.dataset.get(index).inspect(|sample| (self.note)(sample.image.size()))
+        let sample = self.dataset.get(index)?;
+        (self.note)(&sample)?;
+        Ok(sample)
     }
 
     fn len(&self) -> usize {

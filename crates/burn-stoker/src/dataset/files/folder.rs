@@ -2,19 +2,21 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use stoker_vision::internal::warn;
+
+use super::layout::{self, Layout};
 use super::walk::{self, Listing};
-use super::{ImageFiles, Index};
+use super::{ImageFiles, ImageList, Index};
 use crate::dataset::labelled::ClassList;
 use crate::failure::argument;
 use crate::paths::expand_home;
-use crate::{Error, ErrorKind, Result};
-
-pub(crate) const SPLIT_NAMES: [&str; 7] =
-    ["train", "training", "test", "testing", "val", "valid", "validation"];
+use crate::{Error, ErrorKind, Result, Setting};
 
 /// Images sorted into a folder for each class: `root/cat/1.jpg`, `root/dog/more/2.png`.
 ///
 /// Classes and files come in torchvision's order, so labels and indices are the same as there.
+/// A folder with no classes of its own, but a `metadata.csv` or `metadata.jsonl`, is read as that
+/// [`ImageList`].
 ///
 /// ```no_run
 /// # use burn_stoker::prelude::*;
@@ -66,13 +68,40 @@ impl ImageFolderBuilder {
     /// Indexes the files, without opening them.
     ///
     /// # Errors
-    /// If there are no images, a class has none, or a folder is not in the list of classes.
+    /// If there are no images, a class has none, or a folder is not in the list of classes. With no
+    /// such list, also if the folders look like something else than classes, as those of VOC do.
     pub fn build(&self) -> Result<ImageFiles> {
-        let Listing { folders, files } = walk::list(&self.root)?;
-        let classes = match &self.classes {
-            Some(names) => ClassList::new(names.clone())?,
-            None => ClassList::new(self.class_names(&folders)?)?,
-        };
+        let listing = walk::list(&self.root)?;
+        if let Some(names) = &self.classes {
+            return self.build_classes(listing, ClassList::new(names.clone())?);
+        }
+        match layout::recognise(&self.root, &listing)? {
+            Layout::Classes => {}
+            Layout::Listed(list) if layout::is_metadata(&list) => return self.build_listed(&list),
+            other => return Err(other.refusal().with_path(&self.root)),
+        }
+        let names = self.class_names(&listing.folders)?;
+        let files = self.build_classes(listing, ClassList::new(names.clone())?)?;
+        if let [only] = &names[..] {
+            warn(layout::one_class(&self.root, only));
+        }
+        Ok(files)
+    }
+
+    fn build_listed(&self, list: &Path) -> Result<ImageFiles> {
+        let all = ImageList::open(list)?;
+        let mut index = self.empty_index();
+        let is_kept = |(path, _): &&(Box<Path>, usize)| (self.filter)(&all.index.root.join(path));
+        index.entries.extend(all.index.entries.iter().filter(is_kept).cloned());
+        (index.root, index.classes) = (all.index.root.clone(), all.index.classes.clone());
+        self.finish(index)
+    }
+
+    fn build_classes(
+        &self,
+        Listing { folders, files }: Listing,
+        classes: ClassList,
+    ) -> Result<ImageFiles> {
         let mut index = self.empty_index();
         index.ignored.extend(files.iter().map(|name| Path::new(name).into()));
         for folder in &folders {
@@ -80,15 +109,16 @@ impl ImageFolderBuilder {
                 (index.entries.len(), folder.to_str().and_then(|name| classes.position(name)));
             self.add_files(Path::new(folder), label.unwrap_or(0), &mut index)?;
             let problem = match (label, index.entries.len() > before) {
-                (None, true) => {
-                    "this folder is not in the list of classes; add it, or leave it out with a filter"
-                }
-                (Some(_), false) if self.classes.is_none() => {
-                    "this class has no images; remove the folder, or keep its label by giving the list of classes"
-                }
+                (None, true) => argument("this folder is not in the list of classes")
+                    .with_fix("add it, or leave it out with {}", [Setting::Filter]),
+                (Some(_), false) if self.classes.is_none() => argument("this class has no images")
+                    .with_fix(
+                        "remove the folder, or keep its label by giving the list of {}",
+                        [Setting::Classes],
+                    ),
                 _ => continue,
             };
-            return Err(argument(problem).with_path(self.root.join(folder)));
+            return Err(problem.with_path(self.root.join(folder)));
         }
         index.classes = classes.into_names();
         self.finish(index)
@@ -102,19 +132,24 @@ impl ImageFolderBuilder {
     }
 
     fn class_names(&self, folders: &[OsString]) -> Result<Vec<String>> {
-        let refuse = |message: String| Err(argument(message).with_path(&self.root));
+        let refuse = |error: Error| Err(error.with_path(&self.root));
         if let Some(garbled) = folders.iter().find(|folder| folder.to_str().is_none()) {
-            return refuse(format!("the folder name {garbled:?} is not Unicode; rename it"));
+            return refuse(argument(format!(
+                "the folder name {garbled:?} is not Unicode; rename it"
+            )));
         }
         let names: Vec<_> =
             folders.iter().map(|folder| folder.to_string_lossy().into_owned()).collect();
         if names.is_empty() {
-            return refuse("it has no class folders; sort the images into one for each class, or use build_unlabelled".into());
+            let fix = "sort the images into one for each class, or use {}";
+            return refuse(
+                argument("it has no class folders").with_fix(fix, [Setting::Unlabelled]),
+            );
         }
-        if names.iter().all(|name| SPLIT_NAMES.contains(&name.to_lowercase().as_str())) {
-            return refuse(format!(
-                "its folders {names:?} look like splits, not classes; give one of them as the root, or list them as the classes"
-            ));
+        if names.iter().all(|name| layout::is_split(name)) {
+            let cause = format!("its folders {names:?} look like splits, not classes");
+            let fix = "open one of them, or list them as the {}";
+            return refuse(argument(cause).with_fix(fix, [Setting::Classes]));
         }
         Ok(names)
     }

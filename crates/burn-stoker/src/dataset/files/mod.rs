@@ -1,9 +1,11 @@
 //! Data sets of image files.
 
-mod coco;
+pub(crate) mod coco;
 pub(crate) mod folder;
-mod list;
+pub(crate) mod layout;
+pub(crate) mod list;
 mod segmentation;
+mod text;
 pub(crate) mod walk;
 
 use std::fmt;
@@ -14,14 +16,14 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use burn::data::dataset::{Dataset, DatasetError};
 use stoker_vision::internal::open_with_checksum;
 
-pub use coco::CocoDetection;
+pub use coco::{CocoDetection, CocoDetectionBuilder};
 pub use folder::{ImageFolder, ImageFolderBuilder};
 pub use list::{ImageList, ImageListBuilder};
 pub use segmentation::{SegmentationFolder, SegmentationFolderBuilder};
 
 use super::{Labelled, Sample, assert_in_range};
 use crate::failure::bad_file;
-use crate::{DecodeOptions, Image, Result};
+use crate::{DecodeOptions, Error, Image, Result, Setting, Size};
 
 /// Image files with a target each, read when they are asked for. Clones share the index.
 ///
@@ -148,4 +150,12 @@ impl<T> fmt::Debug for ImageFiles<T> {
             .field("len", &self.index.entries.len())
             .finish_non_exhaustive()
     }
+}
+
+/// For an image and a target of these two sizes.
+fn with_fix_for_size(error: Error, [one, other]: [Size; 2]) -> Error {
+    if (one.height, one.width) == (other.width, other.height) {
+        return error.with_fix("if the photo is turned, switch {}", [Setting::ExifOrientation]);
+    }
+    error.with_fix("make them alike", [])
 }

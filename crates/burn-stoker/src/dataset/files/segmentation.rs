@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
 
@@ -8,12 +9,16 @@ use super::{ImageFiles, ImageFolder};
 use crate::dataset::Sample;
 use crate::failure::{argument, bad_file};
 use crate::target::Mask;
-use crate::{ColorMode, DecodeOptions, Error, ErrorKind, Result};
+use crate::{ColorMode, DecodeOptions, Error, ErrorKind, Result, Setting};
+
+/// Each colour, with its class id.
+type ColorTable = Arc<[([u8; 3], u16)]>;
 
 /// A folder of images and a folder of their masks, paired by path: `images/a/1.jpg` goes with
 /// `masks/a/1.png`.
 ///
-/// A mask is a grey or palette file whose values are class ids. EXIF orientations are ignored by
+/// A mask is a grey or palette file whose values are class ids, or a picture in the
+/// [`colors`](SegmentationFolderBuilder::colors) of the classes. EXIF orientations are ignored by
 /// default, as by the tools that most masks were drawn and checked with.
 #[derive(Debug, Clone)]
 pub struct SegmentationFolder {
@@ -21,6 +26,7 @@ pub struct SegmentationFolder {
     images: ImageFiles,
     masks: ImageFiles<()>,
     fill: u16,
+    colors: Option<ColorTable>,
 }
 
 impl SegmentationFolder {
@@ -31,6 +37,7 @@ impl SegmentationFolder {
             masks: masks.as_ref().to_owned(),
             suffixes: Default::default(),
             fill: 0,
+            colors: None,
             allow_unpaired: false,
         }
     }
@@ -38,8 +45,9 @@ impl SegmentationFolder {
     /// How the images are read. The masks follow it in all but their channels.
     #[must_use]
     pub fn decode_options(self, options: DecodeOptions) -> Self {
+        let color = if self.colors.is_some() { ColorMode::Rgb } else { ColorMode::ClassIds };
         Self {
-            masks: self.masks.decode_options(options.clone().color(ColorMode::Unchanged)),
+            masks: self.masks.decode_options(options.clone().color(color).pages_as_bands(false)),
             images: self.images.decode_options(options),
             ..self
         }
@@ -55,22 +63,18 @@ impl SegmentationFolder {
 
     fn read(&self, index: usize) -> Result<Sample<Mask>> {
         let Sample { image, target } = self.images.get(index).map_err(Error::other)?;
-        let mask = self.masks.get(target).map_err(Error::other)?.image;
-        let refuse = |message: String| Err(bad_file(&self.masks.path(target), message));
-        if mask.channels() != 1 {
-            return refuse(format!(
-                "it has {} channels, so it holds colours and not class ids; save it as a grey or palette PNG",
-                mask.channels()
-            ));
-        }
+        let mut mask = self.masks.get(target).map_err(Error::other)?.image;
+        mask.load()?;
         if mask.size() != image.size() {
-            return refuse(format!(
-                "it is {}, but its image is {}; make them alike, or set exif_orientation if the image is turned",
-                mask.size(),
-                image.size()
-            ));
+            let cause = format!("it is {}, but its image is {}", mask.size(), image.size());
+            let error = bad_file(&self.masks.path(target), cause);
+            return Err(super::with_fix_for_size(error, [mask.size(), image.size()]));
         }
-        Ok(Sample::new(image, Mask::new(mask)?.fill(self.fill)))
+        let mask = match &self.colors {
+            Some(colors) => Mask::from_colors(mask, colors),
+            None => Mask::new(mask),
+        };
+        Ok(Sample::new(image, mask?.fill(self.fill)))
     }
 }
 
@@ -92,6 +96,7 @@ pub struct SegmentationFolderBuilder {
     masks: PathBuf,
     suffixes: [String; 2],
     fill: u16,
+    colors: Option<ColorTable>,
     allow_unpaired: bool,
 }
 
@@ -107,6 +112,12 @@ impl SegmentationFolderBuilder {
         Self { fill, ..self }
     }
 
+    /// Reads the masks as pictures, in which each `[red, green, blue]` stands for a class id. Any
+    /// other colour is an error. `[([0; 3], 0), ([255; 3], 1)]` suits masks of black and white.
+    pub fn colors(self, classes: impl IntoIterator<Item = ([u8; 3], u16)>) -> Self {
+        Self { colors: Some(classes.into_iter().collect()), ..self }
+    }
+
     /// Whether to pass over images that have no mask, and masks that have no image. By default
     /// either is an error.
     pub fn allow_unpaired(self, allow_unpaired: bool) -> Self {
@@ -115,6 +126,13 @@ impl SegmentationFolderBuilder {
 
     /// Pairs the files, without opening them.
     pub fn build(&self) -> Result<SegmentationFolder> {
+        let (colors, mut classes) = (self.colors.as_deref().unwrap_or_default(), BTreeMap::new());
+        if let Some((color, _)) = colors
+            .iter()
+            .find(|(color, id)| classes.insert(color, id).is_some_and(|other| other != id))
+        {
+            return Err(argument(format!("the colour {color:?} has two classes; give it one")));
+        }
         let (images, masks) = (
             ImageFolder::builder(&self.images).build_unlabelled()?,
             ImageFolder::builder(&self.masks).build_unlabelled()?,
@@ -122,36 +140,43 @@ impl SegmentationFolderBuilder {
         let mut masks_by_name = by_name(&masks, &self.suffixes[1], |_| true)?;
         let mask_paths: std::collections::HashSet<_> =
             masks_by_name.values().map(|&mask| masks.path(mask)).collect();
-        let unpaired = |path: PathBuf, other: &str, folder: &Path| {
-            let message = format!(
-                "it has no {other} in {}; add one, set the suffixes, or set allow_unpaired",
-                folder.display()
+        let images_by_name =
+            by_name(&images, &self.suffixes[0], |path| !mask_paths.contains(path))?;
+        let unpaired = |path: PathBuf, other: &str, folder: &Path, suffix: Setting| {
+            let error = Error::new(
+                ErrorKind::NotFound,
+                format!("it has no {other} in {}", folder.display()),
             );
-            if self.allow_unpaired {
-                Ok(())
-            } else {
-                Err(Error::new(ErrorKind::NotFound, message).with_path(path))
-            }
+            error
+                .with_fix("add one, or set {} or {}", [suffix, Setting::AllowUnpaired])
+                .with_path(path)
+        };
+        // An image whose name goes on past a mask's is the one with a suffix.
+        let suffix_to_set = |image: &[u8], masks: &BTreeMap<Vec<u8>, usize>| {
+            let has_suffix = (1..image.len()).any(|len| masks.contains_key(&image[..len]));
+            if has_suffix { Setting::ImageSuffix } else { Setting::MaskSuffix }
         };
         let mut pairs = Vec::new();
-        for (name, image) in by_name(&images, &self.suffixes[0], |path| !mask_paths.contains(path))?
-        {
+        for (name, image) in images_by_name {
             match masks_by_name.remove(&name) {
                 Some(mask) => pairs.push((images.path(image), mask)),
-                None => unpaired(images.path(image), "mask", &self.masks)?,
+                None if self.allow_unpaired => {}
+                None => {
+                    let suffix = suffix_to_set(&name, &masks_by_name);
+                    return Err(unpaired(images.path(image), "mask", &self.masks, suffix));
+                }
             }
         }
-        masks_by_name
-            .into_values()
-            .try_for_each(|mask| unpaired(masks.path(mask), "image", &self.images))?;
-        if pairs.is_empty() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                "none of its images has a mask; check the folders and the suffixes",
-            )
-            .with_path(&self.images));
+        if let Some(mask) = masks_by_name.into_values().next().filter(|_| !self.allow_unpaired) {
+            return Err(unpaired(masks.path(mask), "image", &self.images, Setting::MaskSuffix));
         }
-        let folder = SegmentationFolder { images: ImageFiles::new(pairs), masks, fill: self.fill };
+        if pairs.is_empty() {
+            return Err(Error::new(ErrorKind::NotFound, "none of its images has a mask")
+                .with_fix("check the folders, or set {}", [Setting::MaskSuffix])
+                .with_path(&self.images));
+        }
+        let (fill, colors) = (self.fill, self.colors.clone());
+        let folder = SegmentationFolder { images: ImageFiles::new(pairs), masks, fill, colors };
         Ok(folder.decode_options(DecodeOptions::new().exif_orientation(false)))
     }
 }

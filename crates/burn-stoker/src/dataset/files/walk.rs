@@ -21,7 +21,7 @@ pub(crate) fn has_image_extension(path: &Path) -> bool {
 }
 
 /// For a name that does not tell, such as `0001` or `frame.0001`, the first bytes do.
-pub(super) fn is_image(path: &Path) -> bool {
+pub(crate) fn is_image(path: &Path) -> bool {
     let is_telling = |extension: &OsStr| {
         extension.len() <= 4 && extension.as_encoded_bytes().iter().any(u8::is_ascii_alphabetic)
     };
@@ -60,6 +60,28 @@ pub(crate) fn list(folder: &Path) -> Result<Listing> {
     listing.folders.sort_unstable();
     listing.files.sort_unstable();
     Ok(listing)
+}
+
+/// The first file below `folder` that `is_wanted`, within a few levels.
+pub(crate) fn find_file(folder: &Path, is_wanted: &impl Fn(&Path) -> bool) -> Option<PathBuf> {
+    const LEVELS: usize = 8;
+    let mut pending = vec![(folder.to_owned(), 0)];
+    while let Some((folder, level)) = pending.pop() {
+        let Listing { folders, files } = list(&folder).unwrap_or_default();
+        if let Some(file) = files.iter().map(|name| folder.join(name)).find(|file| is_wanted(file))
+        {
+            return Some(file);
+        }
+        pending.extend(
+            folders.iter().filter(|_| level < LEVELS).map(|name| (folder.join(name), level + 1)),
+        );
+    }
+    None
+}
+
+/// In small letters.
+pub(crate) fn extension_of(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 /// Every file below `root/start`, relative to `root`. Links are followed, but not round a cycle.

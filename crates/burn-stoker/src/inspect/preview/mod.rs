@@ -55,9 +55,8 @@ impl Preview {
             return Err(argument(format!("samples is {}; give 1 to {MAX_SAMPLES}", self.samples)));
         }
         if dataset.is_empty() {
-            return Err(
-                argument("it has no samples to show; check the data").with_path(&dataset.origin)
-            );
+            return Err(argument("it has no samples to show; check the data")
+                .with_path(&dataset.about().origin));
         }
         let (indices, classes) = (self.choose(dataset), dataset.classes());
         let row =
@@ -96,7 +95,7 @@ impl Preview {
     fn choose(&self, dataset: &AnyDataset) -> Vec<usize> {
         let mut indices: Vec<_> = (0..dataset.len()).collect();
         Generator::new(self.seed).shuffle(&mut indices);
-        let (labels, mut seen) = (dataset.labels(), HashMap::new());
+        let (labels, mut seen) = (&dataset.about().labels, HashMap::new());
         let label = |index: usize| labels.as_ref().map(|labels| labels[index]);
         let mut ranked: Vec<_> = indices
             .into_iter()

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use unicode_normalization::UnicodeNormalization;
 
 use super::table::{Row, Table};
-use crate::Result;
 use crate::dataset::labelled::{ClassList, MAX_NUMBERED_CLASSES, numbered_classes};
+use crate::{Result, Setting};
 
 /// A table of more zeros and ones than this, 8 GiB of them, comes from a column that holds no classes.
 const MAX_MULTI_HOT_VALUES: usize = 1 << 31;
@@ -40,10 +40,8 @@ pub(super) fn multiple(
         || classes.is_some()
         || table.rows().any(|row| cell(row).contains(SEPARATORS));
     if let Some(row) = table.rows().find(|&row| !is_decided && cell(row).contains(' ')) {
-        return Err(row.refuse(format!(
-            "{:?} could be one class or several; set label_separator",
-            cell(row)
-        )));
+        let cause = format!("{:?} could be one class or several", cell(row));
+        return Err(row.refuse(cause).with_fix("set {}", [Setting::LabelSeparator]));
     }
     let is_separator =
         move |c| separator.map_or(SEPARATORS.contains(&c), |separator| c == separator);
@@ -61,10 +59,11 @@ pub(super) fn multiple(
     let classes = classes.map_or_else(|| infer(table.rows().flat_map(labels_of)), Ok)?;
     if !(1..=MAX_MULTI_HOT_VALUES).contains(&classes.len().saturating_mul(table.len())) {
         return Err(super::bad_list(format!(
-            "its {} rows have {} classes between them; check that label_column names the classes",
+            "its {} rows have {} classes between them",
             table.len(),
             classes.len()
-        )));
+        ))
+        .with_fix("check that {} names the classes", [Setting::LabelColumn]));
     }
     let multi_hot = |row| {
         let mut target = vec![0.0; classes.len()];
@@ -110,7 +109,11 @@ fn infer<'a>(labels: impl Iterator<Item = (Row<'a>, &'a str)>) -> Result<ClassLi
         {
             "looks like a missing value; correct or remove the row".to_owned()
         } else if name.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite) {
-            "is a number but no class index; use build_values".to_owned()
+            let cause = format!("the label {name:?} is a number but no class index");
+            let fix = "use {}, or give the list of {}";
+            return Err(row.refuse(cause).with_fix(fix, [Setting::Values, Setting::Classes]));
+        } else if row.is_spaced() && name.split(' ').all(|part| part.parse::<f64>().is_ok()) {
+            "looks like several; keep one in each row".to_owned()
         } else if let Some((number, _)) = numbers.first() {
             format!("is a name, but {number:?} is a number; correct one")
         } else if let Some(other) = spellings
@@ -122,7 +125,8 @@ fn infer<'a>(labels: impl Iterator<Item = (Row<'a>, &'a str)>) -> Result<ClassLi
         } else {
             continue;
         };
-        return Err(row.refuse(format!("the label {name:?} {doubt}, or give the list of classes")));
+        let cause = format!("the label {name:?} {doubt}");
+        return Err(row.refuse(cause).with_fix("or give the list of {}", [Setting::Classes]));
     }
     if !names.is_empty() {
         return ClassList::new(names.into_iter().map(|(name, _)| name.to_owned()).collect());
@@ -130,9 +134,8 @@ fn infer<'a>(labels: impl Iterator<Item = (Row<'a>, &'a str)>) -> Result<ClassLi
     if let Some((label, row)) =
         numbers.iter().find(|(label, _)| whole_number(label) >= Some(MAX_NUMBERED_CLASSES))
     {
-        return Err(row.refuse(format!(
-            "the label {label} is too large for a class index; give the list of classes"
-        )));
+        let cause = format!("the label {label} is too large for a class index");
+        return Err(row.refuse(cause).with_fix("give the list of {}", [Setting::Classes]));
     }
     ClassList::new(numbered_classes(
         &numbers.iter().filter_map(|(label, _)| whole_number(label)).collect::<Vec<_>>(),

@@ -1,38 +1,30 @@
-//! Lists of images in CSV or TSV.
+//! Lists of images in CSV, TSV, plain text or JSON lines.
 
+mod columns;
 mod labels;
+mod locator;
 mod numbers;
+mod outline;
+mod records;
 mod table;
 
 use std::path::{Path, PathBuf};
 
-use unicode_normalization::UnicodeNormalization;
-
-use self::table::{Column, Table};
-use super::{ImageFiles, Index};
+use self::columns::Column;
+use self::locator::Locator;
+use self::table::Table;
+use super::{ImageFiles, Index, layout};
 use crate::dataset::labelled::ClassList;
 use crate::failure::argument;
 use crate::paths::expand_home;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Setting};
 
-const PATH_NAMES: &[&str] = &[
-    "path",
-    "filepath",
-    "imagepath",
-    "imgpath",
-    "filename",
-    "imagename",
-    "imagefile",
-    "file",
-    "image",
-    "img",
-];
-const LABEL_NAMES: &[&str] =
-    &["label", "labels", "class", "classes", "classname", "category", "target", "tags"];
-
-/// A CSV or TSV file with a row for each image: its path, and a class, several classes or values.
+/// A file with a row for each image: its path or id, and a class, several classes or values. It may
+/// be CSV, TSV, text separated by spaces, or JSON lines; or a folder that holds a `metadata.csv` or
+/// `metadata.jsonl`.
 ///
-/// The list is read as spreadsheets save it. What could mean two things is an error that names the
+/// The list is read as spreadsheets save it. Where only one reading fits the files on disk, it is
+/// taken. What could mean two things is an error that names the
 /// row and the setting that decides it.
 ///
 /// ```no_run
@@ -70,6 +62,8 @@ struct Settings {
     root: Option<PathBuf>,
     path_column: Option<String>,
     label_column: Option<String>,
+    path_template: Option<String>,
+    header: Option<bool>,
     classes: Option<Vec<String>>,
     label_separator: Option<char>,
     decimal_comma: Option<bool>,
@@ -78,23 +72,41 @@ struct Settings {
 }
 
 impl ImageListBuilder {
-    /// The folder that relative paths start from. The default is the list's own.
+    /// The folder that relative paths start from. The default is the list's own, or else the one
+    /// folder in that which has the files.
     pub fn root(mut self, root: impl AsRef<Path>) -> Self {
         self.settings.root = Some(expand_home(root.as_ref()));
         self
     }
 
     /// The column of paths. The default is the one called `path`, `file`, `filename`, `image` or
-    /// the like. Letter case, spaces, dashes and underscores in names do not matter.
+    /// the like, or else the one that names files.
+    ///
+    /// Any column is given by its name, in which letter case, spaces, dashes and underscores do not
+    /// matter, or by its position, such as `"1"` for the first.
     pub fn path_column(mut self, name: impl Into<String>) -> Self {
         self.settings.path_column = Some(name.into());
         self
     }
 
     /// The column of classes. The default is the one called `label`, `class`, `category`, `target`
-    /// or the like.
+    /// or the like, or else the only one beside the paths.
     pub fn label_column(mut self, name: impl Into<String>) -> Self {
         self.settings.label_column = Some(name.into());
+        self
+    }
+
+    /// How a row becomes a path, such as `"images/{label}/{}.jpg"`. `{}` stands for the column of
+    /// paths, and a name or a position in braces for that column. By default the cell is the path,
+    /// with or without its extension.
+    pub fn path_template(mut self, template: impl Into<String>) -> Self {
+        self.settings.path_template = Some(template.into());
+        self
+    }
+
+    /// Whether the first row names the columns. By default it does unless it looks like the rest.
+    pub fn header(mut self, has_header: bool) -> Self {
+        self.settings.header = Some(has_header);
         self
     }
 
@@ -152,7 +164,7 @@ impl ImageListBuilder {
                 "no column of values is named; name one, or use build_unlabelled",
             ));
         }
-        let columns = names.iter().map(|name| Column::Named(name)).collect();
+        let columns = names.iter().map(|name| Column::Given(name)).collect();
         self.read(columns, |table| {
             Ok((numbers::values(table, self.settings.decimal_comma)?, names.clone()))
         })
@@ -164,10 +176,7 @@ impl ImageListBuilder {
     }
 
     fn labels(&self) -> Column<'_> {
-        self.settings
-            .label_column
-            .as_deref()
-            .map_or(Column::Usual(LABEL_NAMES, "label_column"), Column::Named)
+        self.settings.label_column.as_deref().map_or(Column::Labels, Column::Given)
     }
 
     fn class_list(&self) -> Result<Option<ClassList>> {
@@ -175,45 +184,42 @@ impl ImageListBuilder {
     }
 
     /// `targets` gives each row's target, and the names that go with them.
-    fn read<'a, T>(
-        &'a self,
-        mut columns: Vec<Column<'a>>,
+    fn read<T>(
+        &self,
+        columns: Vec<Column>,
         targets: impl FnOnce(&Table) -> Result<(Vec<T>, Vec<String>)>,
     ) -> Result<ImageFiles<T>> {
-        let Settings { root, path_column, encoding, allow_missing, .. } = &self.settings;
-        columns.insert(
-            0,
-            path_column.as_deref().map_or(Column::Usual(PATH_NAMES, "path_column"), Column::Named),
-        );
-        let root =
-            root.clone().unwrap_or_else(|| self.list.parent().unwrap_or(Path::new("")).to_owned());
-        let index = Table::read(&self.list, encoding.as_deref(), &columns).and_then(|table| {
+        let list = match self.list.is_dir() {
+            true => layout::metadata_in(&self.list).ok_or_else(|| {
+                argument("this folder has no metadata.csv or metadata.jsonl; give the list's file")
+                    .with_path(&self.list)
+            })?,
+            false => self.list.clone(),
+        };
+        let mut locator = Locator::new(&list, self.settings.root.as_deref());
+        let index = Table::read(&list, &self.settings, &columns, &locator).and_then(|table| {
             let (targets, classes) = targets(&table)?;
-            let entry = |(row, target): (table::Row, T)| {
-                let (path, exists) = find(&root, row.path());
-                if !allow_missing && !exists {
-                    let message = format!("{} is not a file; correct the row, or set the root that the paths start from", root.join(&path).display());
-                    return Err(row.locate(Error::new(ErrorKind::NotFound, message)));
+            let root = locator.settle_root(table.spread_rows().map(table::Row::path))?;
+            let entry = |(row, target): (table::Row, T)| match locator.find(&root, row.path()) {
+                Ok(Some(path)) => Ok((path, target)),
+                Ok(None) if self.settings.allow_missing => {
+                    Ok((locator::as_path(row.path()), target))
                 }
-                Ok((path, target))
+                Ok(None) => Err(row.locate(not_a_file(&root.join(locator::as_path(row.path()))))),
+                Err(error) => Err(row.locate(error)),
             };
             let entries = table.rows().zip(targets).map(entry).collect::<Result<_>>()?;
             Ok(Index { root, entries, classes, ignored: Vec::new() })
         });
-        index.map(ImageFiles::from_index).map_err(|error| error.with_path(&self.list))
+        index.map(ImageFiles::from_index).map_err(|error| error.with_path(list))
     }
 }
 
-/// The path as the disk spells it, and whether it is there. Accents are encoded one way by macOS
-/// and another by the rest.
-fn find(root: &Path, cell: &str) -> (Box<Path>, bool) {
-    let given = cell.replace('\\', "/");
-    let respelt = [true, false].into_iter().map(|composed| {
-        if composed { given.nfc().collect() } else { given.nfd().collect::<String>() }
-    });
-    let found =
-        std::iter::once(given.clone()).chain(respelt).find(|path| root.join(path).is_file());
-    (Path::new(found.as_ref().unwrap_or(&given)).into(), found.is_some())
+fn not_a_file(path: &Path) -> Error {
+    Error::new(ErrorKind::NotFound, format!("{} is not a file", path.display())).with_fix(
+        "correct the row, or set the {} that the paths start from, or a {}",
+        [Setting::Root, Setting::PathTemplate],
+    )
 }
 
 fn bad_list(message: impl Into<String>) -> Error {

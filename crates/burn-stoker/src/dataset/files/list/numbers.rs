@@ -1,7 +1,8 @@
 //! From cells to numbers, with a decimal point or a decimal comma.
 
+use super::records::Syntax;
 use super::table::Table;
-use crate::Result;
+use crate::{Result, Setting};
 
 /// The number that `cell` is if `mark` is the decimal mark, and the other mark groups thousands.
 fn parse(cell: &str, mark: char) -> Option<f32> {
@@ -44,11 +45,11 @@ pub(super) fn values(table: &Table, decimal_comma: Option<bool>) -> Result<Vec<V
             return Err(row.refuse(format!("{cell:?} is not a finite number with a decimal {kind}; correct it, or remove the row")));
         };
         // Semicolons separate cells where commas mark decimals and points group thousands.
-        let is_in_doubt = cell.contains(',') || (cell.contains('.') && table.delimiter == b';');
+        let is_in_doubt =
+            cell.contains(',') || (cell.contains('.') && table.syntax == Syntax::Delimited(b';'));
         if mark.is_none() && is_in_doubt {
-            return Err(row.refuse(format!(
-                "{cell:?} could have decimals or be in thousands; set decimal_comma"
-            )));
+            let cause = format!("{cell:?} could have decimals or be in thousands");
+            return Err(row.refuse(cause).with_fix("set {}", [Setting::DecimalComma]));
         }
         Ok(value)
     };

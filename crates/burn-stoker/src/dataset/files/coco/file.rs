@@ -1,0 +1,147 @@
+//! The parts of a COCO annotation file that are read, as exporters write them.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+#[derive(Deserialize)]
+pub(super) struct File {
+    pub images: Vec<ImageEntry>,
+    /// The files of test splits have none.
+    #[serde(default)]
+    pub annotations: Vec<Annotation>,
+    pub categories: Vec<Category>,
+}
+
+impl File {
+    pub fn parse(text: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(&without_nan(text))
+    }
+}
+
+/// Python writes `NaN` and `Infinity`, which are not JSON. As `null`, they make one box bad.
+fn without_nan(text: &str) -> Cow<'_, str> {
+    if !text.contains("NaN") && !text.contains("Infinity") {
+        return text.into();
+    }
+    let mut is_string = true;
+    let mend = |part: &str| {
+        is_string = !is_string;
+        let escapes =
+            part.trim_end_matches('"').bytes().rev().take_while(|&byte| byte == b'\\').count();
+        if !is_string {
+            return ["-Infinity", "Infinity", "NaN"]
+                .iter()
+                .fold(part.into(), |part: String, word| part.replace(word, "null"));
+        }
+        is_string = escapes % 2 == 0;
+        part.to_owned()
+    };
+    text.split_inclusive('"').map(mend).collect()
+}
+
+#[derive(Deserialize)]
+pub(super) struct ImageEntry {
+    pub id: Id,
+    pub file_name: String,
+    #[serde(default, deserialize_with = "side")]
+    pub height: Option<usize>,
+    #[serde(default, deserialize_with = "side")]
+    pub width: Option<usize>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Annotation {
+    #[serde(default)]
+    pub id: Value,
+    pub image_id: Id,
+    pub category_id: Id,
+    /// `None` unless it is four numbers.
+    #[serde(default, deserialize_with = "four_numbers")]
+    pub bbox: Option<[f32; 4]>,
+    #[serde(default, deserialize_with = "flag")]
+    pub iscrowd: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Category {
+    pub id: Id,
+    pub name: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) enum Id {
+    Number(i64),
+    Text(String),
+}
+
+impl TryFrom<Value> for Id {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        // A data frame writes whole numbers as `3.0`.
+        let whole = value.as_f64().filter(|&number| number as i64 as f64 == number);
+        match (value.as_i64().or(whole.map(|number| number as i64)), value) {
+            (Some(number), _) => Ok(Self::Number(number)),
+            (_, Value::String(text)) => Ok(Self::Text(text)),
+            (_, other) => Err(format!("the id {other} is neither a whole number nor text")),
+        }
+    }
+}
+
+impl Id {
+    pub fn number(&self) -> Option<i64> {
+        match self {
+            Self::Number(number) => Some(*number),
+            Self::Text(text) => text.parse().ok(),
+        }
+    }
+
+    /// `3` for `"3"`, and the reverse: one file may spell an id both ways.
+    pub fn respelt(&self) -> Option<Self> {
+        match self {
+            Self::Number(number) => Some(Self::Text(number.to_string())),
+            Self::Text(_) => self.number().map(Self::Number),
+        }
+    }
+
+    pub fn text(&self) -> String {
+        match self {
+            Self::Number(number) => number.to_string(),
+            Self::Text(text) => text.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Text(text) => write!(f, "{text:?}"),
+        }
+    }
+}
+
+/// Converters from XML leave numbers as text.
+fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
+}
+
+/// Exporters that do not know a size write 0, -1 or null.
+fn side<'de, D: Deserializer<'de>>(input: D) -> Result<Option<usize>, D::Error> {
+    Ok(number(&Value::deserialize(input)?).filter(|&side| side >= 1.0).map(|side| side as usize))
+}
+
+fn four_numbers<'de, D: Deserializer<'de>>(input: D) -> Result<Option<[f32; 4]>, D::Error> {
+    let numbers =
+        |list: &Vec<Value>| list.iter().map(|value| Some(number(value)? as f32)).collect();
+    let numbers: Option<Vec<_>> = Value::deserialize(input)?.as_array().and_then(numbers);
+    Ok(numbers.and_then(|numbers| numbers.try_into().ok()))
+}
+
+fn flag<'de, D: Deserializer<'de>>(input: D) -> Result<bool, D::Error> {
+    Value::deserialize(input).map(|value| value == true || number(&value) == Some(1.0))
+}

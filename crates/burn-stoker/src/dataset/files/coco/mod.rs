@@ -1,0 +1,130 @@
+//! Boxes in COCO's format.
+
+mod builder;
+mod file;
+
+use std::path::{Path, PathBuf};
+
+use burn::data::dataset::{Dataset, DatasetError};
+
+pub use self::builder::CocoDetectionBuilder;
+#[cfg(feature = "inspect")]
+pub(crate) use self::builder::with_fix_for_bad_box;
+use self::file::Id;
+use super::{ImageFiles, with_fix_for_size};
+use crate::dataset::Sample;
+use crate::failure::bad_file;
+use crate::paths::expand_home;
+use crate::target::{BoxFormat, Boxes};
+use crate::{DecodeOptions, Error, Result, Size};
+
+/// The canvas of boxes whose image has no size in the file, until that image is read.
+const UNKNOWN_SIZE: Size = Size::new(0, 0);
+
+/// Images with boxes, from an annotation file in COCO's format.
+///
+/// Images come in the order of their ids, those without boxes included. Boxes are read out as
+/// [`BoxFormat::Xyxy`]. Labels count from 0 in the order of the categories' ids, which may have
+/// gaps. Crowd regions are left out, as training recipes leave them, and counted. EXIF orientations
+/// are ignored by default, as COCO's own tools ignore them. A size that the file lacks is the image's own.
+#[derive(Debug, Clone)]
+pub struct CocoDetection {
+    files: ImageFiles<Boxes>,
+    annotations: PathBuf,
+    category_ids: Vec<Id>,
+    category_numbers: Vec<i64>,
+    image_ids: Vec<Id>,
+    crowds: usize,
+    bad_boxes: Vec<Error>,
+}
+
+impl CocoDetection {
+    /// Reads `annotations`, whose file names are relative to `images`.
+    ///
+    /// # Errors
+    /// If an id is repeated or refers to nothing, or a box has a negative side.
+    pub fn open(images: impl AsRef<Path>, annotations: impl AsRef<Path>) -> Result<Self> {
+        Self::builder(images, annotations).build()
+    }
+
+    /// Starts to describe the data that [`open`](Self::open) would read.
+    pub fn builder(
+        images: impl AsRef<Path>,
+        annotations: impl AsRef<Path>,
+    ) -> CocoDetectionBuilder {
+        CocoDetectionBuilder::new(expand_home(images.as_ref()), expand_home(annotations.as_ref()))
+    }
+
+    /// How the images are read.
+    #[must_use]
+    pub fn decode_options(self, options: DecodeOptions) -> Self {
+        Self { files: self.files.decode_options(options), ..self }
+    }
+
+    /// The paths and the boxes, without the pixels. Where the file gives no size, the canvas is 0x0.
+    pub fn files(&self) -> &ImageFiles<Boxes> {
+        &self.files
+    }
+
+    /// Each category's name, by label.
+    pub fn classes(&self) -> &[String] {
+        &self.files.index.classes
+    }
+
+    /// Each category's id in the file, by label. It is empty unless they are all numbers.
+    pub fn category_ids(&self) -> &[i64] {
+        &self.category_numbers
+    }
+
+    /// The file's id of the category with this label, as text.
+    pub fn category_key(&self, label: usize) -> Option<String> {
+        self.category_ids.get(label).map(Id::text)
+    }
+
+    /// The file's id of the image at `index`, if there is one and it is a number.
+    pub fn image_id(&self, index: usize) -> Option<i64> {
+        if let Id::Number(id) = self.image_ids.get(index)? { Some(*id) } else { None }
+    }
+
+    /// The file's id of the image at `index`, as text.
+    pub fn image_key(&self, index: usize) -> Option<String> {
+        self.image_ids.get(index).map(Id::text)
+    }
+
+    /// The number of crowd regions that were left out.
+    pub fn crowds(&self) -> usize {
+        self.crowds
+    }
+
+    /// What is wrong with each box that [`drop_bad_boxes`](CocoDetectionBuilder::drop_bad_boxes) left out.
+    pub fn bad_boxes(&self) -> &[Error] {
+        &self.bad_boxes
+    }
+
+    fn read(&self, index: usize) -> Result<Sample<Boxes>> {
+        let Sample { image, target: boxes } = self.files.get(index)?;
+        let (found, stated) = (image.size(), boxes.canvas());
+        if stated == UNKNOWN_SIZE {
+            let listed = boxes.coordinates().into_iter().zip(boxes.labels().iter().copied());
+            return Ok(Sample::new(image, Boxes::new(listed, BoxFormat::Xyxy, found)?));
+        }
+        if found != stated {
+            let cause = format!("it is {found}, but its annotations are for {stated}");
+            return Err(with_fix_for_size(
+                bad_file(&self.files.path(index), cause),
+                [found, stated],
+            ));
+        }
+        Ok(Sample::new(image, boxes))
+    }
+}
+
+impl Dataset<Sample<Boxes>> for CocoDetection {
+    fn get(&self, index: usize) -> Result<Sample<Boxes>, DatasetError> {
+        self.read(index).map_err(|error| DatasetError::new(error.with_samples([index])))
+    }
+
+    fn len(&self) -> usize {
+        self.files.len()
+    }
+}

@@ -1,0 +1,56 @@
+use crate::Error;
+
+/// Something about data that can be read, but perhaps not as it is meant to be.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Warning {
+    /// What kind of thing it is.
+    pub concern: Concern,
+    /// The file, the sample, the cause and any fix.
+    pub details: Error,
+}
+
+impl Warning {
+    pub(super) fn new(concern: Concern, details: Error) -> Self {
+        Self { concern, details }
+    }
+}
+
+/// The kinds of [`Warning`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Concern {
+    /// Every sample has the same class.
+    OneClass,
+    /// A file has bands or pages that are not read.
+    DroppedBands,
+    /// A file breaks its format's rules, but has all its pixels.
+    FlawedFile,
+    /// A mask is compressed in a way that changes its ids.
+    LossyMask,
+    /// The boxes as a whole seem to be in another format than COCO's.
+    BoxFormat,
+    /// A box has no area within its image.
+    EmptyBox,
+    /// A bad box was left out.
+    DroppedBoxes,
+    /// Crowd regions were left out.
+    Crowds,
+}
+
+impl Concern {
+    /// A heading for warnings of this kind.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::OneClass => "data of one class",
+            Self::DroppedBands => "files with bands or pages that are not read",
+            Self::FlawedFile => "files with harmless flaws",
+            Self::LossyMask => "lossy masks",
+            Self::BoxFormat => "boxes that look to be in another format",
+            Self::EmptyBox => "boxes with no area in their image",
+            Self::DroppedBoxes => "bad boxes that were left out",
+            Self::Crowds => "crowd regions",
+        }
+    }
+}
