@@ -2,78 +2,110 @@
 
 use std::path::{Path, PathBuf};
 
-use burn_stoker::inspect::DataPath;
-use burn_stoker::{ColorMode, Error, Layout};
+use burn_stoker::inspect::{AnyDataset, DataPath};
+use burn_stoker::{ColorMode, Layout, Result};
+use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
-/// The library's errors name its own methods as the fix.
-const FLAGS: &[(&str, &str)] = &[
-    ("path_column", "--path-column"),
-    ("label_column", "--label-column"),
-    ("give the list of classes", "give --classes"),
-    ("set its encoding", "set --encoding"),
-    ("set the layout", "set --layout"),
-    ("set the root", "set --root"),
-    ("set the split, or name one with `images`", "call it x or images"),
-    ("set the split, or name one with `targets`", "call it y or labels, or use --unlabelled"),
-    ("use build_values", "use --unlabelled"),
-    ("build_unlabelled", "--unlabelled"),
-    ("ColorMode::Unchanged", "--color unchanged"),
-    ("set download(true)", "run `stoker download`"),
-    ("num_workers", "--workers"),
-];
-
-/// The error, with flags in place of methods.
-pub fn in_flags(error: &Error) -> String {
-    let line = error.to_string();
-    // Only the fix, which comes last, is reworded: a file may have any name.
-    let (cause, fix) = line.split_at(line.rfind("; ").unwrap_or(line.len()));
-    cause.to_owned()
-        + &FLAGS.iter().fold(fix.to_owned(), |fix, (method, flag)| fix.replace(method, flag))
-}
+use crate::flags::in_flags;
+use crate::terminal;
 
 #[derive(Args)]
 pub struct Data {
-    /// A folder of images, of IDX files or of CIFAR's; CIFAR's archive; or a .csv, COCO .json, .npy or .npz file
+    /// A folder of images, of IDX files or of CIFAR's; CIFAR's archive; or a .csv, .txt, .jsonl, COCO .json, .npy or .npz file
     data: PathBuf,
     /// The split to read [default: train; for check, all of them]
     #[arg(long)]
     split: Option<String>,
     #[command(flatten)]
-    targets: Targets,
+    classes: Classes,
+    #[command(flatten)]
+    lists: Lists,
+    #[command(flatten)]
+    arrays: Arrays,
+    #[command(flatten)]
+    annotations: Annotations,
     #[command(flatten)]
     reading: Reading,
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Where the data is ambiguous")]
-struct Targets {
+#[command(next_help_heading = "Classes")]
+struct Classes {
     /// Read no targets
     #[arg(long)]
     unlabelled: bool,
     /// The classes of a folder or a list, in label order
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     classes: Option<Vec<String>>,
+    /// Leave out this folder or file of a folder of images
+    #[arg(long, value_name = "NAME")]
+    exclude: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Lists")]
+struct Lists {
     /// The folder that the paths in a list or a COCO file start from
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
-    /// A list's column of paths
-    #[arg(long, value_name = "NAME")]
+    /// The column of paths, by its name or its position from 1
+    #[arg(long, value_name = "COLUMN")]
     path_column: Option<String>,
-    /// A list's column of classes
-    #[arg(long, value_name = "NAME")]
+    /// The column of classes, likewise
+    #[arg(long, value_name = "COLUMN")]
     label_column: Option<String>,
-    /// A list's encoding, such as windows-1252
+    /// How a row becomes a path, such as images/{label}/{}.jpg
+    #[arg(long, value_name = "TEMPLATE")]
+    path_template: Option<String>,
+    /// Whether the first row names the columns
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    header: Option<bool>,
+    /// The encoding of a list or a COCO file, such as windows-1252
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Arrays")]
+struct Arrays {
+    /// The array of images in a .npz file
+    #[arg(long, value_name = "NAME")]
+    images_array: Option<String>,
+    /// The array of labels in a .npz file
+    #[arg(long, value_name = "NAME")]
+    targets_array: Option<String>,
     /// The file that holds a .npy file's labels
     #[arg(long, value_name = "FILE")]
     targets_file: Option<PathBuf>,
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Where the data is ambiguous")]
+#[command(next_help_heading = "Masks and boxes")]
+struct Annotations {
+    /// What ends the names of images before the extension
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    image_suffix: Option<String>,
+    /// What ends the names of masks before the extension, such as _mask
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    mask_suffix: Option<String>,
+    /// Pass over images with no mask, and masks with no image
+    #[arg(long)]
+    allow_unpaired: bool,
+    /// The class id of each colour in the masks, such as 000000=0,ff8000=1
+    #[arg(long, value_name = "RRGGBB=ID", value_delimiter = ',', value_parser = color_and_class)]
+    mask_colors: Option<Vec<([u8; 3], u16)>>,
+    /// Leave out boxes that are not four numbers, or have a negative side
+    #[arg(long)]
+    drop_bad_boxes: bool,
+    /// Read regions with iscrowd set as boxes
+    #[arg(long)]
+    keep_crowds: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Images")]
 pub struct Reading {
     /// The order of an array's axes
     #[arg(long, ignore_case = true)]
@@ -81,6 +113,28 @@ pub struct Reading {
     /// The channels to give image files
     #[arg(long, default_value = "rgb", ignore_case = true)]
     color: Color,
+    /// Read the pages of a TIFF file as the bands of one image
+    #[arg(long)]
+    pages_as_bands: bool,
+    /// Whether to turn photos upright [default: unless they have masks or boxes]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    exif_orientation: Option<bool>,
+    /// The most pixels that a file may claim [default: 268435456]
+    #[arg(long, value_name = "N")]
+    max_pixels: Option<u64>,
+    /// The most that a file, or its decoded pixels, may take [default: 1GiB]
+    #[arg(long, value_name = "SIZE")]
+    max_bytes: Option<ByteSize>,
+}
+
+fn color_and_class(pair: &str) -> Result<([u8; 3], u16), &'static str> {
+    let parsed = pair.split_once('=').and_then(|(color, id)| {
+        let digits =
+            Some(color.trim().trim_start_matches('#')).filter(|digits| digits.len() == 6)?;
+        let [_, rgb @ ..] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
+        Some((rgb, id.trim().parse().ok()?))
+    });
+    parsed.ok_or("give six hexadecimal digits and a class id, such as ff8000=1")
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -104,6 +158,10 @@ impl Reading {
             Color::Gray => ColorMode::Gray,
             Color::Unchanged => ColorMode::Unchanged,
         });
+        let data = data.pages_as_bands(self.pages_as_bands);
+        let data = self.exif_orientation.into_iter().fold(data, DataPath::exif_orientation);
+        let data = self.max_pixels.into_iter().fold(data, DataPath::max_pixels);
+        let data = self.max_bytes.map(|size| size.0).into_iter().fold(data, DataPath::max_bytes);
         match self.layout {
             Some(AxisOrder::Hwc) => data.layout(Layout::Hwc),
             Some(AxisOrder::Chw) => data.layout(Layout::Chw),
@@ -114,23 +172,37 @@ impl Reading {
 
 impl Data {
     pub fn path(&self) -> DataPath {
-        let Targets {
-            unlabelled,
-            classes,
-            root,
-            path_column,
-            label_column,
-            encoding,
-            targets_file,
-        } = &self.targets;
-        let data = self.reading.of(&self.data).unlabelled(*unlabelled);
+        let Self { classes, lists, arrays, annotations, .. } = self;
+        let data = self.reading.of(&self.data).unlabelled(classes.unlabelled);
         let data = self.split.iter().fold(data, DataPath::split);
-        let data = classes.iter().fold(data, DataPath::classes);
-        let data = root.iter().fold(data, DataPath::root);
-        let data = path_column.iter().fold(data, DataPath::path_column);
-        let data = label_column.iter().fold(data, DataPath::label_column);
-        let data = encoding.iter().fold(data, DataPath::encoding);
-        targets_file.iter().fold(data, DataPath::targets_file)
+        let data = classes.classes.iter().fold(data, DataPath::classes);
+        let data = classes.exclude.iter().fold(data, DataPath::exclude);
+        let data = lists.root.iter().fold(data, DataPath::root);
+        let data = lists.path_column.iter().fold(data, DataPath::path_column);
+        let data = lists.label_column.iter().fold(data, DataPath::label_column);
+        let data = lists.path_template.iter().fold(data, DataPath::path_template);
+        let data = lists.header.into_iter().fold(data, DataPath::header);
+        let data = lists.encoding.iter().fold(data, DataPath::encoding);
+        let data = arrays.images_array.iter().fold(data, DataPath::images_array);
+        let data = arrays.targets_array.iter().fold(data, DataPath::targets_array);
+        let data = arrays.targets_file.iter().fold(data, DataPath::targets_file);
+        let data = annotations.mask_colors.clone().into_iter().fold(data, DataPath::mask_colors);
+        let [images, masks] = [&annotations.image_suffix, &annotations.mask_suffix]
+            .map(|suffix| suffix.as_deref().unwrap_or_default());
+        data.suffixes(images, masks)
+            .allow_unpaired(annotations.allow_unpaired)
+            .drop_bad_boxes(annotations.drop_bad_boxes)
+            .keep_crowds(annotations.keep_crowds)
+    }
+
+    /// Opens one split, and tells of the first warning of each kind.
+    pub fn open(&self) -> Result<AnyDataset> {
+        let dataset = self.path().open()?;
+        for alike in dataset.warnings().chunk_by(|one, other| one.concern == other.concern) {
+            let heading = format!("{} ({})", alike[0].concern.title(), alike.len());
+            terminal::note(&format!("stoker: warning: {heading}: {}", in_flags(&alike[0].details)));
+        }
+        Ok(dataset)
     }
 }
 

@@ -33,6 +33,9 @@ pub struct Bench {
     /// Keep this much of the decoded images in memory, such as 500MB or 4GiB
     #[arg(long, value_name = "SIZE")]
     cache: Option<ByteSize>,
+    /// Pad the images of a batch to one size, a multiple of this
+    #[arg(long, value_name = "N")]
+    pad_to_multiple: Option<NonZeroUsize>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -43,7 +46,7 @@ pub struct Bench {
 impl Bench {
     pub fn run(self) -> Result<Report> {
         let device = device_by_name(&self.device)?;
-        let (pipeline, dataset) = (self.pipeline.load()?, self.data.path().open()?);
+        let (pipeline, dataset) = (self.pipeline.load()?, self.data.open()?);
         let builder = match self.cache {
             Some(size) => Loader::builder(
                 dataset.cached(size.0.try_into().unwrap_or(usize::MAX)).transform(pipeline),
@@ -52,6 +55,9 @@ impl Bench {
         };
         let builder =
             self.workers.map(usize::from).into_iter().fold(builder, LoaderBuilder::num_workers);
+        let multiple = self.pad_to_multiple.map(usize::from);
+        let builder = builder
+            .batcher(multiple.into_iter().fold(ImageBatcher::new(), ImageBatcher::pad_to_multiple));
         let loader =
             builder.batch_size(self.batch_size.get()).shuffle(true).device(&device).build()?;
         let bar = progress(Throughput::EPOCHS * loader.len(), "batches");

@@ -1,10 +1,11 @@
 use burn_stoker::Result;
-use burn_stoker::inspect::{Checkup, SampleId};
+use burn_stoker::inspect::{Checkup, SampleId, Warning};
 use burn_stoker::prelude::*;
 use clap::Args;
 use serde_json::json;
 
-use crate::arguments::{Data, in_flags};
+use crate::arguments::Data;
+use crate::flags::in_flags;
 use crate::terminal::{Report, counted, progress};
 
 /// Warnings of one kind past this many would bury the rest.
@@ -45,7 +46,11 @@ fn as_json(checkup: &Checkup) -> Report {
     let forms = checkup.forms.iter().map(|form| json!({"channels": form.channels, "depth": form.depth, "count": form.count, "example": id(&form.example)}));
     let empty =
         checkup.empty_classes.iter().map(|(split, class)| json!({"split": split, "class": class}));
+    let warnings = checkup.warnings.iter().map(|Warning { concern, details, .. }| {
+        json!({"kind": concern, "index": details.samples().first(), "path": text(details.path()), "message": in_flags(details)})
+    });
     Report::json(&json!({
+        "warnings": Vec::from_iter(warnings),
         "count": checkup.count,
         "bad_samples": Vec::from_iter(bad),
         "forms": Vec::from_iter(forms),
@@ -58,6 +63,10 @@ fn as_json(checkup: &Checkup) -> Report {
 fn as_text(checkup: &Checkup) -> Report {
     let mut report = Report::default();
     section(&mut report, "bad samples", checkup.bad_samples.iter().map(in_flags), usize::MAX);
+    for alike in checkup.warnings.chunk_by(|one, other| one.concern == other.concern) {
+        let lines = alike.iter().map(|warning| in_flags(&warning.details));
+        section(&mut report, alike[0].concern.title(), lines, MOST_WARNINGS);
+    }
     if checkup.forms.len() > 1 {
         let forms = checkup.forms.iter().map(|form| {
             format!(

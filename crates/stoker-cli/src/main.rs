@@ -4,6 +4,7 @@ mod arguments;
 mod bench;
 mod check;
 mod download;
+mod flags;
 mod pictures;
 mod recipes;
 mod stats;
@@ -97,7 +98,7 @@ fn main() -> ExitCode {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => BAD_DATA.into(),
         Err(error) => {
-            terminal::note(&format!("stoker: {}", arguments::in_flags(&error)));
+            terminal::note(&format!("stoker: {}", flags::in_flags(&error)));
             // An argument that is wrong in a file names that file, and a step that refuses an image its sample.
             let is_usage = error.kind() == ErrorKind::InvalidArgument
                 && error.path().is_none()

@@ -73,7 +73,7 @@ impl Preview {
         let preview = inspect::Preview::new(&self.pipeline.load()?)
             .seed(self.seed)
             .samples(self.samples.into());
-        save_image(&preview.draw(&self.data.path().open()?)?, &self.output)?;
+        save_image(&preview.draw(&self.data.open()?)?, &self.output)?;
         Ok(Report::default())
     }
 }

@@ -22,7 +22,7 @@ pub struct Stats {
 
 impl Stats {
     pub fn run(self) -> Result<Report> {
-        let dataset = self.data.path().open()?;
+        let dataset = self.data.open()?;
         let bar = progress(dataset.len(), "images");
         let summary = Summary::compute(&dataset, || bar.inc(1))?;
         Ok(if self.json {
@@ -34,12 +34,12 @@ impl Stats {
 }
 
 fn as_json(
-    Summary { classes, smallest, largest, statistics, .. }: &Summary,
+    Summary { classes, pixels, smallest, largest, statistics, .. }: &Summary,
     split: Option<&str>,
 ) -> Report {
     let mut counts = std::collections::BTreeMap::<_, usize>::new();
     classes.iter().for_each(|(name, count)| *counts.entry(name).or_default() += count);
-    Report::json(&json!({
+    let mut summary = json!({
         "split": split,
         "count": statistics.count,
         "classes": counts,
@@ -48,11 +48,15 @@ fn as_json(
         "mean": statistics.mean,
         "std": statistics.std,
         "mean_image_std": statistics.mean_image_std,
-    }))
+    });
+    if !pixels.is_empty() {
+        summary["pixels"] = json!(pixels);
+    }
+    Report::json(&summary)
 }
 
 fn as_text(
-    Summary { classes, smallest, largest, statistics, .. }: &Summary,
+    Summary { classes, pixels, smallest, largest, statistics, .. }: &Summary,
     split: Option<&str>,
 ) -> Report {
     let span = |low: usize, high: usize| {
@@ -80,6 +84,14 @@ fn as_text(
         for (name, count) in classes {
             report
                 .line(format!("{count:>9} {:>5.1}%  {name}", 100.0 * *count as f64 / total as f64));
+        }
+        report.line("");
+    }
+    if !pixels.is_empty() {
+        let total: u64 = pixels.values().sum();
+        report.line(format!("pixels of {} in the masks", counted(pixels.len(), "class")));
+        for (id, &count) in pixels {
+            report.line(format!("{count:>15} {:>5.1}%  {id}", 100.0 * count as f64 / total as f64));
         }
         report.line("");
     }

@@ -6,7 +6,7 @@ use crate::support::*;
 fn the_rate_is_the_median_of_three_epochs() {
     let scene = Scene::new();
     for number in 0..5 {
-        scene.file(&format!("d/a/{number}.png"), png(number));
+        scene.file(&format!("d/{}/{number}.png", number % 2), png(number));
     }
     scene.pipeline(r#"{type = "ToTensor"}"#);
     for data in [

@@ -5,6 +5,7 @@ mod bench;
 mod check;
 mod download;
 mod manners;
+mod messy;
 mod preview;
 mod stats;
 mod support;

@@ -82,7 +82,7 @@ fn every_kind_of_data_is_detected() {
 #[test]
 fn what_is_ambiguous_names_the_flag_that_decides() {
     let scene = Scene::new();
-    scene.plain("1.png", [2, 2], [7; 3]).file("list.csv", "photo,label\n1.png,cat\n");
+    scene.plain("1.png", [2, 2], [7; 3]).file("list.csv", "left,right,label\n1.png,1.png,cat\n");
     scene.run("stats list.csv").fails(1, &["list.csv", "--path-column"]);
     scene.array("x.npy", &[1, 3, 3, 3], [0u8; 27]).run("stats x.npy").fails(1, &["--layout"]);
     scene.run("stats x.npy --layout chw").done();
