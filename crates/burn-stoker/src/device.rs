@@ -5,14 +5,8 @@ use burn::tensor::Device;
 use crate::Result;
 use crate::failure::argument;
 
-/// Each device's name, and the cargo feature that it needs.
-const DEVICES: [(&str, &str); 5] = [
-    ("flex", "flex"),
-    ("ndarray", "ndarray"),
-    ("wgpu", "wgpu"),
-    ("libtorch", "tch"),
-    ("cuda", "cuda"),
-];
+/// The names that [`device_by_name`] knows, whether or not this build has their features.
+pub const DEVICE_NAMES: &[&str] = &["flex", "ndarray", "wgpu", "libtorch", "cuda"];
 
 /// The device called `flex`, `ndarray`, `wgpu`, `libtorch` or `cuda`.
 ///
@@ -34,15 +28,16 @@ pub fn device_by_name(name: &str) -> Result<Device> {
         "libtorch" => Ok(Device::libtorch()),
         #[cfg(feature = "cuda")]
         "cuda" => opened(Device::cuda(0), "install NVIDIA's driver and the CUDA toolkit"),
-        _ => Err(argument(match DEVICES.iter().find(|(known, _)| *known == name) {
-            Some((_, feature)) => format!(
+        _ if DEVICE_NAMES.contains(&name) => {
+            let feature = if name == "libtorch" { "tch" } else { name };
+            Err(argument(format!(
                 "the {name} device is not in this build; enable the cargo feature `{feature}`"
-            ),
-            None => format!(
-                "there is no device called {name:?}; choose from {}",
-                DEVICES.map(|(name, _)| name).join(", ")
-            ),
-        })),
+            )))
+        }
+        _ => Err(argument(format!(
+            "there is no device called {name:?}; choose from {}",
+            DEVICE_NAMES.join(", ")
+        ))),
     }
 }
 

@@ -27,19 +27,19 @@
 pub mod batch;
 pub mod dataset;
 mod device;
-pub mod download;
-mod failure;
 #[cfg(feature = "inspect")]
 pub mod inspect;
 pub mod loader;
 mod mapper;
-mod paths;
 pub mod sampler;
+mod seat;
 mod tensor;
-mod timing;
 
-pub use device::device_by_name;
+pub use device::{DEVICE_NAMES, device_by_name};
 pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
+use stoker_core::failure;
+#[doc(inline)]
+pub use stoker_store::download;
 pub use stoker_vision::{
     ColorMode, DecodeOptions, Depth, Error, ErrorKind, Fill, Image, ImageStack, Interpolation,
     IntoImage, Layout, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Pixel, Result, Setting, Size,

@@ -207,7 +207,7 @@ impl Data {
 }
 
 pub fn device_names() -> PossibleValuesParser {
-    ["flex", "ndarray", "wgpu", "libtorch", "cuda"].into()
+    burn_stoker::DEVICE_NAMES.into()
 }
 
 /// Takes a path that ends in one of `extensions`, so that a wrong one is refused before any work.

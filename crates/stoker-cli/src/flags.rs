@@ -4,7 +4,11 @@ use burn_stoker::{Error, Setting};
 
 /// The error's line, with flags in the place of methods.
 pub fn in_flags(error: &Error) -> String {
-    error.describe(|setting| flag(setting).unwrap_or(setting.name()))
+    error.describe(name)
+}
+
+pub fn name(setting: Setting) -> &'static str {
+    flag(setting).unwrap_or(setting.name())
 }
 
 /// `None` for settings of targets that the program does not read.
@@ -36,6 +40,8 @@ fn flag(setting: Setting) -> Option<&'static str> {
         Setting::DropBadBoxes => "--drop-bad-boxes",
         Setting::KeepCrowds => "--keep-crowds",
         Setting::PadToMultiple => "--pad-to-multiple",
+        Setting::Cache => "--cache",
+        Setting::ReadsInFlight => "--reads-in-flight",
         Setting::NumWorkers => "--workers",
         _ => return None,
     })
@@ -53,7 +59,10 @@ mod tests {
         for &setting in Setting::ALL {
             let commands: &[_] = match setting {
                 Setting::Download | Setting::LabelSeparator | Setting::DecimalComma => continue,
-                Setting::PadToMultiple | Setting::NumWorkers => &["bench"],
+                Setting::PadToMultiple
+                | Setting::Cache
+                | Setting::ReadsInFlight
+                | Setting::NumWorkers => &["bench"],
                 _ => &["stats", "check", "preview", "bench"],
             };
             let long = flag(setting).and_then(|flag| flag[2..].split(' ').next());

@@ -12,7 +12,8 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use burn_stoker::{Error, ErrorKind, Result};
+use burn_stoker::inspect::catch_panic;
+use burn_stoker::{ErrorKind, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::terminal::Report;
@@ -82,18 +83,7 @@ fn main() -> ExitCode {
     };
     // The library turns the panics of decoders and drivers into errors, which say all there is to say.
     std::panic::set_hook(Box::new(|_| {}));
-    let outcome =
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| arguments.command.run()));
-    let outcome = outcome.unwrap_or_else(|payload| {
-        let message = payload
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(payload.downcast_ref().copied());
-        Err(Error::new(
-            ErrorKind::Panic,
-            format!("it stopped at a bug: {}", message.unwrap_or("no message")),
-        ))
-    });
+    let outcome = catch_panic("it stopped at a bug: stoker", || arguments.command.run());
     match outcome.and_then(Report::print) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => BAD_DATA.into(),

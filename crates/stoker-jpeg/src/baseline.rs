@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use stoker_cpu::vectorized;
+use stoker_core::cpu::vectorized;
 
 use crate::Decoder;
 use crate::entropy::EntropyData;

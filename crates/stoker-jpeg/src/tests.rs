@@ -2,7 +2,7 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use stoker_cpu::on_each_level;
+use stoker_core::cpu::on_each_level;
 
 use crate::{idct, round_trip, ycbcr};
 

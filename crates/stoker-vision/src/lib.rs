@@ -25,39 +25,35 @@ mod pixel;
 mod setters;
 
 mod decode;
-mod error;
 mod image;
 mod kernel;
 pub mod random;
-mod setting;
 pub mod target;
 pub mod transform;
-mod warning;
 
 pub use crate::image::{Fill, Image, ImageStack, IntoImage, Padding, PaddingMode, Size};
 pub use crate::image::{Interpolation, MAX_OUTPUT_PIXELS};
 pub use decode::{ColorMode, DecodeOptions};
-pub use error::{Error, ErrorKind, Result};
 pub use pixel::{Depth, Layout, Pixel};
-pub use setting::Setting;
+use stoker_core::failure;
+#[doc(inline)]
+pub use stoker_core::{Error, ErrorKind, Result, Setting};
 
 /// What `burn-stoker` needs from this crate beyond its interface. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::decode::open_with_checksum;
-    pub use crate::error::printable;
-    pub use crate::image::recipe::*;
+    pub use crate::decode::{decodes_lazily, release_memory, room_for_file};
+    pub use crate::image::device::*;
+    pub use crate::image::trail::{changing_target, leave_target_unless_new, watching_moves};
     pub use crate::image::{
         FileNotes, Moments, compact, compact_size, file_notes, forbid_reduced_scale, moments,
-        render_batch, stored_channels,
+        render_batch, settle, stored_channels,
     };
     pub use crate::kernel::pages::prefer_huge_pages;
-    pub use crate::random::scope::{Key, has_drawn, in_sample_scope, in_scope, is_in_scope};
+    pub use crate::random::scope::*;
     pub use crate::target::annotations::{fit_target, with_target, without_target};
     pub use crate::target::footprint::{compact_target, size_of_list, size_of_masks};
-    pub use crate::target::trail::{changing_target, leave_target_unless_new, watching_moves};
     pub use crate::transform::convert::normalize::shifts_and_scales;
     pub use crate::transform::file::names as transform_names;
     pub use crate::transform::step::run_step;
-    pub use crate::warning::warn;
 }

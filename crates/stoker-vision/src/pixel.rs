@@ -122,7 +122,7 @@ macro_rules! integer_pixel {
 
             #[inline(always)]
             fn truncated(value: f32) -> Self {
-                stoker_cpu::truncate_within(value, Self::WHITE) as $type
+                stoker_core::cpu::truncate_within(value, Self::WHITE) as $type
             }
 
             #[inline(always)]

@@ -1,13 +1,23 @@
-//! Host memory that a batch of floats is rendered into, chosen so that the backend need not copy it.
+//! Host memory that a batch is rendered into, chosen so that the backend need not copy it.
 
 use burn::tensor::{DType, Device, FloatDType, Tensor, TensorData};
 
 use super::pool::{BufferPool, Lease, zeros};
 use super::upload::{self, Backend};
 
+/// What a canvas holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    /// Finished values, for this backend.
+    Floats(Backend),
+    /// Values before their scale and shift, which the device then does.
+    Bytes,
+}
+
 pub(super) struct Canvas {
     memory: Memory,
-    shape: [usize; 4],
+    pub shape: [usize; 4],
+    pub form: Form,
 }
 
 enum Memory {
@@ -18,34 +28,41 @@ enum Memory {
 }
 
 impl Canvas {
-    /// Its values are undefined until they are written.
-    pub fn new(shape: [usize; 4], backend: Backend, device: &Device, pool: &BufferPool) -> Self {
+    /// Its values are arbitrary until they are written.
+    pub fn new(shape: [usize; 4], form: Form, device: &Device, pool: &BufferPool) -> Self {
         let len = shape.iter().product();
-        let own = match backend {
-            Backend::NdArray => Some(Memory::Given(zeros(len))),
+        let own = match form {
+            Form::Bytes => Some(Memory::Lent(pool.take(upload::byte_len(len, device)))),
+            Form::Floats(Backend::NdArray) => Some(Memory::Given(zeros(len))),
             #[cfg(feature = "tch")]
-            Backend::LibTorchCpu => {
+            Form::Floats(Backend::LibTorchCpu) => {
                 libtorch::Blank::new(shape, device).map(Box::new).map(Memory::LibTorch)
             }
-            _ => None,
+            Form::Floats(_) => None,
         };
-        #[cfg(not(feature = "tch"))]
-        let _ = device;
-        Self {
-            memory: own.unwrap_or_else(|| Memory::Lent(pool.take(len * size_of::<f32>()))),
-            shape,
-        }
+        let memory = own.unwrap_or_else(|| Memory::Lent(pool.take(len * size_of::<f32>())));
+        Self { memory, shape, form }
     }
 
-    pub fn values_mut(&mut self) -> &mut [f32] {
+    /// `T` is the form's type, or `u8` for the bytes of either.
+    pub fn values_mut<T: bytemuck::Pod>(&mut self) -> &mut [T] {
         match &mut self.memory {
             Memory::Lent(lease) => lease.values_mut(),
-            Memory::Given(values) => values,
+            Memory::Given(values) => bytemuck::cast_slice_mut(values),
             #[cfg(feature = "tch")]
-            Memory::LibTorch(blank) => blank.values_mut(),
+            Memory::LibTorch(blank) => bytemuck::cast_slice_mut(blank.values_mut()),
         }
     }
 
+    /// The memory of bytes, or of floats for a backend that takes any.
+    pub fn into_lease(self) -> Lease {
+        let Memory::Lent(lease) = self.memory else {
+            unreachable!("the form has memory of its own")
+        };
+        lease
+    }
+
+    /// For floats.
     pub fn into_tensor(self, dtype: FloatDType, device: &Device) -> Tensor<4> {
         let data = match self.memory {
             Memory::Lent(lease) => upload::staged(lease, self.shape, DType::F32, device),

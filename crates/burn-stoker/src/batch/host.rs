@@ -3,12 +3,16 @@ use std::path::PathBuf;
 
 use burn::tensor::Device;
 
-use super::images::{paths_of, render_into, shape_of};
-use super::indices::indices_of;
-use super::pool::{BufferPool, Lease};
-use super::{TryBatcher, batcher_that_panics};
+use super::canvas::Form;
+use super::context::indices_of;
+use super::pool::Lease;
+use super::stacking::{Stacker, check_alike, paths_of};
+use super::upload::Backend;
+use super::{Slot, TryBatcher, batcher_that_panics};
 use crate::Result;
 use crate::dataset::IntoSample;
+
+const FORM: Form = Form::Floats(Backend::OtherCpu);
 
 /// A batch that stays in host memory, for a tensor library other than burn.
 pub struct HostBatch<T = usize> {
@@ -54,7 +58,7 @@ impl<T> fmt::Debug for HostBatch<T> {
 
 /// Makes [`HostBatch`]es, whatever the loader's device.
 #[derive(Debug, Clone, Default)]
-pub struct HostBatcher(BufferPool);
+pub struct HostBatcher(Stacker);
 
 impl HostBatcher {
     /// A batcher of f32 images that all have one shape.
@@ -66,20 +70,20 @@ impl HostBatcher {
 impl<I: IntoSample> TryBatcher<I> for HostBatcher {
     type Batch = HostBatch<I::Target>;
 
-    fn try_batch(&self, items: Vec<I>, _: &Device) -> Result<Self::Batch> {
-        let indices = indices_of(items.len());
-        let samples = I::into_samples(items)?;
-        let images = samples.iter().map(|sample| &sample.image);
-        let shape = shape_of(images.clone(), &indices)?;
-        let mut buffer = self.0.take(shape.iter().product::<usize>() * size_of::<f32>());
-        render_into(images, &indices, buffer.values_mut())?;
-        Ok(HostBatch {
-            buffer,
-            shape,
-            paths: paths_of(samples.iter().map(|sample| &sample.image)),
-            targets: samples.into_iter().map(|sample| sample.target).collect(),
-            indices,
+    fn prepare(&self, item: &mut I, slot: Slot<'_>) -> Result<()> {
+        self.0.prepare(item.image_mut().map(std::slice::from_mut).unwrap_or_default(), slot, |_| {
+            Some(FORM)
         })
+    }
+
+    fn try_batch(&self, items: Vec<I>, device: &Device) -> Result<Self::Batch> {
+        let indices = indices_of(items.len());
+        let (images, targets): (Vec<_>, _) =
+            I::into_samples(items)?.into_iter().map(|sample| (sample.image, sample.target)).unzip();
+        check_alike(&images, &indices)?;
+        let paths = paths_of(&images);
+        let canvas = self.0.stack(images, 0, FORM, &indices, device)?;
+        Ok(HostBatch { shape: canvas.shape, buffer: canvas.into_lease(), targets, indices, paths })
     }
 }
 

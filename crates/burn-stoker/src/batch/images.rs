@@ -2,18 +2,18 @@ use std::fmt;
 use std::path::PathBuf;
 
 use burn::tensor::{Device, FloatDType, Int, Tensor};
-use stoker_vision::internal::{fit_target, render_batch, render_batch_as_bytes};
+use stoker_core::stopwatch::{Stage, in_stage};
+use stoker_vision::internal::{finish_of, fit_target};
 
-use super::canvas::Canvas;
-use super::indices::{blame, indices_of};
-use super::pool::BufferPool;
+use super::canvas::Form;
+use super::context::{blame, indices_of};
+use super::stacking::{Stacker, are_bytes, check_alike, paths_of};
 use super::upload::{self, Backend, Upload};
-use super::{Collate, TryBatcher, batcher_that_panics};
+use super::{Collate, Slot, TryBatcher, batcher_that_panics};
 use crate::dataset::{IntoSample, MultiView};
 use crate::failure::{argument, incompatible};
-use crate::tensor::require_floats;
 use crate::transform::{Pad, Transform};
-use crate::{Image, Result, Setting, Size, timing};
+use crate::{Image, Result, Size};
 
 /// Images and their targets on a device. The targets are class indices by default.
 #[derive(Debug, Clone)]
@@ -54,7 +54,7 @@ pub struct MultiViewBatch<T = Tensor<1, Int>> {
 /// As a burn `Batcher` it panics where [`try_batch`](TryBatcher::try_batch) gives an error.
 #[derive(Clone, Default)]
 pub struct ImageBatcher {
-    buffers: BufferPool,
+    stacker: Stacker,
     pad_to_multiple: Option<usize>,
     upload: Upload,
     dtype: Option<FloatDType>,
@@ -95,95 +95,50 @@ impl ImageBatcher {
         Self { dtype: Some(dtype), ..self }
     }
 
-    /// Finished values, in host memory that suits the device.
-    pub(super) fn render<'a>(
-        &self,
-        images: impl Images<'a>,
-        indices: &[usize],
-        backend: Backend,
-        device: &Device,
-    ) -> Result<Canvas> {
-        let mut canvas =
-            Canvas::new(shape_of(images.clone(), indices)?, backend, device, &self.buffers);
-        render_into(images, indices, canvas.values_mut())?;
-        Ok(canvas)
+    fn form(&self, images: &[Image], device: &Device) -> Form {
+        let backend = Backend::of(device);
+        let wants_bytes = self.upload == Upload::Bytes
+            || (self.upload == Upload::Auto && backend == Backend::Accelerator);
+        if wants_bytes && are_bytes(images) { Form::Bytes } else { Form::Floats(backend) }
     }
 
-    fn stack<'a>(
+    /// Padded images have no slots, since their size depends on the whole batch.
+    #[inline]
+    fn prepare_views(&self, views: &mut [Image], slot: Slot) -> Result<()> {
+        let form = |image: &Image| self.form(std::slice::from_ref(image), slot.device);
+        self.stacker
+            .prepare(views, slot, |image| self.pad_to_multiple.is_none().then(|| form(image)))
+    }
+
+    fn stack(
         &self,
-        images: impl Images<'a>,
+        images: Vec<Image>,
+        view: usize,
         indices: &[usize],
         device: &Device,
     ) -> Result<Tensor<4>> {
-        let (backend, dtype) =
-            (Backend::of(device), self.dtype.unwrap_or_else(|| device.settings().float_dtype));
+        let dtype = self.dtype.unwrap_or_else(|| device.settings().float_dtype);
         if self.dtype.is_some() && !device.supports_dtype(dtype) {
             return Err(argument(format!(
                 "{device:?} cannot compute in {dtype:?}; choose another dtype or device"
             )));
         }
-        if self.upload == Upload::Bytes
-            || (self.upload == Upload::Auto && backend == Backend::Accelerator)
-        {
-            let first = check_alike(images.clone(), indices)?;
-            let [a, b, c] = first.shape();
-            let mut buffer = self.buffers.take(upload::byte_len(images.len() * a * b * c, device));
-            if let Some(finish) = render_batch_as_bytes(images.clone(), buffer.values_mut())? {
-                return Ok(timing::mark(|| {
-                    upload::bytes(
-                        buffer,
-                        [images.len(), a, b, c],
-                        first.layout(),
-                        &finish,
-                        dtype,
-                        device,
-                    )
-                }));
-            }
-            if self.upload == Upload::Bytes {
-                return Err(incompatible(
-                    "the images are no longer bytes with one scale and shift; end the pipeline with ToTensor and Normalize on u8, or use Upload::Auto",
-                ));
-            }
+        let (first, form) = (check_alike(&images, indices)?, self.form(&images, device));
+        let (layout, finish) = (first.layout(), finish_of(first).filter(|_| form == Form::Bytes));
+        if self.upload == Upload::Bytes && finish.is_none() {
+            return Err(incompatible(
+                "the images are no longer bytes with one scale and shift; end the pipeline with ToTensor and Normalize on u8, or use Upload::Auto",
+            ));
         }
-        let canvas = self.render(images, indices, backend, device)?;
-        Ok(timing::mark(|| canvas.into_tensor(dtype, device)))
+        let canvas = self.stacker.stack(images, view, form, indices, device)?;
+        let shape = canvas.shape;
+        Ok(in_stage(Stage::Upload, || match finish {
+            Some(finish) => {
+                upload::bytes(canvas.into_lease(), shape, layout, &finish, dtype, device)
+            }
+            None => canvas.into_tensor(dtype, device),
+        }))
     }
-}
-
-pub(super) fn paths_of<'a>(images: impl Iterator<Item = &'a Image>) -> Vec<Option<PathBuf>> {
-    images.map(|image| image.path().map(PathBuf::from)).collect()
-}
-
-pub(super) trait Images<'a>: ExactSizeIterator<Item = &'a Image> + Clone {}
-
-impl<'a, T: ExactSizeIterator<Item = &'a Image> + Clone> Images<'a> for T {}
-
-/// The shape of a batch of `images`, if they can share one.
-pub(super) fn shape_of<'a>(images: impl Images<'a>, indices: &[usize]) -> Result<[usize; 4]> {
-    let [a, b, c] = check_alike(images.clone(), indices)?.shape();
-    Ok([images.len(), a, b, c])
-}
-
-pub(super) fn render_into<'a>(
-    images: impl Images<'a>,
-    indices: &[usize],
-    values: &mut [f32],
-) -> Result<()> {
-    render_batch(images, values).map_err(|(position, error)| blame(error, indices, &[position]))
-}
-
-/// Gives the first image, if all are f32 and of its shape.
-pub(super) fn check_alike<'a>(images: impl Images<'a>, indices: &[usize]) -> Result<&'a Image> {
-    let first = images
-        .clone()
-        .next()
-        .ok_or_else(|| argument("a batch needs at least one sample; give it some"))?;
-    for (position, image) in images.enumerate() {
-        require_floats(image).map_err(|error| blame(error, indices, &[position]))?;
-        require_alike(first, image).map_err(|error| blame(error, indices, &[0, position]))?;
-    }
-    Ok(first)
 }
 
 /// Pads at the right and bottom.
@@ -197,41 +152,16 @@ fn pad_to(image: &Image, size: Size) -> Result<Image> {
     .apply(image)
 }
 
-#[inline]
-fn require_alike(first: &Image, other: &Image) -> Result<()> {
-    let (difference, fix, settings): (_, _, &[_]) = if first.size() != other.size() {
-        (
-            format!("{} and {} pixels", first.size(), other.size()),
-            "add Resize with a height and a width, or a crop, to the pipeline, or set {}",
-            &[Setting::PadToMultiple],
-        )
-    } else if first.channels() != other.channels() {
-        (
-            format!("{} and {} channels", first.channels(), other.channels()),
-            "add Rgb or Grayscale to the pipeline",
-            &[],
-        )
-    } else if first.layout() != other.layout() {
-        (
-            format!("layouts {:?} and {:?}", first.layout(), other.layout()),
-            "add ToTensor to the pipeline",
-            &[],
-        )
-    } else {
-        return Ok(());
-    };
-    let files = first.path().zip(other.path()).map_or(String::new(), |(first, other)| {
-        format!(" ({} and {})", first.display(), other.display())
-    });
-    Err(incompatible(format!("images of {difference} cannot share a batch{files}"))
-        .with_fix(fix, settings))
-}
-
 impl<I: IntoSample<Target: Collate>> TryBatcher<I> for ImageBatcher {
     type Batch = ImageBatch<<I::Target as Collate>::Batch>;
 
     fn validate(&self) -> Result<()> {
         self.padded_size(&[]).map(drop)
+    }
+
+    #[inline]
+    fn prepare(&self, item: &mut I, slot: Slot<'_>) -> Result<()> {
+        self.prepare_views(item.image_mut().map(std::slice::from_mut).unwrap_or_default(), slot)
     }
 
     fn try_batch(&self, items: Vec<I>, device: &Device) -> Result<Self::Batch> {
@@ -247,10 +177,11 @@ impl<I: IntoSample<Target: Collate>> TryBatcher<I> for ImageBatcher {
                 sample.image = pad_to(&sample.image, size).map_err(blame)?;
             }
         }
-        let images = self.stack(samples.iter().map(|sample| &sample.image), &indices, device)?;
-        let paths = paths_of(samples.iter().map(|sample| &sample.image));
-        let targets =
-            Collate::collate(samples.into_iter().map(|sample| sample.target).collect(), device)?;
+        let (images, targets): (Vec<_>, Vec<_>) =
+            samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();
+        let paths = paths_of(&images);
+        let (images, targets) =
+            (self.stack(images, 0, &indices, device)?, Collate::collate(targets, device)?);
         Ok(ImageBatch { images, targets, indices, paths, sizes })
     }
 }
@@ -260,6 +191,10 @@ impl<T: Collate> TryBatcher<MultiView<T>> for ImageBatcher {
 
     fn validate(&self) -> Result<()> {
         self.padded_size(&[]).map(drop)
+    }
+
+    fn prepare(&self, item: &mut MultiView<T>, slot: Slot<'_>) -> Result<()> {
+        self.prepare_views(&mut item.views, slot)
     }
 
     fn try_batch(&self, mut items: Vec<MultiView<T>>, device: &Device) -> Result<Self::Batch> {
@@ -287,11 +222,15 @@ impl<T: Collate> TryBatcher<MultiView<T>> for ImageBatcher {
                 }
             }
         }
-        let stack =
-            |view: usize| self.stack(items.iter().map(|item| &item.views[view]), &indices, device);
-        let views = (0..count).map(stack).collect::<Result<_>>()?;
-        let paths = paths_of(items.iter().filter_map(|item| item.views.first()));
-        let targets = T::collate(items.into_iter().map(|item| item.target).collect(), device)?;
+        let (mut by_view, mut targets) = (vec![Vec::new(); count], Vec::new());
+        for MultiView { views, target } in items {
+            by_view.iter_mut().zip(views).for_each(|(images, image)| images.push(image));
+            targets.push(target);
+        }
+        let paths = by_view.first().map(|images| paths_of(images)).unwrap_or_default();
+        let stack = |(view, images)| self.stack(images, view, &indices, device);
+        let views = by_view.into_iter().enumerate().map(stack).collect::<Result<_>>()?;
+        let targets = T::collate(targets, device)?;
         Ok(MultiViewBatch { views, targets, indices, paths, sizes })
     }
 }

@@ -1,15 +1,17 @@
 //! Batchers that blend each image with the one before it, and their classes likewise.
 
 use burn::tensor::{Device, Tensor, TensorData};
+use stoker_core::stopwatch::{Stage, in_stage};
 
-use super::images::paths_of;
-use super::indices::{blame, indices_of};
+use super::canvas::Form;
+use super::context::{blame, indices_of};
+use super::stacking::{Stacker, check_alike, paths_of};
 use super::upload::Backend;
-use super::{ImageBatch, ImageBatcher, TryBatcher, batcher_that_panics};
+use super::{ImageBatch, Slot, TryBatcher, batcher_that_panics};
 use crate::dataset::{IntoSample, Sample};
 use crate::failure::{argument, incompatible};
 use crate::random::{self, Generator};
-use crate::{Image, Layout, Result, timing};
+use crate::{Layout, Result, Size};
 
 const MAX_CLASSES: usize = 1 << 24;
 
@@ -21,7 +23,7 @@ struct Mixer {
     cutmix_p: f64,
     p: f64,
     label_smoothing: f64,
-    images: ImageBatcher,
+    stacker: Stacker,
 }
 
 impl Mixer {
@@ -61,34 +63,37 @@ impl Mixer {
             ));
             return Err(blame(error, &indices, &[position]));
         }
-        let mut canvas = self.images.render(
-            samples.iter().map(|sample| &sample.image),
-            &indices,
-            Backend::of(device),
-            device,
-        )?;
-        let (values, first, mut rng) = (canvas.values_mut(), &samples[0].image, random::rng());
-        let own_share = if samples.len() == 1 || !rng.chance(self.p) {
+        let (images, labels): (Vec<_>, Vec<_>) =
+            samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();
+        let first = check_alike(&images, &indices)?;
+        let (size, channels, layout, paths) =
+            (first.size(), first.channels(), first.layout(), paths_of(&images));
+        let mut canvas =
+            self.stacker.stack(images, 0, Form::Floats(Backend::of(device)), &indices, device)?;
+        let (values, mut rng) = (canvas.values_mut(), random::rng());
+        let own_share = if labels.len() == 1 || !rng.chance(self.p) {
             1.0
         } else if rng.chance(self.cutmix_p) {
-            cut(values, first, rng.dirichlet(self.cutmix_alpha, 2)[0], &mut rng)
+            cut(values, size, channels, layout, rng.dirichlet(self.cutmix_alpha, 2)[0], &mut rng)
         } else {
-            blend(values, samples.len(), rng.dirichlet(self.mixup_alpha, 2)[0] as f32)
+            blend(values, labels.len(), rng.dirichlet(self.mixup_alpha, 2)[0] as f32)
         };
 
-        let (smoothing, shape) = (self.label_smoothing as f32, [samples.len(), self.num_classes]);
+        let (smoothing, shape) = (self.label_smoothing as f32, [labels.len(), self.num_classes]);
         let mut targets = vec![smoothing / self.num_classes as f32; shape[0] * shape[1]];
         for (position, row) in targets.chunks_exact_mut(self.num_classes).enumerate() {
-            row[samples[position].target] += (1.0 - smoothing) * own_share;
-            row[samples[(position + shape[0] - 1) % shape[0]].target] +=
+            row[labels[position]] += (1.0 - smoothing) * own_share;
+            row[labels[(position + shape[0] - 1) % shape[0]]] +=
                 (1.0 - smoothing) * (1.0 - own_share);
         }
-        let sizes = vec![first.size(); samples.len()];
+        let sizes = vec![size; labels.len()];
         Ok(ImageBatch {
-            images: timing::mark(|| canvas.into_tensor(device.settings().float_dtype, device)),
+            images: in_stage(Stage::Upload, || {
+                canvas.into_tensor(device.settings().float_dtype, device)
+            }),
             targets: Tensor::from_data(TensorData::new(targets, shape), device),
             indices,
-            paths: paths_of(samples.iter().map(|sample| &sample.image)),
+            paths,
             sizes,
         })
     }
@@ -107,15 +112,20 @@ fn blend(values: &mut [f32], count: usize, own_share: f32) -> f32 {
 }
 
 /// Like [`blend`], by pasting a rectangle. Its edges may cut it off, so the share may rise.
-fn cut(values: &mut [f32], like: &Image, own_share: f64, rng: &mut Generator) -> f32 {
-    let (height, width, channels) = (like.height(), like.width(), like.channels());
+fn cut(
+    values: &mut [f32],
+    Size { height, width, .. }: Size,
+    channels: usize,
+    layout: Layout,
+    own_share: f64,
+    rng: &mut Generator,
+) -> f32 {
     let [columns, rows] = [width, height].map(|side| {
         let (centre, reach) =
             (rng.below(side), (0.5 * (1.0 - own_share).sqrt() * side as f64) as usize);
         centre.saturating_sub(reach)..side.min(centre + reach)
     });
-    let (planes, pixel_len) =
-        if like.layout() == Layout::Chw { (channels, 1) } else { (1, channels) };
+    let (planes, pixel_len) = if layout == Layout::Chw { (channels, 1) } else { (1, channels) };
     let len = height * width * channels;
     let mut previous = values[values.len() - len..].to_vec();
     for image in values.chunks_exact_mut(len) {
@@ -142,7 +152,7 @@ macro_rules! mixing_batcher {
         impl $name {
             /// For class indices below `num_classes`.
             pub fn new(num_classes: usize) -> Self {
-                Self(Mixer { num_classes, mixup_alpha: 1.0, cutmix_alpha: 1.0, cutmix_p: $cutmix_p, p: 1.0, label_smoothing: 0.0, images: ImageBatcher::new() })
+                Self(Mixer { num_classes, mixup_alpha: 1.0, cutmix_alpha: 1.0, cutmix_p: $cutmix_p, p: 1.0, label_smoothing: 0.0, stacker: Stacker::default() })
             }
 
             /// The probability that a batch is mixed at all. The default is 1.
@@ -168,6 +178,11 @@ macro_rules! mixing_batcher {
 
             fn validate(&self) -> Result<()> {
                 self.0.validate().map_err(|error| error.with_context(stringify!($name)))
+            }
+
+            fn prepare(&self, item: &mut I, slot: Slot<'_>) -> Result<()> {
+                let views = item.image_mut().map(std::slice::from_mut).unwrap_or_default();
+                self.0.stacker.prepare(views, slot, |_| Some(Form::Floats(Backend::of(slot.device))))
             }
 
             fn try_batch(&self, items: Vec<I>, device: &Device) -> Result<Self::Batch> {

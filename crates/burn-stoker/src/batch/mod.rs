@@ -2,26 +2,29 @@
 
 mod canvas;
 mod collate;
+mod context;
 mod host;
 mod images;
-mod indices;
 mod mix;
 mod pool;
 mod resident;
+mod sheet;
 mod spatial;
+mod stacking;
 mod upload;
 
 use burn::data::dataloader::batcher::Batcher;
 use burn::tensor::Device;
 
 pub use collate::Collate;
+pub use context::current_indices;
+pub(crate) use context::with_context;
 pub use host::{HostBatch, HostBatcher};
 pub use images::{ImageBatch, ImageBatcher, MultiViewBatch};
-pub use indices::current_indices;
-pub(crate) use indices::with_indices;
 pub use mix::{CutMix, MixUp, MixUpOrCutMix};
 pub(crate) use resident::MAX_RESIDENT_BYTES;
 pub use resident::ResidentBatcher;
+pub(crate) use sheet::{Sheets, Slot};
 pub use spatial::{BoxesBatch, KeyPointsBatch};
 pub use upload::Upload;
 
@@ -55,6 +58,13 @@ pub trait TryBatcher<I>: Send + Sync + 'static {
 
     /// Checks the arguments, when the loader is built.
     fn validate(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Does any work on one item that need not wait for the rest, on the thread that read it.
+    #[doc(hidden)]
+    fn prepare(&self, item: &mut I, slot: Slot<'_>) -> Result<()> {
+        let _ = (item, slot);
         Ok(())
     }
 

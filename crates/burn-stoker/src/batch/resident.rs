@@ -2,14 +2,15 @@ use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 use burn::tensor::{DType, Device, FloatDType, Int, Tensor, TensorData};
+use stoker_core::stopwatch::{Stage, in_stage};
 use stoker_vision::internal::{Gathering, bytes_of, fit_target, gathering};
 
-use super::images::check_alike;
-use super::indices::indices_of;
+use super::context::indices_of;
+use super::stacking::check_alike;
 use super::{Collate, ImageBatch, TryBatcher};
 use crate::dataset::Sample;
 use crate::failure::incompatible;
-use crate::{ImageStack, Layout, Result, timing};
+use crate::{ImageStack, Layout, Result};
 
 /// Places are i32, and half of that range marks the fill.
 pub(crate) const MAX_RESIDENT_BYTES: usize = 1 << 30;
@@ -111,17 +112,19 @@ impl<T: Collate> TryBatcher<Sample<T>> for ResidentBatcher {
         items.iter_mut().try_for_each(|sample| {
             fit_target(&mut sample.target, &sample.image, sample.image.size())
         })?;
-        let first = check_alike(items.iter().map(|sample| &sample.image), &indices)?;
+        let (images, targets): (Vec<_>, _) =
+            items.into_iter().map(|sample| (sample.image, sample.target)).unzip();
+        let first = check_alike(&images, &indices)?;
         let plans: Option<Vec<_>> =
-            items.iter().map(|sample| gathering(&sample.image, &self.stack)).collect();
+            images.iter().map(|image| gathering(image, &self.stack)).collect();
         let plans = plans.ok_or_else(|| {
             incompatible("an image is not from the data set on the device; use Loader::builder")
         })?;
         let (images, sizes) = (
-            timing::mark(|| self.gather(&plans, first.layout(), device)),
-            vec![first.size(); items.len()],
+            in_stage(Stage::Upload, || self.gather(&plans, first.layout(), device)),
+            vec![first.size(); images.len()],
         );
-        let targets = T::collate(items.into_iter().map(|sample| sample.target).collect(), device)?;
+        let targets = T::collate(targets, device)?;
         Ok(ImageBatch { images, targets, indices, paths: vec![None; sizes.len()], sizes })
     }
 }

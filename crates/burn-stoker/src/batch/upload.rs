@@ -1,5 +1,7 @@
 //! From host memory to a device.
 
+use std::sync::{Mutex, PoisonError};
+
 use burn::tensor::{DType, Device, FloatDType, Int, Tensor, TensorData};
 use stoker_vision::internal::Finish;
 
@@ -33,6 +35,17 @@ pub(super) enum Backend {
 
 impl Backend {
     pub fn of(device: &Device) -> Self {
+        static KNOWN: Mutex<Vec<(Device, Backend)>> = Mutex::new(Vec::new());
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&(_, backend)) = known.iter().find(|(known, _)| known == device) {
+            return backend;
+        }
+        let backend = Self::find(device);
+        known.push((device.clone(), backend));
+        backend
+    }
+
+    fn find(device: &Device) -> Self {
         match format!("{device:?}") {
             text if text.contains("NdArray") => Self::NdArray,
             text if text.contains("LibTorch(Cpu") => Self::LibTorchCpu,

@@ -4,15 +4,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use burn::data::dataset::{Dataset, DatasetError};
 use stoker_vision::internal::{
-    Key, compact, compact_size, compact_target, forbid_reduced_scale, has_drawn, in_scope,
+    Key, Scope, compact, compact_size, compact_target, forbid_reduced_scale, lending_scopes,
     size_of_list, size_of_masks, with_target,
 };
 
-use super::transformed::with_loading_deferred;
-use super::{IntoSample, Labelled, Sample, assert_in_range};
+use super::deferred::with_loading_deferred;
+use super::{IntoSample, Labelled, Sample, assert_in_range, get_many};
 use crate::failure::argument;
 use crate::target::Target;
-use crate::{Error, Interpolation, Result};
+use crate::{Error, Interpolation, Result, seat};
 
 /// The data set that [`DatasetExt::cached`](super::DatasetExt::cached) makes.
 ///
@@ -25,6 +25,7 @@ use crate::{Error, Interpolation, Result};
 pub struct Cached<D, T = usize> {
     dataset: D,
     read: fn(&D, usize) -> Result<Sample<T>>,
+    read_many: ReadMany<D, T>,
     slots: Box<[Slot<T>]>,
     size_of_list: fn(&T) -> usize,
     max_side: Option<(usize, Shrink<T>)>,
@@ -34,6 +35,7 @@ pub struct Cached<D, T = usize> {
 
 /// It holds `None` for a sample that has been decoded whole, but did not fit.
 type Slot<T> = OnceLock<Option<Box<Sample<T>>>>;
+type ReadMany<D, T> = fn(&D, &[usize]) -> Result<Vec<Sample<T>>>;
 type Shrink<T> = fn(Sample<T>, usize) -> Result<Sample<T>>;
 
 impl<D, T> Cached<D, T> {
@@ -47,6 +49,7 @@ impl<D, T> Cached<D, T> {
     {
         Self {
             read: |dataset, index| dataset.get(index).map_err(Error::other)?.into_sample(),
+            read_many: |dataset, indices| I::into_samples(get_many(dataset, indices)?),
             slots: (0..dataset.len()).map(|_| OnceLock::new()).collect(),
             size_of_list,
             dataset,
@@ -76,21 +79,18 @@ impl<D, T> Cached<D, T> {
     pub fn dataset(&self) -> &D {
         &self.dataset
     }
+}
 
-    fn read_fixed(&self, index: usize) -> Result<Sample<T>> {
-        in_scope(Key::new(0), || {
-            let (sample, _) = with_loading_deferred(|| (self.read)(&self.dataset, index));
-            if has_drawn() {
-                return Err(argument(
-                    "a random step comes before the cache, which would freeze its draws; put it after `cached`",
-                ));
-            }
-            match self.max_side {
-                Some((max_side, shrink)) => shrink(sample?, max_side),
-                None => sample,
-            }
-        })
+/// Runs `read`, of `count` samples, and refuses any random draw in it.
+fn without_draws<R>(count: usize, read: impl FnOnce() -> Result<R>) -> Result<R> {
+    let (mut scope, mut scopes) = (Scope::new(Key::new(0)), vec![Scope::new(Key::new(0)); count]);
+    let samples = scope.resume(|| lending_scopes(&mut scopes, || with_loading_deferred(read)));
+    if scope.has_drawn() || scopes.iter().any(Scope::has_drawn) {
+        return Err(argument(
+            "a random step comes before the cache, which would freeze its draws; put it after `cached`",
+        ));
     }
+    samples
 }
 
 fn shrink<T: Target>(sample: Sample<T>, max_side: usize) -> Result<Sample<T>> {
@@ -107,14 +107,25 @@ fn shrink<T: Target>(sample: Sample<T>, max_side: usize) -> Result<Sample<T>> {
 }
 
 impl<D, T: Clone> Cached<D, T> {
-    fn read_at_full_scale(&self, index: usize) -> Result<Sample<T>> {
-        let mut sample = self.read_fixed(index)?;
-        forbid_reduced_scale(&mut sample.image);
-        Ok(sample)
+    fn kept(&self, index: usize) -> Option<&Sample<T>> {
+        assert_in_range(index, self.slots.len());
+        self.slots[index].get()?.as_deref()
     }
 
-    fn read_and_keep(&self, index: usize) -> Result<Sample<T>> {
-        let mut sample = self.read_at_full_scale(index)?;
+    /// Makes a sample that has just been read what it would be if it were kept.
+    fn admit(&self, index: usize, sample: Sample<T>) -> Result<Sample<T>> {
+        let admit = || {
+            let mut sample = match self.max_side {
+                Some((max_side, shrink)) => shrink(sample, max_side)?,
+                None => sample,
+            };
+            forbid_reduced_scale(&mut sample.image);
+            if self.slots[index].get().is_some() { Ok(sample) } else { self.keep(index, sample) }
+        };
+        seat::on_core(admit).map_err(|error| error.with_samples([index]))
+    }
+
+    fn keep(&self, index: usize, mut sample: Sample<T>) -> Result<Sample<T>> {
         sample.image.load()?;
         let target_size = size_of_masks(&sample.target) + (self.size_of_list)(&sample.target);
         let bytes = compact_size(&sample.image) + size_of::<Sample<T>>() + target_size;
@@ -136,13 +147,24 @@ impl<D, T: Clone> Cached<D, T> {
 
 impl<D: Send + Sync, T: Clone + Send + Sync> Dataset<Sample<T>> for Cached<D, T> {
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
-        assert_in_range(index, self.slots.len());
-        let sample = match self.slots[index].get() {
-            Some(Some(kept)) => return Ok(Sample::clone(kept)),
-            Some(None) => self.read_at_full_scale(index),
-            None => self.read_and_keep(index),
-        };
-        sample.map_err(|error| DatasetError::new(error.with_samples([index])))
+        if let Some(kept) = self.kept(index) {
+            return Ok(kept.clone());
+        }
+        let sample = without_draws(0, || (self.read)(&self.dataset, index));
+        Ok(self.admit(index, sample.map_err(|error| error.with_samples([index]))?)?)
+    }
+
+    fn get_many(&self, indices: Vec<usize>) -> Result<Vec<Sample<T>>, DatasetError> {
+        let mut samples: Vec<_> = indices.iter().map(|&index| self.kept(index).cloned()).collect();
+        let (missing, slots): (Vec<_>, Vec<_>) =
+            indices.into_iter().zip(&mut samples).filter(|(_, kept)| kept.is_none()).unzip();
+        if !missing.is_empty() {
+            let read = without_draws(missing.len(), || (self.read_many)(&self.dataset, &missing))?;
+            for ((index, slot), sample) in missing.into_iter().zip(slots).zip(read) {
+                *slot = Some(self.admit(index, sample)?);
+            }
+        }
+        Ok(samples.into_iter().flatten().collect())
     }
 
     fn len(&self) -> usize {

@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
@@ -26,15 +26,6 @@ impl<D: Labelled + ?Sized> Labelled for Arc<D> {
     fn classes(&self) -> Vec<String> {
         D::classes(self)
     }
-}
-
-/// The indices of each class that occurs, by class index.
-pub(crate) fn indices_by_class(labels: &[usize]) -> BTreeMap<usize, Vec<usize>> {
-    let mut classes = BTreeMap::<_, Vec<_>>::new();
-    for (index, &label) in labels.iter().enumerate() {
-        classes.entry(label).or_default().push(index);
-    }
-    classes
 }
 
 /// Names for classes that have none: their indices, up to the largest label.

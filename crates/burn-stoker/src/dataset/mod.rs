@@ -5,6 +5,8 @@ pub(crate) mod builtin;
 #[cfg(feature = "burn-items")]
 mod burn_items;
 mod cached;
+mod deferred;
+mod ext;
 pub(crate) mod files;
 mod labelled;
 pub(crate) mod npy;
@@ -19,12 +21,12 @@ pub use builtin::{
     Builtin, BuiltinBuilder, Cifar10, Cifar100, Emnist, FashionMnist, Kmnist, Mnist,
 };
 pub use cached::Cached;
+pub use ext::{DatasetExt, SampleTransform};
 pub use files::{
     CocoDetection, CocoDetectionBuilder, ImageFiles, ImageFolder, ImageFolderBuilder, ImageList,
     ImageListBuilder, SegmentationFolder, SegmentationFolderBuilder,
 };
 pub use labelled::Labelled;
-pub(crate) use labelled::indices_by_class;
 pub use npy::{Npy, NpyBuilder};
 pub use sample::{IntoSample, MultiView, Sample};
 pub use split::{
@@ -32,11 +34,26 @@ pub use split::{
 };
 pub use statistics::ChannelStatistics;
 pub use subset::Subset;
-pub use transformed::{DatasetExt, SampleTransform, Transformed, TransformedFirst};
+pub use transformed::{Transformed, TransformedFirst};
 
 /// burn's `Dataset::get` is documented to panic out of range.
 #[inline]
 #[track_caller]
 fn assert_in_range(index: usize, len: usize) {
     assert!(index < len, "index {index} is out of range for a data set of {len} samples");
+}
+
+/// Calls `get_many`, which must give one item for each index.
+pub(crate) fn get_many<I, E: std::error::Error + Send + Sync + 'static>(
+    dataset: &impl burn::data::dataset::Dataset<I, E>,
+    indices: &[usize],
+) -> crate::Result<Vec<I>> {
+    let items = dataset.get_many(indices.to_vec()).map_err(crate::Error::other)?;
+    if items.len() != indices.len() {
+        let (found, asked) = (items.len(), indices.len());
+        let message =
+            format!("get_many gave {found} items for {asked} indices; make it give one for each");
+        return Err(crate::failure::incompatible(message));
+    }
+    Ok(items)
 }

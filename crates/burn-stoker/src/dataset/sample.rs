@@ -47,6 +47,12 @@ pub trait IntoSample {
     /// Splits the item into its image and target.
     fn into_sample(self) -> Result<Sample<Self::Target>>;
 
+    /// The item's image, if it holds an [`Image`] already.
+    #[doc(hidden)]
+    fn image_mut(&mut self) -> Option<&mut Image> {
+        None
+    }
+
     /// Spares a batch of samples the move through a second `Vec`.
     #[doc(hidden)]
     fn into_samples(items: Vec<Self>) -> Result<Vec<Sample<Self::Target>>>
@@ -65,6 +71,11 @@ impl<T> IntoSample for Sample<T> {
         Ok(self)
     }
 
+    #[inline]
+    fn image_mut(&mut self) -> Option<&mut Image> {
+        Some(&mut self.image)
+    }
+
     fn into_samples(items: Vec<Self>) -> Result<Vec<Self>> {
         Ok(items)
     }
@@ -76,6 +87,10 @@ impl<X: IntoImage, T> IntoSample for (X, T) {
     fn into_sample(self) -> Result<Sample<T>> {
         Ok(Sample::new(self.0.into_image()?, self.1))
     }
+
+    fn image_mut(&mut self) -> Option<&mut Image> {
+        self.0.as_image_mut()
+    }
 }
 
 impl IntoSample for Image {
@@ -83,6 +98,10 @@ impl IntoSample for Image {
 
     fn into_sample(self) -> Result<Sample<()>> {
         Ok(Sample::new(self, ()))
+    }
+
+    fn image_mut(&mut self) -> Option<&mut Image> {
+        Some(self)
     }
 }
 

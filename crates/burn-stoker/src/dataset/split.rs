@@ -6,10 +6,11 @@ use std::sync::Arc;
 use burn::data::dataset::Dataset;
 use stoker_vision::internal::Key;
 
-use super::{Labelled, Subset, indices_by_class};
+use super::{Labelled, Subset};
 use crate::Result;
 use crate::failure::argument;
 use crate::random::Generator;
+use crate::sampler::indices_by_class;
 
 /// Keeps a split's draws apart from those of a loader with the same seed.
 const SPLIT_STREAM: u64 = u64::from_le_bytes(*b"split\0\0\0");

@@ -47,6 +47,14 @@ impl<D: Dataset<I, E>, I, E: Error + Send + Sync + 'static> Dataset<I, E> for Su
         D::get(&self.dataset, self.indices[index])
     }
 
+    fn get_many(&self, mut indices: Vec<usize>) -> Result<Vec<I>, E> {
+        for index in &mut indices {
+            assert_in_range(*index, self.indices.len());
+            *index = self.indices[*index];
+        }
+        D::get_many(&self.dataset, indices)
+    }
+
     fn len(&self) -> usize {
         self.indices.len()
     }

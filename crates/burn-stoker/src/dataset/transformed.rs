@@ -1,199 +1,113 @@
 //! Lazy transforms of any burn `Dataset`.
 
-use std::cell::Cell;
 use std::fmt;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 use burn::data::dataset::{Dataset, DatasetError};
-use stoker_vision::internal::{
-    Key, in_sample_scope, is_in_scope, run_step, watching_moves, with_target, without_target,
-};
+use stoker_core::stopwatch::{Stage, in_stage};
+use stoker_vision::internal::{Key, Scope, borrowing_scopes, is_in_scope, lending_scopes};
 
-use super::{Cached, IntoSample, Labelled, MultiView, Sample, assert_in_range};
-use crate::target::Target;
-use crate::transform::{Transform, Views};
-use crate::{Error, Image, Result, timing};
+use super::deferred::with_loading_deferred;
+use super::{Labelled, Sample, assert_in_range, get_many};
+use crate::{Error, Result, seat};
 
-/// `transform_first` and `transform`, on every burn `Dataset`. Nothing runs until a sample is read.
-pub trait DatasetExt<I: 'static, E: std::error::Error + Send + Sync + 'static>:
-    Dataset<I, E> + Sized + 'static
+/// Reads from a data set and transforms, with the type of the items between the two hidden.
+trait Reader<D, O>: Send + Sync {
+    fn get(&self, dataset: &D, index: usize) -> Result<O>;
+
+    /// `scopes` has one for each index.
+    fn get_many(&self, dataset: &D, indices: &[usize], scopes: &mut Vec<Scope>) -> Result<Vec<O>>;
+}
+
+struct Step<F, I, E> {
+    transform: F,
+    /// Whether the data set beneath may leave decoding to this step.
+    decodes: bool,
+    /// Whether that data set has been seen to draw random numbers outside its transforms.
+    source_draws: AtomicBool,
+    item: std::marker::PhantomData<fn() -> (I, E)>,
+}
+
+impl<F: Fn(I) -> Result<O>, I, E, O> Step<F, I, E> {
+    #[inline]
+    fn read<R>(&self, read: impl FnOnce() -> R) -> R {
+        if self.decodes { with_loading_deferred(read) } else { read() }
+    }
+
+    #[inline]
+    fn apply(&self, item: I) -> Result<O> {
+        seat::on_core(|| in_stage(Stage::Transform, || (self.transform)(item)))
+    }
+}
+
+impl<D, F, I, E, O> Reader<D, O> for Step<F, I, E>
+where
+    D: Dataset<I, E>,
+    E: std::error::Error + Send + Sync + 'static,
+    F: Fn(I) -> Result<O> + Send + Sync,
 {
-    /// Transforms each sample's image, and leaves its target as it is. A batch refuses masks, boxes
-    /// and key points that this leaves behind.
-    fn transform_first(self, transform: impl Transform) -> TransformedFirst<Self, I::Target>
-    where
-        I: IntoSample,
-    {
-        TransformedFirst(Transformed::new(self, move |dataset: &Self, index| {
-            read_and_transform(
-                || dataset.get(index).map_err(Error::other),
-                |image, _| without_target(image, |image| run_step(&transform, image)),
-            )
-        }))
+    fn get(&self, dataset: &D, index: usize) -> Result<O> {
+        self.apply(self.read(|| dataset.get(index)).map_err(Error::other)?)
     }
 
-    /// Makes several views of each sample's image. The target stays as it is, so a batch refuses
-    /// masks, boxes and key points that any view has moved away from.
-    fn transform_views(self, views: impl Into<Views>) -> Transformed<Self, MultiView<I::Target>>
-    where
-        I: IntoSample,
-    {
-        let views = views.into();
-        Transformed::new(self, move |dataset: &Self, index| {
-            let sample = dataset.get(index).map_err(Error::other)?.into_sample()?;
-            Ok(MultiView::new(timing::mark(|| views.apply(sample.image))?, sample.target))
-        })
-    }
-
-    /// Keeps decoded images in memory, up to `budget` bytes, and reads the rest anew each time.
-    /// Put it before the random transforms, so that they stay fresh.
-    ///
-    /// ```no_run
-    /// # use burn_stoker::prelude::*;
-    /// let photos = ImageFolder::open("photos")?.cached(4 << 30).max_side(512);
-    /// let train = photos.transform_first(RandomResizedCrop::new(224));
-    /// # Ok::<(), burn_stoker::Error>(())
-    /// ```
-    fn cached(self, budget: usize) -> Cached<Self, I::Target>
-    where
-        I: IntoSample,
-    {
-        Cached::new(self, budget)
-    }
-
-    /// Transforms each whole sample, with a closure, or with a pipeline, which moves the target's
-    /// masks, boxes and key points together with the image.
-    ///
-    /// ```
-    /// # use burn_stoker::prelude::*;
-    /// # let digits = ArrayDataset::new(ndarray::Array3::<u8>::zeros((1, 8, 8)), [7usize])?;
-    /// let odd = digits.transform(|sample: Sample| Ok(sample.map_target(|digit| digit % 2)));
-    /// assert_eq!(odd.get(0)?.target, 1);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    fn transform<Kind, F: SampleTransform<I, Kind>>(
-        self,
-        transform: F,
-    ) -> Transformed<Self, F::Output> {
-        Transformed::new(self, move |dataset: &Self, index| {
-            transform.run(|| dataset.get(index).map_err(Error::other))
-        })
-    }
-}
-
-impl<D: Dataset<I, E> + 'static, I: 'static, E: std::error::Error + Send + Sync + 'static>
-    DatasetExt<I, E> for D
-{
-}
-
-/// What [`DatasetExt::transform`] takes: a [`Transform`], or a closure from an item to a
-/// [`Result`] of any other. `Kind` is inferred, and only tells the two apart.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot transform a whole `{I}`",
-    note = "give a closure like `|sample: Sample| Ok(sample)`, or a pipeline if the target implements `Target`",
-    note = "to change the image alone, use `transform_first`"
-)]
-pub trait SampleTransform<I, Kind>: sealed::Sealed<I, Kind> + Send + Sync + 'static {
-    /// The transformed item.
-    type Output;
-
-    #[doc(hidden)]
-    fn run(&self, read: impl FnOnce() -> Result<I>) -> Result<Self::Output>;
-}
-
-mod sealed {
-    pub trait Sealed<I, Kind> {}
-    pub struct Closure;
-    pub struct Pipeline;
-
-    impl<F: Fn(I) -> crate::Result<O>, I, O> Sealed<I, Closure> for F {}
-    impl<T: super::Transform, I> Sealed<I, Pipeline> for T {}
-}
-
-impl<F: Fn(I) -> Result<O> + Send + Sync + 'static, I, O> SampleTransform<I, sealed::Closure>
-    for F
-{
-    type Output = O;
-
-    fn run(&self, read: impl FnOnce() -> Result<I>) -> Result<O> {
-        let item = read()?;
-        timing::mark(|| watching_moves(|| self(item)))
-    }
-}
-
-impl<T: Transform, I: IntoSample<Target: Target>> SampleTransform<I, sealed::Pipeline> for T {
-    type Output = Sample<I::Target>;
-
-    fn run(&self, read: impl FnOnce() -> Result<I>) -> Result<Self::Output> {
-        read_and_transform(read, |image, target| {
-            with_target(image, target, |image| run_step(self, image))
-        })
-    }
-}
-
-thread_local! {
-    static IS_LOADING_DEFERRED: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Runs `read`, telling the transformed data sets in it to leave files undecoded, since more crops
-/// may follow. Also gives whether the caller was told the same.
-#[inline]
-pub(super) fn with_loading_deferred<R>(read: impl FnOnce() -> R) -> (R, bool) {
-    struct Restore(bool);
-
-    impl Drop for Restore {
-        #[inline]
-        fn drop(&mut self) {
-            IS_LOADING_DEFERRED.set(self.0);
+    /// The draws inside a `get_many` cannot be told apart by sample. So a data set that makes any is
+    /// read again one sample at a time, and the items are always those of `get`.
+    fn get_many(&self, dataset: &D, indices: &[usize], scopes: &mut Vec<Scope>) -> Result<Vec<O>> {
+        let named =
+            |index: usize, item: Result<O>| item.map_err(|error| error.with_samples([index]));
+        if !self.source_draws.load(Relaxed) {
+            let (mut shared, mut lent) = (Scope::new(Key::new(0)), scopes.clone());
+            let items = shared
+                .resume(|| lending_scopes(&mut lent, || self.read(|| get_many(dataset, indices))));
+            if !shared.has_drawn() {
+                *scopes = lent;
+                let samples = indices.iter().zip(scopes).zip(items?);
+                return samples
+                    .map(|((&index, scope), item)| named(index, scope.resume(|| self.apply(item))))
+                    .collect();
+            }
+            self.source_draws.store(true, Relaxed);
         }
+        let samples = indices.iter().zip(scopes);
+        samples
+            .map(|(&index, scope)| named(index, scope.resume(|| self.get(dataset, index))))
+            .collect()
     }
-
-    let outer = Restore(IS_LOADING_DEFERRED.replace(true));
-    (read(), outer.0)
 }
 
-#[inline]
-fn read_and_transform<I: IntoSample>(
-    read: impl FnOnce() -> Result<I>,
-    transform: impl FnOnce(Image, &mut I::Target) -> Result<Image>,
-) -> Result<Sample<I::Target>> {
-    let (item, is_deferred) = with_loading_deferred(read);
-    let Sample { image, mut target } = item?.into_sample()?;
-    let image = timing::mark(|| {
-        let mut image = transform(image, &mut target)?;
-        if !is_deferred {
-            image.load()?;
-        }
-        Ok::<_, Error>(image)
-    })?;
-    Ok(Sample::new(image, target))
-}
-
-type Read<D, O> = Box<dyn Fn(&D, usize) -> Result<O> + Send + Sync>;
-
-/// The data set that [`DatasetExt::transform`] makes.
+/// The data set that [`DatasetExt::transform`](super::DatasetExt::transform) makes.
 ///
 /// In a [`Loader`](crate::loader::Loader), the loader's seed decides the random draws. Elsewhere
 /// they follow this data set's [`seed`](Self::seed), the index, and how often that index was read.
 pub struct Transformed<D, O> {
     dataset: D,
     len: usize,
-    read: Read<D, O>,
+    reader: Box<dyn Reader<D, O>>,
     seed: u64,
     times_read: OnceLock<Box<[AtomicU32]>>,
 }
 
 impl<D, O> Transformed<D, O> {
-    fn new<I, E>(dataset: D, read: impl Fn(&D, usize) -> Result<O> + Send + Sync + 'static) -> Self
+    pub(super) fn new<I: 'static, E>(
+        dataset: D,
+        decodes: bool,
+        transform: impl Fn(I) -> Result<O> + Send + Sync + 'static,
+    ) -> Self
     where
         D: Dataset<I, E>,
         E: std::error::Error + Send + Sync + 'static,
     {
+        let step = Step {
+            transform,
+            decodes,
+            source_draws: AtomicBool::new(false),
+            item: Default::default(),
+        };
         Self {
             len: dataset.len(),
             dataset,
-            read: Box::new(read),
+            reader: Box::new(step),
             seed: 0,
             times_read: OnceLock::new(),
         }
@@ -211,14 +125,12 @@ impl<D, O> Transformed<D, O> {
     }
 
     #[cold]
-    fn read_in_own_scope(&self, index: usize) -> Result<O> {
+    fn own_scope(&self, index: usize) -> Scope {
         let counts =
             self.times_read.get_or_init(|| (0..self.len).map(|_| AtomicU32::new(0)).collect());
-        let times_read = counts[index].fetch_add(1, Ordering::Relaxed);
+        let times_read = counts[index].fetch_add(1, Relaxed).into();
         let identity = Key::new(self.seed).with(index as u64);
-        in_sample_scope(identity.with(times_read.into()), identity, times_read.into(), || {
-            (self.read)(&self.dataset, index)
-        })
+        Scope::of_sample(identity.with(times_read), identity, times_read)
     }
 }
 
@@ -226,12 +138,23 @@ impl<D: Send + Sync, O> Dataset<O> for Transformed<D, O> {
     #[inline]
     fn get(&self, index: usize) -> Result<O, DatasetError> {
         assert_in_range(index, self.len);
-        let item = if is_in_scope() {
-            (self.read)(&self.dataset, index)
-        } else {
-            self.read_in_own_scope(index)
-        };
+        let get = || self.reader.get(&self.dataset, index);
+        let item = if is_in_scope() { get() } else { self.own_scope(index).enter(get) };
         item.map_err(|error| DatasetError::new(error.with_samples([index])))
+    }
+
+    fn get_many(&self, indices: Vec<usize>) -> Result<Vec<O>, DatasetError> {
+        indices.iter().for_each(|&index| assert_in_range(index, self.len));
+        let get_many =
+            |scopes: &mut Vec<_>| Ok(self.reader.get_many(&self.dataset, &indices, scopes)?);
+        if !is_in_scope() {
+            return get_many(&mut indices.iter().map(|&index| self.own_scope(index)).collect());
+        }
+        // Without a scope for each, the samples draw from the caller's, one after another.
+        borrowing_scopes(|scopes| match scopes.len() == indices.len() {
+            true => get_many(scopes),
+            false => indices.iter().map(|&index| self.get(index)).collect(),
+        })
     }
 
     fn len(&self) -> usize {
@@ -248,9 +171,10 @@ impl<D, O> fmt::Debug for Transformed<D, O> {
     }
 }
 
-/// The data set that [`DatasetExt::transform_first`] makes: a [`Transformed`] that keeps its labels.
+/// The data set that [`DatasetExt::transform_first`](super::DatasetExt::transform_first) makes: a
+/// [`Transformed`] that keeps its labels.
 #[derive(Debug)]
-pub struct TransformedFirst<D, T = usize>(Transformed<D, Sample<T>>);
+pub struct TransformedFirst<D, T = usize>(pub(super) Transformed<D, Sample<T>>);
 
 impl<D, T> TransformedFirst<D, T> {
     /// See [`Transformed::seed`].
@@ -269,6 +193,10 @@ impl<D: Send + Sync, T> Dataset<Sample<T>> for TransformedFirst<D, T> {
     #[inline]
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
         self.0.get(index)
+    }
+
+    fn get_many(&self, indices: Vec<usize>) -> Result<Vec<Sample<T>>, DatasetError> {
+        self.0.get_many(indices)
     }
 
     fn len(&self) -> usize {

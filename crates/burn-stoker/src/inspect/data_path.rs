@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
+use stoker_store::expand_home;
+use stoker_store::extension_of;
 
 use super::AnyDataset;
 use super::formats::{self, Format};
-use crate::dataset::files::walk::extension_of;
 use crate::dataset::npy::probe;
 use crate::failure::argument;
-use crate::paths::expand_home;
 use crate::{ColorMode, DecodeOptions, Image, Layout, Result, Setting};
 
 /// A path whose kind of data is detected, with settings for what cannot be. A setting that the kind

@@ -31,7 +31,7 @@ pub use preview::Preview;
 pub use single::{apply_on_device, save_image};
 // For the `stoker` program, and no part of the interface.
 #[doc(hidden)]
-pub use stoker_vision::internal::printable;
+pub use stoker_core::{failure::catch_panic, printable};
 pub use summary::Summary;
 pub use throughput::Throughput;
 pub use warning::{Concern, Warning};

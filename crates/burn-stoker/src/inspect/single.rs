@@ -6,9 +6,9 @@ use std::path::Path;
 use atomic_write_file::AtomicWriteFile;
 use burn::tensor::Device;
 use npyz::WriterBuilder;
+use stoker_store::extension_of;
 
 use crate::batch::{ImageBatcher, TryBatcher};
-use crate::dataset::files::walk::extension_of;
 use crate::failure::{argument, incompatible};
 use crate::transform::{ToImage, Transform};
 use crate::{Depth, Error, Image, ImageTensorExt, Pixel, Result, random};

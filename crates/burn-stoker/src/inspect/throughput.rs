@@ -1,4 +1,4 @@
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::loader::{Loader, LoaderStatistics};
 use crate::{Error, Result};
@@ -15,6 +15,10 @@ pub struct Throughput {
     pub epochs: Vec<f64>,
     /// Where the time of those epochs went.
     pub statistics: LoaderStatistics,
+    /// From the start of the measuring to the first batch of the epoch that warms up.
+    pub first_batch: Duration,
+    /// Likewise, to the end of that epoch.
+    pub first_epoch: Duration,
 }
 
 impl Throughput {
@@ -23,6 +27,11 @@ impl Throughput {
 
     /// Runs the loader, waits for its device after each epoch, and calls `progress` after each batch.
     pub fn measure<O: Send + 'static>(loader: &Loader<O>, progress: impl Fn()) -> Result<Self> {
+        let (begun, first_batch) = (Instant::now(), std::cell::OnceCell::new());
+        let progress = || {
+            first_batch.get_or_init(|| begun.elapsed());
+            progress();
+        };
         let epoch = || {
             let start = Instant::now();
             loader.iter().try_for_each(|batch| batch.map(|_| progress())).map_err(Error::other)?;
@@ -30,7 +39,7 @@ impl Throughput {
             Ok(loader.num_items() as f64 / start.elapsed().as_secs_f64())
         };
         epoch()?;
-        let before = loader.statistics();
+        let (first_epoch, before) = (begun.elapsed(), loader.statistics());
         let epochs = (0..TIMED_EPOCHS).map(|_| epoch()).collect::<Result<Vec<_>>>()?;
         let mut sorted = epochs.clone();
         sorted.sort_by(f64::total_cmp);
@@ -38,6 +47,8 @@ impl Throughput {
             images_per_second: sorted[TIMED_EPOCHS / 2],
             epochs,
             statistics: loader.statistics().since(&before),
+            first_batch: first_batch.get().copied().unwrap_or(first_epoch),
+            first_epoch,
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use stoker_vision::internal::warn;
+use stoker_core::warn;
 
 use crate::{Error, ErrorKind, Result};
 

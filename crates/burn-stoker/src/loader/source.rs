@@ -6,14 +6,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use burn::tensor::Device;
-use stoker_vision::internal::{in_sample_scope, in_scope};
+use stoker_core::stopwatch::{Stage, measure};
+use stoker_vision::internal::{Scope, in_scope};
 
 use super::skipped::Skipped;
 use super::statistics::Recorder;
-use crate::batch::{TryBatcher, with_indices};
+use crate::batch::{Sheets, TryBatcher, with_context};
 use crate::failure::catch_panic;
 use crate::sampler::{Epoch, Order, Stream, check_indices};
-use crate::{Error, Result, timing};
+use crate::{Error, Result};
 
 /// Reading the clock for every sample would cost small images a few per cent.
 const TIMED_EVERY: usize = 8;
@@ -96,16 +97,18 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
                 continue;
             }
             let read = || {
-                in_sample_scope(
+                Scope::of_sample(
                     samples_key.with(pass.order.shared_position(position)),
                     pass.epoch.identity(index),
                     pass.epoch.number(),
-                    || (self.read)(index, &mut items),
                 )
+                .enter(|| (self.read)(index, &mut items))
             };
             let read = || catch_panic("the data set or a transform", read);
             let outcome = if (position - first) % TIMED_EVERY == 0 {
-                let (outcome, [whole, transforming]) = timing::measure(read);
+                let (outcome, times) = measure(Stage::Read, read);
+                let transforming = times[Stage::Decode] + times[Stage::Transform];
+                let whole = times[Stage::Read] + transforming;
                 timed = [timed[0] + whole, timed[1] + transforming];
                 outcome
             } else {
@@ -124,15 +127,16 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
 
         let fetching = start.elapsed();
         let make_batch = || in_scope(batch_key, || self.batcher.try_batch(items, &pass.device));
-        let ((batch, indices), [batching, uploading]) =
-            timing::measure(|| with_indices(indices, || catch_panic("the batcher", make_batch)));
+        let ((batch, indices), times) = measure(Stage::Batch, || {
+            with_context(indices, &Sheets::default(), || catch_panic("the batcher", make_batch))
+        });
         self.statistics.update(|statistics| {
             let transforming =
                 fetching.mul_f64(timed[1].div_duration_f64(timed[0].max(Duration::from_nanos(1))));
             statistics.reading += fetching.saturating_sub(transforming);
             statistics.transforming += transforming;
-            statistics.batching += batching.saturating_sub(uploading);
-            statistics.uploading += uploading;
+            statistics.batching += times[Stage::Batch];
+            statistics.uploading += times[Stage::Upload];
         });
         batch.map(Some).map_err(|error| {
             if error.samples().is_empty() { error.with_samples(indices) } else { error }

@@ -1,7 +1,8 @@
+use std::collections::BTreeMap;
+
 use super::uniform::deal;
 use super::{Epoch, Order, RandomSampler, Sampler, check_one_each};
 use crate::Result;
-use crate::dataset::indices_by_class;
 
 /// Gives every class the same share of each epoch, to within one sample.
 ///
@@ -55,4 +56,13 @@ impl Sampler for ClassBalancedSampler {
         check_one_each("labels", self.labels, dataset_len)?;
         RandomSampler::new().num_samples(self.num_samples).validate(dataset_len)
     }
+}
+
+/// The indices of each class that occurs, by class index.
+pub(crate) fn indices_by_class(labels: &[usize]) -> BTreeMap<usize, Vec<usize>> {
+    let mut classes = BTreeMap::<_, Vec<_>>::new();
+    for (index, &label) in labels.iter().enumerate() {
+        classes.entry(label).or_default().push(index);
+    }
+    classes
 }

@@ -7,6 +7,7 @@ mod uniform;
 mod weighted;
 
 pub use balanced::ClassBalancedSampler;
+pub(crate) use balanced::indices_by_class;
 pub use distributed::{DistributedSampler, Rank};
 pub(crate) use order::Stream;
 pub use order::{Epoch, Order};

@@ -35,8 +35,8 @@ pub(crate) const COSINES: [[i32; 8]; 8] = [
 /// Turns a row of blocks, times their table, into eight rows of samples that are as wide as the blocks.
 pub(crate) fn inverse_transform(pairs: &[[Block; 2]], table: &Block, samples: &mut [u8]) {
     assert_eq!(samples.len(), 128 * pairs.len());
-    match stoker_cpu::level() {
-        stoker_cpu::Level::Plain => plain::inverse_transform(pairs, table, samples),
+    match stoker_core::cpu::level() {
+        stoker_core::cpu::Level::Plain => plain::inverse_transform(pairs, table, samples),
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every other level has AVX2.
         _ => unsafe { avx2::inverse_transform(pairs, table, samples) },

@@ -8,7 +8,7 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 
-use stoker_cpu::{Level, level, truncate_within, vectorized};
+use stoker_core::cpu::{Level, level, truncate_within, vectorized};
 
 use crate::idct::COSINES;
 use crate::ycbcr;

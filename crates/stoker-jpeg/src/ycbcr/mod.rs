@@ -8,7 +8,9 @@ mod plain;
 
 use std::ops::Range;
 
-use stoker_cpu::vectorized;
+#[cfg(target_arch = "x86_64")]
+use stoker_core::cpu::has_avx2;
+use stoker_core::cpu::vectorized;
 
 /// What red, green and blue take of Cb and of Cr, in 16-bit fixed point.
 const CHROMA_WEIGHTS: [[i32; 2]; 3] = [[0, 91881], [-22554, -46802], [116130, 0]];
@@ -104,8 +106,8 @@ fn double_row(
 
 fn convert_row(planes: [&[u8]; 3], output: &mut [[u8; 4]]) {
     #[cfg(target_arch = "x86_64")]
-    if output.len() >= avx2::PIXELS && stoker_cpu::level() >= stoker_cpu::Level::Avx2 {
-        // SAFETY: `level` found AVX2 on this processor.
+    if output.len() >= avx2::PIXELS && has_avx2() {
+        // SAFETY: this processor has AVX2.
         return unsafe { avx2::convert_row(planes, output) };
     }
     plain::convert_row(planes, output);

@@ -1,42 +1,34 @@
 //! JPEG: the header now, and the needed pixels later.
 
-use std::cell::Cell;
-use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
 
 use stoker_jpeg::{Decoder, Header, Process};
 
 use super::orientation::Metadata;
 use super::{DecodeOptions, Opened, damaged, guard, unsupported, zune};
-use crate::image::{Buffer, Extent, Raster, Scratch};
+use crate::failure::out_of_memory;
+use crate::image::{Buffer, Encoded, Extent, Raster, Region, Scratch};
 use crate::{Depth, Error, Image, Layout, Result};
 
 const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
 /// Every block of 8x8 takes at least one bit.
 const MAX_PIXELS_PER_BYTE: usize = 8 * 8 * 8;
-/// A thread keeps a decoder of up to this size for its next file.
+/// A decoder of up to this size is kept for the next file.
 const MAX_KEPT_BYTES: usize = 128 << 20;
 
 /// A file whose header has been read.
-#[derive(Clone)]
-pub(crate) struct Jpeg {
+pub(super) struct Jpeg {
     pub file: Buffer,
     pub height: usize,
     pub width: usize,
     pub is_gray: bool,
     /// Whether rows can be had without decoding the whole file first.
-    pub(super) has_one_scan: bool,
-    pub may_reduce: bool,
-}
-
-/// A rectangle of the image as it is when shrunk by `shrink`, which is 1, 2, 4 or 8.
-pub(crate) struct Region {
-    pub rows: Range<usize>,
-    pub columns: Range<usize>,
-    pub shrink: usize,
+    pub has_one_scan: bool,
 }
 
 /// Pixels that cover a region, and the row and column at which they start.
-pub(crate) type Decoded = (Raster, [usize; 2]);
+pub(super) type Decoded = (Raster, [usize; 2]);
 
 pub(super) fn open(file: Buffer, options: &DecodeOptions) -> Result<Opened> {
     let bytes = file.bytes();
@@ -61,9 +53,9 @@ pub(super) fn open(file: Buffer, options: &DecodeOptions) -> Result<Opened> {
     let is_lossy = header.process != Process::Lossless;
     let may_reduce = options.reduced_scale && is_lossy;
     let whole = if has_end { file.clone() } else { Buffer::new([bytes, &END_OF_IMAGE].concat()) };
-    let jpeg = Jpeg { file: whole, height, width, is_gray, has_one_scan, may_reduce };
+    let jpeg = Jpeg { file: whole, height, width, is_gray, has_one_scan };
     let metadata = Metadata { exif: header.exif, xmp: header.xmp };
-    let mut opened = Opened::new(Image::from_jpeg(jpeg), metadata.orientation());
+    let mut opened = Opened::new(Image::from_encoded(jpeg, may_reduce), metadata.orientation());
     opened.notes.is_lossy = is_lossy;
     opened.notes.flaw = flaw.map(|flaw| super::bad_file(format!("{flaw}, but has all its pixels")));
     Ok(opened)
@@ -73,27 +65,44 @@ fn failed(error: stoker_jpeg::Error) -> Error {
     match error {
         stoker_jpeg::Error::Damaged(cause) => damaged("JPEG", cause),
         stoker_jpeg::Error::Unsupported(cause) => unsupported("JPEG", cause, "convert it to TIFF"),
-        stoker_jpeg::Error::OutOfMemory(bytes) => Error::out_of_memory(bytes),
+        stoker_jpeg::Error::OutOfMemory(bytes) => out_of_memory(bytes),
     }
 }
 
-fn with_decoder<R>(work: impl FnOnce(&mut Decoder) -> R) -> R {
-    thread_local! {
-        static DECODER: Cell<Decoder> = Cell::default();
-    }
+/// Each with the thread that used it last. There are as many as were ever in use at once.
+fn idle_decoders() -> MutexGuard<'static, Vec<(ThreadId, Decoder)>> {
+    static IDLE: Mutex<Vec<(ThreadId, Decoder)>> = Mutex::new(Vec::new());
+    IDLE.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
-    let mut decoder = DECODER.take();
+pub(super) fn release_decoders() {
+    idle_decoders().clear();
+}
+
+fn with_decoder<R>(work: impl FnOnce(&mut Decoder) -> R) -> R {
+    let (thread, mut idle) = (thread::current().id(), idle_decoders());
+    let own = idle.iter().rposition(|(user, _)| *user == thread);
+    let mut decoder = own
+        .map(|at| idle.remove(at))
+        .or_else(|| idle.pop())
+        .map_or_else(Decoder::default, |idle| idle.1);
+    drop(idle);
     let result = work(&mut decoder);
     if decoder.capacity() <= MAX_KEPT_BYTES {
-        DECODER.set(decoder);
+        idle_decoders().push((thread, decoder));
     }
     result
 }
 
-impl Jpeg {
+impl Encoded for Jpeg {
+    fn extent(&self) -> Extent {
+        let channels = if self.is_gray { 1 } else { 3 };
+        Extent { height: self.height, width: self.width, channels, order: Layout::Hwc }
+    }
+
     /// Grey takes one byte a pixel. Colour takes four, of which the last is padding, since those
     /// resize faster than three.
-    pub fn decode(&self, region: &Region) -> Result<Decoded> {
+    fn decode(&self, region: &Region) -> Result<Decoded> {
         if region.shrink == 1
             && let Some(decoded) =
                 with_decoder(|decoder| self.decode_at_full_scale(decoder, region))?
@@ -115,7 +124,9 @@ impl Jpeg {
         }
         guard(|| zune::decode(self, region))
     }
+}
 
+impl Jpeg {
     fn decode_at_full_scale(
         &self,
         decoder: &mut Decoder,

@@ -1,4 +1,4 @@
-//! Reading image files, whose format is told by their content.
+//! Decoding the bytes of image files, whose format is told by their content.
 
 mod class_ids;
 mod common;
@@ -11,19 +11,17 @@ mod tiff;
 mod turbojpeg;
 mod zune;
 
-use std::fs::File;
-use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
 use image::ImageFormat;
-
-pub(crate) use jpeg::{Jpeg, Region};
 pub use options::{ColorMode, DecodeOptions};
+use stoker_core::stopwatch::{Stage, in_stage};
+use stoker_store::Object;
 
-use crate::image::{Buffer, FileNotes, Scratch};
-use crate::transform::{Grayscale, Rgb, Transform};
+use crate::failure::incompatible;
+use crate::image::{Buffer, FileNotes, Scratch, Trail};
 use crate::{Error, ErrorKind, Image, Result, Setting};
 
 /// What a format's decoder gives: the file's own channels, the way up that they are stored.
@@ -62,12 +60,21 @@ impl DecodeOptions {
     /// # Errors
     /// If the file is unreadable, of another format, damaged, cut short or past a limit.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Image> {
-        open_with_checksum(self, path.as_ref()).map(|(image, _)| image)
+        let path = path.as_ref();
+        let open = |file: Object| {
+            let mut bytes = room_for_file(self, file.size())?;
+            file.read_into(&mut bytes)?;
+            Ok(self.decode(bytes)?.with_path(path))
+        };
+        Object::at(path).and_then(open).map_err(|error| error.with_path(path))
     }
 
     /// [`Image::decode`] with these options.
     pub fn decode(&self, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Image> {
-        let file = Buffer::new(bytes);
+        in_stage(Stage::Decode, || self.decode_upright(Buffer::new(bytes)))
+    }
+
+    fn decode_upright(&self, file: Buffer) -> Result<Image> {
         self.check_file_size(file.bytes().len() as u64)?;
         let Opened { image, orientation, notes } = guard(|| self.decode_as_stored(file))?;
         let image = match orientation {
@@ -82,15 +89,16 @@ impl DecodeOptions {
             _ if image.channels() > 4 => {
                 let cause =
                     format!("it has {} channels, so it is neither grey nor RGB", image.channels());
-                return Err(Error::incompatible(cause)
-                    .with_fix("open it with {}", [Setting::ColorUnchanged]));
+                return Err(
+                    incompatible(cause).with_fix("open it with {}", [Setting::ColorUnchanged])
+                );
             }
-            ColorMode::Rgb => Rgb::new().transform(image)?,
-            ColorMode::Gray => Grayscale::new().transform(image)?,
+            ColorMode::Rgb => image.into_rgb()?,
+            ColorMode::Gray => image.into_gray()?,
         };
         // The upright image is the original.
-        image.state.trail = crate::target::trail::Trail::new();
-        image.state.notes = self.verify.then(|| Arc::new(notes));
+        image.state.carried.trail = Trail::new();
+        image.state.carried.notes = self.verify.then(|| Arc::new(notes));
         Ok(image)
     }
 
@@ -110,32 +118,24 @@ impl DecodeOptions {
             _ => Err(unknown_format(bytes)),
         }
     }
-
-    fn read(&self, path: &Path) -> Result<Scratch<u8>> {
-        let failed = |error| Error::io(path, error);
-        // Opening a named pipe would wait for ever, so look first.
-        let metadata = path.metadata().map_err(failed)?;
-        if !metadata.is_file() {
-            return Err(bad_file("it is not a regular file; give the path of an image file"));
-        }
-        self.check_file_size(metadata.len())?;
-        let mut bytes = Scratch::try_new(metadata.len() as usize)?;
-        match File::open(path).and_then(|mut file| file.read_exact(&mut bytes)) {
-            Err(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
-                Err(bad_file("it shrank while it was read; leave it alone until training ends"))
-            }
-            outcome => outcome.map(|()| bytes).map_err(failed),
-        }
-    }
 }
 
-/// [`DecodeOptions::open`], and the CRC-32 of the file.
-pub fn open_with_checksum(options: &DecodeOptions, path: &Path) -> Result<(Image, u32)> {
-    let open = |bytes: Scratch<u8>| {
-        let checksum = crc32fast::hash(&bytes);
-        Ok((options.decode(bytes)?.with_path(path), checksum))
-    };
-    options.read(path).and_then(open).map_err(|error| error.with_path(path))
+/// Memory to read a file of `size` bytes into, if `options` allow so large a file.
+pub fn room_for_file(options: &DecodeOptions, size: u64) -> Result<Scratch<u8>> {
+    options.check_file_size(size)?;
+    Scratch::try_new(size as usize)
+}
+
+/// Whether decoding `file` with `options` reads no more than its header for now.
+pub fn decodes_lazily(options: &DecodeOptions, file: &[u8]) -> bool {
+    let is_jpeg = image::guess_format(file).is_ok_and(|format| format == ImageFormat::Jpeg);
+    is_jpeg && !options.verify && options.color != ColorMode::Gray
+}
+
+/// Frees the memory that is kept from one sample for the next.
+pub fn release_memory() {
+    jpeg::release_decoders();
+    crate::image::release_scratch();
 }
 
 /// A decoder that panics has met a file that its authors did not foresee.

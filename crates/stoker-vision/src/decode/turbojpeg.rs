@@ -8,9 +8,9 @@ use std::ptr::NonNull;
 
 use turbojpeg_sys as sys;
 
-use super::jpeg::{Decoded, Jpeg, Region};
+use super::jpeg::{Decoded, Jpeg};
 use crate::Layout;
-use crate::image::{Extent, Raster, Scratch};
+use crate::image::{Extent, Raster, Region, Scratch};
 
 /// The width of a block of all components, by `TJSAMP` number. A crop starts at a multiple of it.
 const BLOCK_WIDTHS: [usize; 7] = [8, 16, 16, 8, 8, 32, 8];

@@ -6,9 +6,9 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 use zune_jpeg::{JpegDecoder, JpegScale, ScanlineReadStatus};
 
-use super::jpeg::{Decoded, Jpeg, Region};
+use super::jpeg::{Decoded, Jpeg};
 use super::unsupported;
-use crate::image::{Extent, Raster, Scratch};
+use crate::image::{Extent, Raster, Region, Scratch};
 use crate::{Error, ErrorKind, Layout, Result};
 
 /// The file has been verified, so a refusal is no sign of damage.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
+use crate::failure::{argument, incompatible};
 use crate::{Depth, Error, Result};
 
 /// The most pixels that a transform may grow an image to: 16384 x 16384.
@@ -50,7 +51,7 @@ impl Size {
 
     #[cold]
     fn refusal(self) -> Error {
-        Error::argument(match self.pixels() {
+        argument(match self.pixels() {
             0 => format!("a size of {self} is empty; make both sides at least 1"),
             _ => format!(
                 "a size of {self} is past the limit of {MAX_OUTPUT_PIXELS} pixels, or of {MAX_OUTPUT_SIDE} a side; choose a smaller one"
@@ -153,7 +154,7 @@ impl Fill {
     #[inline]
     pub(crate) fn check(&self) -> Result<()> {
         if self.0.is_empty() || self.0.iter().any(|value| !value.is_finite()) {
-            return Err(Error::argument(format!(
+            return Err(argument(format!(
                 "fill is {:?}; give one finite number, or one for each channel",
                 self.0
             )));
@@ -176,7 +177,7 @@ impl Fill {
             depth == Depth::F32 || (value as u16 as f32 == value && value <= depth.white())
         };
         if !self.0.iter().all(fits) {
-            return Err(Error::incompatible(format!(
+            return Err(incompatible(format!(
                 "fill is {:?}, but the image is {depth}; give whole numbers from 0 to {}",
                 self.0,
                 depth.white()
@@ -185,7 +186,7 @@ impl Fill {
         match self.0.len() {
             1 => Ok(SmallVec::from_elem(self.0[0], channels)),
             len if len == channels => Ok(self.0.clone()),
-            len => Err(Error::incompatible(format!(
+            len => Err(incompatible(format!(
                 "fill has {len} values, but the image has {channels} channel(s); give one value, or one for each channel"
             ))),
         }

@@ -4,6 +4,7 @@ use image::{DynamicImage, ImageBuffer};
 use ndarray::{Array, Array2, Array3, ArrayView, Dimension};
 
 use super::{Image, ImageStack};
+use crate::failure::{argument, incompatible};
 use crate::{Depth, Error, Layout, Pixel, Result};
 
 /// More channels than this in an undeclared array, with few rows, suggests that it is CHW.
@@ -16,12 +17,23 @@ const USUAL_CHANNELS: usize = 4;
 pub trait IntoImage {
     /// Converts, without a copy where the values are owned and in order.
     fn into_image(self) -> Result<Image>;
+
+    /// The image itself, if this is one already.
+    #[doc(hidden)]
+    fn as_image_mut(&mut self) -> Option<&mut Image> {
+        None
+    }
 }
 
 impl IntoImage for Image {
     #[inline]
     fn into_image(self) -> Result<Image> {
         Ok(self)
+    }
+
+    #[inline]
+    fn as_image_mut(&mut self) -> Option<&mut Image> {
+        Some(self)
     }
 }
 
@@ -105,7 +117,7 @@ impl<P: Pixel> TryFrom<Array3<P>> for ImageStack {
 
 fn refuse_likely_chw(shape: &[usize], constructor: &str) -> Result<()> {
     if shape[0] <= USUAL_CHANNELS && shape[2] > USUAL_CHANNELS {
-        return Err(Error::argument(format!(
+        return Err(argument(format!(
             "an image of shape {shape:?} seems to have its channels first; declare its layout with {constructor}"
         )));
     }
@@ -151,7 +163,7 @@ impl Image {
             Ok(buffer.expect("the colour type has the image's number of channels"))
         }
 
-        match (self.depth(), self.state.channels) {
+        match (self.depth(), self.state.plan.channels) {
             (Depth::U8, 1) => buffer(self).map(DynamicImage::ImageLuma8),
             (Depth::U8, 2) => buffer(self).map(DynamicImage::ImageLumaA8),
             (Depth::U8, 3) => buffer(self).map(DynamicImage::ImageRgb8),
@@ -162,7 +174,7 @@ impl Image {
             (Depth::U16, 4) => buffer(self).map(DynamicImage::ImageRgba16),
             (Depth::F32, 3) => buffer(self).map(DynamicImage::ImageRgb32F),
             (Depth::F32, 4) => buffer(self).map(DynamicImage::ImageRgba32F),
-            (depth, channels) => Err(Error::incompatible(format!(
+            (depth, channels) => Err(incompatible(format!(
                 "the image crate has no type for {channels} channel(s) of {depth}; convert with ToImage or Rgb, or use to_array"
             ))),
         }

@@ -1,8 +1,9 @@
 //! Pads, crops and flips, which only edit the index maps.
 
 use super::{Fill, Image, Move, Padding, PaddingMode, Size};
+use crate::Result;
+use crate::failure::incompatible;
 use crate::kernel::axis::Axis;
-use crate::{Error, Result};
 
 impl Image {
     /// The rectangle of `size` whose first pixel is in row `top` and column `left`.
@@ -20,7 +21,7 @@ impl Image {
     #[must_use]
     pub fn flip_horizontal(mut self) -> Self {
         self.follow_flip(Move::FlipHorizontal);
-        self.state.columns.flip();
+        self.state.plan.columns.flip();
         self
     }
 
@@ -29,7 +30,7 @@ impl Image {
     #[must_use]
     pub fn flip_vertical(mut self) -> Self {
         self.follow_flip(Move::FlipVertical);
-        self.state.rows.flip();
+        self.state.plan.rows.flip();
         self
     }
 
@@ -38,15 +39,15 @@ impl Image {
         let fits =
             |start: usize, len: usize, side: usize| len > 0 && len <= side && start <= side - len;
         if !fits(top, size.height, self.height()) || !fits(left, size.width, self.width()) {
-            return Err(Error::incompatible(format!(
+            return Err(incompatible(format!(
                 "a {size} crop at row {top}, column {left} is empty or does not fit the {} image; \
                  choose another crop, or put Resize or Pad first",
                 self.size()
             )));
         }
         self.follow(Move::Crop { top, left, size })?;
-        self.state.rows.crop(top, size.height);
-        self.state.columns.crop(left, size.width);
+        self.state.plan.rows.crop(top, size.height);
+        self.state.plan.columns.crop(left, size.width);
         Ok(())
     }
 
@@ -57,11 +58,11 @@ impl Image {
         }
         padding.around(self.size()).check()?;
         if mode == PaddingMode::Constant {
-            let fill = fill.resolve(self.state.channels, self.depth())?;
-            if self.has_fill() && self.state.fill != fill {
+            let fill = fill.resolve(self.state.plan.channels, self.depth())?;
+            if self.state.plan.has_fill() && self.state.plan.fill != fill {
                 self.render()?;
             }
-            self.state.fill = fill;
+            self.state.plan.fill = fill;
         }
         self.follow(Move::Pad(padding, mode))?;
         let pad = |axis: &mut Axis, before, after| match mode {
@@ -70,18 +71,13 @@ impl Image {
             PaddingMode::Reflect => axis.pad_with_mirror(before, after, false),
             PaddingMode::Symmetric => axis.pad_with_mirror(before, after, true),
         };
-        pad(&mut self.state.rows, padding.top, padding.bottom);
-        pad(&mut self.state.columns, padding.left, padding.right);
+        pad(&mut self.state.plan.rows, padding.top, padding.bottom);
+        pad(&mut self.state.plan.columns, padding.left, padding.right);
         Ok(())
     }
 
     #[inline]
     fn follow_flip(&mut self, flip: Move) {
         self.follow(flip).expect("a flip cannot fail");
-    }
-
-    #[inline]
-    pub(super) fn has_fill(&self) -> bool {
-        self.state.rows.has_fill() || self.state.columns.has_fill()
     }
 }

@@ -1,47 +1,53 @@
-//! An image: shared pixels, and the work still pending on them.
+//! An image has three parts: a source of pixels, the plan of the work that is pending on them, and
+//! what is carried along.
 
 mod arguments;
 mod buffer;
+mod carried;
+mod channels;
 mod convert;
+pub(crate) mod device;
 mod edit;
-mod file;
 mod geometry;
+mod load;
 mod moments;
 mod placement;
+mod plan;
 mod raster;
-pub(crate) mod recipe;
 mod recycled;
 mod render;
 mod resize;
+mod scratch;
+mod source;
 mod stack;
+pub(crate) mod trail;
 mod values;
 mod warp;
 
 use std::fmt;
-use std::path::Path;
-use std::sync::Arc;
-
-use smallvec::SmallVec;
 
 pub use arguments::{Fill, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Size};
-pub(crate) use buffer::{Buffer, Scratch};
+pub(crate) use buffer::Buffer;
+pub(crate) use carried::Riders;
+pub use carried::{FileNotes, file_notes};
 pub use convert::IntoImage;
-pub use file::{
-    FileNotes, compact, compact_size, file_notes, forbid_reduced_scale, stored_channels,
-};
+pub use load::{compact, compact_size, forbid_reduced_scale, settle, stored_channels};
 pub use moments::{Moments, moments};
 pub(crate) use placement::{Move, Placement};
 pub(crate) use raster::{Extent, Raster};
 pub use render::render_batch;
 pub use resize::Interpolation;
+pub use scratch::Scratch;
+pub(crate) use scratch::release_scratch;
+pub(crate) use source::{Encoded, Region};
 pub use stack::ImageStack;
+pub(crate) use trail::Trail;
 pub(crate) use warp::{Projection, Warp};
 
+use self::carried::Carried;
+use self::plan::Plan;
 use self::recycled::Recycled;
-use crate::kernel::axis::Axis;
-use crate::kernel::render::Affine;
-use crate::kernel::table::Table;
-use crate::target::trail::Trail;
+use self::source::Source;
 use crate::{Depth, Layout, Pixel, Result};
 
 /// Pixels of `u8`, `u16` or `f32`, with any number of channels, in either [`Layout`].
@@ -64,54 +70,9 @@ pub struct Image {
 
 #[derive(Clone)]
 pub(crate) struct State {
-    source: Raster,
-    /// While this is set, `source` describes pixels that do not exist yet.
-    encoded: Option<Arc<file::Encoded>>,
-    pub(crate) path: Option<Arc<Path>>,
-    pub(crate) notes: Option<Arc<FileNotes>>,
-    /// The parts of a target that are going through a pipeline with the image.
-    pub(crate) annotations: Option<Arc<crate::target::Annotations>>,
-    pub(crate) trail: Trail,
-    /// The image is the source's first `channels` channels, or its first one repeated.
-    channels: usize,
-    repeats_first_channel: bool,
-    rows: Axis,
-    columns: Axis,
-    /// What the axes' fills show, for each channel, after `table` and `affine`.
-    fill: SmallVec<[f32; 4]>,
-    table: Option<Arc<Table>>,
-    /// For each channel. Empty unless `affine_stages` is above 0, which makes the image f32.
-    affine: SmallVec<[Affine; 3]>,
-    affine_stages: u8,
-    /// The order in which values are handed out, whatever order the source has.
-    layout: Layout,
-    /// How many Normalize steps have not been undone.
-    normalizations: u8,
-}
-
-impl State {
-    #[inline(always)]
-    fn new(source: Raster) -> Self {
-        let Extent { height, width, channels, order } = source.extent;
-        Self {
-            source,
-            encoded: None,
-            path: None,
-            notes: None,
-            annotations: None,
-            trail: Trail::new(),
-            channels,
-            repeats_first_channel: false,
-            rows: Axis::identity(height),
-            columns: Axis::identity(width),
-            fill: SmallVec::new(),
-            table: None,
-            affine: SmallVec::new(),
-            affine_stages: 0,
-            layout: order,
-            normalizations: 0,
-        }
-    }
+    source: Source,
+    plan: Plan,
+    pub(crate) carried: Carried,
 }
 
 impl Image {
@@ -130,34 +91,45 @@ impl Image {
     }
 
     #[inline]
-    pub(crate) fn from_raster(source: Raster) -> Self {
-        Self { state: Recycled::new(|| State::new(source)) }
+    pub(crate) fn from_raster(pixels: Raster) -> Self {
+        Self::from_parts(|| {
+            let plan = Plan::identity(pixels.extent);
+            (Source::Pixels(pixels), plan)
+        })
+    }
+
+    #[inline(always)]
+    fn from_parts(parts: impl FnOnce() -> (Source, Plan)) -> Self {
+        let state = || {
+            let (source, plan) = parts();
+            State { source, plan, carried: Carried::new() }
+        };
+        Self { state: Recycled::new(state) }
     }
 
     /// Takes new pixels in place of the old ones and of all that was pending on them.
-    pub(crate) fn replace(&mut self, source: Raster) {
+    pub(crate) fn replace(&mut self, pixels: Raster) {
         let state = &mut *self.state;
-        *state = State {
-            path: state.path.take(),
-            notes: state.notes.take(),
-            annotations: state.annotations.take(),
-            trail: std::mem::replace(&mut state.trail, Trail::new()),
-            layout: state.layout,
-            normalizations: state.normalizations,
-            ..State::new(source)
-        };
+        state.plan = Plan { layout: state.plan.layout, ..Plan::identity(pixels.extent) };
+        state.source = Source::Pixels(pixels);
+    }
+
+    /// The source of an image that has been [loaded](Self::load).
+    #[inline]
+    fn pixels(&self) -> &Raster {
+        self.state.source.pixels().expect("the image was loaded")
     }
 
     /// The number of rows.
     #[inline]
     pub fn height(&self) -> usize {
-        self.state.rows.len()
+        self.state.plan.rows.len()
     }
 
     /// The number of columns.
     #[inline]
     pub fn width(&self) -> usize {
-        self.state.columns.len()
+        self.state.plan.columns.len()
     }
 
     /// The height and width.
@@ -169,27 +141,27 @@ impl Image {
     /// The number of values in a pixel.
     #[inline]
     pub fn channels(&self) -> usize {
-        self.state.channels
+        self.state.plan.channels
     }
 
     /// The type of the values.
     #[inline]
     pub fn depth(&self) -> Depth {
-        if self.state.affine_stages > 0 { Depth::F32 } else { self.state.source.depth }
+        if self.state.plan.rescalings > 0 { Depth::F32 } else { self.state.source.depth() }
     }
 
     /// The order in which the values are read out.
     #[inline]
     pub fn layout(&self) -> Layout {
-        self.state.layout
+        self.state.plan.layout
     }
 
     /// The three sides, in the order of the layout.
     #[inline]
     pub fn shape(&self) -> [usize; 3] {
-        match self.state.layout {
-            Layout::Hwc => [self.height(), self.width(), self.state.channels],
-            Layout::Chw => [self.state.channels, self.height(), self.width()],
+        match self.state.plan.layout {
+            Layout::Hwc => [self.height(), self.width(), self.state.plan.channels],
+            Layout::Chw => [self.state.plan.channels, self.height(), self.width()],
         }
     }
 
@@ -197,13 +169,13 @@ impl Image {
     #[inline]
     #[must_use]
     pub fn with_layout(mut self, layout: Layout) -> Self {
-        self.state.layout = layout;
+        self.state.plan.layout = layout;
         self
     }
 
     #[inline]
     pub(crate) fn extent(&self, order: Layout) -> Extent {
-        Extent { height: self.height(), width: self.width(), channels: self.state.channels, order }
+        self.state.plan.extent(order)
     }
 }
 
@@ -211,7 +183,7 @@ impl fmt::Debug for Image {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Image")
             .field("shape", &self.shape())
-            .field("layout", &self.state.layout)
+            .field("layout", &self.state.plan.layout)
             .field("depth", &self.depth())
             .finish_non_exhaustive()
     }

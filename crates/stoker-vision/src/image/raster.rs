@@ -1,8 +1,10 @@
 //! Pixels that lie in memory, with nothing pending.
 
-use super::buffer::{Buffer, Scratch};
+use super::{Buffer, Scratch};
+use crate::failure::argument;
 use crate::kernel::View;
-use crate::{Depth, Error, Layout, Pixel, Result};
+use crate::kernel::transpose::transpose;
+use crate::{Depth, Layout, Pixel, Result};
 
 /// The longest side that the index maps and the resizer can count.
 pub(crate) const MAX_SIDE: usize = 1 << 28;
@@ -25,13 +27,13 @@ impl Extent {
     pub fn checked(count: usize, shape: [usize; 3], order: Layout, values: usize) -> Result<Self> {
         let [height, width, channels] = order.to_hwc(shape);
         if !Self::is_possible(shape) {
-            return Err(Error::argument(format!(
+            return Err(argument(format!(
                 "an image cannot have the shape {shape:?}; each side must be 1 to {MAX_SIDE}"
             )));
         }
         let needed = shape.iter().fold(count, |product, &side| product.saturating_mul(side));
         if needed != values {
-            return Err(Error::argument(format!(
+            return Err(argument(format!(
                 "{count} image(s) of shape {shape:?} need {needed} values, but {values} were given; check the shape"
             )));
         }
@@ -56,11 +58,13 @@ pub(crate) struct Raster {
     pub offset: usize,
     pub extent: Extent,
     pub depth: Depth,
+    /// Whether its memory outlives the sample anyway, as a data set's does.
+    pub is_kept: bool,
 }
 
 impl Raster {
     pub fn new<P: Pixel>(values: impl AsRef<[P]> + Send + Sync + 'static, extent: Extent) -> Self {
-        Self { buffer: Buffer::new(values), offset: 0, extent, depth: P::DEPTH }
+        Self { buffer: Buffer::new(values), offset: 0, extent, depth: P::DEPTH, is_kept: false }
     }
 
     /// A raster in scratch memory, every value of which `write` must set.
@@ -68,6 +72,16 @@ impl Raster {
         let mut scratch = Scratch::new(extent.values());
         write(&mut scratch);
         Self::new(scratch, extent)
+    }
+
+    /// The transpose of the part of an interleaved raster at `[top, left]`.
+    pub fn transposed(&self, [top, left]: [usize; 2], size @ [height, width]: [usize; 2]) -> Self {
+        let extent = Extent { height: width, width: height, ..self.extent };
+        with_pixel!(self.depth, P => Self::build::<P>(extent, |output| {
+            let mut view = self.view();
+            view.values = &view.values[top * view.row_stride + left * view.pixel_stride..];
+            transpose(view, size, output);
+        }))
     }
 
     #[inline]

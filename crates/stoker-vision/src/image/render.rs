@@ -1,8 +1,7 @@
 //! Doing the pending work.
 
-use super::{Image, Raster};
-use crate::kernel::View;
-use crate::kernel::render::{self, Gather};
+use super::{Image, Raster, Source, State};
+use crate::failure::{argument, incompatible};
 use crate::kernel::table::look_up;
 use crate::{Depth, Error, Layout, Pixel, Result};
 
@@ -15,7 +14,7 @@ impl Image {
     /// # Errors
     /// If `P` is not the image's depth, or its file turns out to be damaged.
     pub fn to_vec<P: Pixel>(&self) -> Result<Vec<P>> {
-        let mut values = vec![P::zeroed(); self.extent(self.state.layout).values()];
+        let mut values = vec![P::zeroed(); self.extent(self.state.plan.layout).values()];
         self.write_to(&mut values)?;
         Ok(values)
     }
@@ -28,140 +27,97 @@ impl Image {
     #[inline]
     fn write_checked<P: Pixel>(&self, output: &mut [P], upcoming: &[u8]) -> Result<()> {
         if P::DEPTH != self.depth() {
-            return Err(Error::incompatible(format!(
+            return Err(incompatible(format!(
                 "the image holds {} values, not {}; ask for that type, or convert with ToTensor or ToImage",
                 self.depth(),
                 P::DEPTH
             )));
         }
-        if output.len() != self.extent(self.state.layout).values() {
-            return Err(Error::argument(format!(
+        if output.len() != self.extent(self.state.plan.layout).values() {
+            return Err(argument(format!(
                 "a slice of {} values does not match an image of shape {:?}; give it the product of the sides",
                 output.len(),
                 self.shape()
             )));
         }
-        if self.state.table.is_none() && self.state.encoded.is_none() {
-            self.write(self.state.layout, upcoming, output);
-        } else if let Some(table) =
-            self.state.table.as_deref().filter(|_| {
-                self.is_whole_but_for_values(self.state.layout) && P::DEPTH == Depth::U8
-            })
-        {
-            look_up(table, self.state.source.values(), bytemuck::cast_slice_mut(output));
-        } else {
-            self.gatherable()?.write(self.state.layout, upcoming, output);
+        let plan = &self.state.plan;
+        match (self.state.source.pixels(), plan.table.as_deref()) {
+            (Some(source), None) => plan.write(source, plan.layout, upcoming, output),
+            (Some(source), Some(table))
+                if P::DEPTH == Depth::U8 && plan.shows_all_of(source, plan.layout) =>
+            {
+                look_up(table, source.values(), bytemuck::cast_slice_mut(output));
+            }
+            _ => {
+                let mut image = self.clone();
+                image.load()?;
+                image.apply_table();
+                image.write(plan.layout, upcoming, output);
+            }
         }
         Ok(())
     }
 
     /// Does what is pending, and gives the pixels in whichever order is cheapest.
     pub(crate) fn render(&mut self) -> Result<&Raster> {
-        self.render_as(self.state.source.extent.order)
+        self.render_as(self.state.source.extent().order)
     }
 
     /// Does what is pending, and gives the pixels in `order`.
     pub(crate) fn render_as(&mut self, order: Layout) -> Result<&Raster> {
         self.load()?;
         self.apply_table();
-        if self.state.channels == 1 && self.state.source.extent.channels == 1 {
-            self.state.source.extent.order = order;
+        let State { source, plan, .. } = &mut *self.state;
+        if let Source::Pixels(pixels) = source
+            && (plan.channels, pixels.extent.channels) == (1, 1)
+        {
+            pixels.extent.order = order;
         }
-        let extent = self.extent(order);
-        if self.state.affine_stages > 0 || !self.is_whole_but_for_values(order) {
+        if self.state.plan.rescalings > 0 || !self.state.plan.shows_all_of(self.pixels(), order) {
+            let extent = self.extent(order);
             let rendered = with_pixel!(self.depth(), P => Raster::build::<P>(extent, |output| self.write(order, &[], output)));
             self.replace(rendered);
         }
-        Ok(&self.state.source)
-    }
-
-    /// Whether the source's pixels are the image's, one for one and in `order`.
-    fn is_whole_but_for_values(&self, order: Layout) -> bool {
-        let is_window = self.state.rows.window().is_some() && self.state.columns.window().is_some();
-        is_window
-            && self.state.encoded.is_none()
-            && !self.state.repeats_first_channel
-            && self.extent(order) == self.state.source.extent
+        Ok(self.pixels())
     }
 
     /// Whether no more is pending than a crop and a choice of channels.
     pub(super) fn is_plain_window(&self) -> bool {
-        self.state.table.is_none()
-            && self.state.affine_stages == 0
-            && self.state.rows.window().is_some()
-            && self.state.columns.window().is_some()
-    }
-
-    /// The image with nothing pending but what [`write`](Self::write) does.
-    fn gatherable(&self) -> Result<Self> {
-        let mut image = self.clone();
-        image.load()?;
-        image.apply_table();
-        Ok(image)
+        let plan = &self.state.plan;
+        plan.table.is_none() && plan.rescalings == 0 && plan.is_window()
     }
 
     /// Looks up the part of the source that is still needed, and leaves the rest pending.
     pub(super) fn apply_table(&mut self) {
-        let Some(table) = self.state.table.take() else { return };
-        let (rows, columns) = (self.state.rows.bounds(), self.state.columns.bounds());
-        let mut needed = Self::from_raster(self.state.source.clone());
-        needed.state.rows.crop(rows.start, rows.len());
-        needed.state.columns.crop(columns.start, columns.len());
-        let order = self.state.source.extent.order;
-        let extent = needed.extent(order);
-        if extent != self.state.source.extent {
-            needed.state.source =
-                Raster::build::<u8>(extent, |output| needed.write(order, &[], output));
-        }
-        self.state.source =
-            Raster::build(extent, |output| look_up(&table, needed.state.source.values(), output));
-        self.state.rows.rebase(rows.start);
-        self.state.columns.rebase(columns.start);
-    }
-
-    pub(super) fn view<S: Pixel>(&self) -> View<'_, S> {
-        let view = self.state.source.view();
-        if self.state.repeats_first_channel { View { channel_stride: 0, ..view } } else { view }
-    }
-
-    #[inline]
-    pub(super) fn gather<S: Pixel>(&self, layout: Layout) -> Gather<'_, S> {
-        Gather {
-            source: self.view(),
-            rows: &self.state.rows,
-            columns: &self.state.columns,
-            channels: self.state.channels,
-            fill: &self.state.fill,
-            layout,
-        }
+        let Some(table) = self.state.plan.table.take() else { return };
+        self.trim_source();
+        let source = self.pixels();
+        let looked_up =
+            Raster::build(source.extent, |output| look_up(&table, source.values(), output));
+        self.state.source = Source::Pixels(looked_up);
     }
 
     /// `P` is the image's depth, and neither a table nor decoding is pending.
     pub(super) fn write<P: Pixel>(&self, layout: Layout, upcoming: &[u8], output: &mut [P]) {
-        if self.state.affine_stages == 0 {
-            render::copy(&self.gather(layout), output);
-        } else if P::DEPTH == Depth::F32 {
-            let output = bytemuck::cast_slice_mut(output);
-            with_pixel!(self.state.source.depth, S => render::convert(&self.gather::<S>(layout), &self.state.affine, upcoming, output));
-        }
+        self.state.plan.write(self.pixels(), layout, upcoming, output);
     }
 }
 
 /// Renders images of one shape side by side. An error comes with the position of its image.
-pub fn render_batch<'a>(
+pub fn render_batch<'a, P: Pixel>(
     images: impl Iterator<Item = &'a Image>,
-    output: &mut [f32],
+    output: &mut [P],
 ) -> Result<(), (usize, Error)> {
     let mut images = images.enumerate().peekable();
     let mut rest = output;
     while let Some((position, image)) = images.next() {
         let slot;
-        (slot, rest) = rest.split_at_mut(image.extent(image.state.layout).values());
+        (slot, rest) = rest.split_at_mut(image.extent(image.state.plan.layout).values());
         // A shuffled sample is a cache miss, which can pass while the one before it is rendered.
         let upcoming = images
             .peek()
-            .filter(|(_, next)| next.state.encoded.is_none())
-            .map(|(_, next)| next.state.source.bytes())
+            .and_then(|(_, next)| next.state.source.pixels())
+            .map(Raster::bytes)
             .filter(|bytes| bytes.len() <= PREFETCH_BYTES);
         image
             .write_checked(slot, upcoming.unwrap_or_default())

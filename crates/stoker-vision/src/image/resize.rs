@@ -70,28 +70,28 @@ impl Image {
             return Ok(());
         }
         self.apply_table();
-        let Extent { channels: stored, order, .. } = self.state.source.extent;
+        let Extent { channels: stored, order, .. } = self.pixels().extent;
         let interleaves = self.depth() == Depth::U8
             && order == Layout::Hwc
             && matches!(stored, 3 | 4)
-            && !self.state.repeats_first_channel;
+            && !self.state.plan.repeats_first_channel;
         // Interleaving planes costs less than resizing them one by one.
         let wants_interleaving = self.depth() == Depth::U8
             && order == Layout::Chw
-            && matches!(self.state.channels, 3 | 4)
-            && !self.state.repeats_first_channel;
+            && matches!(self.state.plan.channels, 3 | 4)
+            && !self.state.plan.repeats_first_channel;
         if wants_interleaving {
             self.render_as(Layout::Hwc)?;
         } else if !interleaves && order == Layout::Hwc && stored > 1 {
             self.render_as(Layout::Chw)?;
         } else if !self.is_plain_window() {
-            self.render_as(if interleaves && self.state.channels > 2 {
+            self.render_as(if interleaves && self.state.plan.channels > 2 {
                 Layout::Hwc
             } else {
                 Layout::Chw
             })?;
         }
-        let (channels, repeats) = (self.state.channels, self.state.repeats_first_channel);
+        let (channels, repeats) = (self.state.plan.channels, self.state.plan.repeats_first_channel);
         let resized = with_pixel!(self.depth(), P => self.resample_window::<P>(size, filter));
         self.replace(resized);
         if repeats {
@@ -107,11 +107,11 @@ impl Image {
         Size { height, width }: Size,
         filter: Option<FilterType>,
     ) -> Raster {
-        let view = self.view::<P>();
+        let view = self.state.plan.view::<P>(self.pixels());
         let is_bilinear_bytes = P::DEPTH == Depth::U8 && filter == Some(FilterType::Bilinear);
         let (channels, order) = match view.pixel_stride {
-            1 if self.state.repeats_first_channel => (1, Layout::Chw),
-            1 => (self.state.channels, Layout::Chw),
+            1 if self.state.plan.repeats_first_channel => (1, Layout::Chw),
+            1 => (self.state.plan.channels, Layout::Chw),
             _ if is_bilinear_bytes => (4, Layout::Hwc),
             stride => (stride, Layout::Hwc),
         };
@@ -121,8 +121,8 @@ impl Image {
                 let source = View { values: &view.values[plane * view.channel_stride..], ..view };
                 let window = Window {
                     source,
-                    rows: self.state.rows.bounds(),
-                    columns: self.state.columns.bounds(),
+                    rows: self.state.plan.rows.bounds(),
+                    columns: self.state.plan.columns.bounds(),
                 };
                 match filter {
                     _ if is_bilinear_bytes => bilinear::resize(

@@ -77,6 +77,7 @@ impl ImageStack {
                 offset: index * self.extent.values(),
                 extent: self.extent,
                 depth: self.depth,
+                is_kept: true,
             })
         })
     }

@@ -3,8 +3,9 @@
 use super::{
     Extent, Fill, Image, Interpolation, Move, Padding, PaddingMode, Raster, Scratch, Size,
 };
+use crate::failure::{argument, incompatible};
 use crate::kernel::warp::{BORDER, Places, Taps, project_row};
-use crate::{Depth, Error, Layout, Result};
+use crate::{Depth, Layout, Result};
 
 /// Places are f32, which past this side cannot tell pixels apart finely enough.
 const MAX_WARP_SIDE: usize = 1 << 15;
@@ -42,7 +43,7 @@ impl Projection {
         };
         let determinant: f64 = (0..3).map(|column| cell(0, column) * cofactor(0, column)).sum();
         if !determinant.is_normal() {
-            return Err(Error::argument(
+            return Err(argument(
                 "the warp flattens the image to a line; choose corners, a shear or a scale that leave it an area",
             ));
         }
@@ -104,7 +105,7 @@ impl Image {
         fill: impl Into<Fill>,
     ) -> Result<Self> {
         if [right.len(), down.len()] != [self.size().pixels(); 2] {
-            return Err(Error::argument(format!(
+            return Err(argument(format!(
                 "{} and {} displacements do not match a {} image; give one of each for each pixel",
                 right.len(),
                 down.len(),
@@ -132,14 +133,15 @@ impl Image {
         };
         size.check()?;
         if self.height().max(self.width()) > MAX_WARP_SIDE {
-            return Err(Error::incompatible(format!(
+            return Err(incompatible(format!(
                 "a {} image is too long to warp; resize it to at most {MAX_WARP_SIDE} a side",
                 self.size()
             )));
         }
         self.follow(Move::Warp(warp))?;
         // The border is no move of the image.
-        let (annotations, trail) = (self.state.annotations.take(), self.state.trail.clone());
+        let carried = self.state.carried.clone();
+        self.state.carried.riders = None;
         self.pad(Padding::from(BORDER), PaddingMode::Constant, fill)?;
 
         let mut places = Places::new(size.width, [self.height(), self.width()], taps);
@@ -156,7 +158,7 @@ impl Image {
             }
             places.set(&xs, &ys);
         };
-        let channels = self.state.channels;
+        let channels = self.state.plan.channels;
         let extent =
             |channels, order| Extent { height: size.height, width: size.width, channels, order };
         let warped = if self.depth() == Depth::U8
@@ -183,7 +185,7 @@ impl Image {
         };
         self.replace(warped);
         self.keep_channels(channels);
-        (self.state.annotations, self.state.trail) = (annotations, trail);
+        self.state.carried = carried;
         Ok(self)
     }
 
@@ -192,7 +194,10 @@ impl Image {
         self.load()?;
         self.apply_table();
         let mut quads = Scratch::new(self.size().pixels() * 4);
-        crate::kernel::render::copy_to_quads(&self.gather(Layout::Hwc), &mut quads);
+        crate::kernel::render::copy_to_quads(
+            &self.state.plan.gather(self.pixels(), Layout::Hwc),
+            &mut quads,
+        );
         Ok(quads)
     }
 }
@@ -203,7 +208,7 @@ impl Interpolation {
             Self::NearestExact => Ok(Taps::Nearest),
             Self::Bilinear => Ok(Taps::Linear),
             Self::Bicubic => Ok(Taps::Cubic),
-            Self::Lanczos => Err(Error::argument(
+            Self::Lanczos => Err(argument(
                 "the interpolation is Lanczos, which only resizes take; choose nearest, bilinear or bicubic",
             )),
         }

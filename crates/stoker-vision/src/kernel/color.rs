@@ -1,8 +1,8 @@
 //! Arithmetic on planar pixels, with the formulas and rounding of torchvision's tensor backend.
 
 use crate::{Depth, Pixel};
-use stoker_cpu::vectorized;
-use stoker_cpu::{clamp_to, truncate_within};
+use stoker_core::cpu::vectorized;
+use stoker_core::cpu::{clamp_to, truncate_within};
 
 /// Applies `function`, which should be `#[inline(always)]`, to each value.
 #[inline(always)]

@@ -2,8 +2,8 @@
 
 use super::axis::Axis;
 use crate::{Depth, Pixel};
-use stoker_cpu::vectorized;
-use stoker_cpu::{clamp_to, truncate_within};
+use stoker_core::cpu::vectorized;
+use stoker_core::cpu::{clamp_to, truncate_within};
 
 /// Rows of `width` pixels of `channels` values.
 #[derive(Clone, Copy)]

@@ -1,6 +1,7 @@
 //! Loops over pixels. Kernels know no transforms and no randomness.
 //!
 //! Float arithmetic is never fused or reordered, so each vector path gives the bits of the plain one.
+//! A kernel with code for an instruction set is a folder: its `mod.rs` chooses among the files.
 
 #![allow(unsafe_code)]
 
@@ -11,14 +12,11 @@ pub(crate) mod filter;
 pub(crate) mod pages;
 pub(crate) mod reduce;
 pub(crate) mod render;
-#[cfg(target_arch = "x86_64")]
-mod render_avx2;
 pub(crate) mod resize;
-#[cfg(target_arch = "x86_64")]
-mod shuffle_avx2;
 pub(crate) mod table;
 #[cfg(test)]
 mod tests;
+pub(crate) mod transpose;
 pub(crate) mod warp;
 
 /// Values in memory, and the distances between neighbours, counted in values.

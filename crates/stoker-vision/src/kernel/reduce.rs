@@ -1,7 +1,7 @@
 //! Sums and extremes of many values.
 
 use crate::{Depth, Pixel};
-use stoker_cpu::vectorized;
+use stoker_core::cpu::vectorized;
 
 /// Partial results kept side by side, in the same order on every processor.
 const LANES: usize = 16;

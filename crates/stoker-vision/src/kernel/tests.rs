@@ -1,11 +1,11 @@
 //! Every vector path against the plain one, and the plain one against indexing by hand.
 
 use super::axis::Axis;
-use super::render::{self, Affine, Gather};
+use super::render::{self, Gather, Rescale};
 use super::{View, bilinear, color, filter, reduce, resize, table, warp};
 use crate::Layout;
 use crate::random::Generator;
-use stoker_cpu::on_each_level;
+use stoker_core::cpu::on_each_level;
 
 const CASES: usize = if cfg!(miri) { 40 } else { 2000 };
 
@@ -77,8 +77,8 @@ fn rendering_equals_indexing_by_hand() {
             (random_axis(&mut rng, height), random_axis(&mut rng, width));
         let layout = [Layout::Chw, Layout::Hwc][rng.below(2)];
         let fill = [7.0, 8.0, 9.0, 10.0, 11.0];
-        let affine: Vec<_> = (0..channels)
-            .map(|c| Affine { shift: [1.0, 0.1 * c as f32], scale: [0.3, 1.7] })
+        let rescale: Vec<_> = (0..channels)
+            .map(|c| Rescale { shift: [1.0, 0.1 * c as f32], scale: [0.3, 1.7] })
             .collect();
 
         let len = ys.len() * xs.len() * channels;
@@ -104,7 +104,7 @@ fn rendering_equals_indexing_by_hand() {
         on_each_level(|| {
             let (mut copied, mut converted) = (vec![1; len], vec![f32::NAN; len]);
             render::copy(&gather, &mut copied);
-            render::convert(&gather, &affine, values, &mut converted);
+            render::convert(&gather, &rescale, values, &mut converted);
             assert_eq!(copied, bytes, "case {case}");
             assert_eq!(converted, floats, "case {case}");
             if layout == Layout::Hwc && matches!(channels, 3 | 4) {

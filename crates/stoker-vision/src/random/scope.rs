@@ -1,6 +1,6 @@
 //! The per-thread scope that carries a key through interfaces that take no generator.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, RandomState};
 
 use super::Generator;
@@ -39,16 +39,63 @@ impl Key {
     }
 }
 
+/// Where [`rng`] takes its streams from.
 #[derive(Clone, Copy)]
-struct Scope {
+pub struct Scope {
     key: Key,
     generators_made: u64,
     /// Starts at random for each sample, and changes with every epoch.
     turn: Option<bool>,
 }
 
+impl Scope {
+    /// Keyed by `key`.
+    #[inline]
+    pub fn new(key: Key) -> Self {
+        Self { key, generators_made: 0, turn: None }
+    }
+
+    /// For a sample that `identity` tells from the others in every `epoch`.
+    #[inline]
+    pub fn of_sample(key: Key, identity: Key, epoch: u64) -> Self {
+        Self { turn: Some((identity.0 ^ epoch) & 1 == 1), ..Self::new(key) }
+    }
+
+    /// Runs `work` in this scope.
+    #[inline]
+    pub fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        struct Restore(Option<Scope>);
+
+        impl Drop for Restore {
+            #[inline]
+            fn drop(&mut self) {
+                SCOPE.set(self.0);
+            }
+        }
+
+        let _outer = Restore(SCOPE.replace(Some(self)));
+        work()
+    }
+
+    /// Like [`enter`](Self::enter), and the next call goes on with the draws after those of `work`.
+    pub fn resume<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        self.enter(|| {
+            let result = work();
+            *self = SCOPE.get().unwrap_or(*self);
+            result
+        })
+    }
+
+    /// Whether anything has called [`rng`] in it.
+    pub fn has_drawn(&self) -> bool {
+        self.generators_made > 0
+    }
+}
+
 thread_local! {
     static SCOPE: Cell<Option<Scope>> = const { Cell::new(None) };
+    /// One for each sample of the `get_many` that is under way.
+    static LENT_SCOPES: RefCell<Vec<Scope>> = const { RefCell::new(Vec::new()) };
 }
 
 /// A fresh generator from the innermost scope. Each call gives another stream.
@@ -73,13 +120,31 @@ pub fn with_seed<R>(seed: u64, work: impl FnOnce() -> R) -> R {
 /// Runs `work` in a scope keyed by `key`.
 #[inline]
 pub fn in_scope<R>(key: Key, work: impl FnOnce() -> R) -> R {
-    enter(Scope { key, generators_made: 0, turn: None }, work)
+    Scope::new(key).enter(work)
 }
 
-/// Like [`in_scope`], for a sample that `identity` tells from the others in every `epoch`.
-#[inline]
-pub fn in_sample_scope<R>(key: Key, identity: Key, epoch: u64, work: impl FnOnce() -> R) -> R {
-    enter(Scope { key, generators_made: 0, turn: Some((identity.0 ^ epoch) & 1 == 1) }, work)
+/// Runs `work` with `scopes` on offer to [`borrowing_scopes`].
+pub fn lending_scopes<R>(scopes: &mut Vec<Scope>, work: impl FnOnce() -> R) -> R {
+    swapping_scopes(scopes, |_| work())
+}
+
+/// Gives `work` the scopes that are lent on this thread, of which there may be none.
+pub fn borrowing_scopes<R>(work: impl FnOnce(&mut Vec<Scope>) -> R) -> R {
+    swapping_scopes(&mut Vec::new(), work)
+}
+
+fn swapping_scopes<R>(scopes: &mut Vec<Scope>, work: impl FnOnce(&mut Vec<Scope>) -> R) -> R {
+    struct Swapped<'a>(&'a mut Vec<Scope>);
+
+    impl Drop for Swapped<'_> {
+        fn drop(&mut self) {
+            LENT_SCOPES.with_borrow_mut(|lent| std::mem::swap(lent, self.0));
+        }
+    }
+
+    LENT_SCOPES.with_borrow_mut(|lent| std::mem::swap(lent, scopes));
+    let swapped = Swapped(scopes);
+    work(swapped.0)
 }
 
 /// True for a sample in every other epoch. Where there are no epochs, it is a coin's toss.
@@ -88,28 +153,8 @@ pub(crate) fn is_samples_turn() -> bool {
     SCOPE.get().and_then(|scope| scope.turn).unwrap_or(toss)
 }
 
-#[inline]
-fn enter<R>(scope: Scope, work: impl FnOnce() -> R) -> R {
-    struct Restore(Option<Scope>);
-
-    impl Drop for Restore {
-        #[inline]
-        fn drop(&mut self) {
-            SCOPE.set(self.0);
-        }
-    }
-
-    let _outer = Restore(SCOPE.replace(Some(scope)));
-    work()
-}
-
 /// Whether a scope is open on this thread.
 #[inline]
 pub fn is_in_scope() -> bool {
     SCOPE.get().is_some()
-}
-
-/// Whether anything has called [`rng`] in the innermost scope.
-pub fn has_drawn() -> bool {
-    SCOPE.get().is_some_and(|scope| scope.generators_made > 0)
 }

@@ -1,13 +1,15 @@
 //! A target's moving parts ride on the image, so any transform that is built from `Image`'s own
 //! methods moves them, a user's included.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::trail::{Moment, leave_target};
 use super::{Boxes, KeyPoints, Mask, Parts, Target};
-use crate::image::{Move, Placement};
-use crate::{Error, Image, PaddingMode, Result, Size};
+use crate::failure::incompatible;
+use crate::image::trail::{Moment, leave_target};
+use crate::image::{Move, Placement, Riders};
+use crate::{Image, PaddingMode, Result, Size};
 
 #[derive(Clone)]
 pub(crate) struct Annotations {
@@ -18,20 +20,22 @@ pub(crate) struct Annotations {
     moves: Arc<AtomicUsize>,
 }
 
-impl Image {
-    /// Call it before the image itself moves.
-    #[inline(always)]
-    pub(crate) fn follow(&mut self, change: Move) -> Result<()> {
-        let size = self.size();
-        self.state.trail.follow(change, size);
-        match &mut self.state.annotations {
-            Some(annotations) => Arc::make_mut(annotations).follow(change),
-            None => Ok(()),
-        }
+impl Annotations {
+    /// Those that ride on `image`.
+    pub fn of(image: &mut Image) -> Option<&mut Self> {
+        (image.state.carried.riders_mut()? as &mut dyn Any).downcast_mut()
+    }
+
+    fn moves(riders: &dyn Riders) -> Option<usize> {
+        (riders as &dyn Any).downcast_ref::<Self>().map(|own| own.moves.load(Ordering::Relaxed))
     }
 }
 
-impl Annotations {
+impl Riders for Annotations {
+    fn copy(&self) -> Arc<dyn Riders> {
+        Arc::new(self.clone())
+    }
+
     fn follow(&mut self, change: Move) -> Result<()> {
         self.moves.fetch_add(1, Ordering::Relaxed);
         self.boxes.iter_mut().for_each(|boxes| boxes.follow(change));
@@ -46,26 +50,25 @@ pub(crate) fn carrying_over(
     mut image: Image,
     step: impl FnOnce(Image) -> Result<Image>,
 ) -> Result<Image> {
-    image.state.trail.is_continued = true;
-    let (size, trail) = (image.size(), image.state.trail.clone());
-    let annotations = image.state.annotations.clone();
+    image.state.carried.trail.is_continued = true;
+    let (size, trail) = (image.size(), image.state.carried.trail.clone());
     let riding =
-        annotations.map(|annotations| (annotations.moves.load(Ordering::Relaxed), annotations));
+        image.state.carried.riders.clone().map(|riders| (Annotations::moves(&*riders), riders));
     let mut output = step(image)?;
-    if let Some((moves, annotations)) = riding.filter(|_| output.state.annotations.is_none()) {
+    if let Some((moves, riders)) = riding.filter(|_| output.state.carried.riders.is_none()) {
         if output.size() != size
-            || output.state.trail.placement != Placement::ORIGINAL
-            || annotations.moves.load(Ordering::Relaxed) != moves
+            || output.state.carried.trail.placement != Placement::ORIGINAL
+            || Annotations::moves(&*riders) != moves
         {
-            return Err(Error::incompatible(
+            return Err(incompatible(
                 "it moves the pixels and makes a new image, which the target cannot follow; \
                  move them with Image's own methods, in a step of their own",
             ));
         }
-        output.state.annotations = Some(annotations);
+        output.state.carried.riders = Some(riders);
     }
-    if !output.state.trail.is_continued {
-        output.state.trail = trail.continued_by(size, &output);
+    if !output.state.carried.trail.is_continued {
+        output.state.carried.trail = trail.continued_by(size, &output);
     }
     Ok(output)
 }
@@ -79,8 +82,8 @@ pub fn with_target(
     fn copy<T: Clone>(parts: &[&mut T]) -> Vec<T> {
         parts.iter().map(|part| T::clone(part)).collect()
     }
-    fn put_back<T>(parts: Vec<&mut T>, moved: Vec<T>, made: fn(&mut T) -> &mut Moment) {
-        for (part, moved) in parts.into_iter().zip(moved) {
+    fn put_back<T>(parts: Vec<&mut T>, moved: &mut Vec<T>, made: fn(&mut T) -> &mut Moment) {
+        for (part, moved) in parts.into_iter().zip(moved.drain(..)) {
             *part = moved;
             *made(part) = Moment::now();
         }
@@ -93,18 +96,20 @@ pub fn with_target(
     }
     parts.require_on(&image)?;
     let Parts { masks, boxes, key_points } = parts;
-    image.state.annotations = Some(Arc::new(Annotations {
+    image.state.carried.riders = Some(Arc::new(Annotations {
         masks: copy(&masks),
         boxes: copy(&boxes),
         key_points: copy(&key_points),
         moves: Arc::default(),
     }));
     let mut output = carrying_over(image, step)?;
-    if let Some(moved) = output.state.annotations.take().map(Arc::unwrap_or_clone) {
-        put_back(masks, moved.masks, |mask| &mut mask.made);
-        put_back(boxes, moved.boxes, |boxes| &mut boxes.made);
-        put_back(key_points, moved.key_points, |points| &mut points.made);
+    if let Some(moved) = Annotations::of(&mut output) {
+        moved.masks.iter_mut().try_for_each(Mask::settle)?;
+        put_back(masks, &mut moved.masks, |mask| &mut mask.made);
+        put_back(boxes, &mut moved.boxes, |boxes| &mut boxes.made);
+        put_back(key_points, &mut moved.key_points, |points| &mut points.made);
     }
+    output.state.carried.riders = None;
     leave_target(&mut output);
     Ok(output)
 }
@@ -151,12 +156,12 @@ impl Parts<'_> {
                     "is {}, but its target is for one of {canvas}; make them alike, and",
                     image.size()
                 )
-            } else if image.state.trail.has_left(made, canvas) {
+            } else if image.state.carried.trail.has_left(made, canvas) {
                 "was flipped, turned or shifted without its target;".into()
             } else {
                 continue;
             };
-            return Err(image.blame(Error::incompatible(format!(
+            return Err(image.blame(incompatible(format!(
                 "the image {problem} move both with a pipeline in `transform`, or drop the target: \
                  `transform_first`, `transform_views` and `map_image` move the image alone"
             ))));

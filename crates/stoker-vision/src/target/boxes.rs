@@ -1,8 +1,9 @@
 use serde::{Deserialize, Serialize};
 
-use super::trail::Moment;
+use crate::failure::argument;
 use crate::image::Move;
-use crate::{Error, Result, Size};
+use crate::image::trail::Moment;
+use crate::{Result, Size};
 
 /// How four numbers describe a box, in pixels. The first pixel spans 0 to 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -47,7 +48,7 @@ impl Boxes {
                 BoxFormat::Cxcywh => [a - c / 2.0, b - d / 2.0, a + c / 2.0, b + d / 2.0],
             };
             if ![right - left, bottom - top].iter().all(|side| (0.0..=f32::MAX).contains(side)) {
-                return Err(Error::argument(format!(
+                return Err(argument(format!(
                     "the box {given:?} has a negative or infinite side as {format:?}; check it, and the format"
                 )));
             }

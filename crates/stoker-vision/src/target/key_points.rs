@@ -1,6 +1,7 @@
-use super::trail::Moment;
+use crate::failure::argument;
 use crate::image::Move;
-use crate::{Error, Result, Size};
+use crate::image::trail::Moment;
+use crate::{Result, Size};
 
 /// Points `[x, y]` on an image of a known size. They keep their order, and none is ever dropped.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,7 +26,7 @@ impl KeyPoints {
         if let Some(point) =
             points.iter().find(|point| !point.iter().all(|coordinate| coordinate.is_finite()))
         {
-            return Err(Error::argument(format!(
+            return Err(argument(format!(
                 "the key point {point:?} is not finite; place a missing one outside the image, at [-1, -1]"
             )));
         }

@@ -1,5 +1,6 @@
-use super::trail::Moment;
+use crate::failure::incompatible;
 use crate::image::Move;
+use crate::image::trail::Moment;
 use crate::{Depth, Error, ErrorKind, Image, Interpolation, IntoImage, Layout, Result, Setting};
 
 /// A class id for each pixel. It moves with its image, always by the nearest pixel, and no colour
@@ -25,7 +26,7 @@ impl Mask {
     pub fn new(ids: impl IntoImage) -> Result<Self> {
         let image = ids.into_image()?;
         if image.depth() == Depth::F32 {
-            return Err(image.blame(Error::incompatible(
+            return Err(image.blame(incompatible(
                 "a mask holds class ids, but this one is f32; give u8 or u16",
             )));
         }
@@ -61,8 +62,8 @@ impl Mask {
         if classes.iter().all(|&(_, id)| id <= u8::MAX.into()) {
             image.convert_depth(Depth::U8, 1.0)?;
         }
-        (image.state.path, image.state.notes) =
-            (picture.state.path.clone(), picture.state.notes.clone());
+        (image.state.carried.path, image.state.carried.notes) =
+            (picture.state.carried.path.clone(), picture.state.carried.notes.clone());
         Self::new(image)
     }
 
@@ -80,6 +81,10 @@ impl Mask {
     /// The ids.
     pub fn image(&self) -> &Image {
         &self.image
+    }
+
+    pub(super) fn settle(&mut self) -> Result<()> {
+        crate::image::settle(&mut self.image)
     }
 
     pub(super) fn follow(&mut self, change: Move) -> Result<()> {

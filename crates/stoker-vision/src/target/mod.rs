@@ -5,7 +5,6 @@ mod boxes;
 pub(crate) mod footprint;
 mod key_points;
 mod mask;
-pub(crate) mod trail;
 
 pub(crate) use annotations::{Annotations, carrying_over, with_target};
 pub use boxes::{BoxFormat, Boxes};

@@ -2,7 +2,8 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use crate::{Error, Fill, Interpolation, Result};
+use crate::failure::argument;
+use crate::{Fill, Interpolation, Result};
 
 /// Numbers above 0.
 pub(super) const POSITIVE: (Bound<f64>, Bound<f64>) = (Bound::Excluded(0.0), Bound::Unbounded);
@@ -17,7 +18,7 @@ pub(super) fn number(name: &str, value: f64, allowed: impl RangeBounds<f64>) -> 
     if is_within(value, &allowed) {
         return Ok(());
     }
-    Err(Error::argument(format!("{name} is {value}; give a finite number{}", describe(&allowed))))
+    Err(argument(format!("{name} is {value}; give a finite number{}", describe(&allowed))))
 }
 
 #[inline]
@@ -29,7 +30,7 @@ pub(super) fn range(
     if is_within(low, &allowed) && is_within(high, &allowed) && low <= high {
         return Ok(());
     }
-    Err(Error::argument(format!(
+    Err(argument(format!(
         "{name} is ({low}, {high}); give two finite numbers{}, the smaller first",
         describe(&allowed)
     )))
@@ -43,11 +44,7 @@ pub(super) fn count(
     if allowed.contains(&value) {
         return Ok(());
     }
-    Err(Error::argument(format!(
-        "{name} is {value}; give {} to {}",
-        allowed.start(),
-        allowed.end()
-    )))
+    Err(argument(format!("{name} is {value}; give {} to {}", allowed.start(), allowed.end())))
 }
 
 pub(super) fn warp(interpolation: Interpolation, fill: &Fill) -> Result<()> {

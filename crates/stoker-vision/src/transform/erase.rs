@@ -5,8 +5,9 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Transform, check};
+use crate::failure::incompatible;
 use crate::pixel::Value;
-use crate::{Depth, Error, Fill, Image, Layout, Pixel, Result, Size, random};
+use crate::{Depth, Fill, Image, Layout, Pixel, Result, Size, random};
 
 /// torchvision gives up on a rectangle after this many, and erases nothing.
 const ATTEMPTS: usize = 10;
@@ -101,7 +102,7 @@ impl Transform for RandomErasing {
     fn transform(&self, mut image: Image) -> Result<Image> {
         self.validate()?;
         if matches!(self.value, Filling::Noise(_)) && image.depth() != Depth::F32 {
-            return Err(Error::incompatible(format!(
+            return Err(incompatible(format!(
                 "a random value needs f32, but the image is {}; put it after Normalize",
                 image.depth()
             )));

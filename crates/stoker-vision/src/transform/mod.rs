@@ -36,6 +36,7 @@ pub use targets::{
 pub use views::{FiveCrop, TenCrop, Views};
 
 use self::step::run_step;
+use crate::image::settle;
 use crate::target::{Target, with_target};
 use crate::{Image, IntoImage, Result};
 
@@ -88,7 +89,7 @@ pub trait Transform: Any + Send + Sync {
         Self: Sized,
     {
         let mut image = run_step(self, input.into_image()?)?;
-        image.load()?;
+        settle(&mut image)?;
         Ok(image)
     }
 

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Compose, Transform, check};
-use crate::{Error, Image, Result, random};
+use crate::failure::argument;
+use crate::{Image, Result, random};
 
 /// Runs a transform on some images, and leaves the others alone.
 #[derive(Debug, Clone)]
@@ -87,12 +88,12 @@ impl Transform for RandomChoice {
     fn validate(&self) -> Result<()> {
         let options = self.transforms.steps.len();
         if options == 0 {
-            return Err(Error::argument("it has no transforms to choose from; add some"));
+            return Err(argument("it has no transforms to choose from; add some"));
         }
         if let Some(weights) = &self.p {
             weights.iter().try_for_each(|&weight| check::number("a weight in p", weight, 0.0..))?;
             if weights.len() != options || weights.iter().all(|&weight| weight == 0.0) {
-                return Err(Error::argument(format!(
+                return Err(argument(format!(
                     "p is {weights:?}; give a weight for each of the {options} transforms, not all 0"
                 )));
             }

@@ -6,12 +6,12 @@ use crate::{Error, ErrorKind, Image, Result};
 /// [`Transform::apply`], but for leaving a file undecoded while more crops may follow.
 #[inline]
 pub fn run_step(step: &impl Transform, image: Image) -> Result<Image> {
-    let Some(path) = image.state.path.clone() else {
+    let Some(path) = image.state.carried.path.clone() else {
         return step.transform(image).map_err(|error| name_step(step, error));
     };
     let mut output =
         step.transform(image).map_err(|error| name_step(step, error).with_path(&path))?;
-    output.state.path.get_or_insert(path);
+    output.state.carried.path.get_or_insert(path);
     Ok(output)
 }
 

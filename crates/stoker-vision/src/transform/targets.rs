@@ -1,12 +1,11 @@
 //! Steps that change a target, and leave the image alone.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use super::{Transform, check};
+use crate::failure::incompatible;
 use crate::target::{Annotations, BoxFormat, Boxes, KeyPoints};
-use crate::{Error, Image, Result};
+use crate::{Image, Result};
 
 pub(super) fn annotations_with<'a>(
     image: &'a mut Image,
@@ -14,17 +13,11 @@ pub(super) fn annotations_with<'a>(
     has: impl Fn(&Annotations) -> bool,
 ) -> Result<&'a mut Annotations> {
     let missing = || {
-        Error::incompatible(format!(
+        incompatible(format!(
             "the sample has no {what}; give it a target that has them, and use `transform`, not `transform_first`"
         ))
     };
-    image
-        .state
-        .annotations
-        .as_mut()
-        .filter(|annotations| has(annotations))
-        .map(Arc::make_mut)
-        .ok_or_else(missing)
+    Annotations::of(image).filter(|annotations| has(annotations)).ok_or_else(missing)
 }
 
 pub(super) fn boxes_of(image: &mut Image) -> Result<&mut [Boxes]> {

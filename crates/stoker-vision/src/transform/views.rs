@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{CenterCrop, Compose, Transform, run_step};
-use crate::target::trail::leave_target;
-use crate::{Error, Image, IntoImage, Result, Size};
+use crate::failure::argument;
+use crate::image::trail::leave_target;
+use crate::{Image, IntoImage, Result, Size};
 
 /// The four corners and the middle: top left, top right, bottom left, bottom right, centre.
 /// It gives several images, so it goes in [`Compose::split`].
@@ -98,7 +99,7 @@ impl Views {
         match &self.split {
             Split::Five(FiveCrop { size }) | Split::Ten(TenCrop { size, .. }) => size.check()?,
             Split::Each(views) if views.is_empty() => {
-                return Err(Error::argument("Views has no transforms; give one for each view"));
+                return Err(argument("Views has no transforms; give one for each view"));
             }
             Split::Each(views) => views.iter().try_for_each(Compose::validate)?,
         }

@@ -15,10 +15,10 @@ use std::path::{Path, PathBuf};
 pub use cifar::{Cifar10, Cifar100};
 pub use emnist::Emnist;
 pub use mnist::{FashionMnist, Kmnist, Mnist};
+use stoker_store::expand_home;
 
 use super::ArrayDataset;
 use crate::download::{Download, cache_dir};
-use crate::paths::expand_home;
 use crate::{Error, ErrorKind, Result};
 
 /// A data set that [`BuiltinBuilder`] opens.

@@ -2,14 +2,15 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use stoker_vision::internal::warn;
+use stoker_core::warn;
+use stoker_store::expand_home;
+use stoker_store::walk::{self, Listing};
 
+use super::image_names::is_image;
 use super::layout::{self, Layout};
-use super::walk::{self, Listing};
 use super::{ImageFiles, ImageList, Index};
 use crate::dataset::labelled::ClassList;
 use crate::failure::argument;
-use crate::paths::expand_home;
 use crate::{Error, ErrorKind, Result, Setting};
 
 /// Images sorted into a folder for each class: `root/cat/1.jpg`, `root/dog/more/2.png`.
@@ -167,7 +168,7 @@ impl ImageFolderBuilder {
         for relative in walk::files_below(&self.root, folder)? {
             let path = self.root.join(&relative);
             if (self.filter)(&path) {
-                match walk::is_image(&path) {
+                match is_image(&path) {
                     true => index.entries.push((relative.as_path().into(), target)),
                     false => index.ignored.push(relative.as_path().into()),
                 }

@@ -1,9 +1,11 @@
 //! Telling a folder of classes from the other ways in which data sets are laid out.
 
 use std::path::{Path, PathBuf};
+use stoker_store::extension_of;
+use stoker_store::walk::{self, Listing, find_file};
 
 use super::ImageList;
-use super::walk::{self, Listing, extension_of, find_file, is_image};
+use super::image_names::is_image;
 use crate::failure::argument;
 use crate::{Error, Result, Setting};
 

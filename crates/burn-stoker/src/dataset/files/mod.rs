@@ -2,19 +2,19 @@
 
 pub(crate) mod coco;
 pub(crate) mod folder;
+pub(crate) mod image_names;
 pub(crate) mod layout;
 pub(crate) mod list;
 mod segmentation;
 mod text;
-pub(crate) mod walk;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use burn::data::dataset::{Dataset, DatasetError};
-use stoker_vision::internal::open_with_checksum;
+use stoker_store::{FirstReads, Object};
+use stoker_vision::internal::{decodes_lazily, room_for_file};
 
 pub use coco::{CocoDetection, CocoDetectionBuilder};
 pub use folder::{ImageFolder, ImageFolderBuilder};
@@ -22,8 +22,7 @@ pub use list::{ImageList, ImageListBuilder};
 pub use segmentation::{SegmentationFolder, SegmentationFolderBuilder};
 
 use super::{Labelled, Sample, assert_in_range};
-use crate::failure::bad_file;
-use crate::{DecodeOptions, Error, Image, Result, Setting, Size};
+use crate::{DecodeOptions, Error, Image, Result, Setting, Size, seat};
 
 /// Image files with a target each, read when they are asked for. Clones share the index.
 ///
@@ -31,8 +30,7 @@ use crate::{DecodeOptions, Error, Image, Result, Setting, Size};
 pub struct ImageFiles<T = usize> {
     index: Arc<Index<T>>,
     options: DecodeOptions,
-    /// Of each file as it was first read, or 0.
-    checksums: Arc<[AtomicU32]>,
+    first_reads: Arc<FirstReads>,
 }
 
 struct Index<T> {
@@ -58,20 +56,24 @@ impl<T> ImageFiles<T> {
 
     fn from_index(mut index: Index<T>) -> Self {
         index.entries.shrink_to_fit();
-        let checksums = index.entries.iter().map(|_| AtomicU32::new(0)).collect();
-        Self { index: Arc::new(index), options: DecodeOptions::new(), checksums }
+        let first_reads = Arc::new(FirstReads::new(index.entries.len()));
+        Self { index: Arc::new(index), options: DecodeOptions::new(), first_reads }
     }
 
-    fn open(&self, index: usize) -> Result<Image> {
-        let path = self.path(index);
-        let (image, checksum) = open_with_checksum(&self.options, &path)?;
-        match self.checksums[index].compare_exchange(0, checksum, Relaxed, Relaxed) {
-            Err(first) if first != checksum => Err(bad_file(
-                &path,
-                "it has changed since it was first read; restore it, or open the data set again",
-            )),
-            _ => Ok(image),
-        }
+    fn open(&self, index: usize, path: &Path) -> Result<Image> {
+        seat::begin_reading(path);
+        let file = Object::at(path)?;
+        seat::reserve(file.size());
+        let mut bytes = room_for_file(&self.options, file.size())?;
+        file.read_into(&mut bytes)?;
+        let checksum = FirstReads::checksum(&bytes);
+        let image = match decodes_lazily(&self.options, &bytes) {
+            true => self.options.decode(bytes),
+            false => seat::on_core(|| self.options.decode(bytes)),
+        }?;
+        // A file that was caught half written has not been read yet.
+        self.first_reads.require_same(index, path, checksum)?;
+        Ok(image.with_path(path))
     }
 
     /// How the files are read: their channels, orientation and limits.
@@ -110,8 +112,9 @@ impl ImageFiles<Vec<f32>> {
 
 impl<T: Clone + Send + Sync> Dataset<Sample<T>> for ImageFiles<T> {
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
+        let path = self.path(index);
         let image =
-            self.open(index).map_err(|error| DatasetError::new(error.with_samples([index])))?;
+            self.open(index, &path).map_err(|error| error.with_path(path).with_samples([index]))?;
         Ok(Sample::new(image, self.index.entries[index].1.clone()))
     }
 
@@ -138,7 +141,7 @@ impl<T> Clone for ImageFiles<T> {
         Self {
             index: self.index.clone(),
             options: self.options.clone(),
-            checksums: self.checksums.clone(),
+            first_reads: self.first_reads.clone(),
         }
     }
 }

@@ -6,13 +6,13 @@ mod images;
 pub(crate) mod probe;
 
 use std::path::{Path, PathBuf};
+use stoker_store::expand_home;
 
 use self::array::{Array, ArrayFile};
 use super::ArrayDataset;
 use super::array::Images;
 use super::labelled::MAX_NUMBERED_CLASSES;
 use crate::failure::{argument, bad_file};
-use crate::paths::expand_home;
 use crate::{Depth, Layout, Result, Setting};
 
 const IMAGE_NAMES: [&str; 5] = ["x", "images", "image", "data", "arr_0"];

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use stoker_store::walk;
 
 use super::{Format, list};
 use crate::dataset::files::layout::{self, Layout};
-use crate::dataset::files::walk;
 use crate::dataset::{
     ImageFiles, ImageFolder, ImageFolderBuilder, ImageList, SegmentationFolder,
     SegmentationFolderBuilder,

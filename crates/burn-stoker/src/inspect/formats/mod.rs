@@ -7,10 +7,11 @@ mod folder;
 mod list;
 
 use std::path::Path;
+use stoker_store::extension_of;
 
 use super::{AnyDataset, DataPath};
+use crate::dataset::files::image_names::has_image_extension;
 use crate::dataset::files::layout::Layout;
-use crate::dataset::files::walk::{extension_of, has_image_extension};
 use crate::failure::bad_file;
 use crate::{Error, Result};
 

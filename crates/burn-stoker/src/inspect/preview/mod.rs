@@ -6,7 +6,7 @@ mod shades;
 use std::collections::HashMap;
 
 use burn::data::dataset::Dataset;
-use stoker_vision::internal::{Key, in_sample_scope};
+use stoker_vision::internal::{Key, Scope};
 
 use self::draw::{Cell, Sheet};
 use self::shades::Shades;
@@ -115,9 +115,8 @@ impl Preview {
         image.load()?;
         let identity = Key::new(self.seed).with(index as u64);
         let augmented = (0..AUGMENTATIONS as u64).map(|epoch| {
-            in_sample_scope(identity.with(epoch), identity, epoch, || {
-                self.pipeline.apply_with(&image, target.clone())
-            })
+            Scope::of_sample(identity.with(epoch), identity, epoch)
+                .enter(|| self.pipeline.apply_with(&image, target.clone()))
         });
         std::iter::once(Ok((image.clone(), target.clone())))
             .chain(augmented)

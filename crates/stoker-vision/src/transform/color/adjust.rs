@@ -1,13 +1,14 @@
 //! Colour changes by a given amount, which the random transforms share.
 
+use crate::failure::incompatible;
 use crate::image::{Raster, Scratch};
 use crate::kernel::color::{blend, saturate, shift_hue, truncated_luma};
 use crate::kernel::filter::sharpen;
 use crate::kernel::reduce::{extremes, mean};
 use crate::kernel::table::equalizer;
 use crate::pixel::Value;
-use crate::{Depth, Error, Image, Layout, Result};
-use stoker_cpu::{clamp_to, truncate_within};
+use crate::{Depth, Image, Layout, Result};
+use stoker_core::cpu::{clamp_to, truncate_within};
 
 pub(in crate::transform) type ByAmount = fn(&mut Image, f64) -> Result<()>;
 
@@ -16,7 +17,7 @@ pub(in crate::transform) fn require_colours(image: &Image) -> Result<()> {
     image.require_unnormalized()?;
     match image.channels() {
         1 | 3 => Ok(()),
-        other => Err(Error::incompatible(format!(
+        other => Err(incompatible(format!(
             "it takes 1 or 3 channels, but the image has {other}; put the Rgb transform before it"
         ))),
     }

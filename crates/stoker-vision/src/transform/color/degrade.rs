@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::adjust;
+use crate::failure::{argument, incompatible};
 use crate::image::{Extent, Raster};
 use crate::kernel::color::add_noise;
 use crate::kernel::filter::{blur, gaussian};
 use crate::transform::{Span, Transform, check};
-use crate::{Depth, Error, Image, Layout, Result, Size, random};
+use crate::{Depth, Image, Layout, Result, Size, random};
 
 /// Blurs by a Gaussian of random width. The borders are mirrored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,7 +45,7 @@ impl Transform for GaussianBlur {
             .iter()
             .all(|side| side % 2 == 1 && *side <= 1001)
         {
-            return Err(Error::argument(format!(
+            return Err(argument(format!(
                 "kernel_size is {}; give odd sides, up to 1001",
                 self.kernel_size
             )));
@@ -119,7 +120,7 @@ impl Transform for Jpeg {
         self.validate()?;
         adjust::require_colours(&image)?;
         if image.depth() != Depth::U8 {
-            return Err(Error::incompatible(format!(
+            return Err(incompatible(format!(
                 "it takes u8, but the image is {}; put it before ToTensor, or after ToImage",
                 image.depth()
             )));
@@ -142,7 +143,7 @@ impl Transform for Jpeg {
         let bounds = self.quality.exactly();
         check::range("quality", bounds, 1.0..=100.0)?;
         if bounds.iter().any(|bound| bound.fract() != 0.0) {
-            return Err(Error::argument(format!("quality is {bounds:?}; give whole numbers")));
+            return Err(argument(format!("quality is {bounds:?}; give whole numbers")));
         }
         Ok(())
     }

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::adjust;
+use crate::failure::incompatible;
 use crate::pixel::Value;
 use crate::transform::{Transform, check};
-use crate::{Error, Image, Result, random};
+use crate::{Image, Result, random};
 
 /// Puts the channels in a random order.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -121,7 +122,7 @@ impl Transform for RandomLighting {
         self.validate()?;
         image.require_unnormalized()?;
         if image.channels() != 3 {
-            return Err(Error::incompatible(format!(
+            return Err(incompatible(format!(
                 "it takes 3 channels, but the image has {}; put the Rgb transform before it",
                 image.channels()
             )));

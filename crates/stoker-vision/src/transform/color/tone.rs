@@ -1,8 +1,9 @@
 //! Changes of tone that happen to some images, each with a probability.
 
 use super::adjust;
+use crate::failure::incompatible;
 use crate::transform::{Grayscale, Transform, check};
-use crate::{Depth, Error, Image, Result, random};
+use crate::{Depth, Image, Result, random};
 
 /// Defines a transform from its change, with either a default probability or one checked argument.
 macro_rules! by_chance {
@@ -118,7 +119,7 @@ fn solarize_from(image: &mut Image, threshold: f64) -> Result<()> {
     let white = image.depth().white();
     // On floats, such a threshold was meant for bytes.
     if threshold > f64::from(white) && image.depth() == Depth::F32 {
-        return Err(Error::incompatible(format!(
+        return Err(incompatible(format!(
             "threshold is {threshold}, above the white of this {} image; give at most {white}",
             image.depth()
         )));

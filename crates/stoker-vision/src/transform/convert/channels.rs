@@ -1,9 +1,8 @@
 use serde::{Deserialize, Serialize};
 
-use crate::image::{Extent, Raster};
-use crate::kernel::color::grayscale;
+use crate::failure::argument;
 use crate::transform::Transform;
-use crate::{Error, Image, Layout, Result};
+use crate::{Image, Result};
 
 /// Makes the image grey, with the Rec. 601 weights of torchvision and Pillow. Alpha is dropped.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -26,16 +25,9 @@ impl Grayscale {
 default_is_new!(Grayscale);
 
 impl Transform for Grayscale {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    fn transform(&self, image: Image) -> Result<Image> {
         self.validate()?;
-        drop_alpha(&mut image)?;
-        if image.channels() == 3 {
-            image.require_unnormalized()?;
-            let rgb = image.render_as(Layout::Chw)?;
-            let extent = Extent { channels: 1, ..rgb.extent };
-            let gray = with_pixel!(rgb.depth, P => Raster::build::<P>(extent, |gray| grayscale(rgb.values(), gray)));
-            image.replace(gray);
-        }
+        let mut image = image.into_gray()?;
         if self.num_output_channels == 3 {
             image.repeat_first_channel(3);
         }
@@ -45,7 +37,7 @@ impl Transform for Grayscale {
     fn validate(&self) -> Result<()> {
         match self.num_output_channels {
             1 | 3 => Ok(()),
-            other => Err(Error::argument(format!("num_output_channels is {other}; give 1 or 3"))),
+            other => Err(argument(format!("num_output_channels is {other}; give 1 or 3"))),
         }
     }
 }
@@ -59,24 +51,7 @@ pub struct Rgb {}
 new_is_default!(Rgb);
 
 impl Transform for Rgb {
-    fn transform(&self, mut image: Image) -> Result<Image> {
-        drop_alpha(&mut image)?;
-        if image.channels() == 1 {
-            image.repeat_first_channel(3);
-        }
-        Ok(image)
+    fn transform(&self, image: Image) -> Result<Image> {
+        image.into_rgb()
     }
-}
-
-fn drop_alpha(image: &mut Image) -> Result<()> {
-    match image.channels() {
-        1 | 2 => image.keep_channels(1),
-        3 | 4 => image.keep_channels(3),
-        more => {
-            return Err(Error::incompatible(format!(
-                "an image of {more} channels is neither grey nor RGB; pick its channels with a Lambda first"
-            )));
-        }
-    }
-    Ok(())
 }

@@ -2,10 +2,11 @@ use ndarray::ArrayView2;
 
 use serde::{Deserialize, Serialize};
 
+use crate::failure::{argument, incompatible};
 use crate::image::Raster;
 use crate::kernel::color::add_scaled;
 use crate::transform::Transform;
-use crate::{Depth, Error, Image, Layout, Result};
+use crate::{Depth, Image, Layout, Result};
 
 /// Flattens an f32 image in CHW order, subtracts a mean and multiplies by a matrix, as ZCA
 /// whitening does.
@@ -34,7 +35,7 @@ impl LinearTransformation {
             || self.transformation_matrix.len() != side
             || self.transformation_matrix.iter().any(|row| row.len() != side)
         {
-            return Err(Error::argument(format!(
+            return Err(argument(format!(
                 "mean_vector has {side} values; give a square transformation_matrix with as many rows, and at least one"
             )));
         }
@@ -47,7 +48,7 @@ impl Transform for LinearTransformation {
         self.check_shape()?;
         let (len, side) = (image.size().pixels() * image.channels(), self.mean_vector.len());
         if image.depth() != Depth::F32 || len != side {
-            return Err(Error::incompatible(format!(
+            return Err(incompatible(format!(
                 "it takes {side} f32 values, but the image has {len} of {}; put it after Resize and ToTensor",
                 image.depth()
             )));
@@ -78,7 +79,7 @@ impl Transform for LinearTransformation {
             .chain(&self.mean_vector)
             .all(|value| value.is_finite())
         {
-            return Err(Error::argument(
+            return Err(argument(
                 "transformation_matrix or mean_vector holds NaN or infinity; give finite numbers",
             ));
         }

@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 
+use crate::failure::{argument, incompatible};
 use crate::transform::Transform;
-use crate::{Depth, Error, Image, Result};
+use crate::{Depth, Image, Result};
 
 /// Makes each value `(value - mean) / std`, with its channel's figures. It follows
 /// [`ToTensor`](super::ToTensor).
@@ -80,7 +81,7 @@ pub fn shifts_and_scales(
             3 => "put the Rgb transform before it, or give figures for each channel",
             _ => "give figures for each channel",
         };
-        return Err(Error::incompatible(format!(
+        return Err(incompatible(format!(
             "it has figures for {figures} channels, but the image has {channels}; {fix}"
         )));
     }
@@ -95,7 +96,7 @@ impl Transform for Normalize {
     fn transform(&self, mut image: Image) -> Result<Image> {
         let shift_and_scale = shifts_and_scales(self, image.channels())?;
         if image.depth() != Depth::F32 {
-            return Err(Error::incompatible(format!(
+            return Err(incompatible(format!(
                 "it takes f32 values, but the image is {}; put it after ToTensor",
                 image.depth()
             )));
@@ -110,17 +111,17 @@ impl Transform for Normalize {
         let Self { mean, std, .. } = self;
         let fewer = mean.len().min(std.len());
         if fewer == 0 || (fewer != 1 && mean.len() != std.len()) {
-            return Err(Error::argument(format!(
+            return Err(argument(format!(
                 "mean has {} values and std has {}; give one of each for each channel",
                 mean.len(),
                 std.len()
             )));
         }
         if !mean.iter().all(|mean| mean.is_finite()) {
-            return Err(Error::argument(format!("mean is {mean:?}; give finite numbers")));
+            return Err(argument(format!("mean is {mean:?}; give finite numbers")));
         }
         if !std.iter().all(|std| (f32::MIN_POSITIVE..=f32::MAX).contains(std)) {
-            return Err(Error::argument(format!(
+            return Err(argument(format!(
                 "std is {std:?}; give finite numbers above 0, and 1 for a constant channel"
             )));
         }

@@ -1,8 +1,9 @@
 use serde::{Deserialize, Serialize};
 
+use crate::failure::{argument, incompatible};
 use crate::kernel::reduce::extremes;
 use crate::transform::Transform;
-use crate::{Depth, Error, Image, Layout, Result};
+use crate::{Depth, Image, Layout, Result};
 
 /// Makes the values f32 and puts the channels first.
 ///
@@ -49,7 +50,7 @@ impl Transform for ToTensor {
             let constant =
                 (low.is_finite() && high - low < f32::MIN_POSITIVE).then_some((low, 0.0));
             Some(constant.or(to_unit(low, high)).ok_or_else(|| {
-                Error::incompatible(format!("the image's values run from {low} to {high}, which min_max cannot scale; replace the infinite or NaN ones"))
+                incompatible(format!("the image's values run from {low} to {high}, which min_max cannot scale; replace the infinite or NaN ones"))
             })?)
         } else if let Some([low, high]) = self.range {
             to_unit(low as f32, high as f32)
@@ -65,11 +66,9 @@ impl Transform for ToTensor {
     #[inline]
     fn validate(&self) -> Result<()> {
         match self.range {
-            Some(_) if self.min_max => {
-                Err(Error::argument("both range and min_max are set; choose one"))
-            }
+            Some(_) if self.min_max => Err(argument("both range and min_max are set; choose one")),
             Some([low, high]) if to_unit(low as f32, high as f32).is_none() => {
-                Err(Error::argument(format!(
+                Err(argument(format!(
                     "range is ({low}, {high}); give two different finite numbers, the smaller first"
                 )))
             }

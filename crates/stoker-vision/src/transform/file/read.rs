@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::registry::{ENTRIES, arguments_of};
 use super::{MAX_NESTING, VERSION};
+use crate::failure::argument;
 use crate::transform::views::Split;
 use crate::transform::*;
 use crate::{Error, Result};
@@ -52,7 +53,7 @@ fn refuse_unknown(given: &Arguments, known: &[&str]) -> Result<()> {
     match given.keys().find(|key| !known.contains(&key.as_str())) {
         Some(key) => {
             let key: String = key.chars().take(60).collect();
-            Err(Error::argument(format!(
+            Err(argument(format!(
                 "there is no setting called {key:?}; {}",
                 suggest(&key, known.iter().copied())
             )))
@@ -72,7 +73,7 @@ fn fill_in<T>(
         template.as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
     refuse_unknown(&given, &known)?;
     if let Some(missing) = required.iter().find(|&&key| !given.contains_key(key)) {
-        return Err(Error::argument(format!("it has no {missing}; add one")));
+        return Err(argument(format!("it has no {missing}; add one")));
     }
     let with = |arguments: &mut dyn Iterator<Item = (&String, &Value)>| {
         let mut merged = template.clone();
@@ -84,7 +85,7 @@ fn fill_in<T>(
         let culprit = given.iter().find_map(|argument| {
             with(&mut [argument].into_iter()).err().map(|error| (argument, error))
         });
-        Error::argument(culprit.map_or(error.to_string(), |((key, value), error)| {
+        argument(culprit.map_or(error.to_string(), |((key, value), error)| {
             format!("{key} is {}: {:.200}", brief(value), error.to_string())
         }))
     })
@@ -93,20 +94,20 @@ fn fill_in<T>(
 /// The steps of a whole file.
 pub(super) fn document(document: Value) -> Result<Vec<Value>> {
     let Value::Object(mut document) = document else {
-        return Err(Error::argument(
+        return Err(argument(
             "it is not a pipeline; give a `version` and a list called `transform`",
         ));
     };
     match document.get("version") {
         Some(version) if *version == VERSION => {}
         Some(version) => {
-            return Err(Error::argument(format!(
+            return Err(argument(format!(
                 "its version is {}, but this release reads version {VERSION}; correct it, or upgrade",
                 brief(version)
             )));
         }
         None => {
-            return Err(Error::argument(format!(
+            return Err(argument(format!(
                 "it has no version; put `version = {VERSION}` at its top"
             )));
         }
@@ -118,7 +119,7 @@ pub(super) fn document(document: Value) -> Result<Vec<Value>> {
 fn list(arguments: &mut Arguments, key: &str) -> Result<Vec<Value>> {
     match arguments.remove(key) {
         Some(Value::Array(steps)) => Ok(steps),
-        _ => Err(Error::argument(format!(
+        _ => Err(argument(format!(
             "it has no list called `{key}`; in TOML, head each step with two brackets, as in [[transform]]"
         ))),
     }
@@ -126,9 +127,8 @@ fn list(arguments: &mut Arguments, key: &str) -> Result<Vec<Value>> {
 
 /// A step's type, as this library spells it, and its arguments.
 fn parse(position: usize, step: Value) -> Result<(&'static str, Arguments)> {
-    let refuse = |message: String| {
-        Err(Error::argument(message).with_context(format!("step {}", position + 1)))
-    };
+    let refuse =
+        |message: String| Err(argument(message).with_context(format!("step {}", position + 1)));
     let Value::Object(mut arguments) = step else {
         return refuse(format!("{} is not a step; give a table with a `type`", brief(&step)));
     };
@@ -155,7 +155,7 @@ fn locate(position: usize, name: &str) -> impl Fn(Error) -> Error {
 
 pub(super) fn compose(steps: Vec<Value>, depth: usize) -> Result<Compose> {
     if depth > MAX_NESTING {
-        return Err(Error::argument(format!(
+        return Err(argument(format!(
             "steps are nested more than {MAX_NESTING} deep; flatten them"
         )));
     }
@@ -174,7 +174,7 @@ fn step(name: &str, mut arguments: Arguments, depth: usize) -> Result<Arc<dyn Tr
             fill_in(&(entry.template)(), entry.required, arguments, entry.read)?
         }
         None if SPLITTERS.contains(&name) => {
-            return Err(Error::argument(
+            return Err(argument(
                 "it gives several images; load the file as Views, with one such step at the top level",
             ));
         }
@@ -187,7 +187,7 @@ fn step(name: &str, mut arguments: Arguments, depth: usize) -> Result<Arc<dyn Tr
 fn adapt(name: &str, arguments: &mut Arguments) -> Result<()> {
     arguments.remove("inplace");
     if arguments.remove("antialias").is_some_and(|antialias| antialias != true) {
-        return Err(Error::argument("resizing always antialiases; remove antialias"));
+        return Err(argument("resizing always antialiases; remove antialias"));
     }
     if let ("RandomAffine", Some(shear @ [_, _, _, _])) =
         (name, arguments.get("shear").and_then(Value::as_array).cloned().as_deref())
@@ -242,9 +242,9 @@ pub(super) fn views(steps: Vec<Value>) -> Result<Views> {
             }
         }
     }
-    views.map(|views| before.split(views)).ok_or_else(|| {
-        Error::argument("it has no FiveCrop, TenCrop or Views step; load it as a Compose")
-    })
+    views
+        .map(|views| before.split(views))
+        .ok_or_else(|| argument("it has no FiveCrop, TenCrop or Views step; load it as a Compose"))
 }
 
 fn splitter(name: &str, mut arguments: Arguments) -> Result<Views> {

@@ -7,8 +7,9 @@ use std::path::Path;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use stoker_core::warn;
 
-use crate::warning::warn;
+use crate::failure::argument;
 use crate::{Error, Result};
 
 /// Room for the matrix of a LinearTransformation on CIFAR.
@@ -22,7 +23,7 @@ pub(super) fn read(path: &Path) -> Result<String> {
     let failed = |error| Error::io(path, error);
     let file = std::fs::File::open(path).map_err(failed)?;
     if file.metadata().map_err(failed)?.len() > MAX_FILE_BYTES {
-        return Err(Error::argument(format!(
+        return Err(argument(format!(
             "it is past the limit of {MAX_FILE_BYTES} bytes; check that it is the pipeline file"
         )));
     }
@@ -32,10 +33,7 @@ pub(super) fn read(path: &Path) -> Result<String> {
     let broken_lines =
         (1..).zip(text.lines()).filter(|(_, line)| is_broken && line.contains('\u{fffd}'));
     let refusal = |number| {
-        Error::argument(format!(
-            "line {number}: it is not {} text; save it as UTF-8",
-            encoding.name()
-        ))
+        argument(format!("line {number}: it is not {} text; save it as UTF-8", encoding.name()))
     };
     // Every name is ASCII, so only a comment can hold such bytes and do no harm.
     let is_in_comment =
@@ -57,19 +55,19 @@ pub(super) fn parse(text: &str) -> Result<Value> {
         .filter(|&(part, is_string)| !(is_string && part.starts_with("[[")));
     let separators = |part: &str| part.bytes().filter(|byte| b",=[{.".contains(byte)).count();
     if unquoted.map(|(part, _)| separators(part)).sum::<usize>() > 2 * MAX_VALUES {
-        return Err(Error::argument(format!(
+        return Err(argument(format!(
             "it is past the limit of {MAX_VALUES} values outside a {MATRIX_KEY}; check that it is the pipeline file"
         )));
     }
     if text.trim_start().starts_with('{') {
         return serde_json::from_str(text)
-            .map_err(|error| Error::argument(format!("it is not valid JSON: {error}")));
+            .map_err(|error| argument(format!("it is not valid JSON: {error}")));
     }
     toml::from_str(text).map_err(|error| {
         let line = error.span().map_or(1, |span| {
             1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count()
         });
-        Error::argument(format!("line {line}: it is not valid TOML: {}", error.message()))
+        argument(format!("line {line}: it is not valid TOML: {}", error.message()))
     })
 }
 

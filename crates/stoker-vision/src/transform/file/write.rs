@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::MAX_NESTING;
 use super::registry::{ENTRIES, arguments_of};
+use crate::failure::argument;
 use crate::transform::views::Split;
 use crate::transform::*;
 use crate::{Error, Result};
@@ -22,7 +23,7 @@ fn typed(name: &str, mut arguments: Value) -> Value {
 
 pub(super) fn compose(compose: &Compose, depth: usize) -> Result<Vec<Value>> {
     if depth > MAX_NESTING {
-        return Err(Error::argument(format!(
+        return Err(argument(format!(
             "steps are nested more than {MAX_NESTING} deep, which no file may be; flatten them"
         )));
     }
@@ -47,7 +48,7 @@ fn step(transform: &dyn Transform, depth: usize) -> Result<Value> {
     } else {
         let steps =
             any.downcast_ref::<RandomOrder>().map(|order| &order.transforms).or(any.downcast_ref());
-        (steps.ok_or_else(|| Error::argument("only built-in transforms can be written to a file; add this one in code after loading"))?, Value::Null)
+        (steps.ok_or_else(|| argument("only built-in transforms can be written to a file; add this one in code after loading"))?, Value::Null)
     };
     Ok(typed(transform.name(), json!({"transforms": compose(steps, depth + 1)?, "p": p})))
 }

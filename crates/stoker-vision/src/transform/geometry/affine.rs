@@ -1,8 +1,9 @@
 use serde::{Deserialize, Serialize};
 
+use crate::failure::argument;
 use crate::image::{Projection, Warp};
 use crate::transform::{Span, Transform, check};
-use crate::{Error, Fill, Image, Interpolation, Result, Size, random};
+use crate::{Fill, Image, Interpolation, Result, Size, random};
 
 /// torchvision's affine map: about `center`, shear, then turn clockwise, scale and shift.
 #[derive(Clone, Copy)]
@@ -144,7 +145,7 @@ impl Transform for RandomRotation {
 
     fn validate(&self) -> Result<()> {
         if self.expand && self.center.is_some() {
-            return Err(Error::argument("center has no meaning beside expand; drop one"));
+            return Err(argument("center has no meaning beside expand; drop one"));
         }
         check::range("degrees", self.degrees.around(0.0), ..)?;
         self.center

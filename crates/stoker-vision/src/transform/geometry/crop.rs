@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 
+use crate::failure::incompatible;
 use crate::transform::Transform;
-use crate::{Error, Fill, Image, Padding, PaddingMode, Result, Size, random};
+use crate::{Fill, Image, Padding, PaddingMode, Result, Size, random};
 
 /// Cuts out the same rectangle from every image.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -106,7 +107,7 @@ impl Transform for RandomCrop {
         let columns_short = self.size.width.saturating_sub(padded.width);
         if rows_short > 0 || columns_short > 0 {
             if !self.pad_if_needed {
-                return Err(Error::incompatible(format!(
+                return Err(incompatible(format!(
                     "a {} crop does not fit the image, which is {padded} with its padding; set pad_if_needed, or put Resize first",
                     self.size
                 )));

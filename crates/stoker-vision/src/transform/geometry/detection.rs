@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::failure::argument;
 use crate::random::{self, Generator};
 use crate::transform::targets::boxes_of;
 use crate::transform::{Transform, check};
-use crate::{Error, Fill, Image, PaddingMode, Result, Size};
+use crate::{Fill, Image, PaddingMode, Result, Size};
 
 /// Puts some images at a random place on a larger canvas.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -177,7 +178,7 @@ impl Transform for RandomIoUCrop {
             check::POSITIVE,
         )?;
         if self.sampler_options.is_empty() {
-            return Err(Error::argument("sampler_options is empty; give at least one overlap"));
+            return Err(argument("sampler_options is empty; give at least one overlap"));
         }
         self.sampler_options.iter().try_for_each(|&overlap| {
             check::number("an overlap in sampler_options", overlap, 0.0..)

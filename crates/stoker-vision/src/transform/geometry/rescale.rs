@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::failure::argument;
 use crate::transform::{Resize, Transform, check};
-use crate::{Error, Fill, Image, Interpolation, PaddingMode, Result, Size, random};
+use crate::{Fill, Image, Interpolation, PaddingMode, Result, Size, random};
 
 /// Rounds each side down, as torchvision does, but never to nothing.
 fn scale_by(image: Image, factor: f64, interpolation: Interpolation) -> Result<Image> {
@@ -46,7 +47,7 @@ impl Transform for RandomResize {
 
     fn validate(&self) -> Result<()> {
         if self.min_size >= self.max_size {
-            return Err(Error::argument(format!(
+            return Err(argument(format!(
                 "min_size is {} and max_size {}; make max_size the larger",
                 self.min_size, self.max_size
             )));
@@ -97,9 +98,7 @@ impl Transform for RandomShortestSize {
 
     fn validate(&self) -> Result<()> {
         if self.min_size.is_empty() || self.max_size == Some(0) {
-            return Err(Error::argument(
-                "min_size is empty or max_size is 0; give lengths of at least 1",
-            ));
+            return Err(argument("min_size is empty or max_size is 0; give lengths of at least 1"));
         }
         self.min_size.iter().try_for_each(|&side| Size::from(side).check())
     }

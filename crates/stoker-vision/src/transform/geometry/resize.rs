@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 
+use crate::failure::argument;
 use crate::transform::Transform;
-use crate::{Error, Image, Interpolation, Result, Size};
+use crate::{Image, Interpolation, Result, Size};
 
 /// What [`Resize`] aims for. Made from one number or from `[height, width]`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -78,13 +79,11 @@ impl Transform for Resize {
     fn validate(&self) -> Result<()> {
         match (self.size, self.max_size) {
             (ResizeTarget::Exact(size), None) => size.check(),
-            (ResizeTarget::Exact(_), Some(_)) => Err(Error::argument(
+            (ResizeTarget::Exact(_), Some(_)) => Err(argument(
                 "max_size has no meaning beside an exact size; give one number as the size, or drop max_size",
             )),
             (ResizeTarget::ShorterSide(side), Some(max_size)) if max_size < side => {
-                Err(Error::argument(format!(
-                    "max_size is {max_size}, below the size of {side}; raise it"
-                )))
+                Err(argument(format!("max_size is {max_size}, below the size of {side}; raise it")))
             }
             (ResizeTarget::ShorterSide(side), _) => Size::from(side).check(),
         }

@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 use super::STANDARD;
 use super::operation::Operation::{self, *};
 use super::operation::{Settings, Strengths};
+use crate::failure::{argument, incompatible};
 use crate::image::{Raster, Scratch};
 use crate::kernel::color::{add_scaled, map_values};
 use crate::pixel::Value;
@@ -79,8 +80,8 @@ default_is_new!(AugMix);
 impl Transform for AugMix {
     fn transform(&self, mut image: Image) -> Result<Image> {
         self.validate().and(require_colours(&image))?;
-        if image.state.annotations.is_some() {
-            return Err(Error::incompatible(
+        if image.state.carried.riders.is_some() {
+            return Err(incompatible(
                 "it blends copies that are moved differently, which no mask, box or key point can follow; use RandAugment",
             ));
         }
@@ -117,7 +118,7 @@ impl Transform for AugMix {
         check::count("severity", self.severity, 1..=LEVELS)?;
         check::count("mixture_width", self.mixture_width, 1..=100)?;
         if !matches!(self.chain_depth, -1 | 1..=100) {
-            return Err(Error::argument(format!(
+            return Err(argument(format!(
                 "chain_depth is {}; give 1 to 100, or -1 for a random one",
                 self.chain_depth
             )));

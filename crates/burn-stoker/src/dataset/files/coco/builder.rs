@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use stoker_vision::internal::warn;
+use stoker_core::warn;
 
 use super::CocoDetection;
 use super::file::{Annotation, Category, File, Id};

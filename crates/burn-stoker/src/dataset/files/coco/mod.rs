@@ -6,6 +6,7 @@ mod file;
 use std::path::{Path, PathBuf};
 
 use burn::data::dataset::{Dataset, DatasetError};
+use stoker_store::expand_home;
 
 pub use self::builder::CocoDetectionBuilder;
 #[cfg(feature = "inspect")]
@@ -14,7 +15,6 @@ use self::file::Id;
 use super::{ImageFiles, with_fix_for_size};
 use crate::dataset::Sample;
 use crate::failure::bad_file;
-use crate::paths::expand_home;
 use crate::target::{BoxFormat, Boxes};
 use crate::{DecodeOptions, Error, Result, Size};
 

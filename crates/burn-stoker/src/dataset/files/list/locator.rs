@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use stoker_store::walk;
 use unicode_normalization::UnicodeNormalization;
 
 use super::bad_list;
-use crate::dataset::files::walk::{self, has_image_extension};
+use crate::dataset::files::image_names::has_image_extension;
 use crate::{Result, Setting};
 
 /// With more folders than this beside a list, they are classes, and none holds all its files.

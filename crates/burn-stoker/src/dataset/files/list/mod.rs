@@ -9,6 +9,7 @@ mod records;
 mod table;
 
 use std::path::{Path, PathBuf};
+use stoker_store::expand_home;
 
 use self::columns::Column;
 use self::locator::Locator;
@@ -16,7 +17,6 @@ use self::table::Table;
 use super::{ImageFiles, Index, layout};
 use crate::dataset::labelled::ClassList;
 use crate::failure::argument;
-use crate::paths::expand_home;
 use crate::{Error, ErrorKind, Result, Setting};
 
 /// A file with a row for each image: its path or id, and a class, several classes or values. It may

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use csv::StringRecord;
 use serde_json::{Map, Value};
+use stoker_store::extension_of;
 
 use super::bad_list;
 use crate::Result;
 use crate::dataset::files::text::Text;
-use crate::dataset::files::walk::extension_of;
 
 /// A last row of our own. An open quote swallows it, along with all the rows before it.
 const SENTINEL: &str = "\u{1}end";

@@ -1,0 +1,119 @@
+//! The one place that chooses vector instructions, at run time.
+
+#![allow(unsafe_code)]
+
+/// A set of vector instructions. Each includes those before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// The build target's baseline: SSE2 on x86-64, NEON on 64-bit Arm.
+    Plain,
+    /// With BMI2.
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    /// With VBMI, which only look-up tables use.
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+#[inline]
+fn detected() -> Level {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
+        let has_vbmi =
+            is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vbmi");
+        return if has_vbmi { Level::Avx512 } else { Level::Avx2 };
+    }
+    Level::Plain
+}
+
+/// The best level that this processor runs.
+#[inline]
+pub fn level() -> Level {
+    #[cfg(feature = "testing")]
+    if let Some(ceiling) = CEILING.get() {
+        return detected().min(ceiling);
+    }
+    detected()
+}
+
+/// Whether this processor runs [`Level::Avx2`].
+#[cfg(target_arch = "x86_64")]
+#[inline]
+pub fn has_avx2() -> bool {
+    level() >= Level::Avx2
+}
+
+/// Runs `kernel` compiled for the best level. The closure, and all that it calls, must be
+/// `#[inline(always)]`: what is not inlined stays plain.
+#[inline(always)]
+pub fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,bmi2")]
+    fn avx2<R>(kernel: impl FnOnce() -> R) -> R {
+        kernel()
+    }
+
+    match level() {
+        Level::Plain => kernel(),
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: `level` found AVX2 and BMI2 on this processor.
+        Level::Avx2 | Level::Avx512 => unsafe { avx2(kernel) },
+    }
+}
+
+/// Asks for the cache line at `values[index]`, if there is one, ahead of its use.
+#[inline(always)]
+pub fn prefetch(values: &[u8], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(value) = values.get(index) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: SSE is part of x86-64, and the address is that of a live value.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast()) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (values, index);
+}
+
+/// Far enough ahead of a stream of reads for memory to answer in time.
+#[cfg(target_arch = "x86_64")]
+pub const READ_AHEAD: usize = 3 << 10;
+
+/// Clamps to `0..=max`, with NaN as 0. Unlike `f32::clamp`, this is two vector instructions.
+#[inline(always)]
+pub fn clamp_to(value: f32, max: f32) -> f32 {
+    let value = if value > 0.0 { value } else { 0.0 };
+    if value < max { value } else { max }
+}
+
+/// Clamps to `0..=max` and drops the fraction. A saturating `as` cast would not vectorise.
+#[inline(always)]
+pub fn truncate_within(value: f32, max: f32) -> i32 {
+    const LARGEST_EXACT: f32 = 16_777_216.0;
+    let clamped = clamp_to(value, clamp_to(max, LARGEST_EXACT));
+    // SAFETY: the value is not NaN and lies in 0..=2^24, which an i32 holds.
+    unsafe { clamped.to_int_unchecked() }
+}
+
+#[cfg(feature = "testing")]
+thread_local! {
+    static CEILING: std::cell::Cell<Option<Level>> = const { std::cell::Cell::new(None) };
+}
+
+/// The result of `work` on each level that this processor runs, the plain one first.
+#[cfg(feature = "testing")]
+pub fn on_each_level<R>(mut work: impl FnMut() -> R) -> Vec<R> {
+    let levels = [
+        Level::Plain,
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2,
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512,
+    ];
+    let run = |level| {
+        CEILING.set(Some(level));
+        let result = work();
+        CEILING.set(None);
+        result
+    };
+    levels.into_iter().filter(|&level| level <= detected()).map(run).collect()
+}

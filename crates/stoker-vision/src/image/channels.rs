@@ -1,0 +1,73 @@
+//! Choosing an image's channels.
+
+use smallvec::SmallVec;
+
+use super::{Extent, Image, Raster};
+use crate::failure::incompatible;
+use crate::kernel::color::grayscale;
+use crate::{Layout, Result};
+
+impl Image {
+    /// Repeats grey, and drops alpha.
+    pub(crate) fn into_rgb(mut self) -> Result<Self> {
+        self.drop_alpha()?;
+        if self.channels() == 1 {
+            self.repeat_first_channel(3);
+        }
+        Ok(self)
+    }
+
+    /// Weighs colours by Rec. 601, and drops alpha.
+    pub(crate) fn into_gray(mut self) -> Result<Self> {
+        self.drop_alpha()?;
+        if self.channels() == 3 {
+            self.require_unnormalized()?;
+            let rgb = self.render_as(Layout::Chw)?;
+            let extent = Extent { channels: 1, ..rgb.extent };
+            let gray = with_pixel!(rgb.depth, P => Raster::build::<P>(extent, |gray| grayscale(rgb.values(), gray)));
+            self.replace(gray);
+        }
+        Ok(self)
+    }
+
+    fn drop_alpha(&mut self) -> Result<()> {
+        match self.channels() {
+            1 | 2 => self.keep_channels(1),
+            3 | 4 => self.keep_channels(3),
+            more => {
+                return Err(incompatible(format!(
+                    "an image of {more} channels is neither grey nor RGB; pick its channels with a Lambda first"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// The channels that are not just repeats of the first.
+    pub(super) fn distinct_channels(&self) -> usize {
+        let plan = &self.state.plan;
+        let is_uniform =
+            plan.rescalings == 0 && plan.fill.windows(2).all(|pair| pair[0] == pair[1]);
+        if plan.repeats_first_channel && is_uniform { 1 } else { plan.channels }
+    }
+
+    /// Drops all but the first `channels` channels.
+    pub(crate) fn keep_channels(&mut self, channels: usize) {
+        let plan = &mut self.state.plan;
+        plan.channels = channels;
+        plan.fill.truncate(channels);
+        plan.rescale.truncate(channels);
+    }
+
+    /// Makes the image `channels` copies of its first channel.
+    pub(crate) fn repeat_first_channel(&mut self, channels: usize) {
+        let plan = &mut self.state.plan;
+        (plan.channels, plan.repeats_first_channel) = (channels, true);
+        if let Some(&fill) = plan.fill.first() {
+            plan.fill = SmallVec::from_elem(fill, channels);
+        }
+        if let Some(&rescale) = plan.rescale.first() {
+            plan.rescale = SmallVec::from_elem(rescale, channels);
+        }
+    }
+}

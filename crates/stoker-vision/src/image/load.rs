@@ -1,0 +1,139 @@
+//! Decoding the part of a source that the plan needs, and letting go of the rest.
+
+use std::sync::Arc;
+
+use super::source::{Encoded, Pending, Region, Source};
+use super::{Image, Plan, Raster, Size};
+use crate::{Layout, Result};
+
+/// A smaller source is not worth a copy.
+const MIN_TRIMMED_BYTES: usize = 64 << 10;
+
+impl Image {
+    /// Does any decoding that is pending, so that reading the values cannot fail on a damaged file.
+    #[inline]
+    pub fn load(&mut self) -> Result<()> {
+        match self.state.source {
+            Source::Encoded(_) => self.decode_needed(1),
+            Source::Pixels(_) => Ok(()),
+        }
+    }
+
+    pub(crate) fn from_encoded(file: impl Encoded + 'static, may_reduce: bool) -> Self {
+        let plan = Plan::identity(file.extent());
+        let pending = Pending { file: Arc::new(file), is_transposed: false, may_reduce };
+        Self::from_parts(|| (Source::Encoded(pending), plan))
+    }
+
+    /// Swaps rows and columns, before anything else has been done to the image.
+    pub(crate) fn transpose_whole(&mut self) -> Result<()> {
+        let state = &mut *self.state;
+        if let Source::Encoded(pending) = &mut state.source {
+            pending.is_transposed = true;
+            std::mem::swap(&mut state.plan.rows, &mut state.plan.columns);
+            return Ok(());
+        }
+        let pixels = self.render_as(Layout::Hwc)?;
+        let transposed = pixels.transposed([0, 0], [pixels.extent.height, pixels.extent.width]);
+        self.replace(transposed);
+        Ok(())
+    }
+
+    /// Like [`load`](Self::load), at a reduced scale if that is allowed and leaves at least `target`.
+    pub(super) fn load_for_resize(&mut self, target: Size) -> Result<()> {
+        let Plan { rows, columns, .. } = &self.state.plan;
+        let may_reduce = matches!(&self.state.source, Source::Encoded(pending) if pending.may_reduce)
+            && rows.is_one_stretch()
+            && columns.is_one_stretch();
+        let is_enough = |shrink: &usize| {
+            rows.len() / shrink >= target.height && columns.len() / shrink >= target.width
+        };
+        let Some(shrink) = [8, 4, 2].into_iter().find(is_enough).filter(|_| may_reduce) else {
+            return self.load();
+        };
+        self.state.plan.rows.shrink(shrink);
+        self.state.plan.columns.shrink(shrink);
+        self.decode_needed(shrink)
+    }
+
+    /// The plan already counts in pixels of the shrunk image.
+    fn decode_needed(&mut self, shrink: usize) -> Result<()> {
+        let (Source::Encoded(pending), plan) = (&self.state.source, &self.state.plan) else {
+            return Ok(());
+        };
+        let region = Region { rows: plan.rows.bounds(), columns: plan.columns.bounds(), shrink };
+        let (pixels, origin) = pending.decode(region).map_err(|error| self.blame(error))?;
+        self.narrow_source(pixels, origin);
+        Ok(())
+    }
+
+    /// Takes as the source a part of the old one that starts at `[top, left]`.
+    pub(super) fn narrow_source(&mut self, part: Raster, [top, left]: [usize; 2]) {
+        self.state.plan.rows.rebase(top);
+        self.state.plan.columns.rebase(left);
+        self.state.source = Source::Pixels(part);
+    }
+
+    /// Leaves the source with just the rectangle that the plan reads.
+    pub(super) fn trim_source(&mut self) {
+        let (source, plan) = (self.pixels(), &self.state.plan);
+        let (rows, columns, order) =
+            (plan.rows.bounds(), plan.columns.bounds(), source.extent.order);
+        let mut window = Plan::identity(source.extent);
+        window.rows.crop(rows.start, rows.len());
+        window.columns.crop(columns.start, columns.len());
+        if window.extent(order) != source.extent {
+            let part = with_pixel!(source.depth, P => {
+                Raster::build::<P>(window.extent(order), |output| window.write(source, order, &[], output))
+            });
+            self.narrow_source(part, [rows.start, columns.start]);
+        }
+    }
+}
+
+/// Ends a pipeline: decodes what is pending, and lets go of a large source of which little is left,
+/// which would otherwise live until its batch is made.
+#[inline]
+pub fn settle(image: &mut Image) -> Result<()> {
+    image.load()?;
+    let (source, plan) = (image.pixels(), &image.state.plan);
+    if !source.is_kept
+        && source.extent.values() * source.depth.bytes() >= MIN_TRIMMED_BYTES
+        && 2 * plan.rows.bounds().len() * plan.columns.bounds().len() <= source.extent.pixels()
+    {
+        image.trim_source();
+    }
+    Ok(())
+}
+
+/// Keeps a pending decode at full scale, so that it gives the pixels of one that was done earlier.
+pub fn forbid_reduced_scale(image: &mut Image) {
+    if let Source::Encoded(pending) = &mut image.state.source {
+        pending.may_reduce = false;
+    }
+}
+
+/// The bytes that [`compact`] would leave the image with.
+pub fn compact_size(image: &Image) -> usize {
+    image.size().pixels() * image.distinct_channels() * image.depth().bytes()
+        + size_of::<super::State>()
+}
+
+/// Does what is pending, into memory of exactly the image's size that no pool wants back.
+pub fn compact(image: &mut Image) -> Result<()> {
+    let (channels, repeats) = (image.channels(), image.state.plan.repeats_first_channel);
+    image.keep_channels(image.distinct_channels());
+    let pixels = image.render()?;
+    let exact =
+        with_pixel!(pixels.depth, P => Raster::new(pixels.values::<P>().to_vec(), pixels.extent));
+    image.replace(Raster { is_kept: true, ..exact });
+    if repeats {
+        image.repeat_first_channel(channels);
+    }
+    Ok(())
+}
+
+/// The channels that a newly opened image has in its file, before they were made RGB.
+pub fn stored_channels(image: &Image) -> usize {
+    image.state.source.extent().channels
+}

@@ -1,0 +1,144 @@
+//! Memory for a sample's intermediate pixels, which is reused to spare the zeroing and the page faults.
+//!
+//! Large blocks are shared by all threads, so that a hundred readers that take turns on a few cores
+//! work in the same few blocks. Small ones stay with their thread, since a lock would cost more than
+//! the work on them.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::convert::Infallible;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use crate::failure::out_of_memory;
+use crate::{Pixel, Result};
+
+const MIN_SHARED_WORDS: usize = (32 << 10) / size_of::<u32>();
+/// Room for a 12-megapixel photo, its file and a copy.
+const SHARED_BYTES_FOR_A_CORE: usize = 96 << 20;
+const OWN_BYTES: usize = 16 << 20;
+const MAX_BLOCKS: usize = 2048;
+/// How far back a thread looks for a block that it used itself, which may be in its core's cache.
+const RECENT_BLOCKS: usize = 64;
+
+struct Pool {
+    /// Each with the thread that used it last. The most recently used comes last.
+    blocks: VecDeque<(usize, Vec<u32>)>,
+    bytes: usize,
+    max_bytes: usize,
+}
+
+static SHARED: LazyLock<Mutex<Pool>> = LazyLock::new(|| {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    Mutex::new(Pool::new(SHARED_BYTES_FOR_A_CORE.saturating_mul(cores)))
+});
+
+thread_local! {
+    static OWN: RefCell<Pool> = const { RefCell::new(Pool::new(OWN_BYTES)) };
+}
+
+impl Pool {
+    const fn new(max_bytes: usize) -> Self {
+        Self { blocks: VecDeque::new(), bytes: 0, max_bytes }
+    }
+
+    /// Runs `work` on the pool for blocks of `words`, with a number for this thread. `None` if the
+    /// thread is ending.
+    fn with<R>(words: usize, work: impl FnOnce(&mut Self, usize) -> R) -> Option<R> {
+        let in_pool = |own: &RefCell<Self>| match words {
+            ..MIN_SHARED_WORDS => work(&mut own.borrow_mut(), 0),
+            _ => work(
+                &mut SHARED.lock().unwrap_or_else(PoisonError::into_inner),
+                own.as_ptr().addr(),
+            ),
+        };
+        OWN.try_with(in_pool).ok()
+    }
+
+    fn take(&mut self, words: usize, thread: usize) -> Option<Vec<u32>> {
+        let newest_first = (0..self.blocks.len()).rev();
+        let fits = |&at: &usize| (words..=2 * words).contains(&self.blocks[at].1.len());
+        let own = newest_first
+            .clone()
+            .take(RECENT_BLOCKS)
+            .find(|at| self.blocks[*at].0 == thread && fits(at));
+        let (_, block) = self.blocks.remove(own.or_else(|| newest_first.clone().find(fits))?)?;
+        self.bytes -= size_of_val(block.as_slice());
+        Some(block)
+    }
+
+    fn put(&mut self, block: Vec<u32>, thread: usize) {
+        self.bytes += size_of_val(block.as_slice());
+        self.blocks.push_back((thread, block));
+        while self.bytes > self.max_bytes || self.blocks.len() > MAX_BLOCKS {
+            let (_, oldest) = self.blocks.pop_front().unwrap_or_default();
+            self.bytes -= size_of_val(oldest.as_slice());
+        }
+    }
+}
+
+/// Frees the large blocks that nothing is using.
+pub(crate) fn release_scratch() {
+    Pool::with(MIN_SHARED_WORDS, |pool, _| *pool = Pool::new(pool.max_bytes));
+}
+
+/// Values that hold whatever their last user left.
+pub struct Scratch<P> {
+    words: Vec<u32>,
+    len: usize,
+    pixel: PhantomData<P>,
+}
+
+impl<P: Pixel> Scratch<P> {
+    pub(crate) fn new(len: usize) -> Self {
+        let Ok(scratch) = Self::allocated::<Infallible>(len, |words| Ok(vec![0; words]));
+        scratch
+    }
+
+    /// For a length that a file sets, which may be past what the machine has.
+    pub(crate) fn try_new(len: usize) -> Result<Self> {
+        let too_large = |()| out_of_memory(len * size_of::<P>());
+        Self::allocated(len, |words| bytemuck::try_zeroed_vec(words).map_err(too_large))
+    }
+
+    fn allocated<E>(
+        len: usize,
+        zeros: impl FnOnce(usize) -> Result<Vec<u32>, E>,
+    ) -> Result<Self, E> {
+        let words = (len * size_of::<P>()).div_ceil(size_of::<u32>()).max(1);
+        // Rounding up lets the varied sizes of random crops share a few blocks.
+        let rounded = words.next_multiple_of((words.next_power_of_two() / 8).max(1));
+        let reused = Pool::with(rounded, |pool, thread| pool.take(words, thread)).flatten();
+        Ok(Self { words: reused.map_or_else(|| zeros(rounded), Ok)?, len, pixel: PhantomData })
+    }
+}
+
+impl<P> Drop for Scratch<P> {
+    fn drop(&mut self) {
+        let block = std::mem::take(&mut self.words);
+        Pool::with(block.len(), |pool, thread| pool.put(block, thread));
+    }
+}
+
+impl<P: Pixel> Deref for Scratch<P> {
+    type Target = [P];
+
+    #[inline]
+    fn deref(&self) -> &[P] {
+        &bytemuck::cast_slice(&self.words)[..self.len]
+    }
+}
+
+impl<P: Pixel> DerefMut for Scratch<P> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [P] {
+        &mut bytemuck::cast_slice_mut(&mut self.words)[..self.len]
+    }
+}
+
+impl<P: Pixel> AsRef<[P]> for Scratch<P> {
+    fn as_ref(&self) -> &[P] {
+        self
+    }
+}

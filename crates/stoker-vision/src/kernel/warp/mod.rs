@@ -1,0 +1,166 @@
+//! Reading an image at arbitrary places.
+//!
+//! The source comes with a border of fill, and places are clamped into it, so no read needs a branch.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod plain;
+
+use stoker_core::cpu::{Level, clamp_to, level, truncate_within, vectorized};
+
+use self::plain::WEIGHT_BITS;
+use crate::Pixel;
+
+/// Wide enough for the four taps of a place that lies wholly outside.
+pub(crate) const BORDER: usize = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Taps {
+    Nearest,
+    Linear,
+    Cubic,
+}
+
+/// Where each pixel of one output row is read.
+pub(crate) struct Places {
+    /// The pixel at or before the place, counted through the bordered source.
+    pixels: Vec<u32>,
+    /// How far past that pixel the place is, across and down.
+    fractions: [Vec<f32>; 2],
+    /// For the upper and the lower neighbours, two 16-bit weights each.
+    weights: [Vec<u32>; 2],
+    /// Of the bordered source.
+    height: usize,
+    width: usize,
+    taps: Taps,
+}
+
+impl Places {
+    /// The bordered source has fewer than 2^31 pixels.
+    pub fn new(len: usize, [height, width]: [usize; 2], taps: Taps) -> Self {
+        Self {
+            pixels: vec![0; len],
+            fractions: [vec![0.0; len], vec![0.0; len]],
+            weights: [vec![0; len], vec![0; len]],
+            height,
+            width,
+            taps,
+        }
+    }
+
+    /// `xs` and `ys` are in the source without its border, whose first pixel's centre is 0.
+    pub fn set(&mut self, xs: &[f32], ys: &[f32]) {
+        let [x_limit, y_limit] = [self.width, self.height].map(|side| (side - BORDER) as f32);
+        let (width, rounding) =
+            (self.width as u32, if self.taps == Taps::Nearest { 0.5 } else { 0.0 });
+        let [x_fractions, y_fractions] = &mut self.fractions;
+        let results = self.pixels.iter_mut().zip(x_fractions).zip(y_fractions);
+        vectorized(
+            #[inline(always)]
+            || {
+                for (((pixel, x_fraction), y_fraction), (x, y)) in results.zip(xs.iter().zip(ys)) {
+                    // Counted from the border's second pixel, since a cubic reads one before.
+                    let x = clamp_to(x + (BORDER - 1) as f32 + rounding, x_limit);
+                    let y = clamp_to(y + (BORDER - 1) as f32 + rounding, y_limit);
+                    let (column, row) =
+                        (truncate_within(x, f32::MAX), truncate_within(y, f32::MAX));
+                    *pixel = (row as u32 + 1) * width + column as u32 + 1;
+                    (*x_fraction, *y_fraction) = (x - column as f32, y - row as f32);
+                }
+            },
+        );
+    }
+
+    pub fn read_plane<P: Pixel>(&self, plane: &[P], output: &mut [P]) {
+        let places = self
+            .pixels
+            .iter()
+            .map(|&pixel| pixel as usize)
+            .zip(self.fractions[0].iter().zip(&self.fractions[1]));
+        let results = output.iter_mut().zip(places);
+        match self.taps {
+            Taps::Nearest => results.for_each(|(result, (at, _))| *result = plane[at]),
+            Taps::Linear => results.for_each(|(result, (at, (x, y)))| {
+                let across =
+                    |at: usize| plane[at].to_f32() * (1.0 - x) + plane[at + 1].to_f32() * x;
+                *result = P::nearest(across(at) * (1.0 - y) + across(at + self.width) * y);
+            }),
+            Taps::Cubic => results.for_each(|(result, (at, (&x, &y)))| {
+                let across = |row: usize| {
+                    catmull_rom(
+                        std::array::from_fn(|tap| {
+                            plane[at + row * self.width + tap - self.width - 1].to_f32()
+                        }),
+                        x,
+                    )
+                };
+                *result = P::nearest(catmull_rom(std::array::from_fn(across), y));
+            }),
+        }
+    }
+
+    /// Reads pixels of four bytes, by the nearest or by a linear blend.
+    pub fn read_quads(&mut self, source: &[[u8; 4]], output: &mut [[u8; 4]]) {
+        if self.taps == Taps::Nearest {
+            return output
+                .iter_mut()
+                .zip(&self.pixels)
+                .for_each(|(result, &at)| *result = source[at as usize]);
+        }
+        self.set_weights();
+        let weights = self.weights.each_ref().map(Vec::as_slice);
+        let done = match level() {
+            Level::Plain => 0,
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: every other level has AVX2.
+            _ => unsafe { avx2::blend(source, self.width, &self.pixels, weights, output) },
+        };
+        let weights = weights.map(|weights| &weights[done..]);
+        plain::blend(source, self.width, &self.pixels[done..], weights, &mut output[done..]);
+    }
+
+    fn set_weights(&mut self) {
+        let [upper, lower] = &mut self.weights;
+        let results =
+            upper.iter_mut().zip(lower).zip(self.fractions[0].iter().zip(&self.fractions[1]));
+        vectorized(
+            #[inline(always)]
+            || {
+                for ((upper, lower), (x, y)) in results {
+                    let whole = 1 << WEIGHT_BITS;
+                    let [right, below, corner] = [*x, *y, x * y]
+                        .map(|share| truncate_within(share * whole as f32 + 0.5, whole as f32));
+                    // The four add up to the whole, but for rounding the smallest up from -1.
+                    *upper =
+                        ((whole - right - below + corner).max(0) | (right - corner) << 16) as u32;
+                    *lower = ((below - corner) | corner << 16) as u32;
+                }
+            },
+        );
+    }
+}
+
+fn catmull_rom([a, b, c, d]: [f32; 4], t: f32) -> f32 {
+    b + 0.5 * t * (c - a + t * (2.0 * a - 5.0 * b + 4.0 * c - d + t * (3.0 * (b - c) + d - a)))
+}
+
+/// The source places of row `y` under a projective map from output to source pixel centres.
+pub(crate) fn project_row(matrix: &[[f64; 3]; 3], y: usize, xs: &mut [f32], ys: &mut [f32]) {
+    let [[x_step, x_start], [y_step, y_start], [w_step, w_start]] =
+        matrix.map(|[x, by_row, constant]| [x as f32, (by_row * y as f64 + constant) as f32]);
+    vectorized(
+        #[inline(always)]
+        || {
+            for ((x, y), column) in xs.iter_mut().zip(ys.iter_mut()).zip(0i32..i32::MAX) {
+                let column = column as f32;
+                let scale = if w_step == 0.0 && w_start == 1.0 {
+                    1.0
+                } else {
+                    1.0 / (w_step * column + w_start)
+                };
+                (*x, *y) =
+                    ((x_step * column + x_start) * scale, (y_step * column + y_start) * scale);
+            }
+        },
+    );
+}
