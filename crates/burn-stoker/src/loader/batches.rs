@@ -1,69 +1,113 @@
-use std::collections::VecDeque;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use burn::data::dataloader::{DataLoaderIterator, Progress};
 use burn::data::dataset::DatasetError;
+use burn::tensor::Device;
 
 use super::epochs::{Cursor, FINISHED};
-use super::source::{Loaded, Pass};
+use super::job::{Effort, Job};
+use super::pool::Feed;
+use super::source::{Assignment, Loaded, Pass};
 use super::{Loader, Shared};
-use crate::failure::{argument, catch_panic};
-use crate::sampler::{Epoch, Order};
-use crate::{Error, ErrorKind, Result};
+use crate::Result;
+use crate::sampler::Epoch;
 
 /// The batches of one epoch, in order.
 ///
 /// A batch that fails comes out as an `Err` in its place, and the batches after it follow.
-/// `Error::from` gives back the [`Error`] inside. Dropping the iterator cancels what was prefetched.
+/// `Error::from` gives back the [`Error`](crate::Error) inside. Dropping the iterator cancels what
+/// was prefetched.
 pub struct Batches<O> {
+    // The feeds come first, so that they are cancelled before the threads are waited for.
+    supply: Supply,
+    next_epoch: NextEpoch,
     shared: Arc<Shared<O>>,
-    pass: Arc<Pass>,
-    sampler_failure: Option<Error>,
+    epoch: Epoch,
+    device: Device,
     positions: Range<usize>,
     cursor: Cursor,
     /// Positions before this one have been handed to the consumer.
     delivered: usize,
-    /// Positions before this one have been handed to the workers.
-    submitted: usize,
-    in_flight: VecDeque<Receiver<Result<Loaded<O>>>>,
-    /// How many of the delivered positions were skipped.
+    /// How many of those were skipped.
     skipped: usize,
+}
+
+enum Supply {
+    Threads(Feed),
+    Consumer(Pass),
+    /// The sampler has failed. The error is given once.
+    None(Option<crate::Error>),
+}
+
+enum NextEpoch {
+    NotBegun,
+    Begun(HeadStart),
+    /// Its own iterator is to meet the sampler's error, or has been left the head start.
+    Left,
+}
+
+/// An epoch whose first batches were begun before anybody asked for it.
+struct HeadStart {
+    epoch: Epoch,
+    positions: Range<usize>,
+    device: Device,
+    feed: Feed,
+}
+
+/// At most one for each slice and device.
+#[derive(Default)]
+pub(super) struct HeadStarts(Mutex<Vec<HeadStart>>);
+
+impl HeadStarts {
+    fn leave(&self, head_start: HeadStart) {
+        let _outdated = self.take(&head_start.positions, &head_start.device);
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(head_start);
+    }
+
+    fn take(&self, positions: &Range<usize>, device: &Device) -> Option<HeadStart> {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_same =
+            |other: &Device| other == device && other.is_autodiff() == device.is_autodiff();
+        let position =
+            all.iter().position(|each| each.positions == *positions && is_same(&each.device))?;
+        Some(all.swap_remove(position))
+    }
 }
 
 impl<O: Send + 'static> Batches<O> {
     pub(super) fn start(loader: &Loader<O>) -> Self {
         let (place, cursor) = loader.epochs.advance();
-        let shared = loader.shared.clone();
-        let epoch = Epoch::new(shared.seed, place.epoch, shared.dataset_len);
-        let (order, positions, sampler_failure) = match checked_order(&shared, &epoch) {
-            Ok(order) => (order, loader.positions.clone(), None),
-            Err(error) => (Vec::new().into(), 0..0, Some(error)),
-        };
-        let pass = Arc::new(Pass {
-            epoch,
-            order,
-            device: loader.device.clone(),
-            abandoned: AtomicBool::new(false),
-        });
+        let (shared, device, mut positions) =
+            (loader.shared.clone(), loader.device.clone(), loader.positions.clone());
+        let epoch = shared.epoch(place.epoch);
         let start = place.position.clamp(positions.start, positions.end);
-        let mut batches = Self {
+        let head_start = shared.head_starts.take(&positions, &device);
+        let supply =
+            match head_start.filter(|begun| begun.epoch == epoch && start == positions.start) {
+                Some(begun) => Supply::Threads(begun.feed),
+                None => shared.supply(epoch, &device, start..positions.end, None),
+            };
+        if let Supply::None(_) = supply {
+            positions = 0..0;
+        }
+        let delivered = start.min(positions.end);
+        let next_epoch = NextEpoch::NotBegun;
+        let batches = Self {
+            supply,
+            next_epoch,
             shared,
-            pass,
-            sampler_failure,
+            epoch,
+            device,
             positions,
             cursor,
-            delivered: start,
-            submitted: start,
-            in_flight: VecDeque::new(),
+            delivered,
             skipped: 0,
         };
         batches.move_cursor();
-        batches.submit_up_to(batches.shared.prefetch);
         batches
     }
 
@@ -74,62 +118,78 @@ impl<O: Send + 'static> Batches<O> {
         );
     }
 
-    fn batch_at(&self, start: usize) -> Range<usize> {
-        start..start.saturating_add(self.shared.batch_size).min(self.positions.end)
-    }
-
-    fn submit_up_to(&mut self, in_flight: usize) {
-        let Some(workers) = &self.shared.workers else { return };
-        while self.in_flight.len() < in_flight && self.submitted < self.positions.end {
-            let positions = self.batch_at(self.submitted);
-            self.submitted = positions.end;
-            let (source, pass) = (self.shared.source.clone(), self.pass.clone());
-            let (sender, receiver) = sync_channel(1);
-            // Sending fails only if the iterator is gone, and then nobody wants the batch.
-            workers.submit(move || drop(sender.send(source.load(&pass, positions))));
-            self.in_flight.push_back(receiver);
-        }
-    }
-
     /// Skipped samples are counted here, in order, so that the workers have no say in the verdict.
     fn take_next(&mut self) -> Result<Option<O>> {
-        let Loaded { batch, mut skipped } = self.receive()?;
+        let start = self.delivered;
+        self.delivered += self.shared.batch_size.min(self.positions.end - start);
+        self.move_cursor();
+        let loaded = match &self.supply {
+            Supply::Threads(feed) => {
+                feed.next().map(|loaded| *loaded.downcast().expect("the feed is of this loader"))
+            }
+            Supply::Consumer(pass) => {
+                let mut effort = Effort::default();
+                let loaded =
+                    self.shared.source.whole(pass, &Job::new(start..self.delivered), &mut effort);
+                self.shared.statistics.add_work(&effort.times, 1);
+                Ok(loaded)
+            }
+            Supply::None(_) => unreachable!("an epoch with no order has no positions"),
+        };
+        self.look_ahead();
+        let Loaded { batch, skipped } = loaded?;
         self.skipped += skipped.len();
-        if let Some((record, latest)) = self.shared.skipped.as_ref().zip(skipped.pop()) {
-            record.check_share(self.skipped, self.positions.len(), latest)?;
-        }
-        Ok(batch)
+        let verdict = self.shared.skipped.record(&skipped, self.skipped, self.positions.len());
+        batch.and_then(|batch| verdict.map(|()| batch))
     }
 
-    fn receive(&mut self) -> Result<Loaded<O>> {
-        let positions = self.batch_at(self.delivered);
-        self.delivered = positions.end;
-        self.move_cursor();
-        self.submit_up_to(1);
-        let Some(receiver) = self.in_flight.pop_front() else {
-            return self.shared.source.load(&self.pass, positions);
-        };
-        let batch = receiver.recv().unwrap_or_else(|_| {
-            let indices: Vec<_> =
-                positions.filter_map(|position| self.pass.order.get(position)).collect();
-            Err(Error::new(ErrorKind::Panic, "a worker panicked while dropping an item")
-                .with_samples(indices))
-        });
-        self.submit_up_to(self.shared.prefetch);
-        batch
+    /// Where reads are slow, begins the next epoch as this one runs out, and leaves that to the next
+    /// iterator once this one is through.
+    fn look_ahead(&mut self) {
+        let (Supply::Threads(feed), Some(pool)) = (&self.supply, &self.shared.pool) else { return };
+        let batches_left = (self.positions.end - self.delivered).div_ceil(self.shared.batch_size);
+        if matches!(self.next_epoch, NextEpoch::NotBegun)
+            && self.shared.reads_across_epochs
+            && pool.would_read_past(batches_left)
+        {
+            let epoch = self.shared.epoch(self.epoch.number().wrapping_add(1));
+            let (positions, device) = (self.positions.clone(), self.device.clone());
+            self.next_epoch =
+                match self.shared.supply(epoch, &device, positions.clone(), Some(feed)) {
+                    Supply::Threads(feed) => {
+                        NextEpoch::Begun(HeadStart { epoch, positions, device, feed })
+                    }
+                    _ => NextEpoch::Left,
+                };
+        }
+        if batches_left == 0
+            && let NextEpoch::Begun(head_start) =
+                std::mem::replace(&mut self.next_epoch, NextEpoch::Left)
+        {
+            self.shared.head_starts.leave(head_start);
+        }
     }
 }
 
-pub(super) fn checked_order<O>(shared: &Shared<O>, epoch: &Epoch) -> Result<Order> {
-    let order = catch_panic("the sampler", || Ok(shared.sampler.order(epoch)))?;
-    if order.len() != shared.num_samples {
-        return Err(argument(format!(
-            "the sampler gave {} indices, but its num_samples is {}; make Sampler::num_samples return the order's length",
-            order.len(),
-            shared.num_samples
-        )));
+impl<O: Send + 'static> Shared<O> {
+    fn supply(
+        &self,
+        epoch: Epoch,
+        device: &Device,
+        positions: Range<usize>,
+        follows: Option<&Feed>,
+    ) -> Supply {
+        let pass = match self.checked_order(&epoch) {
+            Ok(order) => Pass { epoch, order, device: device.clone() },
+            Err(error) => return Supply::None(Some(error)),
+        };
+        let Some(pool) = &self.pool else { return Supply::Consumer(pass) };
+        Supply::Threads(pool.open(
+            Arc::new(Assignment { source: self.source.clone(), pass }),
+            positions,
+            follows,
+        ))
     }
-    Ok(order)
 }
 
 impl<O: Send + 'static> Iterator for Batches<O> {
@@ -137,7 +197,11 @@ impl<O: Send + 'static> Iterator for Batches<O> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let start = Instant::now();
-        let mut item = self.sampler_failure.take().map(Err);
+        let mut item = if let Supply::None(failure) = &mut self.supply {
+            failure.take().map(Err)
+        } else {
+            None
+        };
         while item.is_none() && self.delivered < self.positions.end {
             item = self.take_next().transpose();
         }
@@ -159,16 +223,10 @@ impl<O: Send + 'static> DataLoaderIterator<O> for Batches<O> {
     }
 }
 
-impl<O> Drop for Batches<O> {
-    fn drop(&mut self) {
-        self.pass.abandoned.store(true, Ordering::Relaxed);
-    }
-}
-
 impl<O> fmt::Debug for Batches<O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Batches")
-            .field("epoch", &self.pass.epoch)
+            .field("epoch", &self.epoch)
             .field("delivered", &self.delivered)
             .finish_non_exhaustive()
     }

@@ -1,83 +1,57 @@
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::ops::Deref;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use burn::data::dataloader::batcher::Batcher;
 use burn::data::dataset::Dataset;
 use burn::tensor::Device;
 
-use super::epochs::{EpochCounter, Place};
-use super::skipped::Skipped;
-use super::source::{BatchSource, ReadInto};
-use super::statistics::Recorder;
-use super::workers::Workers;
-use super::{Loader, Shared};
+use super::Loader;
+use super::blueprint::{Blueprint, Settings};
+use super::source::items_of;
+use crate::Result;
 use crate::batch::{ImageBatcher, TryBatcher};
-use crate::failure::{argument, catch_panic};
-use crate::sampler::{RandomSampler, Sampler, SequentialSampler};
-use crate::{Error, Result};
-
-/// Past this, more workers mostly cost memory: each has two batches in flight.
-const MAX_DEFAULT_WORKERS: usize = 8;
-const MAX_WORKERS: usize = 1024;
+use crate::sampler::Sampler;
 
 /// The settings of a [`Loader`] whose data set yields `I` and whose batcher is `B`.
+///
+/// Those about threads, reads and prefetching never change a batch.
 #[must_use]
-pub struct LoaderBuilder<I, B = ImageBatcher> {
-    read: ReadInto<I>,
-    batcher: B,
-    settings: Settings,
-}
-
-#[derive(Default)]
-struct Settings {
-    dataset_len: usize,
-    batch_size: Option<usize>,
-    shuffle: bool,
-    sampler: Option<Box<dyn Sampler>>,
-    drop_last: bool,
-    skip_bad_files: bool,
-    max_skipped_share: Option<f64>,
-    seed: u64,
-    start_epoch: u64,
-    num_workers: Option<usize>,
-    prefetch: Option<usize>,
-    device: Option<Device>,
-}
+pub struct LoaderBuilder<I, B = ImageBatcher>(Blueprint<I, B>);
 
 impl<I: 'static> LoaderBuilder<I> {
     pub(super) fn new<E: std::error::Error + Send + Sync + 'static>(
         dataset: impl Dataset<I, E> + 'static,
     ) -> Self {
-        let settings = Settings { dataset_len: dataset.len(), ..Settings::default() };
-        let read = move |index, items: &mut Vec<I>| {
-            dataset.get(index).map(|item| items.push(item)).map_err(Error::other)
-        };
-        Self { read: Box::new(read), batcher: ImageBatcher::new(), settings }
+        let (settings, batcher) =
+            (Settings::new(dataset.len()), Mutex::new(Some(ImageBatcher::new())));
+        Self(Blueprint { items: items_of(dataset), batcher, settings })
     }
 }
 
 impl<I: 'static, B> LoaderBuilder<I, B> {
     /// The number of samples in a batch. The default is 1.
     pub fn batch_size(mut self, batch_size: usize) -> Self {
-        self.settings.batch_size = Some(batch_size);
+        self.0.settings.batch_size = batch_size;
         self
     }
 
     /// Whether to visit the samples in a new order each epoch. The default is the data set's order.
     pub fn shuffle(mut self, shuffle: bool) -> Self {
-        self.settings.shuffle = shuffle;
+        self.0.settings.shuffle = shuffle;
         self
     }
 
     /// What chooses each epoch's indices, in place of [`shuffle`](Self::shuffle).
     pub fn sampler(mut self, sampler: impl Sampler) -> Self {
-        self.settings.sampler = Some(Box::new(sampler));
+        self.0.settings.sampler = Some(Arc::new(sampler));
         self
     }
 
     /// Whether to leave out a last batch that is not full. By default it is kept.
     pub fn drop_last(mut self, drop_last: bool) -> Self {
-        self.settings.drop_last = drop_last;
+        self.0.settings.drop_last = drop_last;
         self
     }
 
@@ -86,47 +60,103 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
     /// The batch is that much smaller, and every other sample stays as it would have been. Each
     /// such sample is reported once in a warning, and listed by [`Loader::skipped`].
     pub fn skip_bad_files(mut self, skip_bad_files: bool) -> Self {
-        self.settings.skip_bad_files = skip_bad_files;
+        self.0.settings.skip_bad_files = skip_bad_files;
         self
     }
 
     /// The share of an epoch's samples that may be skipped, from 0 to 1. Past it, each batch with a
     /// bad file is an error, since the data has more likely moved than decayed. The default is 0.5.
     pub fn max_skipped_share(mut self, share: f64) -> Self {
-        self.settings.max_skipped_share = Some(share);
+        self.0.settings.max_skipped_share = share;
         self
     }
 
     /// The seed of the order and of every random transform. The default is 0.
     pub fn seed(mut self, seed: u64) -> Self {
-        self.settings.seed = seed;
+        self.0.settings.seed = seed;
         self
     }
 
     /// The first epoch, counted from 0. When `SupervisedTraining` resumes from its checkpoint `n`,
     /// of which it tells the loader nothing, give `n`.
     pub fn start_epoch(mut self, epoch: u64) -> Self {
-        self.settings.start_epoch = epoch;
+        self.0.settings.start_epoch = epoch;
         self
     }
 
-    /// The number of threads that make batches, which never changes the batches. With 0, the
-    /// consumer makes each one as it asks for it. The default is one for each core, up to 8.
+    /// The number of threads that decode, transform and batch at a time. With 0, the consumer makes
+    /// each batch as it asks for it, one sample after another. The default is one for each core.
     pub fn num_workers(mut self, num_workers: usize) -> Self {
-        self.settings.num_workers = Some(num_workers);
+        self.0.settings.num_workers = Some(num_workers);
         self
     }
 
-    /// The most batches that are ready or in the making ahead of the consumer. The default is two
-    /// for each worker. With no workers, any number above 0 starts one thread to read ahead.
+    /// The most batches that are ready or in the making ahead of the consumer. By default there are
+    /// as many as keep the threads busy, within [`prefetch_bytes`](Self::prefetch_bytes). With no
+    /// workers, any number above 0 starts one thread to read ahead.
     pub fn prefetch(mut self, batches: usize) -> Self {
-        self.settings.prefetch = Some(batches);
+        self.0.settings.prefetch = Some(batches);
+        self
+    }
+
+    /// The most that the images of those batches may take, unless [`prefetch`](Self::prefetch) is
+    /// set. One batch is always allowed. The default is 1.5 GiB.
+    pub fn prefetch_bytes(mut self, bytes: u64) -> Self {
+        self.0.settings.prefetch_bytes = bytes;
+        self
+    }
+
+    /// How many calls of the data set's `get` may be under way, on threads of their own. With 0, only
+    /// the workers call it. By default that is so until `get` is seen to sleep, as in a slow read;
+    /// then there are as many as keep the workers busy, up to 128, or 32 for each worker.
+    ///
+    /// Windows does not tell when a thread sleeps, so set it there.
+    pub fn reads_in_flight(mut self, reads: usize) -> Self {
+        self.0.settings.reads_in_flight = Some(reads);
+        self
+    }
+
+    /// The most that this library's data sets may hold of files whose samples are not finished. One
+    /// sample is always allowed. The default is 256 MiB.
+    pub fn read_bytes(mut self, bytes: u64) -> Self {
+        self.0.settings.read_bytes = bytes;
+        self
+    }
+
+    /// Whether slow reads go on into the next epoch as one runs out, which is the default. Turn it off
+    /// if you change the data set or its transforms between epochs.
+    pub fn read_across_epochs(mut self, read_across_epochs: bool) -> Self {
+        self.0.settings.read_across_epochs = read_across_epochs;
+        self
+    }
+
+    /// How long one sample may take before its batch fails. The thread that is stuck in it is left
+    /// behind, and replaced. By default there is no limit.
+    pub fn read_timeout(mut self, timeout: Duration) -> Self {
+        self.0.settings.read_timeout = Some(timeout);
+        self
+    }
+
+    /// How long a waiting consumer lets one sample take before a warning names it. The default is 10 seconds.
+    pub fn warn_after(mut self, time: Duration) -> Self {
+        self.0.settings.warn_after = time;
+        self
+    }
+
+    /// Whether to read each batch with one call of the data set's `get_many`, for one that is faster
+    /// so, such as a database. One thread then has the whole batch, and an error names all of it. By
+    /// default each sample has its own `get`.
+    ///
+    /// Transforms draw as they would have. So does a data set beneath one that draws for itself, but
+    /// only because `get` is then used after all.
+    pub fn get_many(mut self, get_many: bool) -> Self {
+        self.0.settings.get_many = get_many;
         self
     }
 
     /// Where the batches go. The default is burn's default device.
     pub fn device(mut self, device: &Device) -> Self {
-        self.settings.device = Some(device.clone());
+        self.0.settings.device = Some(device.clone());
         self
     }
 
@@ -135,15 +165,25 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         self,
         batcher: impl Batcher<I, O> + 'static,
     ) -> LoaderBuilder<I, Box<dyn Batcher<I, O>>> {
-        LoaderBuilder { read: self.read, batcher: Box::new(batcher), settings: self.settings }
+        self.with_batcher(Box::new(batcher))
     }
 
     /// Another batcher than the default [`ImageBatcher`], such as `MixUp`.
     pub fn batcher<C: TryBatcher<I>>(self, batcher: C) -> LoaderBuilder<I, C> {
-        LoaderBuilder { read: self.read, batcher, settings: self.settings }
+        self.with_batcher(batcher)
     }
 
+    fn with_batcher<C>(self, batcher: C) -> LoaderBuilder<I, C> {
+        let Blueprint { items, settings, .. } = self.0;
+        LoaderBuilder(Blueprint { items, batcher: Mutex::new(Some(batcher)), settings })
+    }
+}
+
+impl<I: Send + 'static, B> LoaderBuilder<I, B> {
     /// Checks the settings and starts the workers.
+    ///
+    /// Items that are not known to be `Send` have a `build` too. With them one worker makes each
+    /// batch, and reads do not overlap, so give generic code that bound.
     ///
     /// # Errors
     /// If the settings contradict each other, or the sampler does not fit the data set.
@@ -151,102 +191,24 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
     where
         B: TryBatcher<I>,
     {
-        let Settings {
-            dataset_len,
-            batch_size,
-            shuffle,
-            sampler,
-            drop_last,
-            skip_bad_files,
-            max_skipped_share,
-            start_epoch,
-            seed,
-            num_workers,
-            prefetch,
-            device,
-        } = self.settings;
-        self.batcher.validate()?;
-        let sampler = choose_sampler(sampler, shuffle)?;
-        let num_samples = catch_panic("the sampler", || {
-            sampler.validate(dataset_len).map(|()| sampler.num_samples(dataset_len))
-        })?;
-        let batch_size = batch_size.unwrap_or(1);
-        if batch_size == 0 {
-            return Err(argument("batch_size is 0; give at least 1"));
-        }
-        if drop_last && (1..batch_size).contains(&num_samples) {
-            return Err(argument(format!(
-                "drop_last would drop all {num_samples} samples, since batch_size is {batch_size}; lower it, or keep the last batch"
-            )));
-        }
-        let num_workers = num_workers.unwrap_or_else(|| {
-            std::thread::available_parallelism().map_or(1, usize::from).min(MAX_DEFAULT_WORKERS)
-        });
-        if num_workers > MAX_WORKERS {
-            return Err(argument(format!(
-                "num_workers is {num_workers}; give at most {MAX_WORKERS}"
-            )));
-        }
-        let share = max_skipped_share.unwrap_or(0.5);
-        if !(0.0..=1.0).contains(&share) {
-            return Err(argument(format!(
-                "max_skipped_share is {share}; give a number from 0 to 1"
-            )));
-        }
-        let prefetch = prefetch.unwrap_or(2 * num_workers);
-        let threads = num_workers.max(prefetch.min(1));
-
-        let workers = (threads > 0).then(|| Workers::spawn(threads)).transpose()?;
-        let (skipped, statistics) =
-            (skip_bad_files.then(|| Arc::new(Skipped::new(share))), Arc::<Recorder>::default());
-        let source = Arc::new(BatchSource {
-            read: self.read,
-            batcher: self.batcher,
-            skipped: skipped.clone(),
-            statistics: statistics.clone(),
-        });
-        let shared = Shared {
-            source,
-            sampler,
-            workers,
-            skipped,
-            statistics,
-            fingerprint: OnceLock::new(),
-            dataset_len,
-            num_samples,
-            batch_size,
-            drop_last,
-            prefetch,
-            seed,
-        };
-        let device = device
-            .map_or_else(|| catch_panic("burn's default device", || Ok(Device::default())), Ok)?;
-        let epochs = Arc::<EpochCounter>::default();
-        epochs.set(Place { epoch: start_epoch, position: 0 });
-        Ok(Loader {
-            positions: shared.without_dropped(0..num_samples),
-            shared: Arc::new(shared),
-            device,
-            epochs,
-        })
+        self.0.build_with(Some(|part| Box::new(part)))
     }
 }
 
-fn choose_sampler(sampler: Option<Box<dyn Sampler>>, shuffle: bool) -> Result<Box<dyn Sampler>> {
-    match (sampler, shuffle) {
-        (Some(_), true) => Err(argument(
-            "both shuffle and a sampler are set; drop shuffle, since the sampler decides the order",
-        )),
-        (Some(sampler), false) => Ok(sampler),
-        (None, true) => Ok(Box::new(RandomSampler::new())),
-        (None, false) => Ok(Box::new(SequentialSampler::new())),
+/// Where the bound of `build` does not hold, a method call goes on to find the blueprint's.
+#[doc(hidden)]
+impl<I, B> Deref for LoaderBuilder<I, B> {
+    type Target = Blueprint<I, B>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
     }
 }
 
 impl<I, B> fmt::Debug for LoaderBuilder<I, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("LoaderBuilder")
-            .field("dataset_len", &self.settings.dataset_len)
+            .field("dataset_len", &self.0.settings.dataset_len)
             .finish_non_exhaustive()
     }
 }

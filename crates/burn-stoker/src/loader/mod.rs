@@ -1,14 +1,16 @@
 //! The data loader: persistent workers, ordered output, and the same batches for the same seed.
 
 mod batches;
+mod blueprint;
 mod builder;
 mod epochs;
+mod job;
 mod on_device;
+mod pool;
 mod skipped;
 mod source;
 mod state;
 mod statistics;
-mod workers;
 
 use std::fmt;
 use std::ops::Range;
@@ -21,14 +23,15 @@ use burn::tensor::Device;
 pub use batches::Batches;
 pub use builder::LoaderBuilder;
 pub use state::LoaderState;
-pub use statistics::LoaderStatistics;
+pub use statistics::{LoaderStatistics, Stage};
 
 use self::epochs::{EpochCounter, Place};
+use self::pool::Pool;
 use self::source::Source;
-use self::workers::Workers;
 use crate::Result;
 use crate::batch::ImageBatch;
-use crate::sampler::Sampler;
+use crate::failure::{argument, catch_panic};
+use crate::sampler::{Epoch, Order, Sampler};
 
 /// A burn `DataLoader` whose batches depend on the seed and the epoch alone.
 ///
@@ -44,18 +47,20 @@ pub struct Loader<O = ImageBatch> {
 
 /// What a loader has in common with its slices and iterators.
 struct Shared<O> {
-    source: Arc<dyn Source<O>>,
-    sampler: Box<dyn Sampler>,
+    // These come first, so that they are cancelled before the threads are waited for.
+    head_starts: batches::HeadStarts,
     /// `None` loads on the consumer's thread.
-    workers: Option<Workers>,
-    skipped: Option<Arc<skipped::Skipped>>,
+    pool: Option<Pool>,
+    source: Arc<dyn Source<O>>,
+    sampler: Arc<dyn Sampler>,
+    skipped: skipped::Skipped,
     statistics: Arc<statistics::Recorder>,
     fingerprint: OnceLock<u64>,
     dataset_len: usize,
     num_samples: usize,
     batch_size: usize,
     drop_last: bool,
-    prefetch: usize,
+    reads_across_epochs: bool,
     seed: u64,
 }
 
@@ -94,7 +99,7 @@ impl<O: Send + 'static> Loader<O> {
     /// The error of each sample that [`skip_bad_files`](LoaderBuilder::skip_bad_files) has left
     /// out so far, by index.
     pub fn skipped(&self) -> Vec<crate::Error> {
-        self.shared.skipped.as_ref().map(|skipped| skipped.errors()).unwrap_or_default()
+        self.shared.skipped.errors()
     }
 
     /// Where the time has gone so far, for this loader and all that share its workers.
@@ -121,6 +126,22 @@ impl<O: Send + 'static> Loader<O> {
 }
 
 impl<O> Shared<O> {
+    fn epoch(&self, number: u64) -> Epoch {
+        Epoch::new(self.seed, number, self.dataset_len)
+    }
+
+    fn checked_order(&self, epoch: &Epoch) -> Result<Order> {
+        let order = catch_panic("the sampler", || Ok(self.sampler.order(epoch)))?;
+        if order.len() != self.num_samples {
+            return Err(argument(format!(
+                "the sampler gave {} indices, but its num_samples is {}; make Sampler::num_samples return the order's length",
+                order.len(),
+                self.num_samples
+            )));
+        }
+        Ok(order)
+    }
+
     fn without_dropped(&self, positions: Range<usize>) -> Range<usize> {
         let dropped = if self.drop_last { positions.len() % self.batch_size } else { 0 };
         positions.start..positions.end - dropped

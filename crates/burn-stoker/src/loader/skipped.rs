@@ -7,10 +7,15 @@ use stoker_core::warn;
 
 use crate::{Error, ErrorKind, Result};
 
+/// Only a damaged or missing file is skipped. A failing disk or a wrong pipeline would empty the epoch.
+pub(super) fn is_bad_file(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::BadFile | ErrorKind::NotFound)
+}
+
 pub(super) struct Skipped {
     /// The most of an epoch that may be left out.
     max_share: f64,
-    errors: Mutex<BTreeMap<usize, Error>>,
+    errors: Mutex<BTreeMap<Vec<usize>, Error>>,
 }
 
 impl Skipped {
@@ -18,31 +23,22 @@ impl Skipped {
         Self { max_share, errors: Mutex::default() }
     }
 
-    /// Notes the damaged or missing file of one sample. Any other error stays one: a failing disk or
-    /// a wrong pipeline would otherwise empty the epoch.
-    pub fn record(&self, error: Error) -> Result<Error> {
-        let (ErrorKind::BadFile | ErrorKind::NotFound, &[index]) = (error.kind(), error.samples())
-        else {
-            return Err(error);
-        };
-        self.errors.lock().unwrap_or_else(PoisonError::into_inner).entry(index).or_insert_with(
-            || {
+    /// Notes a batch's skipped samples, which bring those of an epoch of `len` to `count`.
+    pub fn record(&self, skipped: &[Error], count: usize, len: usize) -> Result<()> {
+        for error in skipped {
+            let mut errors = self.errors.lock().unwrap_or_else(PoisonError::into_inner);
+            errors.entry(error.samples().into()).or_insert_with(|| {
                 warn(format_args!("skipping {error}"));
                 error.clone()
-            },
-        );
-        Ok(error)
-    }
-
-    /// Judges `count` skipped samples of an epoch of `len`, of which `latest` is the last.
-    pub fn check_share(&self, count: usize, len: usize, latest: Error) -> Result<()> {
-        if count as f64 <= self.max_share * len as f64 {
-            return Ok(());
+            });
         }
-        Err(latest.with_context(format!(
-            "{count} of the epoch's {len} samples are bad so far, past the max_skipped_share of {}",
-            self.max_share
-        )))
+        match skipped.last() {
+            Some(latest) if count as f64 > self.max_share * len as f64 => Err(latest.clone().with_context(format!(
+                "{count} of the epoch's {len} samples are bad so far, past the max_skipped_share of {}",
+                self.max_share
+            ))),
+            _ => Ok(()),
+        }
     }
 
     pub fn errors(&self) -> Vec<Error> {

@@ -1,145 +1,338 @@
-//! Making one batch: the work that a worker does.
+//! Reading a batch's samples, and making the batch of them.
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use burn::data::dataset::Dataset;
 use burn::tensor::Device;
-use stoker_core::stopwatch::{Stage, measure};
-use stoker_vision::internal::{Scope, in_scope};
+use stoker_core::stopwatch::{Stage, Times, measure};
+use stoker_vision::internal::{Scope, in_scope, lending_scopes};
 
-use super::skipped::Skipped;
-use super::statistics::Recorder;
-use crate::batch::{Sheets, TryBatcher, with_context};
+use super::job::{Effort, Erased, Job, Work};
+use super::skipped::is_bad_file;
+use crate::batch::{Slot, TryBatcher, with_context};
 use crate::failure::catch_panic;
 use crate::sampler::{Epoch, Order, Stream, check_indices};
-use crate::{Error, Result};
+use crate::{Error, Result, seat};
 
 /// Reading the clock for every sample would cost small images a few per cent.
 const TIMED_EVERY: usize = 8;
+const READER: &str = "the data set or a transform";
 
 /// What the batches of one pass over the data share.
 pub(super) struct Pass {
     pub epoch: Epoch,
     pub order: Order,
     pub device: Device,
-    /// Set when the iterator is dropped.
-    pub abandoned: AtomicBool,
 }
 
-/// A data set and its batcher, with the type of the items hidden.
-pub(super) trait Source<O>: Send + Sync {
-    /// The batch at `positions` in the order.
-    fn load(&self, pass: &Pass, positions: Range<usize>) -> Result<Loaded<O>>;
+impl Pass {
+    #[inline]
+    fn index(&self, position: usize) -> Result<usize> {
+        let index = self.order.get(position).expect("the order's length was checked");
+        check_indices(&[index], self.epoch.dataset_len())
+            .map_err(|error| error.with_context("the sampler"))?;
+        Ok(index)
+    }
+
+    fn scopes(&self) -> impl Fn(usize, usize) -> Scope {
+        let key = self.epoch.key(Stream::Sample);
+        move |position, index| {
+            let key = key.with(self.order.shared_position(position));
+            Scope::of_sample(key, self.epoch.identity(index), self.epoch.number())
+        }
+    }
+
+    fn batch_key(&self, job: &Job) -> stoker_vision::internal::Key {
+        self.epoch.key(Stream::Batch).with(self.order.shared_position(job.positions.start))
+    }
 }
 
+/// A burn `Dataset`, with the type of its error hidden.
+pub(super) trait Items<I>: Send + Sync {
+    /// Reads an item onto the end of a list.
+    fn get_into(&self, index: usize, items: &mut Vec<I>) -> Result<()>;
+
+    fn get_many(&self, indices: &[usize]) -> Result<Vec<I>>;
+}
+
+pub(super) fn items_of<I, E: std::error::Error + Send + Sync + 'static>(
+    dataset: impl Dataset<I, E> + 'static,
+) -> Arc<dyn Items<I>> {
+    struct Of<D, E>(D, std::marker::PhantomData<E>);
+
+    impl<D: Dataset<I, E>, I, E: std::error::Error + Send + Sync + 'static> Items<I> for Of<D, E> {
+        fn get_into(&self, index: usize, items: &mut Vec<I>) -> Result<()> {
+            self.0.get(index).map(|item| items.push(item)).map_err(Error::other)
+        }
+
+        fn get_many(&self, indices: &[usize]) -> Result<Vec<I>> {
+            crate::dataset::get_many(&self.0, indices)
+        }
+    }
+
+    Arc::new(Of(dataset, std::marker::PhantomData))
+}
+
+/// The outcome of a job.
 pub(super) struct Loaded<O> {
     /// `None` if no sample is left.
-    pub batch: Option<O>,
+    pub batch: Result<Option<O>>,
     /// Why each of the others was left out.
     pub skipped: Vec<Error>,
 }
 
-/// Reads the item at an index onto the end of a list.
-pub(super) type ReadInto<I> = Box<dyn Fn(usize, &mut Vec<I>) -> Result<()> + Send + Sync>;
-
-pub(super) struct BatchSource<I, B> {
-    pub read: ReadInto<I>,
-    pub batcher: B,
-    pub statistics: Arc<Recorder>,
-    /// Set if bad files are to be skipped.
-    pub skipped: Option<Arc<Skipped>>,
+/// Some of a batch's samples.
+pub(super) struct Part<I> {
+    items: Vec<I>,
+    indices: Vec<usize>,
+    skipped: Vec<Error>,
+    /// No sample after this was read.
+    failure: Option<Error>,
 }
 
-impl<I, B: TryBatcher<I>> Source<B::Batch> for BatchSource<I, B> {
-    fn load(&self, pass: &Pass, positions: Range<usize>) -> Result<Loaded<B::Batch>> {
-        let mut skipped = Vec::new();
-        loop {
-            // A JPEG that nothing has decoded yet shows its damage only in the batcher.
-            match (self.load_except(pass, positions.clone(), &mut skipped), &self.skipped) {
-                (Ok(batch), _) => return Ok(Loaded { batch, skipped }),
-                (Err(error), Some(record)) if is_new(&error, &skipped) => {
-                    skipped.push(record.record(error)?)
-                }
-                (Err(error), _) => return Err(error),
-            }
+impl<I> Part<I> {
+    fn with_capacity(len: usize) -> Self {
+        Self {
+            items: Vec::with_capacity(len),
+            indices: Vec::with_capacity(len),
+            skipped: Vec::new(),
+            failure: None,
         }
     }
 }
 
-fn is_new(error: &Error, skipped: &[Error]) -> bool {
-    error.samples().len() == 1 && skipped.iter().all(|known| known.samples() != error.samples())
+/// A data set and its batcher, with the type of the items hidden. The methods are those of [`Work`].
+pub(super) trait Source<O>: Send + Sync {
+    fn whole(&self, pass: &Pass, job: &Job, effort: &mut Effort) -> Loaded<O>;
+
+    fn part(&self, pass: &Pass, job: &Job, positions: Range<usize>, effort: &mut Effort) -> Erased;
+
+    fn finish(&self, pass: &Pass, job: &Job, parts: Vec<Erased>, effort: &mut Effort) -> Loaded<O>;
+}
+
+pub(super) struct BatchSource<I, B> {
+    pub items: Arc<dyn Items<I>>,
+    pub batcher: B,
+    pub skips_bad_files: bool,
+    pub calls_get_many: bool,
+    /// Lets a part go to another thread. `None` unless the items are `Send`.
+    pub pack: Option<fn(Part<I>) -> Erased>,
+}
+
+impl<I: 'static, B: TryBatcher<I>> Source<B::Batch> for BatchSource<I, B> {
+    fn whole(&self, pass: &Pass, job: &Job, effort: &mut Effort) -> Loaded<B::Batch> {
+        let part = self.read(pass, job, job.positions.clone(), effort);
+        self.make_batch(pass, job, part, effort)
+    }
+
+    fn part(&self, pass: &Pass, job: &Job, positions: Range<usize>, effort: &mut Effort) -> Erased {
+        self.pack.expect("only items that are Send are read in parts")(
+            self.read(pass, job, positions, effort),
+        )
+    }
+
+    fn finish(
+        &self,
+        pass: &Pass,
+        job: &Job,
+        parts: Vec<Erased>,
+        effort: &mut Effort,
+    ) -> Loaded<B::Batch> {
+        let mut all = Part::with_capacity(job.positions.len());
+        for part in parts {
+            let mut part = part.downcast::<Part<I>>().expect("this source packed the part");
+            all.items.append(&mut part.items);
+            all.indices.append(&mut part.indices);
+            all.skipped.append(&mut part.skipped);
+            all.failure = part.failure.take();
+            if all.failure.is_some() {
+                break;
+            }
+        }
+        self.make_batch(pass, job, all, effort)
+    }
 }
 
 impl<I, B: TryBatcher<I>> BatchSource<I, B> {
-    fn load_except(
+    fn read(
         &self,
         pass: &Pass,
+        job: &Job,
         positions: Range<usize>,
-        skipped: &mut Vec<Error>,
-    ) -> Result<Option<B::Batch>> {
-        let known = skipped.len();
-        let samples_key = pass.epoch.key(Stream::Sample);
-        let batch_key =
-            pass.epoch.key(Stream::Batch).with(pass.order.shared_position(positions.start));
-        let (start, first, mut timed) = (Instant::now(), positions.start, [Duration::ZERO; 2]);
-        let mut items = Vec::with_capacity(positions.len());
-        let mut indices = Vec::with_capacity(positions.len());
-        for position in positions {
-            if pass.abandoned.load(Ordering::Relaxed) {
-                return Ok(None);
+        effort: &mut Effort,
+    ) -> Part<I> {
+        if !self.calls_get_many || job.is_cancelled() {
+            return self.read_each(pass, job, positions, &[], effort);
+        }
+        let (part, times) = measure(Stage::Read, || self.read_many(pass, job, effort));
+        effort.times += times;
+        match part {
+            // Only `get` can tell which samples are the bad ones.
+            Err(error) if self.skips_bad_files && is_bad_file(&error) => {
+                self.read_each(pass, job, positions, &[], effort)
             }
-            let index = pass.order.get(position).expect("the order's length was checked");
-            check_indices(&[index], pass.epoch.dataset_len())
-                .map_err(|error| error.with_context("the sampler"))?;
-            if skipped[..known].iter().any(|error| error.samples() == [index]) {
-                continue;
-            }
-            let read = || {
-                Scope::of_sample(
-                    samples_key.with(pass.order.shared_position(position)),
-                    pass.epoch.identity(index),
-                    pass.epoch.number(),
-                )
-                .enter(|| (self.read)(index, &mut items))
-            };
-            let read = || catch_panic("the data set or a transform", read);
-            let outcome = if (position - first) % TIMED_EVERY == 0 {
-                let (outcome, times) = measure(Stage::Read, read);
-                let transforming = times[Stage::Decode] + times[Stage::Transform];
-                let whole = times[Stage::Read] + transforming;
-                timed = [timed[0] + whole, timed[1] + transforming];
-                outcome
-            } else {
-                read()
-            };
-            match outcome.map_err(|error| error.with_samples([index])) {
-                Ok(()) => indices.push(index),
+            Err(error) => Part { failure: Some(error), ..Part::with_capacity(0) },
+            Ok(part) => part,
+        }
+    }
+
+    /// Passes over the samples that `known_bad` names.
+    fn read_each(
+        &self,
+        pass: &Pass,
+        job: &Job,
+        positions: Range<usize>,
+        known_bad: &[Error],
+        effort: &mut Effort,
+    ) -> Part<I> {
+        let (start, mut times, scope) = (Instant::now(), Times::default(), pass.scopes());
+        let mut part = Part::with_capacity(positions.len());
+        for (count, position) in positions.take_while(|&position| job.needs(position)).enumerate() {
+            let sample = pass.index(position).and_then(|index| {
+                if known_bad.iter().any(|error| error.samples() == [index]) {
+                    return Ok(());
+                }
+                let slot = slot(pass, job, position);
+                let mut read =
+                    || self.read_one(index, scope(position, index), slot, &mut part, effort.seat);
+                if !effort.times_every_sample && count % TIMED_EVERY != 0 {
+                    return read();
+                }
+                let (sample, own) = measure(Stage::Read, read);
+                times += own;
+                sample
+            });
+            effort.bytes += seat::take_sample_bytes();
+            match sample {
+                Ok(()) => {}
+                Err(error) if self.skips_bad_files && is_bad_file(&error) => {
+                    part.skipped.push(error)
+                }
                 Err(error) => {
-                    skipped.push(self.skipped.as_ref().ok_or_else(|| error.clone())?.record(error)?)
+                    part.failure = Some(error);
+                    job.fail_at(position);
                 }
             }
         }
-        if items.is_empty() {
-            return Ok(None);
-        }
+        effort.times += times.scaled_to(start.elapsed());
+        part
+    }
 
-        let fetching = start.elapsed();
-        let make_batch = || in_scope(batch_key, || self.batcher.try_batch(items, &pass.device));
+    #[inline]
+    fn read_one(
+        &self,
+        index: usize,
+        scope: Scope,
+        slot: Slot,
+        part: &mut Part<I>,
+        seat: Option<&seat::Seat>,
+    ) -> Result<()> {
+        seat.inspect(|seat| seat.begin_sample(index));
+        let read = catch_panic(READER, || {
+            scope.enter(|| self.items.get_into(index, &mut part.items))?;
+            self.batcher.prepare(&mut part.items[part.indices.len()], slot)
+        });
+        seat.inspect(|seat| seat.end_sample());
+        if let Err(error) = read {
+            part.items.truncate(part.indices.len());
+            return Err(error.with_samples([index]));
+        }
+        part.indices.push(index);
+        Ok(())
+    }
+
+    fn read_many(&self, pass: &Pass, job: &Job, effort: &mut Effort) -> Result<Part<I>> {
+        let indices = job
+            .positions
+            .clone()
+            .map(|position| pass.index(position))
+            .collect::<Result<Vec<_>>>()?;
+        let (samples, scope) = (job.positions.clone().zip(indices.iter().copied()), pass.scopes());
+        let mut scopes = samples.map(|(position, index)| scope(position, index)).collect();
+        // The data set's own draws follow the batch, on another stream than the batcher's.
+        let key = pass.batch_key(job).with(u64::MAX);
+        effort.seat.inspect(|seat| seat.begin_sample(indices[0]));
+        let items = catch_panic(READER, || {
+            in_scope(key, || lending_scopes(&mut scopes, || self.items.get_many(&indices)))
+        });
+        effort.seat.inspect(|seat| seat.end_sample());
+        // An index that comes from deep in the data set may not be the loader's.
+        let items = items.map_err(|error| error.with_samples(indices.clone()))?;
+        effort.bytes += seat::take_sample_bytes() * items.len();
+        Ok(Part { items, indices, skipped: Vec::new(), failure: None })
+    }
+
+    fn make_batch(
+        &self,
+        pass: &Pass,
+        job: &Job,
+        part: Part<I>,
+        effort: &mut Effort,
+    ) -> Loaded<B::Batch> {
+        let Part { items, indices, mut skipped, failure } = part;
+        if failure.is_some() || items.is_empty() || job.is_cancelled() {
+            return Loaded { batch: failure.map_or(Ok(None), Err), skipped };
+        }
+        let batch =
+            || in_scope(pass.batch_key(job), || self.batcher.try_batch(items, &pass.device));
         let ((batch, indices), times) = measure(Stage::Batch, || {
-            with_context(indices, &Sheets::default(), || catch_panic("the batcher", make_batch))
+            with_context(indices, &job.sheets, || catch_panic("the batcher", batch))
         });
-        self.statistics.update(|statistics| {
-            let transforming =
-                fetching.mul_f64(timed[1].div_duration_f64(timed[0].max(Duration::from_nanos(1))));
-            statistics.reading += fetching.saturating_sub(transforming);
-            statistics.transforming += transforming;
-            statistics.batching += times[Stage::Batch];
-            statistics.uploading += times[Stage::Upload];
-        });
-        batch.map(Some).map_err(|error| {
-            if error.samples().is_empty() { error.with_samples(indices) } else { error }
-        })
+        effort.times += times;
+        match batch {
+            // A JPEG that nothing has decoded yet shows its damage only here. The batcher has used
+            // up the items, so the others are read again.
+            Err(error)
+                if self.skips_bad_files
+                    && is_bad_file(&error)
+                    && matches!(error.samples(), [index] if indices.contains(index)) =>
+            {
+                skipped.push(error);
+                let mut again = self.read_each(pass, job, job.positions.clone(), &skipped, effort);
+                again.skipped.extend(skipped);
+                self.make_batch(pass, job, again, effort)
+            }
+            Err(error) if error.samples().is_empty() => {
+                Loaded { batch: Err(error.with_samples(indices)), skipped }
+            }
+            batch => Loaded { batch: batch.map(Some), skipped },
+        }
+    }
+}
+
+#[inline]
+fn slot<'a>(pass: &'a Pass, job: &'a Job, position: usize) -> Slot<'a> {
+    let Job { sheets, positions, .. } = job;
+    Slot {
+        sheets,
+        position: position - positions.start,
+        batch_len: positions.len(),
+        device: &pass.device,
+    }
+}
+
+/// A source on one pass, for threads that know none of its types. A finished job is a [`Loaded`].
+pub(super) struct Assignment<O> {
+    pub source: Arc<dyn Source<O>>,
+    pub pass: Pass,
+}
+
+impl<O: Send + 'static> Work for Assignment<O> {
+    fn whole(&self, job: &Job, effort: &mut Effort) -> Erased {
+        Box::new(self.source.whole(&self.pass, job, effort))
+    }
+
+    fn part(&self, job: &Job, positions: Range<usize>, effort: &mut Effort) -> Erased {
+        self.source.part(&self.pass, job, positions, effort)
+    }
+
+    fn finish(&self, job: &Job, parts: Vec<Erased>, effort: &mut Effort) -> Erased {
+        Box::new(self.source.finish(&self.pass, job, parts, effort))
+    }
+
+    fn indices(&self, job: &Job) -> Vec<usize> {
+        job.positions.clone().filter_map(|position| self.pass.order.get(position)).collect()
     }
 }

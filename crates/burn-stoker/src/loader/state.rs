@@ -3,11 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::Loader;
-use super::batches::checked_order;
 use super::epochs::Place;
 use crate::Result;
 use crate::failure::argument;
-use crate::sampler::Epoch;
 
 const VERSION: u32 = 1;
 
@@ -101,7 +99,8 @@ impl<O: Send + 'static> Loader<O> {
         // The first epoch's order tells any two samplers apart, a user's included.
         let fingerprint = match shared.fingerprint.get() {
             Some(&known) => known,
-            None => checked_order(shared, &Epoch::new(shared.seed, 0, shared.dataset_len))
+            None => shared
+                .checked_order(&shared.epoch(0))
                 .map(|order| *shared.fingerprint.get_or_init(|| order.fingerprint()))?,
         };
         Ok(LoaderState {

@@ -2,10 +2,14 @@ use std::fmt;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use stoker_core::stopwatch::{self, Times};
+
+use crate::Setting;
+
 /// Where a loader's time has gone since it was built.
 ///
 /// If `waiting` is a large share of a training run, data is the bottleneck. The other times are
-/// summed over the workers.
+/// summed over the loader's threads. For small samples, their shares are estimated from every eighth.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LoaderStatistics {
@@ -13,15 +17,57 @@ pub struct LoaderStatistics {
     pub batches: u64,
     /// How long the consumer waited for them.
     pub waiting: Duration,
-    /// In the data set, outside its transforms. The split from `transforming` is estimated from
-    /// every eighth sample.
+    /// In the data set, outside its decoding and transforms. Slow reads overlap, so this can be
+    /// far longer than they held anything up.
     pub reading: Duration,
-    /// In transforms, which includes decoding a JPEG, since that waits for the crop.
+    /// Making pixels of files.
+    pub decoding: Duration,
+    /// In transforms.
     pub transforming: Duration,
     /// In the batcher, outside its uploads. Pads, crops, flips and scalings are done here.
     pub batching: Duration,
     /// Handing images to the device. An accelerator may go on with that afterwards.
     pub uploading: Duration,
+    /// `reading`, over the number of reads that were in flight for each worker.
+    reading_per_worker: Duration,
+}
+
+/// The stages of a sample's way to the device.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each is a field of LoaderStatistics")]
+pub enum Stage {
+    Reading,
+    Decoding,
+    Transforming,
+    Batching,
+    Uploading,
+}
+
+impl Stage {
+    /// As the field of [`LoaderStatistics`] is called.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reading => "reading",
+            Self::Decoding => "decoding",
+            Self::Transforming => "transforming",
+            Self::Batching => "batching",
+            Self::Uploading => "uploading",
+        }
+    }
+
+    /// What would help if this stage is the bottleneck, with each setting called what `name` calls
+    /// it, such as [`Setting::name`].
+    pub fn advice<'a>(self, name: impl Fn(Setting) -> &'a str) -> String {
+        let [cache, workers] = [Setting::Cache, Setting::NumWorkers].map(&name);
+        match self {
+            Self::Reading => format!("raise {}, or keep the images in memory with {cache}", name(Setting::ReadsInFlight)),
+            Self::Decoding => format!("keep the images in memory with {cache}, or with cores to spare, raise {workers}"),
+            Self::Transforming => format!("crop before costly steps, or with cores to spare, raise {workers}"),
+            Self::Batching => format!("with cores to spare, raise {workers}"),
+            Self::Uploading => "end the pipeline with ToTensor and Normalize on u8, so that an accelerator is sent bytes".into(),
+        }
+    }
 }
 
 impl LoaderStatistics {
@@ -32,21 +78,50 @@ impl LoaderStatistics {
             batches: self.batches.saturating_sub(earlier.batches),
             waiting: self.waiting.saturating_sub(earlier.waiting),
             reading: self.reading.saturating_sub(earlier.reading),
+            decoding: self.decoding.saturating_sub(earlier.decoding),
             transforming: self.transforming.saturating_sub(earlier.transforming),
             batching: self.batching.saturating_sub(earlier.batching),
             uploading: self.uploading.saturating_sub(earlier.uploading),
+            reading_per_worker: self.reading_per_worker.saturating_sub(earlier.reading_per_worker),
         }
+    }
+
+    /// Each stage's time, in the order of a sample's way.
+    pub fn stages(&self) -> impl ExactSizeIterator<Item = (Stage, Duration)> + use<> {
+        [
+            (Stage::Reading, self.reading),
+            (Stage::Decoding, self.decoding),
+            (Stage::Transforming, self.transforming),
+            (Stage::Batching, self.batching),
+            (Stage::Uploading, self.uploading),
+        ]
+        .into_iter()
+    }
+
+    /// The stage that limits the loader's speed most. `None` until it has done anything.
+    pub fn bottleneck(&self) -> Option<Stage> {
+        let limiting = Self { reading: self.reading_per_worker, ..*self }.stages();
+        limiting
+            .filter(|(_, time)| !time.is_zero())
+            .max_by_key(|&(_, time)| time)
+            .map(|(stage, _)| stage)
     }
 }
 
 impl fmt::Display for LoaderStatistics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { batches, waiting, reading, transforming, batching, uploading } = self;
+        let stages: Vec<_> =
+            self.stages().map(|(stage, time)| format!("{time:.2?} {}", stage.name())).collect();
         write!(
             f,
-            "waited {waiting:.2?} for {batches} batches; spent {reading:.2?} reading, \
-             {transforming:.2?} transforming, {batching:.2?} batching and {uploading:.2?} uploading"
-        )
+            "waited {:.2?} for {} batches; spent {}",
+            self.waiting,
+            self.batches,
+            stages.join(", ")
+        )?;
+        self.bottleneck().map_or(Ok(()), |stage| {
+            write!(f, "; the bottleneck is {}: {}", stage.name(), stage.advice(Setting::name))
+        })
     }
 }
 
@@ -56,5 +131,17 @@ pub(super) struct Recorder(Mutex<LoaderStatistics>);
 impl Recorder {
     pub fn update<R>(&self, change: impl FnOnce(&mut LoaderStatistics) -> R) -> R {
         change(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub fn add_work(&self, times: &Times, reads_per_worker: usize) {
+        use stopwatch::Stage::*;
+        self.update(|statistics| {
+            statistics.reading += times[Read];
+            statistics.reading_per_worker += times[Read].div_f64(reads_per_worker as f64);
+            statistics.decoding += times[Decode];
+            statistics.transforming += times[Transform];
+            statistics.batching += times[Batch];
+            statistics.uploading += times[Upload];
+        });
     }
 }
