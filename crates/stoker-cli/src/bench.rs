@@ -1,7 +1,8 @@
 use std::num::NonZeroUsize;
+use std::time::{Duration, Instant};
 
-use burn_stoker::inspect::Throughput;
-use burn_stoker::loader::LoaderBuilder;
+use burn_stoker::inspect::{AnyTarget, Throughput};
+use burn_stoker::loader::{LoaderBuilder, Stage};
 use burn_stoker::prelude::*;
 use burn_stoker::{Result, device_by_name};
 use bytesize::ByteSize;
@@ -10,6 +11,7 @@ use indicatif::HumanCount;
 use serde_json::json;
 
 use crate::arguments::{Data, device_names};
+use crate::flags;
 use crate::recipes::Pipeline;
 use crate::terminal::{Report, progress};
 
@@ -24,9 +26,12 @@ pub struct Bench {
     /// The number of images in a batch
     #[arg(long, value_name = "N", default_value = "64")]
     batch_size: NonZeroUsize,
-    /// The number of threads [default: one for each core, up to 8]
+    /// The number of threads that decode, transform and batch [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(0..=1024))]
     workers: Option<u16>,
+    /// The number of reads that may be under way [default: as many as slow reads call for]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(0..=1024))]
+    reads_in_flight: Option<u16>,
     /// The device that the batches go to
     #[arg(long, value_name = "D", default_value = "flex", value_parser = device_names())]
     device: String,
@@ -46,7 +51,21 @@ pub struct Bench {
 impl Bench {
     pub fn run(self) -> Result<Report> {
         let device = device_by_name(&self.device)?;
-        let (pipeline, dataset) = (self.pipeline.load()?, self.data.open()?);
+        let pipeline = self.pipeline.load()?;
+        let start = Instant::now();
+        let loader = self.builder(pipeline)?.device(&device).build()?;
+        let (opening, bar) =
+            (start.elapsed(), progress(Throughput::EPOCHS * loader.len(), "batches"));
+        let measured = Measured {
+            throughput: Throughput::measure(&loader, || bar.inc(1))?,
+            opening,
+            count: loader.num_items(),
+        };
+        Ok(if self.json { measured.as_json() } else { measured.as_text(&self.device) })
+    }
+
+    fn builder(&self, pipeline: Compose) -> Result<LoaderBuilder<Sample<AnyTarget>>> {
+        let dataset = self.data.open()?;
         let builder = match self.cache {
             Some(size) => Loader::builder(
                 dataset.cached(size.0.try_into().unwrap_or(usize::MAX)).transform(pipeline),
@@ -55,52 +74,88 @@ impl Bench {
         };
         let builder =
             self.workers.map(usize::from).into_iter().fold(builder, LoaderBuilder::num_workers);
+        let builder = self
+            .reads_in_flight
+            .map(usize::from)
+            .into_iter()
+            .fold(builder, LoaderBuilder::reads_in_flight);
         let multiple = self.pad_to_multiple.map(usize::from);
-        let builder = builder
-            .batcher(multiple.into_iter().fold(ImageBatcher::new(), ImageBatcher::pad_to_multiple));
-        let loader =
-            builder.batch_size(self.batch_size.get()).shuffle(true).device(&device).build()?;
-        let bar = progress(Throughput::EPOCHS * loader.len(), "batches");
-        let Throughput { images_per_second, epochs, statistics, .. } =
-            Throughput::measure(&loader, || bar.inc(1))?;
+        let batcher = multiple.into_iter().fold(ImageBatcher::new(), ImageBatcher::pad_to_multiple);
+        Ok(builder.batcher(batcher).batch_size(self.batch_size.get()).shuffle(true))
+    }
+}
 
-        let images = (epochs.len() * loader.num_items()) as f64;
-        let stages = [
-            ("reading", statistics.reading, "files and arrays"),
-            ("transforming", statistics.transforming, "decoding JPEG, resizing, colour"),
-            ("batching", statistics.batching, "pads, crops, flips and scaling, in one pass"),
-            ("uploading", statistics.uploading, "to the device"),
-        ]
-        .map(|(name, time, meaning)| (name, 1e6 * time.as_secs_f64() / images, meaning));
-        if self.json {
-            let times: serde_json::Map<_, _> =
-                stages.into_iter().map(|(name, time, _)| (name.into(), time.into())).collect();
-            return Ok(Report::json(&json!({
-                "images_per_second": images_per_second,
-                "epochs": epochs,
-                "count": loader.num_items(),
-                "microseconds_per_image": times,
-            })));
-        }
-        let (whole, total) = (
-            |rate: &f64| HumanCount(rate.round() as u64).to_string(),
-            stages.iter().map(|stage| stage.1).sum::<f64>(),
-        );
+struct Measured {
+    throughput: Throughput,
+    /// Opening the data, and building the loader.
+    opening: Duration,
+    /// The images in an epoch.
+    count: usize,
+}
+
+impl Measured {
+    fn microseconds_per_image(&self) -> impl Iterator<Item = (Stage, f64)> {
+        let images = (self.throughput.epochs.len() * self.count) as f64;
+        self.throughput
+            .statistics
+            .stages()
+            .map(move |(stage, time)| (stage, 1e6 * time.as_secs_f64() / images))
+    }
+
+    fn seconds_to_first_batch(&self) -> f64 {
+        (self.opening + self.throughput.first_batch).as_secs_f64()
+    }
+
+    fn first_epoch_rate(&self) -> f64 {
+        self.count as f64 / (self.opening + self.throughput.first_epoch).as_secs_f64()
+    }
+
+    fn as_json(&self) -> Report {
+        let times =
+            self.microseconds_per_image().map(|(stage, time)| (stage.name().into(), time.into()));
+        let bottleneck = self.throughput.statistics.bottleneck();
+        Report::json(&json!({
+            "images_per_second": self.throughput.images_per_second,
+            "epochs": self.throughput.epochs,
+            "first_epoch_images_per_second": self.first_epoch_rate(),
+            "seconds_to_first_batch": self.seconds_to_first_batch(),
+            "count": self.count,
+            "microseconds_per_image": serde_json::Map::from_iter(times),
+            "bottleneck": bottleneck.map(Stage::name),
+            "advice": bottleneck.map(|stage| stage.advice(flags::name)),
+        }))
+    }
+
+    fn as_text(&self, device: &str) -> Report {
+        let Throughput { images_per_second, epochs, statistics, .. } = &self.throughput;
+        let whole = |rate: &f64| HumanCount(rate.round() as u64).to_string();
         let mut report = Report::default();
+        let epochs = Vec::from_iter(epochs.iter().map(whole)).join("; ");
+        report
+            .line(format!("{} images/s on {device} (epochs: {epochs})", whole(images_per_second)));
         report.line(format!(
-            "{} images/s on {} (epochs: {})",
-            whole(&images_per_second),
-            self.device,
-            Vec::from_iter(epochs.iter().map(whole)).join("; ")
+            "from a cold start: the first batch after {:.2} s, and {} images/s in the first epoch",
+            self.seconds_to_first_batch(),
+            whole(&self.first_epoch_rate())
         ));
         report.line("");
-        report.line("the workers' time for each image:");
-        for (name, time, meaning) in stages {
+        report.line("the threads' time for each image:");
+        let total: f64 = self.microseconds_per_image().map(|(_, time)| time).sum();
+        for (stage, time) in self.microseconds_per_image() {
             report.line(format!(
-                "  {name:<12} {time:>9.2} µs {:>4.0}%  {meaning}",
+                "  {:<12} {time:>9.2} µs {:>4.0}%",
+                stage.name(),
                 100.0 * time / total
             ));
         }
-        Ok(report)
+        if let Some(stage) = statistics.bottleneck() {
+            report.line("");
+            report.line(format!(
+                "the bottleneck is {}: {}",
+                stage.name(),
+                stage.advice(flags::name)
+            ));
+        }
+        report
     }
 }
