@@ -24,7 +24,11 @@ from PIL import Image
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "performance.md"
 OURS = "burn-stoker"
-LARGE_PHOTOS = 64
+LARGE_PHOTOS: dict[str, tuple[int, str, dict[str, int]]] = {
+    "large": (64, "0.JPEG", {"quality": 92}),
+    "large-progressive": (4, "0.JPEG", {"quality": 92, "progressive": True}),
+    "large-png": (4, "0.png", {"compress_level": 1}),
+}
 PEERS = {
     "torchvision": "torchvision, on tensors",
     "pillow": "torchvision, on Pillow",
@@ -54,13 +58,14 @@ def make_large_photos(data: Path) -> None:
     """Enlarge photos to 12 megapixels, with grain, so that they weigh what a camera's files do."""
     rng = np.random.default_rng(0)
     grain = rng.normal(0, 3.5, (3000, 4000, 1)).astype(np.int16)
-    for folder in sorted((data / "photos").iterdir())[:LARGE_PHOTOS]:
-        path = data / "large" / folder.name / "0.JPEG"
-        if not path.exists():
-            photo = Image.open(min(folder.iterdir())).convert("RGB").resize((4000, 3000))
-            pixels = (np.asarray(photo) + grain).clip(0, 255).astype(np.uint8)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            Image.fromarray(pixels).save(path, quality=92)
+    for name, (count, file_name, options) in LARGE_PHOTOS.items():
+        for folder in sorted((data / "photos").iterdir())[:count]:
+            path = data / name / folder.name / file_name
+            if not path.exists():
+                photo = Image.open(min(folder.iterdir())).convert("RGB").resize((4000, 3000))
+                pixels = (np.asarray(photo) + grain).clip(0, 255).astype(np.uint8)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                Image.fromarray(pixels).save(path, None, **options)
 
 
 def megabytes(pid: int) -> float:
