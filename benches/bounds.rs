@@ -9,6 +9,7 @@ use burn_stoker::prelude::*;
 use clap::{Parser, ValueEnum};
 use stoker_benches::*;
 
+const ROUNDS: usize = 7;
 const DELAY: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -118,20 +119,21 @@ fn many_workers() -> Outcome {
 /// Each turn has a new loader, so that none reads ahead in the other's time.
 fn slow_photos() -> Outcome {
     let photos = ImageFolder::open(data_folder().join("photos"))?;
-    let three_epochs = |delay| {
-        let data = Repeated { inner: photos.clone(), len: photos.len(), delay }
-            .transform_first(photos_pipeline());
-        let builder = Loader::builder(data).batch_size(PHOTOS_BATCH).shuffle(true);
-        let loader = builder.device(&Device::flex()).build().expect("the settings are valid");
-        (0..3).map(|_| run_epoch(&loader)).sum()
+    let turn = |delay| {
+        let slow = Repeated { inner: photos.clone(), len: photos.len(), delay };
+        let builder = Loader::builder(slow.transform_first(photos_pipeline())).shuffle(true);
+        let loader = builder.batch_size(PHOTOS_BATCH).device(&Device::flex()).build();
+        let loader = loader.expect("the settings are valid");
+        [1, 2].map(|epochs| rate(&|| (0..epochs).map(|_| run_epoch(&loader)).sum()))
     };
-    alternate(
-        &[
-            ("20 ms a read", &|| three_epochs(DELAY)),
-            ("the page cache", &|| three_epochs(Duration::ZERO)),
-        ],
-        5,
-    );
+    let rounds: Vec<_> = (0..ROUNDS).map(|_| [turn(DELAY), turn(Duration::ZERO)]).collect();
+    for (at, name) in ["the first epoch", "the next two"].into_iter().enumerate() {
+        let [_, slow, _] = spread(rounds.iter().map(|[slow, _]| slow[at]));
+        let [low, median, high] = spread(rounds.iter().map(|[slow, fast]| slow[at] / fast[at]));
+        println!(
+            "{name}: {slow:.0} images/s, {median:.2}x ({low:.2}-{high:.2}) of the page cache's"
+        );
+    }
     Ok(())
 }
 

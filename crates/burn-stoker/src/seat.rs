@@ -247,6 +247,13 @@ pub(crate) fn on_core<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// Like [`on_core`], for a sample's last step. One that has had a core before does not queue again,
+/// since its pixels would leave the cache meanwhile.
+#[inline]
+pub(crate) fn finishing<R>(work: impl FnOnce() -> R) -> R {
+    if NEEDS_CORE.get() && TIME_ON_CORE.get().is_zero() { on_core(work) } else { work() }
+}
+
 fn with_seat(work: impl FnOnce(&Seat)) {
     SEATED.with_borrow(|seated| seated.as_ref().map(|(seat, _)| work(seat)));
 }

@@ -31,7 +31,7 @@ impl Stacker {
         form: impl Fn(&Image) -> Option<Form>,
     ) -> Result<()> {
         seat::note_images(views);
-        for (view, image) in views.iter_mut().enumerate() {
+        let prepare_one = |(view, image): (usize, &mut Image)| {
             image.load()?;
             if image.height() * image.width() * image.channels() >= MIN_VALUES_AHEAD
                 && image.depth() == Depth::F32
@@ -39,8 +39,9 @@ impl Stacker {
             {
                 slot.render(view, image, form, &self.0)?;
             }
-        }
-        Ok(())
+            Ok(())
+        };
+        seat::finishing(|| views.iter_mut().enumerate().try_for_each(prepare_one))
     }
 
     /// The canvas of one view's `images`, which must be [alike](check_alike). For bytes, they must

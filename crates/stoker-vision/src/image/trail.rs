@@ -54,7 +54,6 @@ struct Mark {
 }
 
 /// Where an image lies now, and where it lay before the steps that may have left its target behind.
-#[derive(Clone)]
 pub(crate) struct Trail {
     pub placement: Placement,
     marks: SmallVec<[Mark; 1]>,
@@ -62,6 +61,15 @@ pub(crate) struct Trail {
     pub is_continued: bool,
     /// Whether the target was just made anew, ahead of a matching change to the image.
     has_new_target: bool,
+}
+
+impl Clone for Trail {
+    /// Every step of a pipeline clones it, and `SmallVec` is slow to find that it is empty.
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        let marks = if self.marks.is_empty() { SmallVec::new() } else { self.marks.clone() };
+        Self { marks, ..*self }
+    }
 }
 
 impl Trail {

@@ -1,7 +1,7 @@
 //! The threads: how they start, what each does, and how they end.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -9,6 +9,7 @@ use stoker_core::stopwatch::Stage;
 
 use super::board::{Duty, Role, Ticket};
 use super::clock::ThreadClock;
+use super::monitor::{Locked, Signal};
 use super::pace::Measurement;
 use super::watch::Watch;
 use super::{Shared, State};
@@ -77,11 +78,11 @@ impl Shared {
     }
 
     /// Wakes or starts a thread if there is a task for one. That thread does the same in turn.
-    pub(super) fn rouse(self: &Arc<Self>, state: &mut State) {
+    pub(super) fn rouse(self: &Arc<Self>, state: &mut Locked<State>) {
         let has_samples = state.board.has_samples_to_read(&self.limits);
         if has_samples && self.has_room_for_reader(state, 0) {
             if state.crew.idle[Role::Reader as usize] > 0 {
-                self.tasks[Role::Reader as usize].notify_one();
+                state.signal(Signal::TaskForReader);
             } else if !state.crew.is_full {
                 state.crew.is_full = self.hire(state, Role::Reader).is_err();
             }
@@ -89,7 +90,7 @@ impl Shared {
         let has_task =
             !state.board.finishable.is_empty() || (has_samples && self.do_workers_read(state));
         if has_task && state.crew.idle[Role::Worker as usize] > 0 {
-            self.tasks[Role::Worker as usize].notify_one();
+            state.signal(Signal::TaskForWorker);
         }
     }
 
@@ -105,15 +106,19 @@ impl Shared {
     }
 
     fn serve(self: &Arc<Self>, number: usize, role: Role, seat: &Arc<Seat>) {
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         state.crew.idle[role as usize] -= 1;
         while !seat.is_vacated() {
             let Some(task) = self.take_task(&mut state, role) else {
                 state.crew.idle[role as usize] += 1;
                 // The pace may have changed, and with it who is to read.
                 self.rouse(&mut state);
-                state =
-                    self.tasks[role as usize].wait(state).unwrap_or_else(PoisonError::into_inner);
+                let signal = if role == Role::Worker {
+                    Signal::TaskForWorker
+                } else {
+                    Signal::TaskForReader
+                };
+                state = state.wait(signal, None);
                 state.crew.idle[role as usize] -= 1;
                 continue;
             };
@@ -127,7 +132,7 @@ impl Shared {
         if let Some(member) = &mut state.crew.members[number] {
             member.has_ended = true;
         }
-        self.changes.notify_all();
+        state.signal(Signal::Change);
     }
 
     fn take_task(&self, state: &mut State, role: Role) -> Option<Task> {
@@ -151,9 +156,9 @@ impl Shared {
     }
 
     /// Users' code runs, and their values are dropped, only while the board is unlocked.
-    fn carry_out(&self, task: Task, seat: &Arc<Seat>) -> MutexGuard<'_, State> {
+    fn carry_out(&self, task: Task, seat: &Arc<Seat>) -> Locked<'_, State> {
         let (done, ticket) = (self.perform(&task, seat), task.ticket);
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         if let Some(measurement) = done.measurement.filter(|_| !seat.is_vacated()) {
             state.board.pace.add(measurement);
         }
@@ -162,12 +167,12 @@ impl Shared {
             return state;
         }
         if ticket.job.is_cancelled() && state.board.is_awaited(&ticket) {
-            self.changes.notify_all();
+            state.signal(Signal::Change);
         }
         let Some(unwanted) = Arc::into_inner(ticket) else { return state };
         drop(state);
         let _ = catch_unwind(AssertUnwindSafe(|| drop(unwanted)));
-        self.lock()
+        self.state.lock()
     }
 
     fn perform(&self, task: &Task, seat: &Arc<Seat>) -> Done {

@@ -6,11 +6,12 @@
 mod board;
 mod clock;
 mod crew;
+mod monitor;
 mod pace;
 mod watch;
 
 use std::ops::Range;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use stoker_core::warn;
@@ -18,6 +19,7 @@ use stoker_vision::internal::release_memory;
 
 use self::board::{Board, Role};
 use self::crew::{Crew, Member};
+use self::monitor::{Monitor, Signal};
 use super::job::{Erased, Work};
 use super::statistics::Recorder;
 use crate::Result;
@@ -48,11 +50,7 @@ pub(super) struct Pool(Arc<Shared>);
 
 struct Shared {
     limits: Limits,
-    state: Mutex<State>,
-    /// Idle threads wait on the one for their role.
-    tasks: [Condvar; 2],
-    /// Signals a finished batch, or an ended thread.
-    changes: Condvar,
+    state: Monitor<State>,
     table: Arc<Table>,
     statistics: Arc<Recorder>,
 }
@@ -63,27 +61,12 @@ struct State {
     crew: Crew,
 }
 
-impl Shared {
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn await_change<'a>(
-        &self,
-        state: MutexGuard<'a, State>,
-        longest: Duration,
-    ) -> MutexGuard<'a, State> {
-        self.changes.wait_timeout(state, longest).unwrap_or_else(PoisonError::into_inner).0
-    }
-}
-
 impl Pool {
     pub fn start(limits: Limits, statistics: Arc<Recorder>) -> Result<Self> {
         let table = Table::new(limits.workers, limits.read_bytes);
-        let (state, tasks, changes) = Default::default();
-        let pool = Self(Arc::new(Shared { limits, state, tasks, changes, table, statistics }));
+        let pool = Self(Arc::new(Shared { limits, state: Monitor::default(), table, statistics }));
         (0..pool.0.limits.workers)
-            .try_for_each(|_| pool.0.hire(&mut pool.0.lock(), Role::Worker))?;
+            .try_for_each(|_| pool.0.hire(&mut pool.0.state.lock(), Role::Worker))?;
         Ok(pool)
     }
 
@@ -94,7 +77,7 @@ impl Pool {
         positions: Range<usize>,
         follows: Option<&Feed>,
     ) -> Feed {
-        let mut state = self.0.lock();
+        let mut state = self.0.state.lock();
         let id = state.board.add_feed(work, positions, follows.map(|feed| feed.id));
         self.0.rouse(&mut state);
         Feed { shared: self.0.clone(), id }
@@ -102,23 +85,23 @@ impl Pool {
 
     /// Whether reads are slow, and the window reaches past the last `batches` of an epoch.
     pub fn would_read_past(&self, batches: usize) -> bool {
-        let (state, limits) = (self.0.lock(), &self.0.limits);
+        let (state, limits) = (self.0.state.lock(), &self.0.limits);
         state.board.pace.readers(limits) > 0 && batches <= state.board.pace.window(limits)
     }
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        let (start, mut state) = (Instant::now(), self.0.lock());
+        let (start, mut state) = (Instant::now(), self.0.state.lock());
         state.crew.members.iter().flatten().for_each(|member| member.seat.vacate());
-        self.0.tasks.iter().for_each(Condvar::notify_all);
+        self.0.state.wake_all();
         let is_worth_waiting = |member: &Member| {
             let is_in_sample = member.seat.progress().is_some();
             let is_stuck = is_in_sample && member.watch.is_reported;
             !member.has_ended && !is_stuck && start.elapsed() < PATIENCE[usize::from(!is_in_sample)]
         };
         while state.crew.members.iter().flatten().any(is_worth_waiting) {
-            state = self.0.await_change(state, PATIENCE[0] / 10);
+            state = state.wait(Signal::Change, Some(PATIENCE[0] / 10));
         }
         let members = std::mem::take(&mut state.crew.members);
         // A thread that ends later still looks for its entry.
@@ -151,7 +134,7 @@ impl Feed {
     /// Waits for the next batch, of which there must be one.
     pub fn next(&self) -> Result<Erased> {
         let (shared, period) = (&self.shared, self.shared.patrol_period());
-        let (mut state, mut patrolled) = (shared.lock(), Instant::now());
+        let (mut state, mut patrolled) = (shared.state.lock(), Instant::now());
         loop {
             let feed = state.board.feed(self.id);
             let settled = feed.pop_settled();
@@ -161,12 +144,12 @@ impl Feed {
                 drop(state);
                 return ticket.take_outcome().expect("the ticket is settled");
             }
-            state = shared.await_change(state, period);
+            state = state.wait(Signal::Change, Some(period));
             if patrolled.elapsed() >= period {
                 let warnings = shared.patrol(&mut state);
                 drop(state);
                 warnings.into_iter().for_each(warn);
-                (state, patrolled) = (shared.lock(), Instant::now());
+                (state, patrolled) = (shared.state.lock(), Instant::now());
             }
         }
     }
@@ -174,7 +157,7 @@ impl Feed {
 
 impl Drop for Feed {
     fn drop(&mut self) {
-        let mut state = self.shared.lock();
+        let mut state = self.shared.state.lock();
         let feed = state.board.remove_feed(self.id).inspect(board::Feed::cancel);
         self.shared.rouse(&mut state);
         drop((state, feed));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::board::Role;
+use super::monitor::{Locked, Signal};
 use super::{Shared, State};
 use crate::seat::Seat;
 use crate::{Error, ErrorKind};
@@ -44,7 +45,7 @@ impl Shared {
     }
 
     /// Gives up on the threads that are past the time-out, and gives the warnings that are due.
-    pub(super) fn patrol(self: &Arc<Self>, state: &mut State) -> Vec<Error> {
+    pub(super) fn patrol(self: &Arc<Self>, state: &mut Locked<State>) -> Vec<Error> {
         let mut warnings = Vec::new();
         for number in 0..state.crew.members.len() {
             let Some(member) = &mut state.crew.members[number] else { continue };
@@ -68,7 +69,12 @@ impl Shared {
 
     /// Fails the thread's batch. The thread cannot be stopped, so it is left to end by itself, and
     /// another takes its place. Gives the error if that cannot be started.
-    fn give_up(self: &Arc<Self>, state: &mut State, number: usize, error: Error) -> Option<Error> {
+    fn give_up(
+        self: &Arc<Self>,
+        state: &mut Locked<State>,
+        number: usize,
+        error: Error,
+    ) -> Option<Error> {
         let member = state.crew.members[number].take()?;
         member.seat.vacate();
         if let Some(ticket) = member.ticket.and_then(|ticket| ticket.upgrade()) {
@@ -77,7 +83,7 @@ impl Shared {
         state.crew.readers -= usize::from(member.role == Role::Reader);
         let failure = (member.role == Role::Worker).then(|| self.hire(state, Role::Worker).err());
         self.rouse(state);
-        self.changes.notify_all();
+        state.signal(Signal::Change);
         failure.flatten()
     }
 }
