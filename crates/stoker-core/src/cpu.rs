@@ -63,7 +63,7 @@ pub fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
 
 /// Asks for the cache line at `values[index]`, if there is one, ahead of its use.
 #[inline(always)]
-pub fn prefetch(values: &[u8], index: usize) {
+pub fn prefetch<T>(values: &[T], index: usize) {
     #[cfg(target_arch = "x86_64")]
     if let Some(value) = values.get(index) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};

@@ -32,10 +32,8 @@ impl BufferPool {
         let (writer, mut idle) =
             (thread::current().id(), self.0.lock().unwrap_or_else(PoisonError::into_inner));
         // A buffer that this thread wrote last may still be in its core's cache.
-        let position = idle
-            .iter()
-            .rposition(|(last_writer, _)| *last_writer == writer)
-            .or(idle.len().checked_sub(1));
+        let rank = |&at: &usize| (idle[at].1.len() >= needed, idle[at].0 == writer);
+        let position = (0..idle.len()).max_by_key(rank);
         let reused = position.map(|position| idle.remove(position).1);
         drop(idle);
         let memory =

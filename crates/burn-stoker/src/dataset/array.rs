@@ -95,6 +95,7 @@ impl<T: Clone + Send + Sync> Dataset<Sample<T>> for ArrayDataset<T> {
     #[inline]
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
         assert_in_range(index, self.targets.len());
+        super::upcoming::prefetch_next(&self.targets);
         let image = match &self.images {
             Images::Stack(stack) => stack.get(index).expect("there is an image for each target"),
             Images::Converted { read, .. } => {

@@ -15,6 +15,7 @@ mod split;
 mod statistics;
 mod subset;
 mod transformed;
+pub(crate) mod upcoming;
 
 pub use array::ArrayDataset;
 pub use builtin::{

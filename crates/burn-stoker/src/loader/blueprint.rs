@@ -116,8 +116,8 @@ impl Settings {
 
     /// `None` if the consumer is to do all the work.
     fn limits(&self, are_items_send: bool, num_samples: usize) -> Result<Option<Limits>> {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-        let workers = self.num_workers.unwrap_or_else(cores);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        let workers = self.num_workers.unwrap_or(cores);
         if workers == 0 && self.prefetch.unwrap_or(0) == 0 {
             let refusal = |_| {
                 Err(argument(
@@ -128,6 +128,9 @@ impl Settings {
         }
         Ok(Some(Limits {
             workers: workers.max(1),
+            // Without them a core idles while the next reader wakes, for 5% of the time. Fewer
+            // workers than cores are a wish to leave the others alone.
+            spare_cores: if workers >= cores { cores.div_ceil(2) } else { 0 },
             batch_size: self.batch_size.min(num_samples).max(1),
             can_split: are_items_send && !self.get_many,
             readers: if workers == 0 || !are_items_send { Some(0) } else { self.reads_in_flight },

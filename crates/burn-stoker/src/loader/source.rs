@@ -12,6 +12,7 @@ use stoker_vision::internal::{Scope, in_scope, lending_scopes};
 use super::job::{Effort, Erased, Job, Work};
 use super::skipped::is_bad_file;
 use crate::batch::{Slot, TryBatcher, with_context};
+use crate::dataset::upcoming::announce_next;
 use crate::failure::catch_panic;
 use crate::sampler::{Epoch, Order, Stream, check_indices};
 use crate::{Error, Result, seat};
@@ -190,6 +191,7 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
         let (start, mut times, scope) = (Instant::now(), Times::default(), pass.scopes());
         let mut part = Part::with_capacity(positions.len());
         for (count, position) in positions.take_while(|&position| job.needs(position)).enumerate() {
+            pass.order.get(position + 1).into_iter().for_each(announce_next);
             let sample = pass.index(position).and_then(|index| {
                 if known_bad.iter().any(|error| error.samples() == [index]) {
                     return Ok(());

@@ -22,6 +22,15 @@ fn the_rate_is_the_median_of_three_epochs() {
             (3, Some(epochs[1]), Some(5))
         );
         assert!(found["microseconds_per_image"]["batching"].as_f64() > Some(0.0));
+        let stages = found["microseconds_per_image"].as_object().unwrap();
+        assert!(
+            stages.contains_key("decoding")
+                && stages.contains_key(found["bottleneck"].as_str().unwrap())
+        );
+        // Both count from one moment, and the first batch comes before its epoch's end.
+        let [rate, first] = ["first_epoch_images_per_second", "seconds_to_first_batch"]
+            .map(|key| found[key].as_f64().unwrap());
+        assert!(0.0 < first && first <= 5.0 / rate, "{found}");
     }
     scene.run(&format!("bench p.toml {}", coco(&scene))).done().prints(&[
         "images/s on flex",

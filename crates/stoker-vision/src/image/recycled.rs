@@ -11,20 +11,27 @@ use super::State;
 const MAX_SPARE: usize = 4096;
 
 thread_local! {
-    static SPARE: RefCell<Vec<Box<Option<State>>>> = const { RefCell::new(Vec::new()) };
+    static SPARE: RefCell<Vec<Box<Place>>> = const { RefCell::new(Vec::new()) };
+}
+
+struct Place {
+    state: Option<State>,
+    /// The address of the list that it belongs in. Any other thread would only hoard it.
+    home: usize,
 }
 
 /// An image moves some twenty times between its data set and its batch. Behind a pointer, its few
 /// hundred bytes stay where they are. Both options are `Some` until it is dropped.
-pub(crate) struct Recycled(Option<Box<Option<State>>>);
+pub(crate) struct Recycled(Option<Box<Place>>);
 
 impl Recycled {
     /// The state is made once its place is known, which spares a copy.
     #[inline(always)]
     pub fn new(state: impl FnOnce() -> State) -> Self {
-        let spare = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten();
-        let mut place = spare.unwrap_or_default();
-        place.get_or_insert_with(state);
+        let take = |spare: &RefCell<Vec<_>>| (spare.borrow_mut().pop(), spare.as_ptr().addr());
+        let (spare, home) = SPARE.try_with(take).unwrap_or_default();
+        let mut place = spare.unwrap_or_else(|| Box::new(Place { state: None, home }));
+        place.state.get_or_insert_with(state);
         Self(Some(place))
     }
 }
@@ -34,14 +41,17 @@ impl Deref for Recycled {
 
     #[inline(always)]
     fn deref(&self) -> &State {
-        self.0.as_deref().and_then(Option::as_ref).expect("it is full until dropped")
+        self.0.as_deref().and_then(|place| place.state.as_ref()).expect("it is full until dropped")
     }
 }
 
 impl DerefMut for Recycled {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut State {
-        self.0.as_deref_mut().and_then(Option::as_mut).expect("it is full until dropped")
+        self.0
+            .as_deref_mut()
+            .and_then(|place| place.state.as_mut())
+            .expect("it is full until dropped")
     }
 }
 
@@ -54,11 +64,11 @@ impl Clone for Recycled {
 impl Drop for Recycled {
     fn drop(&mut self) {
         let Some(mut place) = self.0.take() else { return };
-        *place = None;
+        place.state = None;
         // When the thread is ending the list may be gone, and the box is simply freed.
         let _ = SPARE.try_with(|spare| {
-            let mut spare = spare.borrow_mut();
-            if spare.len() < MAX_SPARE {
+            let (is_home, mut spare) = (spare.as_ptr().addr() == place.home, spare.borrow_mut());
+            if is_home && spare.len() < MAX_SPARE {
                 spare.push(place);
             }
         });

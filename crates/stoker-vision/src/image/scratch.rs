@@ -46,12 +46,12 @@ impl Pool {
     /// Runs `work` on the pool for blocks of `words`, with a number for this thread. `None` if the
     /// thread is ending.
     fn with<R>(words: usize, work: impl FnOnce(&mut Self, usize) -> R) -> Option<R> {
-        let in_pool = |own: &RefCell<Self>| match words {
-            ..MIN_SHARED_WORDS => work(&mut own.borrow_mut(), 0),
-            _ => work(
-                &mut SHARED.lock().unwrap_or_else(PoisonError::into_inner),
-                own.as_ptr().addr(),
-            ),
+        let in_pool = |own: &RefCell<Self>| {
+            let thread = own.as_ptr().addr();
+            match words {
+                ..MIN_SHARED_WORDS => work(&mut own.borrow_mut(), thread),
+                _ => work(&mut SHARED.lock().unwrap_or_else(PoisonError::into_inner), thread),
+            }
         };
         OWN.try_with(in_pool).ok()
     }
@@ -87,6 +87,8 @@ pub(crate) fn release_scratch() {
 pub struct Scratch<P> {
     words: Vec<u32>,
     len: usize,
+    /// The thread that asked for it.
+    maker: usize,
     pixel: PhantomData<P>,
 }
 
@@ -109,15 +111,22 @@ impl<P: Pixel> Scratch<P> {
         let words = (len * size_of::<P>()).div_ceil(size_of::<u32>()).max(1);
         // Rounding up lets the varied sizes of random crops share a few blocks.
         let rounded = words.next_multiple_of((words.next_power_of_two() / 8).max(1));
-        let reused = Pool::with(rounded, |pool, thread| pool.take(words, thread)).flatten();
-        Ok(Self { words: reused.map_or_else(|| zeros(rounded), Ok)?, len, pixel: PhantomData })
+        let take = |pool: &mut Pool, thread| (pool.take(words, thread), thread);
+        let (reused, maker) = Pool::with(rounded, take).unwrap_or_default();
+        let words = reused.map_or_else(|| zeros(rounded), Ok)?;
+        Ok(Self { words, len, maker, pixel: PhantomData })
     }
 }
 
 impl<P> Drop for Scratch<P> {
     fn drop(&mut self) {
         let block = std::mem::take(&mut self.words);
-        Pool::with(block.len(), |pool, thread| pool.put(block, thread));
+        Pool::with(block.len(), |pool, thread| {
+            // A thread that batches what others read would hoard small blocks that it never needs.
+            if thread == self.maker || block.len() >= MIN_SHARED_WORDS {
+                pool.put(block, thread);
+            }
+        });
     }
 }
 

@@ -31,6 +31,8 @@ const PATIENCE: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(10)
 
 pub(super) struct Limits {
     pub workers: usize,
+    /// How many more threads than `workers` may be at work, when there are readers.
+    pub spare_cores: usize,
     pub batch_size: usize,
     /// Whether several threads can read the samples of one batch.
     pub can_split: bool,
@@ -63,7 +65,7 @@ struct State {
 
 impl Pool {
     pub fn start(limits: Limits, statistics: Arc<Recorder>) -> Result<Self> {
-        let table = Table::new(limits.workers, limits.read_bytes);
+        let table = Table::new(limits.workers + limits.spare_cores, limits.read_bytes);
         let pool = Self(Arc::new(Shared { limits, state: Monitor::default(), table, statistics }));
         (0..pool.0.limits.workers)
             .try_for_each(|_| pool.0.hire(&mut pool.0.state.lock(), Role::Worker))?;
