@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use burn_stoker::batch::Upload;
 use burn_stoker::prelude::*;
-use stoker_tests::allocator::{Counting, allocations, live_bytes};
+use stoker_tests::allocator::{Counting, allocations, live_bytes, peak_bytes};
 use stoker_tests::files::{cifar_record, write};
 use stoker_tests::*;
 
@@ -47,6 +47,27 @@ fn memory_is_the_pixels_plus_the_batches_in_flight() {
         assert!(
             used <= IMAGES * 3072 * 11 / 10 + (PREFETCH + 1) * BATCH_BYTES,
             "{used} bytes after epoch {number}"
+        );
+    }
+}
+
+#[test]
+fn no_decoded_source_outlives_its_sample() {
+    const SOURCE_BYTES: usize = 1000 * 1000 * 3;
+    let _alone = ONE_AT_A_TIME.lock();
+    let root = tempfile::tempdir().unwrap();
+    image::RgbImage::new(1000, 1000).save(write(root.path().join("a/0.png"), "")).unwrap();
+    let files = Subset::new(ImageFolder::open(root.path()).unwrap(), [0; 48]).unwrap();
+    // Small crops wait for their batch, and large ones go into their slots.
+    for (side, workers, reads) in [(16, 2, 0), (100, 2, 0), (100, 0, 0), (16, 2, 24)] {
+        let data = files
+            .clone()
+            .transform_first(Compose::new().then(RandomCrop::new(side)).then(ToTensor::new()));
+        let builder = on_flex(data).batch_size(48).num_workers(workers).reads_in_flight(reads);
+        let peak = peak_bytes(|| assert_eq!(builder.build().unwrap().iter().flatten().count(), 1));
+        assert!(
+            peak < 10 * SOURCE_BYTES,
+            "{peak} bytes for {side}, {workers} workers and {reads} reads"
         );
     }
 }

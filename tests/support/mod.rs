@@ -25,6 +25,7 @@ mod manual {
 
 pub mod allocator;
 pub mod files;
+pub mod gate;
 pub mod server;
 
 use std::fmt::Display;
