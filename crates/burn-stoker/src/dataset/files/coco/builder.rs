@@ -1,4 +1,5 @@
 use std::collections::{BTreeMap, HashMap};
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 
 use stoker_core::warn;
@@ -141,7 +142,7 @@ impl CocoDetectionBuilder {
             category_ids,
             image_ids: images.into_iter().map(|image| image.id).collect(),
             crowds,
-            bad_boxes,
+            bad_boxes: AssertUnwindSafe(bad_boxes).into(),
         })
     }
 

@@ -3,7 +3,9 @@
 mod builder;
 mod file;
 
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
 use stoker_store::expand_home;
@@ -25,7 +27,7 @@ const UNKNOWN_SIZE: Size = Size::new(0, 0);
 ///
 /// Images come in the order of their ids, those without boxes included. Boxes are read out as
 /// [`BoxFormat::Xyxy`]. Labels count from 0 in the order of the categories' ids, which may have
-/// gaps. Crowd regions are left out, as training recipes leave them, and counted. EXIF orientations
+/// gaps. Crowd regions are left out, as is usual in training, and counted. EXIF orientations
 /// are ignored by default, as COCO's own tools ignore them. A size that the file lacks is the image's own.
 #[derive(Debug, Clone)]
 pub struct CocoDetection {
@@ -35,7 +37,8 @@ pub struct CocoDetection {
     category_numbers: Vec<i64>,
     image_ids: Vec<Id>,
     crowds: usize,
-    bad_boxes: Vec<Error>,
+    /// They never change, so the data set stays unwind-safe.
+    bad_boxes: Arc<AssertUnwindSafe<Vec<Error>>>,
 }
 
 impl CocoDetection {
