@@ -21,7 +21,7 @@ pub struct ChannelStatistics {
     /// The standard deviation over all pixels. For CIFAR-10 it is about 0.247, 0.243, 0.262.
     pub std: Vec<f64>,
     /// The mean of the images' own standard deviations. For CIFAR-10 it is about 0.202, 0.199,
-    /// 0.201, which some recipes use in place of `std`.
+    /// 0.201, which some training code uses in place of `std`.
     pub mean_image_std: Vec<f64>,
 }
 

@@ -127,7 +127,7 @@ pub fn leave_target(image: &mut Image) {
     }
 }
 
-/// Like [`leave_target`], for a change that the caller may have made to the target too.
+/// Like `leave_target`, for a change that the caller may have made to the target too.
 #[inline]
 pub fn leave_target_unless_new(image: &mut Image) {
     if !std::mem::take(&mut image.state.carried.trail.has_new_target)

@@ -1,4 +1,4 @@
-//! The two geometric steps of SSD's recipe.
+//! The two geometric steps of SSD's augmentation.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! Resizes that keep the proportions, as detection recipes use them.
+//! Resizes that keep the proportions, as detectors are trained with.
 
 use serde::{Deserialize, Serialize};
 
