@@ -9,7 +9,7 @@ use burn_stoker::prelude::*;
 use clap::{Parser, ValueEnum};
 use stoker_benches::*;
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 9;
 const DELAY: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, ValueEnum)]

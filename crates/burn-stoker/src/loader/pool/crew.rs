@@ -11,6 +11,7 @@ use super::board::{Duty, Role, Ticket};
 use super::clock::ThreadClock;
 use super::monitor::{Locked, Signal};
 use super::pace::Measurement;
+use super::scheduling::wake_without_interrupting;
 use super::watch::Watch;
 use super::{Shared, State};
 use crate::loader::job::Effort;
@@ -106,6 +107,9 @@ impl Shared {
     }
 
     fn serve(self: &Arc<Self>, number: usize, role: Role, seat: &Arc<Seat>) {
+        if role == Role::Reader {
+            wake_without_interrupting();
+        }
         let mut state = self.state.lock();
         state.crew.idle[role as usize] -= 1;
         while !seat.is_vacated() {

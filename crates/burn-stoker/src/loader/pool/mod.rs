@@ -8,6 +8,7 @@ mod clock;
 mod crew;
 mod monitor;
 mod pace;
+mod scheduling;
 mod watch;
 
 use std::ops::Range;
