@@ -70,7 +70,9 @@ def interface(pages: Path) -> set[str]:
             kind, name = path.stem.split(".")
             item = "::".join([*module, name])
             lines.add(item)
-            lines.update(f"{item}: {line}" for line in declarations(page, kind))
+            for line in declarations(page, kind):
+                # rustdoc spells out Self too, for items from another crate.
+                lines.add(f"{item}: " + re.sub(f"-> {name}$", "-> Self", line))
     return lines
 
 
