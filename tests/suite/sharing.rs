@@ -132,6 +132,18 @@ fn the_same_samples_are_skipped_and_the_same_are_blamed() {
 }
 
 #[test]
+fn unlike_images_are_named_even_if_a_batch_of_the_first_would_not_fit_in_memory() {
+    // Padding takes no memory until it is rendered. A batch of the first would take 100 TB.
+    let image = Image::from_vec(vec![0u8], [1, 1, 1], Layout::Hwc).unwrap();
+    let data = FromFn(100_000, move |index| {
+        let padding = Pad::new(if index == 0 { 8000 } else { 0 });
+        Ok(Sample::new(ToTensor::new().apply(padding.apply(image.clone())?)?, 0usize))
+    });
+    let loader = on_flex(data).batch_size(100_000).build().unwrap();
+    assert_refused(loader.iter().next().unwrap(), &["16001x16001 and 1x1", "Resize"]);
+}
+
+#[test]
 fn items_that_cannot_leave_their_thread_still_load() {
     struct Sum;
 

@@ -4,6 +4,7 @@ use burn::tensor::{DType, Device, FloatDType, Tensor, TensorData};
 
 use super::pool::{BufferPool, Lease, zeros};
 use super::upload::{self, Backend};
+use crate::Result;
 
 /// What a canvas holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,19 +30,19 @@ enum Memory {
 
 impl Canvas {
     /// Its values are arbitrary until they are written.
-    pub fn new(shape: [usize; 4], form: Form, device: &Device, pool: &BufferPool) -> Self {
+    pub fn new(shape: [usize; 4], form: Form, device: &Device, pool: &BufferPool) -> Result<Self> {
         let len = shape.iter().product();
         let own = match form {
-            Form::Bytes => Some(Memory::Lent(pool.take(upload::byte_len(len, device)))),
-            Form::Floats(Backend::NdArray) => Some(Memory::Given(zeros(len))),
+            Form::Bytes => Some(Memory::Lent(pool.take(upload::byte_len(len, device))?)),
+            Form::Floats(Backend::NdArray) => Some(Memory::Given(zeros(len)?)),
             #[cfg(feature = "tch")]
             Form::Floats(Backend::LibTorchCpu) => {
                 libtorch::Blank::new(shape, device).map(Box::new).map(Memory::LibTorch)
             }
             Form::Floats(_) => None,
         };
-        let memory = own.unwrap_or_else(|| Memory::Lent(pool.take(len * size_of::<f32>())));
-        Self { memory, shape, form }
+        let memory = own.map_or_else(|| pool.take(len * size_of::<f32>()).map(Memory::Lent), Ok)?;
+        Ok(Self { memory, shape, form })
     }
 
     /// `T` is the form's type, or `u8` for the bytes of either.

@@ -8,6 +8,8 @@ use std::thread::{self, ThreadId};
 use burn::tensor::{AllocationProperty, Bytes};
 use stoker_vision::internal::prefer_huge_pages;
 
+use crate::{Error, ErrorKind, Result};
+
 /// A cache line, so that no vector store straddles two. It also covers the alignment burn assumes.
 const ALIGNMENT: usize = 64;
 /// More than are ever in flight on one loader's usual prefetch; any further ones are freed.
@@ -27,7 +29,7 @@ impl std::fmt::Debug for BufferPool {
 
 impl BufferPool {
     /// `len` bytes that hold whatever the last batch left.
-    pub fn take(&self, len: usize) -> Lease {
+    pub fn take(&self, len: usize) -> Result<Lease> {
         let needed = (len + ALIGNMENT).div_ceil(size_of::<f32>());
         let (writer, mut idle) =
             (thread::current().id(), self.0.lock().unwrap_or_else(PoisonError::into_inner));
@@ -37,16 +39,22 @@ impl BufferPool {
         let reused = position.map(|position| idle.remove(position).1);
         drop(idle);
         let memory =
-            reused.filter(|memory| memory.len() >= needed).unwrap_or_else(|| zeros(needed));
+            reused.filter(|memory| memory.len() >= needed).map_or_else(|| zeros(needed), Ok)?;
         let start = memory.as_ptr().addr().wrapping_neg() % ALIGNMENT;
-        Lease { memory, start, len, writer, home: Arc::downgrade(&self.0) }
+        Ok(Lease { memory, start, len, writer, home: Arc::downgrade(&self.0) })
     }
 }
 
-pub(super) fn zeros(len: usize) -> Vec<f32> {
-    let mut values = vec![0.0; len];
+pub(super) fn zeros(len: usize) -> Result<Vec<f32>> {
+    let mut values = bytemuck::try_zeroed_vec(len).map_err(|()| {
+        let bytes = len.saturating_mul(size_of::<f32>());
+        let message = format!(
+            "there is no memory for a batch of {bytes} bytes; make the images or the batch smaller"
+        );
+        Error::new(ErrorKind::Io, message)
+    })?;
     prefer_huge_pages(&mut values);
-    values
+    Ok(values)
 }
 
 pub(super) struct Lease {

@@ -23,6 +23,8 @@ pub(super) struct Sheet {
     start: NonNull<u8>,
     slot_bytes: usize,
     is_taken: Box<[AtomicBool]>,
+    /// Set once an image has not suited it. The batch will not use it, so no more is written.
+    is_spoilt: AtomicBool,
 }
 
 // SAFETY: the memory is the canvas's, which any thread may own. Each slot is written by the one
@@ -42,6 +44,7 @@ impl Sheet {
             start,
             slot_bytes,
             is_taken: (0..slots).map(|_| AtomicBool::new(false)).collect(),
+            is_spoilt: AtomicBool::new(false),
         }
     }
 
@@ -130,11 +133,17 @@ impl Slot<'_> {
         if sheets.len() <= view {
             sheets.resize(view + 1, None);
         }
-        let blank = || Arc::new(Sheet::new(Canvas::new(shape, form, self.device, pool)));
-        let sheet = sheets[view].get_or_insert_with(blank).clone();
+        if sheets[view].is_none() {
+            // Its size is a guess from one image. If it is right, the batch meets the error again.
+            let Ok(canvas) = Canvas::new(shape, form, self.device, pool) else { return Ok(()) };
+            sheets[view] = Some(Arc::new(Sheet::new(canvas)));
+        }
+        let sheet = sheets[view].clone().expect("it was just made");
         drop(sheets);
+        let suits = (sheet.canvas.shape, sheet.canvas.form) == (shape, form);
+        let is_spoilt = sheet.is_spoilt.fetch_or(!suits, Relaxed) || !suits;
         in_stage(Stage::Batch, || match form {
-            _ if (sheet.canvas.shape, sheet.canvas.form) != (shape, form) => Ok(()),
+            _ if is_spoilt => Ok(()),
             Form::Floats(_) => sheet.fill::<f32>(self.position, &image.clone(), image),
             Form::Bytes => unfinished(image)
                 .map_or(Ok(()), |bytes| sheet.fill::<u8>(self.position, &bytes, image)),

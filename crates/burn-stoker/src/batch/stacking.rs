@@ -62,7 +62,7 @@ impl Stacker {
                 .into_canvas());
         }
         let [a, b, c] = images[0].shape();
-        let mut canvas = Canvas::new([images.len(), a, b, c], form, device, &self.0);
+        let mut canvas = Canvas::new([images.len(), a, b, c], form, device, &self.0)?;
         let rendered = match form {
             Form::Floats(_) => render_batch::<f32>(images.iter(), canvas.values_mut()),
             Form::Bytes => {
