@@ -1,4 +1,4 @@
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::time::{Duration, Instant};
 
 use burn_stoker::inspect::{AnyTarget, Throughput};
@@ -32,6 +32,9 @@ pub struct Bench {
     /// The number of reads that may be under way [default: as many as slow reads call for]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(0..=1024))]
     reads_in_flight: Option<u16>,
+    /// Fail if one sample takes this long
+    #[arg(long, value_name = "SECONDS")]
+    read_timeout: Option<NonZeroU64>,
     /// The device that the batches go to
     #[arg(long, value_name = "D", default_value = "flex", value_parser = device_names())]
     device: String,
@@ -79,6 +82,8 @@ impl Bench {
             .map(usize::from)
             .into_iter()
             .fold(builder, LoaderBuilder::reads_in_flight);
+        let timeout = self.read_timeout.map(|seconds| Duration::from_secs(seconds.get()));
+        let builder = timeout.into_iter().fold(builder, LoaderBuilder::read_timeout);
         let multiple = self.pad_to_multiple.map(usize::from);
         let batcher = multiple.into_iter().fold(ImageBatcher::new(), ImageBatcher::pad_to_multiple);
         Ok(builder.batcher(batcher).batch_size(self.batch_size.get()).shuffle(true))

@@ -42,6 +42,7 @@ fn flag(setting: Setting) -> Option<&'static str> {
         Setting::PadToMultiple => "--pad-to-multiple",
         Setting::Cache => "--cache",
         Setting::ReadsInFlight => "--reads-in-flight",
+        Setting::ReadTimeout => "--read-timeout",
         Setting::NumWorkers => "--workers",
         _ => return None,
     })
@@ -62,6 +63,7 @@ mod tests {
                 Setting::PadToMultiple
                 | Setting::Cache
                 | Setting::ReadsInFlight
+                | Setting::ReadTimeout
                 | Setting::NumWorkers => &["bench"],
                 _ => &["stats", "check", "preview", "bench"],
             };

@@ -87,6 +87,8 @@ settings! {
     Cache => "cached",
     /// The number of reads that may be under way.
     ReadsInFlight => "reads_in_flight",
+    /// How long one sample may take.
+    ReadTimeout => "read_timeout",
     /// The number of threads that make batches.
     NumWorkers => "num_workers",
 }

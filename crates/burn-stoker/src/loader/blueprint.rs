@@ -12,10 +12,10 @@ use super::skipped::Skipped;
 use super::source::{BatchSource, Items, Part};
 use super::statistics::Recorder;
 use super::{Loader, Shared};
-use crate::Result;
 use crate::batch::TryBatcher;
 use crate::failure::{argument, catch_panic};
 use crate::sampler::{RandomSampler, Sampler, SequentialSampler};
+use crate::{Result, Setting};
 
 const MAX_THREADS: usize = 1024;
 /// Enough to hide an object store's delay from small photos.
@@ -120,9 +120,8 @@ impl Settings {
         let workers = self.num_workers.unwrap_or(cores);
         if workers == 0 && self.prefetch.unwrap_or(0) == 0 {
             let refusal = |_| {
-                Err(argument(
-                    "a read on the consumer's own thread cannot time out; drop read_timeout, or raise num_workers",
-                ))
+                Err(argument("a read on the consumer's own thread cannot time out")
+                    .with_fix("drop {}, or raise {}", [Setting::ReadTimeout, Setting::NumWorkers]))
             };
             return self.read_timeout.map_or(Ok(None), refusal);
         }

@@ -147,8 +147,8 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
     /// so, such as a database. One thread then has the whole batch, and an error names all of it. By
     /// default each sample has its own `get`.
     ///
-    /// Transforms draw as they would have. So does a data set beneath one that draws for itself, but
-    /// only because `get` is then used after all.
+    /// Transforms make the same draws either way. If the data set beneath them draws too, they go back
+    /// to its `get`, since draws inside `get_many` belong to no one sample.
     pub fn get_many(mut self, get_many: bool) -> Self {
         self.0.settings.get_many = get_many;
         self

@@ -8,7 +8,7 @@ use super::board::Role;
 use super::monitor::{Locked, Signal};
 use super::{Shared, State};
 use crate::seat::Seat;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Setting};
 
 /// What was last seen of one thread.
 #[derive(Default)]
@@ -51,10 +51,9 @@ impl Shared {
             let Some(member) = &mut state.crew.members[number] else { continue };
             let Some((sample, time)) = member.watch.look(&member.seat) else { continue };
             if let Some(timeout) = self.limits.timeout.filter(|&timeout| time >= timeout) {
-                let message = format!(
-                    "it has not come within the read_timeout of {timeout:?}; check the storage, or raise that"
-                );
-                let error = stuck(&member.seat, sample, message);
+                let message = format!("it has not come within {timeout:?}");
+                let error = stuck(&member.seat, sample, message)
+                    .with_fix("check the storage, or raise {}", [Setting::ReadTimeout]);
                 warnings.extend(self.give_up(state, number, error));
             } else if time >= self.limits.warn_after && !member.watch.is_reported {
                 member.watch.is_reported = true;
