@@ -1,7 +1,6 @@
 //! JPEG: the header now, and the needed pixels later.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread::{self, ThreadId};
 
 use stoker_jpeg::{Decoder, Header, Process};
 
@@ -9,6 +8,7 @@ use super::orientation::Metadata;
 use super::{DecodeOptions, Opened, damaged, guard, unsupported, zune};
 use crate::failure::out_of_memory;
 use crate::image::{Buffer, Encoded, Extent, Raster, Region, Scratch};
+use crate::kernel::pages::current_core;
 use crate::{Depth, Error, Image, Layout, Result};
 
 const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
@@ -69,9 +69,9 @@ fn failed(error: stoker_jpeg::Error) -> Error {
     }
 }
 
-/// Each with the thread that used it last. There are as many as were ever in use at once.
-fn idle_decoders() -> MutexGuard<'static, Vec<(ThreadId, Decoder)>> {
-    static IDLE: Mutex<Vec<(ThreadId, Decoder)>> = Mutex::new(Vec::new());
+/// Each with the core that used it last. There are as many as were ever in use at once.
+fn idle_decoders() -> MutexGuard<'static, Vec<(usize, Decoder)>> {
+    static IDLE: Mutex<Vec<(usize, Decoder)>> = Mutex::new(Vec::new());
     IDLE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -80,8 +80,8 @@ pub(super) fn release_decoders() {
 }
 
 fn with_decoder<R>(work: impl FnOnce(&mut Decoder) -> R) -> R {
-    let (thread, mut idle) = (thread::current().id(), idle_decoders());
-    let own = idle.iter().rposition(|(user, _)| *user == thread);
+    let (core, mut idle) = (current_core(), idle_decoders());
+    let own = idle.iter().rposition(|(user, _)| *user == core);
     let mut decoder = own
         .map(|at| idle.remove(at))
         .or_else(|| idle.pop())
@@ -89,7 +89,7 @@ fn with_decoder<R>(work: impl FnOnce(&mut Decoder) -> R) -> R {
     drop(idle);
     let result = work(&mut decoder);
     if decoder.capacity() <= MAX_KEPT_BYTES {
-        idle_decoders().push((thread, decoder));
+        idle_decoders().push((core, decoder));
     }
     result
 }

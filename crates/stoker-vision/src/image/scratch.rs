@@ -12,6 +12,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use crate::failure::out_of_memory;
+use crate::kernel::pages::current_core;
 use crate::{Pixel, Result};
 
 const MIN_SHARED_WORDS: usize = (32 << 10) / size_of::<u32>();
@@ -19,11 +20,11 @@ const MIN_SHARED_WORDS: usize = (32 << 10) / size_of::<u32>();
 const SHARED_BYTES_FOR_A_CORE: usize = 96 << 20;
 const OWN_BYTES: usize = 16 << 20;
 const MAX_BLOCKS: usize = 2048;
-/// How far back a thread looks for a block that it used itself, which may be in its core's cache.
+/// How far back a thread looks for a block that its own core used last.
 const RECENT_BLOCKS: usize = 64;
 
 struct Pool {
-    /// Each with the thread that used it last. The most recently used comes last.
+    /// Each with its last user. The most recently used comes last.
     blocks: VecDeque<(usize, Vec<u32>)>,
     bytes: usize,
     max_bytes: usize,
@@ -43,34 +44,36 @@ impl Pool {
         Self { blocks: VecDeque::new(), bytes: 0, max_bytes }
     }
 
-    /// Runs `work` on the pool for blocks of `words`, with a number for this thread. `None` if the
-    /// thread is ending.
+    /// Runs `work` on the pool for blocks of `words`, with a number for the user: the core in the
+    /// shared pool, and the thread in its own. `None` if the thread is ending.
     fn with<R>(words: usize, work: impl FnOnce(&mut Self, usize) -> R) -> Option<R> {
         let in_pool = |own: &RefCell<Self>| {
-            let thread = own.as_ptr().addr();
+            let user = own.as_ptr().addr();
             match words {
-                ..MIN_SHARED_WORDS => work(&mut own.borrow_mut(), thread),
-                _ => work(&mut SHARED.lock().unwrap_or_else(PoisonError::into_inner), thread),
+                ..MIN_SHARED_WORDS => work(&mut own.borrow_mut(), user),
+                _ => {
+                    work(&mut SHARED.lock().unwrap_or_else(PoisonError::into_inner), current_core())
+                }
             }
         };
         OWN.try_with(in_pool).ok()
     }
 
-    fn take(&mut self, words: usize, thread: usize) -> Option<Vec<u32>> {
+    fn take(&mut self, words: usize, user: usize) -> Option<Vec<u32>> {
         let newest_first = (0..self.blocks.len()).rev();
         let fits = |&at: &usize| (words..=2 * words).contains(&self.blocks[at].1.len());
         let own = newest_first
             .clone()
             .take(RECENT_BLOCKS)
-            .find(|at| self.blocks[*at].0 == thread && fits(at));
+            .find(|at| self.blocks[*at].0 == user && fits(at));
         let (_, block) = self.blocks.remove(own.or_else(|| newest_first.clone().find(fits))?)?;
         self.bytes -= size_of_val(block.as_slice());
         Some(block)
     }
 
-    fn put(&mut self, block: Vec<u32>, thread: usize) {
+    fn put(&mut self, block: Vec<u32>, user: usize) {
         self.bytes += size_of_val(block.as_slice());
-        self.blocks.push_back((thread, block));
+        self.blocks.push_back((user, block));
         while self.bytes > self.max_bytes || self.blocks.len() > MAX_BLOCKS {
             let (_, oldest) = self.blocks.pop_front().unwrap_or_default();
             self.bytes -= size_of_val(oldest.as_slice());
@@ -87,7 +90,7 @@ pub(crate) fn release_scratch() {
 pub struct Scratch<P> {
     words: Vec<u32>,
     len: usize,
-    /// The thread that asked for it.
+    /// The user that asked for it.
     maker: usize,
     pixel: PhantomData<P>,
 }
@@ -111,7 +114,7 @@ impl<P: Pixel> Scratch<P> {
         let words = (len * size_of::<P>()).div_ceil(size_of::<u32>()).max(1);
         // Rounding up lets the varied sizes of random crops share a few blocks.
         let rounded = words.next_multiple_of((words.next_power_of_two() / 8).max(1));
-        let take = |pool: &mut Pool, thread| (pool.take(words, thread), thread);
+        let take = |pool: &mut Pool, user| (pool.take(words, user), user);
         let (reused, maker) = Pool::with(rounded, take).unwrap_or_default();
         let words = reused.map_or_else(|| zeros(rounded), Ok)?;
         Ok(Self { words, len, maker, pixel: PhantomData })
@@ -121,10 +124,10 @@ impl<P: Pixel> Scratch<P> {
 impl<P> Drop for Scratch<P> {
     fn drop(&mut self) {
         let block = std::mem::take(&mut self.words);
-        Pool::with(block.len(), |pool, thread| {
+        Pool::with(block.len(), |pool, user| {
             // A thread that batches what others read would hoard small blocks that it never needs.
-            if thread == self.maker || block.len() >= MIN_SHARED_WORDS {
-                pool.put(block, thread);
+            if user == self.maker || block.len() >= MIN_SHARED_WORDS {
+                pool.put(block, user);
             }
         });
     }

@@ -1,4 +1,16 @@
-//! Advice to the system about large buffers.
+//! What the system can do and tell about large buffers.
+
+/// A number for the core that this thread is on, or for the thread where the system does not tell. A
+/// buffer that was last used under the same number may still be in the cache.
+pub fn current_core() -> usize {
+    thread_local!(static MARK: u8 = const { 0 });
+    #[cfg(target_os = "linux")]
+    // SAFETY: it takes no arguments, and changes nothing.
+    if let Ok(core) = usize::try_from(unsafe { libc::sched_getcpu() }) {
+        return core;
+    }
+    MARK.with(|mark| std::ptr::from_ref(mark).addr())
+}
 
 /// Asks Linux for huge pages behind the part of `buffer`'s capacity that has not been written yet.
 /// A shuffled read or a long write then seldom waits for its address to be translated.
