@@ -1,0 +1,119 @@
+//! Sharing slow work among threads: doing it at once, doing it once, and not doing too much of it.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread;
+
+use stoker_core::Result;
+
+/// No lock here guards anything that a panic could leave half made.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Maps `items` on up to `threads` threads, for work that mostly waits. The results keep their
+/// order, and the error is that of the first item that failed.
+pub fn in_parallel<T: Send, U: Send>(
+    items: impl IntoIterator<Item = T>,
+    threads: usize,
+    work: impl Fn(T) -> Result<U> + Sync,
+) -> Result<Vec<U>> {
+    let items: Vec<_> = items.into_iter().enumerate().collect();
+    let helpers = threads.min(items.len()).saturating_sub(1);
+    let (queue, done) = (Mutex::new(items.into_iter()), Mutex::new(Vec::new()));
+    let has_failed = AtomicBool::new(false);
+    let next = || if has_failed.load(Relaxed) { None } else { lock(&queue).next() };
+    let serve = || {
+        while let Some((position, item)) = next() {
+            let result = work(item).inspect_err(|_| has_failed.store(true, Relaxed));
+            lock(&done).push((position, result));
+        }
+    };
+    thread::scope(|scope| {
+        // If the system refuses a thread, the others do its share.
+        (0..helpers).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, serve)));
+        serve();
+    });
+    let mut done = std::mem::take(&mut *lock(&done));
+    done.sort_by_key(|&(position, _)| position);
+    done.into_iter().map(|(_, result)| result).collect()
+}
+
+/// A value that the first thread to need it makes, while the others wait. A failure is not kept.
+pub(crate) struct Lazy<T> {
+    value: OnceLock<T>,
+    making: Mutex<()>,
+}
+
+impl<T> Default for Lazy<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> Lazy<T> {
+    pub const fn new() -> Self {
+        Self { value: OnceLock::new(), making: Mutex::new(()) }
+    }
+
+    pub fn get(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+        if let Some(value) = self.value.get() {
+            return Ok(value);
+        }
+        let _making = lock(&self.making);
+        match self.value.get() {
+            Some(value) => Ok(value),
+            None => make().map(|value| self.value.get_or_init(|| value)),
+        }
+    }
+}
+
+/// A [`Lazy`] for each key.
+pub(crate) struct Memo<K, T>(Mutex<HashMap<K, Arc<Lazy<T>>>>);
+
+impl<K, T> Default for Memo<K, T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq, T: Clone> Memo<K, T> {
+    pub fn get(&self, key: K, make: impl FnOnce() -> Result<T>) -> Result<T> {
+        let lazy = lock(&self.0).entry(key).or_default().clone();
+        lazy.get(make).cloned()
+    }
+}
+
+/// An amount, of bytes or of connections, that threads take from and give back.
+pub(crate) struct Allowance {
+    limit: u64,
+    taken: Mutex<u64>,
+    returned: Condvar,
+}
+
+impl Allowance {
+    pub const fn new(limit: u64) -> Self {
+        Self { limit, taken: Mutex::new(0), returned: Condvar::new() }
+    }
+
+    /// Runs `work` once `amount` is free. An amount past the limit runs alone.
+    pub fn spend<R>(&self, amount: u64, work: impl FnOnce() -> R) -> R {
+        struct Taken<'a>(&'a Allowance, u64);
+
+        impl Drop for Taken<'_> {
+            fn drop(&mut self) {
+                *lock(&self.0.taken) -= self.1;
+                self.0.returned.notify_all();
+            }
+        }
+
+        let amount = amount.min(self.limit);
+        let free =
+            self.returned.wait_while(lock(&self.taken), |taken| *taken + amount > self.limit);
+        *free.unwrap_or_else(PoisonError::into_inner) += amount;
+        let _taken = Taken(self, amount);
+        work()
+    }
+}
