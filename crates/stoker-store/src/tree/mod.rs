@@ -1,0 +1,261 @@
+//! One tree of paths over disks, archives and servers.
+//!
+//! `photos/cat/1.jpg`, `photos.zip/cat/1.jpg` and `s3://bucket/photos.zip/cat/1.jpg` are all paths, so
+//! a reader that is written for folders reads them all.
+
+mod catalogue;
+mod pattern;
+mod secrets;
+mod walk;
+
+use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use stoker_core::{Error, ErrorKind, Result};
+
+pub(crate) use self::catalogue::{Catalogue, harmless};
+pub(crate) use self::pattern::matcher;
+pub(crate) use self::secrets::Secrets;
+pub use self::walk::Listing;
+pub(crate) use self::walk::is_litter;
+use crate::archive::{Archive, is_archive};
+use crate::cache::Cache;
+use crate::remote::Remote;
+use crate::threads::Memo;
+use crate::{LocalFile, Object, Storage, expand_home};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    File,
+    Folder,
+}
+
+/// What holds files by name, other than a disk. A name has `/` between its parts, and the root's is empty.
+pub(crate) trait Volume: Send + Sync {
+    fn kind(&self, name: &str) -> Result<Option<Kind>>;
+
+    /// `None` if there is no such folder.
+    fn list(&self, folder: &str) -> Result<Option<Listing>>;
+
+    /// `None` if there is no such file. `path` is what to call it.
+    fn open(&self, name: &str, path: &Path) -> Result<Option<Arc<dyn Object>>>;
+}
+
+/// What one data set sees. It remembers archives' directories and remote listings, so the view stays
+/// as it was when it was opened. Clones share it.
+#[derive(Clone)]
+pub struct Tree(Arc<Shared>);
+
+struct Shared {
+    storage: Storage,
+    cache: Arc<Cache>,
+    secrets: Arc<Secrets>,
+    remote: Remote,
+    /// `None` for a folder that is only named like an archive.
+    archives: Memo<PathBuf, Option<Arc<Archive>>>,
+}
+
+/// Whether `path` is an address, such as `s3://bucket/x`.
+pub fn is_remote(path: &Path) -> bool {
+    let text = path.as_os_str().as_encoded_bytes();
+    let scheme = text.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+    scheme > 1 && text[scheme..].starts_with(b"://")
+}
+
+pub(crate) fn not_found(path: &Path) -> Error {
+    Error::new(ErrorKind::NotFound, "there is no such file or folder; check the path")
+        .with_path(path)
+}
+
+impl Tree {
+    /// Nothing is read yet.
+    pub fn new(storage: &Storage) -> Self {
+        storage.tree.0.clone().unwrap_or_else(|| {
+            let (cache, secrets) = (Arc::new(Cache::new(storage)), Arc::default());
+            let remote = Remote::new(storage, &cache, &secrets);
+            Self(Arc::new(Shared {
+                storage: storage.clone(),
+                cache,
+                secrets,
+                remote,
+                archives: Memo::default(),
+            }))
+        })
+    }
+
+    /// The settings by which another reader gets this very tree.
+    pub fn storage(&self) -> Storage {
+        Storage { tree: AssertUnwindSafe(Some(self.clone())), ..self.0.storage.clone() }
+    }
+
+    pub(crate) fn cache(&self) -> &Arc<Cache> {
+        &self.0.cache
+    }
+
+    /// Takes a path as a user gave it, and gives the one to use from then on. The password or the
+    /// signature of an address stays in the tree, so no message can show it.
+    pub fn enter(&self, path: &Path) -> PathBuf {
+        if !is_remote(path) {
+            return expand_home(path);
+        }
+        let address = path.to_string_lossy();
+        address
+            .strip_prefix("file://")
+            .map_or_else(|| self.0.secrets.hide(&address).into(), PathBuf::from)
+    }
+
+    /// The archive that `path` is, if it is one.
+    fn archive_at(&self, path: &Path) -> Result<Option<Arc<Archive>>> {
+        if !is_archive(path) {
+            return Ok(None);
+        }
+        self.0.archives.get(path.into(), || match self.kind(path)? {
+            Some(Kind::File) => Ok(Some(Archive::open(&[self.open(path)?], self.cache())?.into())),
+            _ => Ok(None),
+        })
+    }
+
+    /// The innermost archive round `path`, and the name in that.
+    fn in_archive(&self, path: &Path) -> Result<Option<(Arc<Archive>, String)>> {
+        for outer in path.ancestors().skip(1) {
+            let Some(archive) = self.archive_at(outer)? else { continue };
+            let inner = path.strip_prefix(outer).unwrap_or(path);
+            return Ok(name_within(inner).map(|name| (archive, name)));
+        }
+        Ok(None)
+    }
+
+    /// `None` for a path on a disk.
+    fn volume(&self, path: &Path) -> Result<Option<(Arc<dyn Volume>, String)>> {
+        match self.in_archive(path)? {
+            Some((archive, name)) => Ok(Some((archive, name))),
+            None if is_remote(path) => self
+                .0
+                .remote
+                .volume(&path.to_string_lossy())
+                .map(Some)
+                .map_err(|error| error.with_path(path)),
+            None => Ok(None),
+        }
+    }
+
+    fn kind(&self, path: &Path) -> Result<Option<Kind>> {
+        let Some((volume, name)) = self.volume(path)? else {
+            let kind = |metadata: std::fs::Metadata| match metadata.is_dir() {
+                true => Some(Kind::Folder),
+                false => metadata.is_file().then_some(Kind::File),
+            };
+            return Ok(path.metadata().ok().and_then(kind));
+        };
+        volume.kind(&name).map_err(|error| error.with_path(path))
+    }
+
+    /// Whether there is a regular file at `path`, and it can be reached.
+    pub fn is_file(&self, path: &Path) -> bool {
+        matches!(self.kind(path), Ok(Some(Kind::File)))
+    }
+
+    /// Whether there is a folder at `path`, or an archive, which can be listed like one.
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.kind(path)
+            .is_ok_and(|kind| kind == Some(Kind::Folder) || (kind.is_some() && is_archive(path)))
+    }
+
+    /// Whether `path` is an archive, or lies in one.
+    pub fn is_packed(&self, path: &Path) -> bool {
+        path.ancestors().any(|outer| matches!(self.archive_at(outer), Ok(Some(_))))
+    }
+
+    /// Whether each look at a file in `folder` costs a request, since its server lists nothing.
+    pub fn is_unlisted(&self, folder: &Path) -> bool {
+        is_remote(folder) && self.list(folder).is_err()
+    }
+
+    /// Says why nothing is at `path`, if nothing is.
+    pub fn require(&self, path: &Path) -> Result<()> {
+        match self.kind(path)? {
+            Some(_) => Ok(()),
+            None => self.open(path).map(drop),
+        }
+    }
+
+    /// The entries of a folder or an archive.
+    pub fn list(&self, folder: &Path) -> Result<Listing> {
+        let listing = match self.archive_at(folder)? {
+            Some(archive) => archive.list(""),
+            None => match self.volume(folder)? {
+                Some((volume, name)) => volume.list(&name),
+                None => return Listing::of_disk(folder),
+            },
+        };
+        listing.map_err(|error| error.with_path(folder))?.ok_or_else(|| not_found(folder))
+    }
+
+    /// Finds a file, without reading it.
+    pub fn open(&self, path: &Path) -> Result<Arc<dyn Object>> {
+        match self.volume(path)? {
+            Some((volume, name)) => {
+                let object = volume.open(&name, path).map_err(|error| error.with_path(path))?;
+                object.ok_or_else(|| not_found(path))
+            }
+            None => Ok(Arc::new(LocalFile::at(path)?)),
+        }
+    }
+
+    /// A whole file.
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        if self.volume(path)?.is_none() {
+            // This also reads a pipe.
+            return std::fs::read(path).map_err(|error| Error::io(path, error));
+        }
+        let object = self.open(path)?;
+        object.read(0..object.size())
+    }
+
+    /// A whole file as text, in UTF-8 unless a byte-order mark says otherwise.
+    pub(crate) fn read_text(&self, path: &Path) -> Result<String> {
+        Ok(encoding_rs::UTF_8.decode(&self.read(path)?).0.into_owned())
+    }
+
+    /// A path for the folder that unpacking all of `archives` together would make.
+    pub(crate) fn join_archives(&self, archives: &[PathBuf]) -> Result<PathBuf> {
+        let [first, others @ ..] = archives else { return Err(not_found(Path::new(""))) };
+        if others.is_empty() {
+            return Ok(first.clone());
+        }
+        let path = first.with_extension(format!("and {} more.zip", others.len()));
+        self.0.archives.get(path.clone(), || {
+            let objects =
+                archives.iter().map(|path| self.open(path)).collect::<Result<Vec<_>>>()?;
+            Ok(Some(Archive::open(&objects, self.cache())?.into()))
+        })?;
+        Ok(path)
+    }
+
+    /// For a member of an archive: a number for what holds it, and the bytes that it takes there.
+    pub fn place_of(&self, path: &Path) -> Option<(usize, std::ops::Range<u64>)> {
+        let (archive, name) = self.in_archive(path).ok()??;
+        archive.place_of(&name)
+    }
+}
+
+/// `None` if `relative` climbs out of its root.
+pub(crate) fn name_within(relative: &Path) -> Option<String> {
+    let mut parts = Vec::new();
+    for component in relative.components() {
+        match component {
+            Component::Normal(part) => parts.push(part.to_string_lossy()),
+            Component::ParentDir => drop(parts.pop()?),
+            _ => {}
+        }
+    }
+    Some(parts.join("/"))
+}
+
+impl fmt::Debug for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tree").finish_non_exhaustive()
+    }
+}
