@@ -1,0 +1,22 @@
+//! What stands in for `remote` in a build without that feature.
+
+use std::sync::Arc;
+
+use stoker_core::Result;
+use stoker_core::failure::argument;
+
+use crate::Storage;
+use crate::cache::Cache;
+use crate::tree::{Secrets, Volume};
+
+pub(crate) struct Remote;
+
+impl Remote {
+    pub fn new(_: &Storage, _: &Arc<Cache>, _: &Arc<Secrets>) -> Self {
+        Self
+    }
+
+    pub fn volume(&self, _: &str) -> Result<(Arc<dyn Volume>, String)> {
+        Err(argument("this build reads no addresses; turn on burn-stoker's `remote` feature"))
+    }
+}

@@ -1,0 +1,191 @@
+//! A data set on the Hugging Face Hub, at the commit that its revision had when it was opened.
+
+mod api;
+mod settings;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use percent_encoding::percent_decode_str;
+use stoker_core::failure::argument;
+use stoker_core::{Error, ErrorKind, Result, warn};
+
+use self::api::{Api, Entry, is_commit};
+use self::settings::Settings;
+use super::fetched::Fetched;
+use super::link::{Identity, Link};
+use super::{Shared, web};
+use crate::cache::{Cache, Key};
+use crate::threads::Memo;
+use crate::tree::{Catalogue, Kind, Listing, Volume};
+use crate::{LocalFile, Object, Part, Storage, Tree, packed_json};
+
+/// Cuts what follows `hf://datasets/` into `OWNER/NAME@REVISION`, and the name of a file in that.
+pub(super) fn split_address(rest: &str) -> Result<(&str, &str)> {
+    let parts: Vec<_> = rest.splitn(5, '/').collect();
+    // Other revisions have their slashes escaped.
+    let len = match parts[..] {
+        [_, name, "convert" | "pr", _, ..] if name.ends_with("@refs") => 4,
+        [owner, name, ..] if !owner.is_empty() && !name.is_empty() => 2,
+        _ => return Err(argument("it names no data set; write it as hf://datasets/OWNER/NAME")),
+    };
+    let (repository, name) = rest.split_at(parts[..len].join("/").len());
+    Ok((repository, name.trim_start_matches('/')))
+}
+
+pub(super) struct Hub {
+    repository: String,
+    commit: String,
+    settings: Settings,
+    /// Python's folder for this commit.
+    snapshot: PathBuf,
+    files: Catalogue<Entry>,
+    /// Each remembers its signed address.
+    opened: Memo<String, Arc<dyn Object>>,
+    shared: Shared,
+}
+
+fn offline(what: &str) -> Error {
+    Error::new(
+        ErrorKind::Io,
+        format!("{what} is in no cache, and HF_HUB_OFFLINE is set; unset it for one run"),
+    )
+}
+
+impl Hub {
+    /// `address` is `OWNER/NAME` or `OWNER/NAME@REVISION`.
+    pub fn open(address: &str, shared: &Shared) -> Result<Self> {
+        let (repository, revision) = address.split_once('@').unwrap_or((address, "main"));
+        let (settings, cache) = (Settings::of(&shared.storage)?, &*shared.ahead.cache);
+        let api = Api { client: &shared.client, settings: &settings, repository };
+        let in_python =
+            settings.python_cache.join(format!("datasets--{}", repository.replace('/', "--")));
+        let (commit, is_online) =
+            pin(&api, &percent_decode_str(revision).decode_utf8_lossy(), &in_python, cache)?;
+        let snapshot = in_python.join("snapshots").join(&commit);
+        let key = Key::of_index(&format!("files 1 of {} {repository} {commit}", settings.endpoint));
+        let files = cache.get_or_make(
+            &key,
+            |bytes| packed_json::parse(bytes).ok(),
+            || {
+                let files =
+                    if is_online { api.files_of(&commit)? } else { return Err(offline("it")) };
+                let bytes = packed_json::to_bytes(&files);
+                Ok((files, bytes))
+            },
+        );
+        let files = match files {
+            Err(error) if error.kind() == ErrorKind::Io && snapshot.is_dir() => {
+                downloaded(&snapshot)?
+            }
+            files => files?,
+        };
+        let (files, _) = Catalogue::new(
+            files.into_iter().map(|mut file: Entry| (std::mem::take(&mut file.path), file)),
+        );
+        let (repository, shared) = (repository.into(), shared.clone());
+        Ok(Self { repository, commit, settings, snapshot, files, opened: Memo::default(), shared })
+    }
+
+    fn object(
+        &self,
+        name: &str,
+        &Entry { size, ref oid, .. }: &Entry,
+        path: &Path,
+    ) -> Arc<dyn Object> {
+        if let Some(file) =
+            LocalFile::at(&self.snapshot.join(name)).ok().filter(|file| file.size() == size)
+        {
+            return Arc::new(Part { path: path.into(), whole: Arc::new(file), range: 0..size });
+        }
+        // A file that a new commit leaves as it was stays in the cache.
+        let version = format!("{} {} {oid} {size}", self.settings.endpoint, self.repository);
+        if self.settings.is_offline {
+            let fetch = |path: &Path, _| Err(offline("a part of it").with_path(path));
+            return Arc::new(Fetched::new(path, size, version, &self.shared.ahead, fetch));
+        }
+        let start = ["datasets"]
+            .into_iter()
+            .chain(self.repository.split('/'))
+            .chain(["resolve", &self.commit]);
+        let link = Link::new(
+            &self.shared.client,
+            self.settings.url(start.chain(name.split('/'))),
+            self.settings.token.clone(),
+        );
+        web::ranged(
+            path,
+            size,
+            version,
+            link,
+            Identity { size: Some(size), validator: None },
+            &self.shared,
+        )
+    }
+}
+
+/// The commit of `revision`, and whether the Hub may be asked for more. Without the Hub it is the
+/// one that was seen last, here or by Python.
+fn pin(api: &Api, revision: &str, in_python: &Path, cache: &Cache) -> Result<(String, bool)> {
+    let is_online = !api.settings.is_offline;
+    if is_commit(revision) {
+        return Ok((revision.into(), is_online));
+    }
+    let key = Key::of_index(&format!(
+        "commit 1 of {} {} {revision}",
+        api.settings.endpoint, api.repository
+    ));
+    let error = match is_online.then(|| api.commit_of(revision)) {
+        Some(Ok(commit)) => {
+            cache.put(&key, commit.as_bytes());
+            return Ok((commit, true));
+        }
+        Some(Err(error)) => error,
+        None => offline("it"),
+    };
+    let seen =
+        cache.get(&key).or_else(|| std::fs::read(in_python.join("refs").join(revision)).ok());
+    match seen.and_then(|bytes| String::from_utf8(bytes).ok()).filter(|commit| is_commit(commit)) {
+        Some(commit) if error.kind() == ErrorKind::Io => {
+            if is_online {
+                warn(error.with_context(format!(
+                    "{} is read at the commit that was seen last, {commit}",
+                    api.repository
+                )));
+            }
+            Ok((commit, false))
+        }
+        _ => Err(error),
+    }
+}
+
+fn downloaded(snapshot: &Path) -> Result<Vec<Entry>> {
+    let notice =
+        "the Hub is not asked, so the data set is taken to be the files that Python has downloaded";
+    warn(Error::new(ErrorKind::Other, notice).with_path(snapshot));
+    let entry = |name: PathBuf| {
+        let file = LocalFile::at(&snapshot.join(&name))?;
+        Ok(Entry {
+            kind: String::new(),
+            path: name.to_string_lossy().into(),
+            size: file.size(),
+            oid: file.version(),
+        })
+    };
+    Tree::new(&Storage::new()).files_below(snapshot, Path::new(""))?.map(entry).collect()
+}
+
+impl Volume for Hub {
+    fn kind(&self, name: &str) -> Result<Option<Kind>> {
+        Ok(self.files.kind(name))
+    }
+
+    fn list(&self, folder: &str) -> Result<Option<Listing>> {
+        Ok((self.files.kind(folder) == Some(Kind::Folder)).then(|| self.files.list(folder)))
+    }
+
+    fn open(&self, name: &str, path: &Path) -> Result<Option<Arc<dyn Object>>> {
+        let open = |entry| self.opened.get(name.into(), || Ok(self.object(name, entry, path)));
+        self.files.get(name).map(open).transpose()
+    }
+}

@@ -1,0 +1,96 @@
+//! What lies across a network: web servers, buckets and the Hub.
+
+mod bucket;
+mod client;
+mod connector;
+mod fetched;
+mod hub;
+mod link;
+mod web;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use stoker_core::Result;
+use stoker_core::failure::argument;
+
+use self::bucket::{Bucket, Cloud};
+use self::client::Client;
+use self::fetched::ReadAhead;
+use self::hub::Hub;
+use self::web::Web;
+use crate::Storage;
+use crate::cache::Cache;
+use crate::threads::Memo;
+use crate::tree::{Secrets, Volume, name_within};
+
+/// What the volumes of one tree have in common.
+#[derive(Clone)]
+struct Shared {
+    storage: Arc<Storage>,
+    secrets: Arc<Secrets>,
+    client: Arc<Client>,
+    ahead: Arc<ReadAhead>,
+}
+
+pub(crate) struct Remote {
+    shared: Shared,
+    /// By the address of its root.
+    volumes: Memo<String, Arc<dyn Volume>>,
+}
+
+impl Remote {
+    pub fn new(storage: &Storage, cache: &Arc<Cache>, secrets: &Arc<Secrets>) -> Self {
+        let shared = Shared {
+            storage: storage.clone().into(),
+            secrets: secrets.clone(),
+            client: Client::new(storage).into(),
+            ahead: ReadAhead::new(cache).into(),
+        };
+        Self { shared, volumes: Memo::default() }
+    }
+
+    /// The volume that `address` lies in, and its name there.
+    pub fn volume(&self, address: &str) -> Result<(Arc<dyn Volume>, String)> {
+        let address = if cfg!(windows) { address.replace('\\', "/") } else { address.into() };
+        let (scheme, rest) = address.split_once("://").unwrap_or_default();
+        let (scheme, (host, name)) =
+            (scheme.to_lowercase(), rest.split_once('/').unwrap_or((rest, "")));
+        let (root, shared) = (format!("{scheme}://{host}"), &self.shared);
+        let bucket = |cloud| {
+            self.volumes.get(root.clone(), || Ok(Arc::new(Bucket::new(cloud, &root, shared)?)))
+        };
+        let (volume, name) = match (scheme.as_str(), host) {
+            ("http" | "https", _) => {
+                return Ok((
+                    self.volumes.get(root.clone(), || Ok(Arc::new(Web::new(&root, shared))))?,
+                    name.into(),
+                ));
+            }
+            _ if shared.secrets.has_any_for(&root) => {
+                return Err(argument(
+                    "only a web address may hold a password or a query; set credentials as environment variables",
+                ));
+            }
+            ("s3" | "s3a", _) => (bucket(Cloud::Amazon)?, name),
+            ("gs", _) => (bucket(Cloud::Google)?, name),
+            ("az" | "azure" | "abfs" | "abfss" | "adl", _) => (bucket(Cloud::Azure)?, name),
+            ("hf", _) => {
+                let (repository, name) =
+                    hub::split_address(if host == "datasets" { name } else { "" })?;
+                (
+                    self.volumes
+                        .get(repository.into(), || Ok(Arc::new(Hub::open(repository, shared)?)))?,
+                    name,
+                )
+            }
+            _ => {
+                return Err(argument(
+                    "it is no known kind of address; use http, https, hf, s3, gs or az",
+                ));
+            }
+        };
+        let name = name_within(Path::new(name));
+        Ok((volume, name.ok_or_else(|| argument("it leads out of its store; remove a `..`"))?))
+    }
+}
