@@ -1,0 +1,172 @@
+//! Files that each hold many samples: Parquet files, and WebDataset's tar files.
+//!
+//! Both are tables. A row is a sample, and a column holds files, such as images, or values, such as labels.
+
+#[cfg(feature = "parquet")]
+mod parquet;
+mod repository;
+mod selection;
+mod web_dataset;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use stoker_core::Result;
+use stoker_core::failure::bad_file;
+
+pub use self::repository::{Data, Repository, Split, is_same_split};
+pub use self::selection::{Choice, Files};
+pub use self::web_dataset::write_indexes;
+use crate::archive::is_tar;
+use crate::{Object, Tree, extension_of, in_parallel};
+
+/// A block shuffle reads about so much from one place. The cache's own blocks add a sixteenth at its ends.
+pub const BLOCK_BYTES: u64 = 8 << 20;
+const SHARDS_AT_ONCE: usize = 32;
+
+/// The kinds of shard.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// Apache Parquet.
+    Parquet,
+    /// Tar files, in which the members of a sample share the start of their names.
+    WebDataset,
+}
+
+impl Format {
+    /// By its name.
+    pub fn of(path: &Path) -> Option<Self> {
+        match extension_of(path).as_str() {
+            "parquet" | "parq" | "pq" => Some(Self::Parquet),
+            _ => is_tar(path).then_some(Self::WebDataset),
+        }
+    }
+}
+
+/// A column of values.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ValueColumn {
+    /// In a tar file, a field such as `cls`, or a key of one, such as `json.label`.
+    pub name: String,
+    /// What its numbers stand for, if the data says.
+    #[serde(skip)]
+    pub classes: Option<Arc<[String]>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct FileColumn {
+    name: String,
+    /// `None` if only its bytes can tell.
+    holds_images: Option<bool>,
+}
+
+/// What a shard holds.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Contents {
+    values: Vec<ValueColumn>,
+    files: Vec<FileColumn>,
+    /// Each set of `files` that some row has.
+    shapes: Vec<Vec<usize>>,
+    /// The rows, as runs of one shape: how many, and which.
+    runs: Vec<(u32, usize)>,
+}
+
+impl Contents {
+    fn len(&self) -> usize {
+        self.runs.iter().map(|&(rows, _)| rows as usize).sum()
+    }
+}
+
+/// Rows that lie together, and their bytes.
+type Block = (Range<usize>, u64);
+
+/// Columns are given by their position in its [`Contents`].
+trait Shard: Send + Sync {
+    fn path(&self) -> &Path;
+
+    fn contents(&self) -> &Contents;
+
+    /// One for each row.
+    fn cells(&self, column: usize) -> Result<Vec<Value>>;
+
+    /// What errors call a row's file.
+    fn file_path(&self, row: usize, column: usize) -> PathBuf;
+
+    fn open(&self, row: usize, column: usize) -> Result<Arc<dyn Object>>;
+
+    /// Refuses a column whose files are plainly all lost, where that is cheap to tell.
+    fn require_files(&self, _column: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// All the rows, in pieces of about [`BLOCK_BYTES`], or larger where only that much can be read.
+    fn blocks(&self, column: usize) -> Result<Vec<Block>>;
+}
+
+/// Shards, whose rows follow each other. Columns go by name, so they may differ from shard to shard.
+#[derive(Clone)]
+pub struct Shards(Arc<[Arc<dyn Shard>]>);
+
+impl Shards {
+    /// Reads what tells where their rows are.
+    pub fn open(tree: &Tree, format: Format, paths: &[PathBuf]) -> Result<Self> {
+        let mut shards = match format {
+            Format::WebDataset => web_dataset::open_all(tree, paths)?,
+            #[cfg(feature = "parquet")]
+            Format::Parquet => {
+                in_parallel(paths, SHARDS_AT_ONCE, |path| parquet::open(tree, path))?
+            }
+            #[cfg(not(feature = "parquet"))]
+            Format::Parquet => {
+                let cause = "this build reads no Parquet; turn on burn-stoker's `parquet` feature";
+                return Err(paths
+                    .iter()
+                    .fold(stoker_core::failure::argument(cause), |error, path| {
+                        error.with_path(path)
+                    }));
+            }
+        };
+        shards.retain(|shard| shard.contents().len() > 0);
+        Ok(Self(shards.into()))
+    }
+
+    /// The names of all the columns of values, each once.
+    pub fn value_columns(&self) -> Vec<&str> {
+        let mut seen = std::collections::HashSet::new();
+        let names = self
+            .0
+            .iter()
+            .flat_map(|shard| &shard.contents().values)
+            .map(|column| column.name.as_str());
+        names.filter(|name| seen.insert(*name)).collect()
+    }
+
+    /// What the numbers in the column `name` stand for, if the data says.
+    pub fn classes(&self, name: &str) -> Result<Option<Arc<[String]>>> {
+        let mut declared = self.0.iter().filter_map(|shard| {
+            let column = shard.contents().values.iter().find(|column| column.name == name)?;
+            Some((shard.path(), column.classes.as_ref()?))
+        });
+        let Some((first, classes)) = declared.next() else { return Ok(None) };
+        match declared.find(|(_, other)| *other != classes) {
+            Some((path, _)) => Err(bad_file(
+                path,
+                format!("its classes are not those of {}; open each by itself", first.display()),
+            )),
+            None => Ok(Some(classes.clone())),
+        }
+    }
+
+    /// Whether some image has another file in its row, as none has in a tar file of plain folders.
+    pub fn is_grouped(&self) -> bool {
+        self.0.iter().any(|shard| {
+            let Contents { files, shapes, .. } = shard.contents();
+            shapes.iter().any(|shape| {
+                shape.len() > 1 && shape.iter().any(|&file| files[file].holds_images != Some(false))
+            })
+        })
+    }
+}

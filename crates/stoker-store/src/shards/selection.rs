@@ -1,0 +1,308 @@
+//! Choosing each row's image, and its mask.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value;
+use stoker_core::failure::bad_file;
+use stoker_core::{Error, ErrorKind, Result, Setting, warn};
+
+use super::{Contents, FileColumn, SHARDS_AT_ONCE, Shard, Shards};
+use crate::image_names::starts_like_image;
+use crate::{Object, has_image_extension, in_parallel};
+
+const IMAGE_NAMES: &str = "image img images picture photo pixel_values rgb";
+const MASK_NAMES: &str =
+    "mask masks seg segmentation segmentation_mask annotation label labels label_map";
+/// So many rows are looked at to tell whether a binary column holds images.
+const SNIFFED_ROWS: usize = 8;
+
+/// Which columns of files to read. What is not named is found, where only one reading fits.
+#[derive(Debug, Clone, Default)]
+pub struct Choice {
+    /// The images' column.
+    pub image: Option<String>,
+    /// The masks' column.
+    pub mask: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    shard: u32,
+    row: u32,
+    column: u32,
+}
+
+/// One file from each of some rows.
+#[derive(Clone)]
+pub struct Files {
+    shards: Shards,
+    places: Vec<Place>,
+}
+
+/// `seg` for a tar file's `seg.png`, and nothing for its `png`.
+fn stem(column: &str) -> String {
+    let name = column.to_lowercase();
+    let is_suffixed = has_image_extension(format!("_.{name}").as_ref());
+    if is_suffixed { name.rsplit_once('.').unwrap_or_default().0.into() } else { name }
+}
+
+fn is_among(names: &str, column: &str) -> bool {
+    let stem = stem(column);
+    names.split(' ').any(|name| name == stem)
+}
+
+/// The columns of one set of rows.
+struct Shape<'a> {
+    shard: &'a dyn Shard,
+    first_row: usize,
+    columns: Vec<(usize, &'a FileColumn)>,
+    /// Whether each binary column holds images, by its name.
+    sniffed: &'a mut HashMap<String, bool>,
+}
+
+impl Shape<'_> {
+    fn refusal(&self, cause: &str, setting: Setting) -> Error {
+        let names: Vec<_> = self.columns.iter().map(|(_, column)| &column.name).collect();
+        let path = match self.columns.first().filter(|_| self.shard.contents().shapes.len() > 1) {
+            Some(&(column, _)) => self.shard.file_path(self.first_row, column),
+            None => self.shard.path().into(),
+        };
+        bad_file(&path, format!("{cause}, among {names:?}")).with_fix("name one with {}", [setting])
+    }
+
+    fn named(&self, name: &str) -> Option<usize> {
+        let find = |is_it: &dyn Fn(&str) -> bool| {
+            self.columns.iter().find(|(_, column)| is_it(&column.name))
+        };
+        let found =
+            find(&|own| own == name).or_else(|| find(&|own| own.eq_ignore_ascii_case(name)));
+        found
+            .or_else(|| find(&|own| stem(own) == name.to_lowercase()))
+            .map(|&(position, _)| position)
+    }
+
+    fn images(&mut self) -> Vec<usize> {
+        let Self { shard, columns, sniffed, .. } = self;
+        let mut holds_images = |position, FileColumn { name, holds_images }: &FileColumn| {
+            let rows = 0..shard.contents().len().min(SNIFFED_ROWS);
+            let sniff = || {
+                rows.filter_map(|row| shard.open(row, position).ok())
+                    .any(|file| starts_like_image(&*file))
+            };
+            holds_images.unwrap_or_else(|| {
+                columns.len() == 1 || *sniffed.entry(name.clone()).or_insert_with(sniff)
+            })
+        };
+        columns
+            .iter()
+            .filter(|(position, column)| holds_images(*position, column))
+            .map(|&(position, _)| position)
+            .collect()
+    }
+
+    /// The only one of `candidates`, or else the only one that passes the first test that any passes.
+    fn only(
+        &self,
+        mut candidates: Vec<usize>,
+        tests: &[&dyn Fn(&str) -> bool],
+        setting: Setting,
+    ) -> Result<Option<usize>> {
+        let name = |position: usize| &self.shard.contents().files[position].name;
+        for test in tests {
+            if candidates.iter().any(|&position| test(name(position))) {
+                candidates.retain(|&position| test(name(position)));
+            }
+        }
+        match candidates[..] {
+            [] | [_] => Ok(candidates.pop()),
+            _ => Err(self.refusal("it has several images that could be meant", setting)),
+        }
+    }
+
+    /// `None` for rows with no image.
+    fn choose(&mut self, choice: &Choice, needs_mask: bool) -> Result<Option<[usize; 2]>> {
+        let given_mask = choice.mask.as_ref().and_then(|name| self.named(name));
+        let image = match &choice.image {
+            Some(name) => self.named(name),
+            None => {
+                let mut candidates = self.images();
+                candidates.retain(|&position| Some(position) != given_mask);
+                let is_usual = |name: &str| stem(name).is_empty() || is_among(IMAGE_NAMES, name);
+                self.only(
+                    candidates,
+                    &[&|name| !is_among(MASK_NAMES, name), &is_usual],
+                    Setting::ImageColumn,
+                )?
+            }
+        };
+        let Some(image) = image.filter(|_| needs_mask) else {
+            return Ok(image.map(|image| [image; 2]));
+        };
+        let mask = match choice.mask {
+            Some(_) => given_mask,
+            None => {
+                let others =
+                    self.images().into_iter().filter(|&position| position != image).collect();
+                self.only(others, &[&|name| is_among(MASK_NAMES, name)], Setting::MaskColumn)?
+            }
+        };
+        Ok(Some([image, mask.ok_or_else(|| self.refusal("it has no mask", Setting::MaskColumn))?]))
+    }
+}
+
+impl Shards {
+    /// Each row's image. A tar file's members that belong to no image are left out, with a warning.
+    pub fn images(&self, choice: &Choice) -> Result<Files> {
+        self.select(choice, false).map(|[images, _]| images)
+    }
+
+    /// Likewise, and the masks of the same rows.
+    pub fn images_and_masks(&self, choice: &Choice) -> Result<[Files; 2]> {
+        self.select(choice, true)
+    }
+
+    /// Whether some column of images has a usual name for masks.
+    pub fn have_masks(&self) -> bool {
+        let is_mask = |column: &FileColumn| {
+            column.holds_images != Some(false) && is_among(MASK_NAMES, &column.name)
+        };
+        self.0.iter().any(|shard| {
+            shard.contents().files.len() > 1 && shard.contents().files.iter().any(is_mask)
+        })
+    }
+
+    fn select(&self, choice: &Choice, needs_mask: bool) -> Result<[Files; 2]> {
+        let mut selected = [(); 2].map(|()| Files { shards: self.clone(), places: Vec::new() });
+        let (mut sniffed, mut left_out, mut first_left_out) = (HashMap::new(), 0, None);
+        for (number, shard) in (0..).zip(self.0.iter()) {
+            let Contents { files, shapes, runs, .. } = shard.contents();
+            let (mut chosen, mut rows) = (HashMap::new(), 0..0);
+            for &(len, shape) in runs {
+                rows = rows.end..rows.end + len;
+                let columns =
+                    shapes[shape].iter().map(|&position| (position, &files[position])).collect();
+                let mut of_rows = Shape {
+                    shard: &**shard,
+                    first_row: rows.start as usize,
+                    columns,
+                    sniffed: &mut sniffed,
+                };
+                let pair = match chosen.get(&shape) {
+                    Some(&known) => known,
+                    None => {
+                        *chosen.entry(shape).insert_entry(of_rows.choose(choice, needs_mask)?).get()
+                    }
+                };
+                let Some(pair) = pair else {
+                    let error = of_rows.refusal("it has no image", Setting::ImageColumn);
+                    if shapes.len() == 1 {
+                        return Err(error);
+                    }
+                    (left_out, first_left_out) = (left_out + len, first_left_out.or(Some(error)));
+                    continue;
+                };
+                for (files, column) in
+                    selected.iter_mut().zip(pair).take(1 + usize::from(needs_mask))
+                {
+                    files.places.extend(rows.clone().map(|row| Place {
+                        shard: number,
+                        row,
+                        column: column as u32,
+                    }));
+                }
+            }
+        }
+        let Some(first) = selected[0].places.first() else {
+            return Err(first_left_out.unwrap_or_else(|| {
+                Error::new(ErrorKind::NotFound, "it holds no samples; check the path")
+            }));
+        };
+        self.0[first.shard as usize].require_files(first.column as usize)?;
+        first_left_out.iter().for_each(|error| {
+            warn(
+                error
+                    .clone()
+                    .with_context(format!("the first of {left_out} sample(s) that are left out")),
+            )
+        });
+        selected.iter_mut().for_each(|files| files.places.shrink_to_fit());
+        Ok(selected)
+    }
+}
+
+impl Files {
+    /// Never 0, unless they have been [thinned](Self::retain).
+    #[allow(clippy::len_without_is_empty)]
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    fn at(&self, index: usize) -> (&dyn Shard, usize, usize) {
+        let Place { shard, row, column } = self.places[index];
+        (&*self.shards.0[shard as usize], row as usize, column as usize)
+    }
+
+    /// Such as `train.tar/0001.jpg`, or `train.parquet/image/17` with rows counted from 0.
+    pub fn path(&self, index: usize) -> PathBuf {
+        let (shard, row, column) = self.at(index);
+        shard.file_path(row, column)
+    }
+
+    /// Finds a file. The first of each part of a shard may have to read that part.
+    pub fn open(&self, index: usize) -> Result<Arc<dyn Object>> {
+        let (shard, row, column) = self.at(index);
+        shard.open(row, column)
+    }
+
+    /// Keeps the files for which `kept` is true.
+    pub fn retain(&mut self, kept: &[bool]) {
+        let mut kept = kept.iter();
+        self.places.retain(|_| kept.next() == Some(&true));
+    }
+
+    fn by_shard<T: Send>(
+        &self,
+        work: impl Fn(&dyn Shard, &[Place]) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let groups = self.places.chunk_by(|one, next| one.shard == next.shard);
+        in_parallel(groups, SHARDS_AT_ONCE, |places| {
+            work(&*self.shards.0[places[0].shard as usize], places)
+        })
+    }
+
+    /// Their rows' values in the column `name`, which are null in a shard that lacks it.
+    pub fn cells(&self, name: &str) -> Result<Vec<Value>> {
+        let parts = self.by_shard(|shard, places| {
+            let Some(column) =
+                shard.contents().values.iter().position(|column| column.name == name)
+            else {
+                return Ok(vec![Value::Null; places.len()]);
+            };
+            let mut cells = shard.cells(column)?;
+            if cells.len() != shard.contents().len() {
+                let cause = format!(
+                    "its column {name:?} has {} rows, not {}; replace it with a whole copy",
+                    cells.len(),
+                    shard.contents().len()
+                );
+                return Err(bad_file(shard.path(), cause));
+            }
+            Ok(places.iter().map(|place| cells[place.row as usize].take()).collect())
+        })?;
+        Ok(parts.into_iter().flatten().collect())
+    }
+
+    /// The files in order, as runs that lie together: how many, and the bytes that reading them takes.
+    pub fn blocks(&self) -> Result<Vec<(usize, u64)>> {
+        let parts = self.by_shard(|shard, places| {
+            let before = |row: usize| places.partition_point(|place| (place.row as usize) < row);
+            let blocks = shard.blocks(places[0].column as usize)?.into_iter();
+            Ok(blocks
+                .map(|(rows, bytes)| (before(rows.end) - before(rows.start), bytes))
+                .collect::<Vec<_>>())
+        })?;
+        Ok(parts.concat())
+    }
+}
