@@ -1,0 +1,143 @@
+//! Reading a column of values.
+
+use std::io::Cursor;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parquet::data_type::Decimal;
+use parquet::errors::ParquetError;
+use parquet::file::metadata::page_index::RowGroupPageIndex;
+use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
+use parquet::file::properties::ReaderProperties;
+use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::serialized_reader::SerializedRowGroupReader;
+use parquet::record::Field;
+use parquet::record::reader::RowIter;
+use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
+use serde_json::Value;
+use stoker_core::Result;
+
+use super::guarded;
+use crate::Object;
+use crate::archive::expansion::require_modest;
+
+/// Where a column chunk lies, once it is seen not to expand past the limit.
+pub(super) fn range_of(file: &dyn Object, chunk: &ColumnChunkMetaData) -> Result<Range<u64>> {
+    // Some writers put 0 for a dictionary that is not there.
+    let start = chunk
+        .dictionary_page_offset()
+        .filter(|&offset| offset > 0)
+        .unwrap_or(chunk.data_page_offset()) as u64;
+    let range = start..start.saturating_add(chunk.compressed_size() as u64);
+    file.require_within(&range)?;
+    let values = (chunk.num_values() as u64).saturating_mul(size_of::<Value>() as u64);
+    require_modest(file.path(), file.size(), values.max(chunk.uncompressed_size() as u64))?;
+    Ok(range)
+}
+
+/// The value of `field` in each row.
+pub(super) fn read(
+    file: &dyn Object,
+    groups: &[RowGroupMetaData],
+    field: &TypePtr,
+) -> Result<Vec<Value>> {
+    let Some(schema) = groups.first().map(RowGroupMetaData::schema_descr) else {
+        return Ok(Vec::new());
+    };
+    let projection = guarded(file.path(), || {
+        Type::group_type_builder(schema.name()).with_fields(vec![field.clone()]).build()
+    })?;
+    let wanted = SchemaDescriptor::new(projection.clone().into());
+    let is_wanted = |chunk: &&ColumnChunkMetaData| {
+        wanted.columns().iter().any(|leaf| leaf.path() == chunk.column_path())
+    };
+    let chunks = groups.iter().flat_map(|group| group.columns()).filter(is_wanted);
+    let mut ranges = chunks.map(|chunk| range_of(file, chunk)).collect::<Result<Vec<_>>>()?;
+    ranges.sort_by_key(|range| range.start);
+    let parts = ranges
+        .iter()
+        .map(|range| range.start)
+        .zip(file.gather(&ranges)?.into_iter().map(Bytes::from));
+    let (chunks, properties) =
+        (Arc::new(Chunks(parts.collect())), Arc::new(ReaderProperties::builder().build()));
+    guarded(file.path(), || {
+        let mut cells = Vec::new();
+        for group in groups {
+            let reader = SerializedRowGroupReader::new(
+                chunks.clone(),
+                group,
+                RowGroupPageIndex::new(0, None),
+                properties.clone(),
+            )?;
+            for row in RowIter::from_row_group(Some(projection.clone()), &reader)? {
+                cells.extend(row?.get_column_iter().map(|(_, field)| to_json(field)));
+            }
+        }
+        Ok(cells)
+    })
+}
+
+/// What is not finite becomes null.
+fn to_json(field: &Field) -> Value {
+    match *field {
+        Field::Null => Value::Null,
+        Field::Bool(value) => value.into(),
+        Field::Byte(value) => value.into(),
+        Field::Short(value) => value.into(),
+        Field::Int(value) => value.into(),
+        Field::Long(value) => value.into(),
+        Field::UByte(value) => value.into(),
+        Field::UShort(value) => value.into(),
+        Field::UInt(value) => value.into(),
+        Field::ULong(value) => value.into(),
+        Field::Float16(value) => f64::from(value).into(),
+        Field::Float(value) => value.into(),
+        Field::Double(value) => value.into(),
+        Field::Decimal(ref value) => to_float(value).into(),
+        Field::Str(ref text) => text.as_str().into(),
+        Field::Group(ref row) => {
+            row.get_column_iter().map(|(name, field)| (name, to_json(field))).collect()
+        }
+        Field::ListInternal(ref list) => list.elements().iter().map(to_json).collect(),
+        Field::Bytes(_) | Field::MapInternal(_) => Value::Object(Default::default()),
+        ref time => time.to_string().into(),
+    }
+}
+
+fn to_float(decimal: &Decimal) -> f64 {
+    let sign = decimal.data().first().map_or(0, |&byte| i128::from(byte as i8 >> 7));
+    let unscaled = decimal.data().iter().fold(sign, |number, &byte| number << 8 | i128::from(byte));
+    unscaled as f64 / 10_f64.powi(decimal.scale())
+}
+
+/// Parts of a file, each with its offset, in order.
+struct Chunks(Vec<(u64, Bytes)>);
+
+impl Chunks {
+    fn rest_from(&self, start: u64) -> parquet::errors::Result<Bytes> {
+        let found = self.0[..self.0.partition_point(|&(offset, _)| offset <= start)].last();
+        let rest = found.filter(|(offset, bytes)| start - offset <= bytes.len() as u64);
+        let (offset, bytes) =
+            rest.ok_or_else(|| ParquetError::EOF("a page lies outside its column".into()))?;
+        Ok(bytes.slice((start - offset) as usize..))
+    }
+}
+
+impl Length for Chunks {
+    fn len(&self) -> u64 {
+        self.0.last().map_or(0, |(offset, bytes)| offset + bytes.len() as u64)
+    }
+}
+
+impl ChunkReader for Chunks {
+    type T = Cursor<Bytes>;
+
+    fn get_read(&self, start: u64) -> parquet::errors::Result<Self::T> {
+        self.rest_from(start).map(Cursor::new)
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> parquet::errors::Result<Bytes> {
+        self.rest_from(start)?.get_bytes(0, length)
+    }
+}

@@ -1,0 +1,206 @@
+//! A Parquet file as a shard.
+
+mod cells;
+mod columns;
+mod snappy;
+mod survey;
+mod units;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parquet::file::metadata::{
+    ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
+    RowGroupMetaData,
+};
+use serde_json::Value;
+use stoker_core::failure::{bad_file, failed_read};
+use stoker_core::{Error, ErrorKind, Result};
+
+use self::columns::{Binary, Columns, Source};
+use self::units::Units;
+use super::{Block, Contents, Shard};
+use crate::archive::expansion::require_modest;
+use crate::threads::Lazy;
+use crate::{Object, Tree, is_remote};
+
+/// What is read of a file's end, in the hope that its footer fits.
+const FOOTER_GUESS: u64 = 64 << 10;
+/// What the index takes for a row.
+const BYTES_FOR_ROW: u64 = 32;
+/// A column chunk this small holds no images, unless they are all alike.
+const TINY_CHUNK: i64 = 4096;
+
+struct ParquetFile {
+    tree: Tree,
+    file: Arc<dyn Object>,
+    groups: Vec<RowGroupMetaData>,
+    contents: Contents,
+    /// One for each of the contents' values, and of its files.
+    sources: Vec<Source>,
+    binaries: Vec<BinaryColumn>,
+}
+
+struct BinaryColumn {
+    binary: Binary,
+    units: Lazy<Units>,
+    /// The paths beside the bytes, which are read only for a row that has no bytes.
+    paths: Lazy<Vec<Value>>,
+}
+
+/// Runs the `parquet` crate, which panics on some damaged files.
+fn guarded<T>(path: &Path, work: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(work)).map_err(|_| "the decoder gave up".into());
+    outcome
+        .and_then(|result| result.map_err(|error| error.to_string()))
+        .map_err(|cause| damaged(path, &cause))
+}
+
+fn damaged(path: &Path, cause: &str) -> Error {
+    failed_read(path, std::io::Error::other(cause))
+}
+
+fn footer(file: &dyn Object) -> Result<ParquetMetaData> {
+    let (path, size) = (file.path(), file.size());
+    let last = |len: u64| {
+        file.gather(std::slice::from_ref(&(size.saturating_sub(len)..size)))
+            .map(|parts| parts.concat())
+    };
+    let mut tail = last(FOOTER_GUESS)?;
+    let len = match tail[..] {
+        [.., a, b, c, d, b'P', b'A', b'R', b'1'] => u64::from(u32::from_le_bytes([a, b, c, d])) + 8,
+        [.., b'P', b'A', b'R', b'E'] => {
+            return Err(bad_file(
+                path,
+                "it is encrypted, which is not supported; write it again without",
+            ));
+        }
+        _ if tail.starts_with(b"version https://git-lfs") => {
+            return Err(bad_file(path, "it is a Git LFS pointer; run `git lfs pull`"));
+        }
+        _ => {
+            return Err(bad_file(
+                path,
+                "it is cut short, or no Parquet file; replace it with a whole copy",
+            ));
+        }
+    };
+    file.require_within(&(0..len))?;
+    if len > FOOTER_GUESS {
+        tail = last(len)?;
+    }
+    let options =
+        ParquetMetaDataOptions::new().with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
+    let bytes = &tail[tail.len() - len as usize..tail.len() - 8];
+    guarded(path, || ParquetMetaDataReader::decode_metadata_with_options(bytes, Some(&options)))
+}
+
+pub(super) fn open(tree: &Tree, path: &Path) -> Result<Arc<dyn Shard>> {
+    let file = tree.open(path)?;
+    let footer = footer(&*file)?;
+    let groups: Vec<_> =
+        footer.row_groups().iter().filter(|group| group.num_rows() != 0).cloned().collect();
+    let rows = groups
+        .iter()
+        .try_fold(0_u32, |rows, group| rows.checked_add(group.num_rows().try_into().ok()?));
+    let rows = rows.filter(|&rows| i64::from(rows) == footer.file_metadata().num_rows());
+    let rows = rows.ok_or_else(|| damaged(path, "its rows do not add up"))?;
+    require_modest(path, file.size(), u64::from(rows) * BYTES_FOR_ROW)?;
+    let Columns { values, files } = guarded(path, || Columns::of(footer.file_metadata(), path))?;
+    let ((values, sources), (files, binaries)): ((Vec<_>, _), (Vec<_>, Vec<_>)) =
+        (values.into_iter().unzip(), files.into_iter().unzip());
+    let contents =
+        Contents { values, shapes: vec![(0..files.len()).collect()], files, runs: vec![(rows, 0)] };
+    let binaries = binaries
+        .into_iter()
+        .map(|binary| BinaryColumn { binary, units: Lazy::new(), paths: Lazy::new() })
+        .collect();
+    Ok(Arc::new(ParquetFile { tree: tree.clone(), file, groups, contents, sources, binaries }))
+}
+
+impl ParquetFile {
+    fn units(&self, column: usize) -> Result<&Units> {
+        let BinaryColumn { binary, units, .. } = &self.binaries[column];
+        units.get(|| Units::of(&self.file, &self.groups, binary.leaf, self.tree.cache()))
+    }
+
+    /// The file that a row with no bytes names. A relative path starts from this file's folder, or one above.
+    fn named_file(&self, row: usize, column: usize) -> Result<Arc<dyn Object>> {
+        let BinaryColumn { binary, paths, .. } = &self.binaries[column];
+        let read = |field| paths.get(|| cells::read(&*self.file, &self.groups, field));
+        let cell =
+            binary.path_field.as_ref().map(read).transpose()?.and_then(|paths| paths.get(row));
+        let Some(name) = cell.and_then(|cell| cell["path"].as_str()) else {
+            return Err(bad_file(
+                &self.file_path(row, column),
+                "it is null; fill it in, or remove the row",
+            ));
+        };
+        // Data from elsewhere is not let name this machine's files.
+        let is_allowed = |path: &PathBuf| is_remote(path) == is_remote(self.path());
+        let mut places = self
+            .path()
+            .ancestors()
+            .skip(1)
+            .take(3)
+            .map(|folder| folder.join(name))
+            .filter(is_allowed);
+        let Some(found) = places.find(|path| self.tree.is_file(path)) else {
+            let cause = format!(
+                "it has no bytes, only the path {:?}, which may be on its author's machine; write the file again with its images embedded",
+                name.split('?').next().unwrap_or_default()
+            );
+            return Err(
+                Error::new(ErrorKind::NotFound, cause).with_path(self.file_path(row, column))
+            );
+        };
+        self.tree.open(&found)
+    }
+}
+
+impl Shard for ParquetFile {
+    fn path(&self) -> &Path {
+        self.file.path()
+    }
+
+    fn contents(&self) -> &Contents {
+        &self.contents
+    }
+
+    fn cells(&self, column: usize) -> Result<Vec<Value>> {
+        match &self.sources[column] {
+            Source::Field(field) => cells::read(&*self.file, &self.groups, field),
+            Source::Folder(value) => Ok(vec![value.clone(); self.contents.len()]),
+        }
+    }
+
+    fn file_path(&self, row: usize, column: usize) -> PathBuf {
+        self.path().join(format!("{}/{row}", self.contents.files[column].name))
+    }
+
+    fn open(&self, row: usize, column: usize) -> Result<Arc<dyn Object>> {
+        match self.units(column)?.find(row)? {
+            Some((whole, range)) => {
+                Ok(Arc::new(crate::Part { path: self.file_path(row, column), whole, range }))
+            }
+            None => self.named_file(row, column),
+        }
+    }
+
+    fn require_files(&self, column: usize) -> Result<()> {
+        let is_tiny = |group: &RowGroupMetaData| {
+            group.column(self.binaries[column].binary.leaf).uncompressed_size() < TINY_CHUNK
+        };
+        let rows = 0..if self.groups.iter().all(is_tiny) { self.contents.len() } else { 0 };
+        let mut first_error = None;
+        let finds_one = rows.take(100).any(|row| {
+            self.open(row, column).map_err(|error| first_error.get_or_insert(error)).is_ok()
+        });
+        first_error.filter(|_| !finds_one).map_or(Ok(()), Err)
+    }
+
+    fn blocks(&self, column: usize) -> Result<Vec<Block>> {
+        Ok(self.units(column)?.blocks())
+    }
+}
