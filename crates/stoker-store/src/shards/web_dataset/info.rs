@@ -1,0 +1,51 @@
+//! timm's `_info.json`, which lies beside its shards.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use stoker_core::Result;
+use stoker_core::failure::bad_file;
+
+use crate::Tree;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(in crate::shards) struct Info {
+    pub splits: BTreeMap<String, Split>,
+    #[serde(alias = "classes", alias = "classnames", alias = "labels")]
+    class_names: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(in crate::shards) struct Split {
+    pub filenames: Vec<String>,
+    shard_lengths: Vec<usize>,
+}
+
+impl Info {
+    /// It is empty if `folder` has none.
+    pub fn of(tree: &Tree, folder: &Path) -> Result<Self> {
+        let path = folder.join("_info.json");
+        if !tree.is_file(&path) {
+            return Ok(Self::default());
+        }
+        serde_json::from_str(&tree.read_text(&path)?).map_err(|error| {
+            bad_file(&path, format!("it is not as timm writes it ({error}); correct or remove it"))
+        })
+    }
+
+    pub fn classes(&self) -> Option<Arc<[String]>> {
+        self.class_names.as_deref().map(Arc::from)
+    }
+
+    /// The number of samples in each shard, by the name of its file.
+    pub fn lengths(self) -> BTreeMap<String, usize> {
+        self.splits
+            .into_values()
+            .flat_map(|split| split.filenames.into_iter().zip(split.shard_lengths))
+            .collect()
+    }
+}
