@@ -39,7 +39,7 @@ pub use device::{DEVICE_NAMES, device_by_name};
 pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
 use stoker_core::failure;
 #[doc(inline)]
-pub use stoker_store::download;
+pub use stoker_store::{Storage, download};
 pub use stoker_vision::{
     ColorMode, DecodeOptions, Depth, Error, ErrorKind, Fill, Image, ImageStack, Interpolation,
     IntoImage, Layout, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Pixel, Result, Setting, Size,
@@ -55,19 +55,19 @@ pub mod prelude {
     pub use crate::batch::{Collate, CutMix, ImageBatch, ImageBatcher, MixUp, MixUpOrCutMix};
     pub use crate::dataset::{
         ArrayDataset, ChannelStatistics, Cifar10, Cifar100, CocoDetection, DatasetExt, Emnist,
-        FashionMnist, ImageFiles, ImageFolder, ImageList, IntoSample, Kmnist, Labelled, Mnist, Npy,
-        Sample, SegmentationFolder, Subset, indices_per_class, k_fold, random_split,
-        stratified_k_fold, stratified_split,
+        FashionMnist, HubDataset, ImageFiles, ImageFolder, ImageList, IntoSample, Kmnist, Labelled,
+        Mnist, Npy, Parquet, Sample, SegmentationFolder, Subset, WebDataset, indices_per_class,
+        k_fold, random_split, stratified_k_fold, stratified_split,
     };
     pub use crate::loader::Loader;
     pub use crate::sampler::{
-        ClassBalancedSampler, DistributedSampler, RandomSampler, Rank, Sampler, SequentialSampler,
-        SubsetRandomSampler, WeightedRandomSampler,
+        BlockShuffleSampler, ClassBalancedSampler, DistributedSampler, RandomSampler, Rank,
+        Sampler, SequentialSampler, SubsetRandomSampler, WeightedRandomSampler,
     };
     pub use crate::target::{BoxFormat, Boxes, KeyPoints, Mask, Target};
     pub use crate::transform::*;
     pub use crate::{
         ColorMode, DecodeOptions, Depth, Image, ImageStack, ImageTensorExt, Interpolation,
-        IntoImage, IntoMapper, Layout, NormalizeTensorExt, PaddingMode, Size,
+        IntoImage, IntoMapper, Layout, NormalizeTensorExt, PaddingMode, Size, Storage,
     };
 }

@@ -33,6 +33,9 @@ pub fn out_of_memory(bytes: usize) -> Error {
 /// Sorts a failed read into the system's fault and the content's, which decompressors report too.
 #[cold]
 pub fn failed_read(path: &Path, error: std::io::Error) -> Error {
+    if let Some(own) = error.get_ref().and_then(|inner| inner.downcast_ref::<Error>()) {
+        return own.clone().with_path(path);
+    }
     match error.raw_os_error() {
         Some(_) => Error::io(path, error),
         None => bad_file(

@@ -53,6 +53,16 @@ settings! {
     PathColumn => "path_column",
     /// A list's column of classes.
     LabelColumn => "label_column",
+    /// The column of images in Parquet files, or their field in WebDataset shards.
+    ImageColumn => "image_column",
+    /// Likewise for masks.
+    MaskColumn => "mask_column",
+    /// Reads any number of classes for each image.
+    MultiLabel => "build_multi_label",
+    /// Leaves out the samples of shards that have no label.
+    DropUnlabelled => "drop_unlabelled",
+    /// The configuration of a repository.
+    Config => "config",
     /// How a list's cell becomes a path.
     PathTemplate => "path_template",
     /// What separates several classes in one cell of a list.
@@ -85,6 +95,10 @@ settings! {
     PadToMultiple => "pad_to_multiple",
     /// Keeps decoded images in memory.
     Cache => "cached",
+    /// The most bytes that are kept on disk.
+    DiskCache => "Storage::disk_cache",
+    /// An order that reads few parts of the data at a time.
+    BlockShuffle => "BlockShuffleSampler",
     /// The number of reads that may be under way.
     ReadsInFlight => "reads_in_flight",
     /// How long one sample may take.

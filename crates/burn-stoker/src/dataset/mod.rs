@@ -11,6 +11,7 @@ pub(crate) mod files;
 mod labelled;
 pub(crate) mod npy;
 mod sample;
+mod sharded;
 mod split;
 mod statistics;
 mod subset;
@@ -24,12 +25,14 @@ pub use builtin::{
 pub use cached::Cached;
 pub use ext::{DatasetExt, SampleTransform};
 pub use files::{
-    CocoDetection, CocoDetectionBuilder, ImageFiles, ImageFolder, ImageFolderBuilder, ImageList,
-    ImageListBuilder, SegmentationFolder, SegmentationFolderBuilder,
+    CocoDetection, CocoDetectionBuilder, HubDataset, ImageFiles, ImageFolder, ImageFolderBuilder,
+    ImageList, ImageListBuilder, Parquet, SegmentationFolder, SegmentationFolderBuilder,
+    ShardsBuilder, WebDataset,
 };
 pub use labelled::Labelled;
 pub use npy::{Npy, NpyBuilder};
 pub use sample::{IntoSample, MultiView, Sample};
+pub use sharded::{Blocks, Sharded};
 pub use split::{
     Fold, Share, indices_per_class, k_fold, random_split, stratified_k_fold, stratified_split,
 };

@@ -8,7 +8,7 @@ use burn::data::dataset::{Dataset, DatasetError};
 
 use super::{AnyTarget, Concern, Warning};
 use crate::dataset::files::layout::one_class;
-use crate::dataset::{Labelled, Sample};
+use crate::dataset::{Blocks, Labelled, Sample, Sharded};
 use crate::{DecodeOptions, Error};
 
 type Read = Arc<dyn Fn(usize) -> Result<Sample<AnyTarget>, DatasetError> + Send + Sync>;
@@ -20,6 +20,8 @@ pub struct AnyDataset {
     read: Read,
     /// Like `read`, with each file verified.
     read_verified: Read,
+    /// `None` for data in memory.
+    sharded: Option<Arc<dyn Sharded + Send + Sync>>,
     about: Arc<About>,
 }
 
@@ -60,17 +62,24 @@ fn reader<T: Into<AnyTarget>>(dataset: impl Dataset<Sample<T>> + 'static) -> Rea
 impl AnyDataset {
     pub(super) fn new<T: Into<AnyTarget>>(dataset: impl Dataset<Sample<T>> + 'static) -> Self {
         let (len, read) = (dataset.len(), reader(dataset));
-        Self { len, read_verified: read.clone(), read, about: Arc::default() }
+        Self { len, read_verified: read.clone(), read, sharded: None, about: Arc::default() }
     }
 
     /// For a data set that decodes files, as `with_options` tells it to.
-    pub(super) fn of_files<T: Into<AnyTarget>, D: Dataset<Sample<T>> + Clone + 'static>(
+    pub(super) fn of_files<
+        T: Into<AnyTarget>,
+        D: Dataset<Sample<T>> + Sharded + Clone + 'static,
+    >(
         dataset: D,
         with_options: fn(D, DecodeOptions) -> D,
         options: DecodeOptions,
     ) -> Self {
         let read_verified = reader(with_options(dataset.clone(), options.clone().verify(true)));
-        Self { read_verified, ..Self::new(with_options(dataset, options)) }
+        Self {
+            read_verified,
+            sharded: Some(Arc::new(dataset.clone())),
+            ..Self::new(with_options(dataset, options))
+        }
     }
 
     pub(super) fn labelled_as(mut self, dataset: &impl Labelled) -> Self {
@@ -80,7 +89,7 @@ impl AnyDataset {
         self
     }
 
-    pub(super) fn set_origin(&mut self, path: &Path, split: Option<String>) {
+    pub(super) fn set_origin(&mut self, path: &Path, is_folder: bool, split: Option<String>) {
         let about = self.about_mut();
         (about.origin, about.split) = (path.into(), split);
         // A split may well lack some of the classes that it shares with others.
@@ -88,7 +97,7 @@ impl AnyDataset {
             about.classes.iter().filter(|(_, count)| *count > 0 || about.split.is_some());
         if let (Some((only, _)), None) = (used.next(), used.next())
             && about.labels.is_some()
-            && path.is_dir()
+            && is_folder
         {
             about.warnings.push(Warning::new(Concern::OneClass, one_class(path, only)));
         }
@@ -133,6 +142,12 @@ impl Dataset<Sample<AnyTarget>> for AnyDataset {
 
     fn len(&self) -> usize {
         self.len
+    }
+}
+
+impl Sharded for AnyDataset {
+    fn blocks(&self) -> crate::Result<Blocks> {
+        self.sharded.as_ref().map_or_else(|| Ok(Blocks::apart(self.len)), Sharded::blocks)
     }
 }
 

@@ -1,12 +1,14 @@
 use std::path::{Path, PathBuf};
-use stoker_store::expand_home;
-use stoker_store::extension_of;
+
+use stoker_store::shards::is_same_split;
+use stoker_store::{Tree, expand_home, extension_of};
 
 use super::AnyDataset;
-use super::formats::{self, Format};
+use super::formats::{self, Place, WrittenIndex};
+use crate::dataset::ImageFiles;
 use crate::dataset::npy::probe;
 use crate::failure::argument;
-use crate::{ColorMode, DecodeOptions, Image, Layout, Result, Setting};
+use crate::{ColorMode, DecodeOptions, Image, Layout, Result, Setting, Storage};
 
 /// A path whose kind of data is detected, with settings for what cannot be. A setting that the kind
 /// has no use for is ignored.
@@ -14,6 +16,7 @@ use crate::{ColorMode, DecodeOptions, Image, Layout, Result, Setting};
 /// | the path | is read as |
 /// |---|---|
 /// | a folder of IDX files or of CIFAR's, the one above it, or CIFAR's archive | that data set |
+/// | Parquet or tar shards: one, a pattern or a folder; `hf://datasets/OWNER/NAME` | a [`ShardsBuilder`](crate::dataset::ShardsBuilder)'s data |
 /// | a folder of `train/`, `test/` and the like | splits, each of the next three kinds |
 /// | a folder with `images/` and `masks/` | a [`SegmentationFolder`](crate::dataset::SegmentationFolder) |
 /// | a folder with a list of its labels | that list |
@@ -21,10 +24,17 @@ use crate::{ColorMode, DecodeOptions, Image, Layout, Result, Setting};
 /// | `.csv`, `.tsv`, `.txt`, `.jsonl` | an [`ImageList`](crate::dataset::ImageList) |
 /// | `.json` | a [`CocoDetection`](crate::dataset::CocoDetection) |
 /// | `.npy`, `.npz` | an [`Npy`](crate::dataset::Npy) |
+///
+/// A zip or tar file is a folder. All but the first kind and the last may be at an address.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct DataPath {
     pub(super) path: PathBuf,
+    storage: Storage,
+    pub(super) config: Option<String>,
+    pub(super) image_column: Option<String>,
+    pub(super) mask_column: Option<String>,
+    pub(super) drop_unlabelled: bool,
     split: Option<String>,
     pub(super) unlabelled: bool,
     pub(super) classes: Option<Vec<String>>,
@@ -53,6 +63,11 @@ impl DataPath {
     pub fn new(path: impl AsRef<Path>) -> Self {
         Self {
             path: expand_home(path.as_ref()),
+            storage: Storage::new(),
+            config: None,
+            image_column: None,
+            mask_column: None,
+            drop_unlabelled: false,
             split: None,
             unlabelled: false,
             classes: None,
@@ -80,6 +95,31 @@ impl DataPath {
     /// The split to open. The default is the training split, or the first if there is none.
     pub fn split(self, split: impl Into<String>) -> Self {
         Self { split: Some(split.into()), ..self }
+    }
+
+    /// The configuration of a repository that has several.
+    pub fn config(self, name: impl Into<String>) -> Self {
+        Self { config: Some(name.into()), ..self }
+    }
+
+    /// How an address is reached, and what is kept of it on disk.
+    pub fn storage(self, storage: Storage) -> Self {
+        Self { storage, ..self }
+    }
+
+    /// The column of images in shards.
+    pub fn image_column(self, name: impl Into<String>) -> Self {
+        Self { image_column: Some(name.into()), ..self }
+    }
+
+    /// The column of masks in shards.
+    pub fn mask_column(self, name: impl Into<String>) -> Self {
+        Self { mask_column: Some(name.into()), ..self }
+    }
+
+    /// Whether to leave out the samples of shards that have no label.
+    pub fn drop_unlabelled(self, drop_unlabelled: bool) -> Self {
+        Self { drop_unlabelled, ..self }
     }
 
     /// Whether to read a folder, a list or an array with no targets, whatever it has.
@@ -113,7 +153,7 @@ impl DataPath {
         Self { path_column: Some(name.into()), ..self }
     }
 
-    /// A list's column of classes, likewise.
+    /// A list's column of classes, likewise, or that of shards.
     pub fn label_column(self, name: impl Into<String>) -> Self {
         Self { label_column: Some(name.into()), ..self }
     }
@@ -203,26 +243,39 @@ impl DataPath {
     /// # Errors
     /// If the path is missing or of no known kind, or its data cannot be indexed.
     pub fn open(&self) -> Result<AnyDataset> {
-        let (format, splits) = formats::detect(&self.path)?;
-        let dataset = self.open_split(format, self.chosen(&splits)?)?;
+        let (place, format, splits) = formats::detect(self)?;
+        let dataset = place.open(format, self.chosen(&place.path, &splits)?)?;
         dataset.about().bad_targets.first().cloned().map_or(Ok(dataset), Err)
     }
 
     /// Opens every split, unless one is [chosen](Self::split), for a [`Checkup`](super::Checkup). A
     /// sample with a bad box is then one that cannot be read.
     pub fn open_all(&self) -> Result<Vec<AnyDataset>> {
-        let (format, splits) = formats::detect(&self.path)?;
+        let (place, format, splits) = formats::detect(self)?;
         if splits.is_empty() || self.split.is_some() {
-            return Ok(vec![self.open_split(format, self.chosen(&splits)?)?]);
+            return Ok(vec![place.open(format, self.chosen(&place.path, &splits)?)?]);
         }
-        splits.iter().map(|split| self.open_split(format, Some(split))).collect()
+        splits.iter().map(|split| place.open(format, Some(split))).collect()
+    }
+
+    /// Reads the tar shards at the path whole, those of every split, and writes the `stoker.index` that
+    /// lets them open at once: into each of their folders, or else to `output`.
+    pub fn write_index(&self, output: Option<&Path>) -> Result<Vec<WrittenIndex>> {
+        formats::write_index(&Place::of(self), output)
+    }
+
+    pub(super) fn tree(&self) -> Tree {
+        Tree::new(&self.storage)
     }
 
     /// Opens the path as one image, channels last: an image file, or a `.npy` array of two or three axes.
     pub fn open_image(&self) -> Result<Image> {
         let image = match extension_of(&self.path).as_str() {
             "npy" | "npz" => probe::single_image(&self.path, self.layout)?.with_path(&self.path),
-            _ => self.decode_options(true).open(&self.path)?,
+            _ => {
+                let Place { tree, path, .. } = Place::of(self);
+                ImageFiles::open_one(&tree, &path, &self.decode_options(true))?
+            }
         };
         Ok(image.with_layout(Layout::Hwc))
     }
@@ -233,10 +286,11 @@ impl DataPath {
             .exif_orientation(self.exif_orientation.unwrap_or(is_upright_by_default))
     }
 
-    fn chosen<'a>(&self, splits: &'a [String]) -> Result<Option<&'a String>> {
+    fn chosen<'a>(&self, path: &Path, splits: &'a [String]) -> Result<Option<&'a String>> {
         let Some(wanted) = &self.split else { return Ok(splits.first()) };
-        let path = self.path.display();
-        match splits.iter().find(|split| split.eq_ignore_ascii_case(wanted)) {
+        let path = path.display();
+        let exact = splits.iter().find(|split| split.eq_ignore_ascii_case(wanted));
+        match exact.or(splits.iter().find(|split| is_same_split(split, wanted))) {
             Some(split) => Ok(Some(split)),
             None if splits.is_empty() && wanted == "train" => Ok(None),
             None if splits.is_empty() => Err(argument(format!("{path} has no splits"))
@@ -246,11 +300,5 @@ impl DataPath {
                 splits.join(", ")
             ))),
         }
-    }
-
-    fn open_split(&self, format: &dyn Format, split: Option<&String>) -> Result<AnyDataset> {
-        let mut dataset = format.open(self, split.map(String::as_str))?;
-        dataset.set_origin(&self.path, split.cloned());
-        Ok(dataset)
     }
 }

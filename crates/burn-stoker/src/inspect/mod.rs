@@ -27,6 +27,7 @@ pub use any_dataset::AnyDataset;
 pub use any_target::{AnyTarget, AnyTargetBatch};
 pub use checkup::{Checkup, Form, SampleId};
 pub use data_path::DataPath;
+pub use formats::WrittenIndex;
 pub use preview::Preview;
 pub use single::{apply_on_device, save_image};
 // For the `stoker` program, and no part of the interface.

@@ -1,6 +1,7 @@
 //! Samplers, which choose the indices of each epoch.
 
 mod balanced;
+mod block_shuffle;
 mod distributed;
 mod order;
 mod uniform;
@@ -8,6 +9,7 @@ mod weighted;
 
 pub use balanced::ClassBalancedSampler;
 pub(crate) use balanced::indices_by_class;
+pub use block_shuffle::BlockShuffleSampler;
 pub use distributed::{DistributedSampler, Rank};
 pub(crate) use order::Stream;
 pub use order::{Epoch, Order};

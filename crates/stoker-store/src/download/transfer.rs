@@ -6,12 +6,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use sha2::{Digest, Sha256};
 use ureq::unversioned::resolver::DefaultResolver;
 
 use super::Download;
 use super::proxy::ProxyConnector;
+use crate::progress::progress_bar;
 
 /// In bytes a second. At less, MNIST would take three hours.
 const MIN_RATE: f64 = 1024.0;
@@ -60,12 +60,7 @@ pub(super) fn download(file: &Download, url: &str, destination: &Path) -> Result
     let body = agent.get(url).call().map_err(Failure::Request)?.into_body().into_reader();
     let body = Paced { body, period: file.timeout, start: Instant::now(), received: 0 };
 
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes} {eta}")
-        .expect("the template is valid");
-    let progress = ProgressBar::new(file.bytes)
-        .with_style(style)
-        .with_message(file.name.clone())
-        .with_finish(ProgressFinish::AndClear);
+    let progress = progress_bar(file.bytes, &file.name);
     let output = File::create(destination).map_err(Failure::Disk)?;
     copy_verified(file, progress.wrap_read(body), &output)?;
     output.sync_all().map_err(Failure::Disk)

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use image::ImageFormat;
 pub use options::{ColorMode, DecodeOptions};
 use stoker_core::stopwatch::{Stage, in_stage};
-use stoker_store::Object;
+use stoker_store::{LocalFile, Object};
 
 use crate::failure::incompatible;
 use crate::image::{Buffer, FileNotes, Scratch, Trail};
@@ -61,12 +61,12 @@ impl DecodeOptions {
     /// If the file is unreadable, of another format, damaged, cut short or past a limit.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Image> {
         let path = path.as_ref();
-        let open = |file: Object| {
+        let open = |file: LocalFile| {
             let mut bytes = room_for_file(self, file.size())?;
-            file.read_into(&mut bytes)?;
+            file.read_at(0, &mut bytes)?;
             Ok(self.decode(bytes)?.with_path(path))
         };
-        Object::at(path).and_then(open).map_err(|error| error.with_path(path))
+        LocalFile::at(path).and_then(open).map_err(|error| error.with_path(path))
     }
 
     /// [`Image::decode`] with these options.

@@ -43,6 +43,8 @@ pub(crate) fn find(path: &Path) -> Vec<Found> {
     if path.is_file() {
         if [".tar", ".tar.gz", ".tgz"].iter().any(|ending| name.ends_with(ending))
             && name.contains("cifar")
+            // Such as `cifar10-train-0000.tar`, which is a shard.
+            && !name.contains("000")
         {
             let format = if name.contains("100") { Format::Cifar100 } else { Format::Cifar10 };
             return vec![Found {

@@ -3,21 +3,19 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use stoker_core::warn;
-use stoker_store::expand_home;
-use stoker_store::walk::{self, Listing};
+use stoker_store::{Listing, Tree};
 
-use super::image_names::is_image;
 use super::layout::{self, Layout};
 use super::{ImageFiles, ImageList, Index};
 use crate::dataset::labelled::ClassList;
 use crate::failure::argument;
-use crate::{Error, ErrorKind, Result, Setting};
+use crate::{Error, ErrorKind, Result, Setting, Storage};
 
 /// Images sorted into a folder for each class: `root/cat/1.jpg`, `root/dog/more/2.png`.
 ///
 /// Classes and files come in torchvision's order, so labels and indices are the same as there.
 /// A folder with no classes of its own, but a `metadata.csv` or `metadata.jsonl`, is read as that
-/// [`ImageList`].
+/// [`ImageList`]. The folder may be a zip or tar file, or lie in one, and may be an address.
 ///
 /// ```no_run
 /// # use burn_stoker::prelude::*;
@@ -39,7 +37,8 @@ impl ImageFolder {
     /// Starts to describe the folder at `root`.
     pub fn builder(root: impl AsRef<Path>) -> ImageFolderBuilder {
         ImageFolderBuilder {
-            root: expand_home(root.as_ref()),
+            root: root.as_ref().into(),
+            storage: Storage::new(),
             classes: None,
             filter: Box::new(|_| true),
         }
@@ -50,6 +49,7 @@ impl ImageFolder {
 #[must_use]
 pub struct ImageFolderBuilder {
     root: PathBuf,
+    storage: Storage,
     classes: Option<Vec<String>>,
     filter: Box<dyn Fn(&Path) -> bool + Send + Sync>,
 }
@@ -66,44 +66,63 @@ impl ImageFolderBuilder {
         Self { filter: Box::new(keep), ..self }
     }
 
+    /// How an address is reached, and what is kept of it on disk.
+    pub fn storage(self, storage: Storage) -> Self {
+        Self { storage, ..self }
+    }
+
     /// Indexes the files, without opening them.
     ///
     /// # Errors
     /// If there are no images, a class has none, or a folder is not in the list of classes. With no
     /// such list, also if the folders look like something else than classes, as those of VOC do.
     pub fn build(&self) -> Result<ImageFiles> {
-        let listing = walk::list(&self.root)?;
+        self.build_in(self.empty_index())
+    }
+
+    fn build_in(&self, index: Index<usize>) -> Result<ImageFiles> {
+        let (tree, root) = (index.tree.clone(), index.root.clone());
+        let listing = tree.list(&root)?;
+        tree.list_ahead(&root, &listing.folders)?;
         if let Some(names) = &self.classes {
-            return self.build_classes(listing, ClassList::new(names.clone())?);
+            return self.build_classes(index, listing, ClassList::new(names.clone())?);
         }
-        match layout::recognise(&self.root, &listing)? {
+        match layout::recognise(&tree, &root, &listing)? {
             Layout::Classes => {}
-            Layout::Listed(list) if layout::is_metadata(&list) => return self.build_listed(&list),
-            other => return Err(other.refusal().with_path(&self.root)),
+            Layout::Listed(list) if layout::is_metadata(&list) => {
+                return self.build_listed(&tree, &list);
+            }
+            // An archive's path cannot be changed as readily as a folder's.
+            Layout::Wrapper(inner) if tree.is_packed(&root) => {
+                return self.build_in(Index::new(&tree, inner));
+            }
+            other => return Err(other.refusal().with_path(&root)),
         }
-        let names = self.class_names(&listing.folders)?;
-        let files = self.build_classes(listing, ClassList::new(names.clone())?)?;
+        let names = class_names(&listing.folders).map_err(|error| error.with_path(&root))?;
+        let files = self.build_classes(index, listing, ClassList::new(names.clone())?)?;
         if let [only] = &names[..] {
-            warn(layout::one_class(&self.root, only));
+            warn(layout::one_class(&root, only));
         }
         Ok(files)
     }
 
-    fn build_listed(&self, list: &Path) -> Result<ImageFiles> {
-        let all = ImageList::open(list)?;
-        let mut index = self.empty_index();
-        let is_kept = |(path, _): &&(Box<Path>, usize)| (self.filter)(&all.index.root.join(path));
-        index.entries.extend(all.index.entries.iter().filter(is_kept).cloned());
-        (index.root, index.classes) = (all.index.root.clone(), all.index.classes.clone());
-        self.finish(index)
+    fn build_listed(&self, tree: &Tree, list: &Path) -> Result<ImageFiles> {
+        let all = ImageList::builder(list).storage(tree.storage()).build()?;
+        let mut index =
+            Index { classes: all.classes.to_vec(), ..Index::new(tree, all.source.root()) };
+        let entries = all.source.names().iter().cloned().zip(all.targets().copied());
+        index
+            .entries
+            .extend(entries.filter(|(name, _)| (self.filter)(&all.source.root().join(name))));
+        finish(index)
     }
 
     fn build_classes(
         &self,
+        mut index: Index<usize>,
         Listing { folders, files }: Listing,
         classes: ClassList,
     ) -> Result<ImageFiles> {
-        let mut index = self.empty_index();
         index.ignored.extend(files.iter().map(|name| Path::new(name).into()));
         for folder in &folders {
             let (before, label) =
@@ -119,56 +138,29 @@ impl ImageFolderBuilder {
                     ),
                 _ => continue,
             };
-            return Err(problem.with_path(self.root.join(folder)));
+            return Err(problem.with_path(index.root.join(folder)));
         }
         index.classes = classes.into_names();
-        self.finish(index)
+        finish(index)
     }
 
     /// Indexes every image below the root, with no classes, for inference.
     pub fn build_unlabelled(&self) -> Result<ImageFiles<()>> {
         let mut index = self.empty_index();
         self.add_files(Path::new(""), (), &mut index)?;
-        self.finish(index)
-    }
-
-    fn class_names(&self, folders: &[OsString]) -> Result<Vec<String>> {
-        let refuse = |error: Error| Err(error.with_path(&self.root));
-        if let Some(garbled) = folders.iter().find(|folder| folder.to_str().is_none()) {
-            return refuse(argument(format!(
-                "the folder name {garbled:?} is not Unicode; rename it"
-            )));
-        }
-        let names: Vec<_> =
-            folders.iter().map(|folder| folder.to_string_lossy().into_owned()).collect();
-        if names.is_empty() {
-            let fix = "sort the images into one for each class, or use {}";
-            return refuse(
-                argument("it has no class folders").with_fix(fix, [Setting::Unlabelled]),
-            );
-        }
-        if names.iter().all(|name| layout::is_split(name)) {
-            let cause = format!("its folders {names:?} look like splits, not classes");
-            let fix = "open one of them, or list them as the {}";
-            return refuse(argument(cause).with_fix(fix, [Setting::Classes]));
-        }
-        Ok(names)
+        finish(index)
     }
 
     fn empty_index<T>(&self) -> Index<T> {
-        Index {
-            root: self.root.clone(),
-            entries: Vec::new(),
-            classes: Vec::new(),
-            ignored: Vec::new(),
-        }
+        let tree = Tree::new(&self.storage);
+        Index::new(&tree, tree.enter(&self.root))
     }
 
     fn add_files<T: Copy>(&self, folder: &Path, target: T, index: &mut Index<T>) -> Result<()> {
-        for relative in walk::files_below(&self.root, folder)? {
-            let path = self.root.join(&relative);
+        for relative in index.tree.files_below(&index.root, folder)? {
+            let path = index.root.join(&relative);
             if (self.filter)(&path) {
-                match is_image(&path) {
+                match index.tree.is_image(&path) {
                     true => index.entries.push((relative.as_path().into(), target)),
                     false => index.ignored.push(relative.as_path().into()),
                 }
@@ -176,17 +168,32 @@ impl ImageFolderBuilder {
         }
         Ok(())
     }
+}
 
-    fn finish<T>(&self, index: Index<T>) -> Result<ImageFiles<T>> {
-        if index.entries.is_empty() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                "it holds no image files; check the path and any filter",
-            )
-            .with_path(&self.root));
-        }
-        Ok(ImageFiles::from_index(index))
+fn class_names(folders: &[OsString]) -> Result<Vec<String>> {
+    if let Some(garbled) = folders.iter().find(|folder| folder.to_str().is_none()) {
+        return Err(argument(format!("the folder name {garbled:?} is not Unicode; rename it")));
     }
+    let names: Vec<_> =
+        folders.iter().map(|folder| folder.to_string_lossy().into_owned()).collect();
+    if names.is_empty() {
+        let fix = "sort the images into one for each class, or use {}";
+        return Err(argument("it has no class folders").with_fix(fix, [Setting::Unlabelled]));
+    }
+    if names.iter().all(|name| layout::is_split(name)) {
+        let cause = format!("its folders {names:?} look like splits, not classes");
+        let fix = "open one of them, or list them as the {}";
+        return Err(argument(cause).with_fix(fix, [Setting::Classes]));
+    }
+    Ok(names)
+}
+
+fn finish<T>(index: Index<T>) -> Result<ImageFiles<T>> {
+    if index.entries.is_empty() {
+        let cause = "it holds no image files; check the path and any filter";
+        return Err(Error::new(ErrorKind::NotFound, cause).with_path(&index.root));
+    }
+    Ok(ImageFiles::from_index(index))
 }
 
 impl fmt::Debug for ImageFolderBuilder {

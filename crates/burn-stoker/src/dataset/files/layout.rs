@@ -1,11 +1,10 @@
 //! Telling a folder of classes from the other ways in which data sets are laid out.
 
 use std::path::{Path, PathBuf};
-use stoker_store::extension_of;
-use stoker_store::walk::{self, Listing, find_file};
+
+use stoker_store::{Listing, Tree, extension_of};
 
 use super::ImageList;
-use super::image_names::is_image;
 use crate::failure::argument;
 use crate::{Error, Result, Setting};
 
@@ -53,35 +52,41 @@ pub(crate) fn is_metadata(list: &Path) -> bool {
 }
 
 /// The list that Hugging Face's `imagefolder` layout keeps among its images.
-pub(crate) fn metadata_in(folder: &Path) -> Option<PathBuf> {
-    METADATA.iter().map(|name| folder.join(name)).find(|list| list.is_file())
+pub(crate) fn metadata_in(tree: &Tree, folder: &Path) -> Option<PathBuf> {
+    METADATA.iter().map(|name| folder.join(name)).find(|list| tree.is_file(list))
 }
 
-pub(crate) fn recognise(root: &Path, listing: &Listing) -> Result<Layout> {
-    if let Some(layout) = annotated(root, listing) {
+pub(crate) fn recognise(tree: &Tree, root: &Path, listing: &Listing) -> Result<Layout> {
+    if let Some(layout) = annotated(tree, root, listing) {
         return Ok(layout);
     }
-    let mut with_images = folders_with_images(root, listing);
-    let Some(only) = with_images.next() else { return Ok(labelling_list(root, listing, false)) };
+    let mut with_images = folders_with_images(tree, root, listing);
+    let Some(only) = with_images.next() else {
+        return Ok(labelling_list(tree, root, listing, false));
+    };
     if with_images.next().is_some() {
         return Ok(Layout::Classes);
     }
-    match labelling_list(root, listing, true) {
+    match labelling_list(tree, root, listing, true) {
         Layout::Classes if listing.folders.iter().all(|name| is_any_of(SPLIT_NAMES, name)) => {
             Ok(Layout::Classes)
         }
-        Layout::Classes => unwrapped(only),
+        Layout::Classes => unwrapped(tree, only),
         listed => Ok(listed),
     }
 }
 
-fn folders_with_images(root: &Path, listing: &Listing) -> impl Iterator<Item = PathBuf> {
+fn folders_with_images(
+    tree: &Tree,
+    root: &Path,
+    listing: &Listing,
+) -> impl Iterator<Item = PathBuf> {
     let folders = listing.folders.iter().map(move |name| root.join(name));
-    folders.filter(|folder| find_file(folder, &is_image).is_some())
+    folders.filter(|folder| tree.find_file(folder, |file| tree.is_image(file)).is_some())
 }
 
 /// A folder of images beside one of their masks or boxes.
-fn annotated(root: &Path, listing: &Listing) -> Option<Layout> {
+fn annotated(tree: &Tree, root: &Path, listing: &Listing) -> Option<Layout> {
     let named = |names: &[&str]| {
         listing.folders.iter().find(|folder| is_any_of(names, folder)).map(|name| root.join(name))
     };
@@ -91,8 +96,9 @@ fn annotated(root: &Path, listing: &Listing) -> Option<Layout> {
     }
     let images = named(IMAGE_FOLDERS);
     TARGET_FOLDERS.iter().filter_map(|name| named(&[name])).find_map(|targets| {
-        let holds = |extension: &str| find_file(&targets, &|file| extension_of(file) == extension);
-        match (&images, find_file(&targets, &is_image)) {
+        let holds =
+            |extension: &str| tree.find_file(&targets, |file| extension_of(file) == extension);
+        match (&images, tree.find_file(&targets, |file| tree.is_image(file))) {
             (Some(images), Some(_)) => {
                 Some(Layout::Masks { images: images.clone(), masks: targets })
             }
@@ -105,38 +111,42 @@ fn annotated(root: &Path, listing: &Listing) -> Option<Layout> {
 }
 
 /// `Classes` unless a file in `root` gives the labels. Loose images go only by their metadata.
-fn labelling_list(root: &Path, listing: &Listing, has_folder: bool) -> Layout {
-    let gives_labels = |list: &PathBuf| match ImageList::open(list) {
+fn labelling_list(tree: &Tree, root: &Path, listing: &Listing, has_folder: bool) -> Layout {
+    let builder = |list: &Path| ImageList::builder(list).storage(tree.storage());
+    let gives_labels = |list: &PathBuf| match builder(list).build() {
         Ok(_) => true,
         Err(error) if is_metadata(list) => !error.settings().contains(&Setting::LabelColumn),
         Err(error) => {
             error.settings().contains(&Setting::LabelColumn)
-                && ImageList::builder(list).path_column("1").label_column("2").build().is_ok()
+                && builder(list).path_column("1").label_column("2").build().is_ok()
         }
     };
     let of_kind = |extensions: &'static [&str]| {
         let files = listing.files.iter().filter(move |_| has_folder).map(|name| root.join(name));
         files.filter(|file| extensions.contains(&extension_of(file).as_str())).take(MAX_LISTS)
     };
-    let is_coco = |file: &PathBuf| super::CocoDetection::builder("", file).index().is_ok();
-    let mut lists = metadata_in(root).into_iter().chain(of_kind(&["csv", "tsv", "txt", "jsonl"]));
+    let is_coco = |file: &PathBuf| {
+        super::CocoDetection::builder("", file).storage(tree.storage()).index().is_ok()
+    };
+    let mut lists =
+        metadata_in(tree, root).into_iter().chain(of_kind(&["csv", "tsv", "txt", "jsonl"]));
     (lists.find(gives_labels).map(Layout::Listed))
         .or_else(|| of_kind(&["json"]).find(is_coco).map(Layout::Coco))
         .unwrap_or(Layout::Classes)
 }
 
 /// `Classes` if `folder` is a class: it has images of its own, or a single chain of folders leads to them.
-fn unwrapped(mut folder: PathBuf) -> Result<Layout> {
+fn unwrapped(tree: &Tree, mut folder: PathBuf) -> Result<Layout> {
     for _ in 0..MAX_WRAPPERS {
-        let listing = walk::list(&folder)?;
-        match annotated(&folder, &listing) {
+        let listing = tree.list(&folder)?;
+        match annotated(tree, &folder, &listing) {
             Some(layout @ (Layout::Voc | Layout::Yolo)) => return Ok(layout),
             Some(_) => return Ok(Layout::Wrapper(folder)),
-            None if metadata_in(&folder).is_some() => return Ok(Layout::Wrapper(folder)),
-            None if listing.files.iter().any(|name| is_image(&folder.join(name))) => break,
+            None if metadata_in(tree, &folder).is_some() => return Ok(Layout::Wrapper(folder)),
+            None if listing.files.iter().any(|name| tree.is_image(&folder.join(name))) => break,
             None => {}
         }
-        let inner: Vec<_> = folders_with_images(&folder, &listing).take(2).collect();
+        let inner: Vec<_> = folders_with_images(tree, &folder, &listing).take(2).collect();
         match <[_; 1]>::try_from(inner) {
             Ok([only]) => folder = only,
             Err(_) => return Ok(Layout::Wrapper(folder)),

@@ -2,38 +2,48 @@
 
 pub(crate) mod coco;
 pub(crate) mod folder;
-pub(crate) mod image_names;
 pub(crate) mod layout;
 pub(crate) mod list;
 mod segmentation;
+pub(crate) mod shards;
+mod source;
 mod text;
 
 use std::fmt;
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
-use stoker_store::{FirstReads, Object};
-use stoker_vision::internal::{decodes_lazily, room_for_file};
+use stoker_store::{Tree, is_remote};
 
 pub use coco::{CocoDetection, CocoDetectionBuilder};
 pub use folder::{ImageFolder, ImageFolderBuilder};
 pub use list::{ImageList, ImageListBuilder};
 pub use segmentation::{SegmentationFolder, SegmentationFolderBuilder};
+pub use shards::{HubDataset, Parquet, ShardsBuilder, WebDataset};
 
-use super::{Labelled, Sample, assert_in_range};
-use crate::{DecodeOptions, Error, Image, Result, Setting, Size, seat};
+use self::source::{Paths, Source};
+use super::labelled::ClassList;
+use super::{Blocks, Labelled, Sample, Sharded, assert_in_range};
+use crate::failure::bad_file;
+use crate::{DecodeOptions, Error, Result, Setting, Size, Storage};
 
 /// Image files with a target each, read when they are asked for. Clones share the index.
 ///
-/// [`ImageFolder`] and [`ImageList`] make one. A file whose content changes between two reads is an error.
+/// [`ImageFolder`], [`ImageList`], [`Parquet`], [`WebDataset`] and [`HubDataset`] make one. A file
+/// whose content changes between two reads is an error.
 pub struct ImageFiles<T = usize> {
-    index: Arc<Index<T>>,
+    /// What it remembers is whole or not there, so the data set stays unwind-safe.
+    source: Arc<AssertUnwindSafe<Source>>,
+    targets: Arc<Vec<T>>,
+    classes: Arc<[String]>,
     options: DecodeOptions,
-    first_reads: Arc<FirstReads>,
 }
 
+/// Files that are known by their paths, as they are being collected.
 struct Index<T> {
+    tree: Tree,
     root: PathBuf,
     /// The paths are relative to `root`, unless they are absolute.
     entries: Vec<(Box<Path>, T)>,
@@ -41,39 +51,37 @@ struct Index<T> {
     ignored: Vec<Box<Path>>,
 }
 
-impl<T> ImageFiles<T> {
-    /// A data set of the given paths and targets. Nothing is read yet.
-    pub fn new(entries: impl IntoIterator<Item = (impl AsRef<Path>, T)>) -> Self {
-        let entries =
-            entries.into_iter().map(|(path, target)| (path.as_ref().into(), target)).collect();
-        Self::from_index(Index {
-            root: PathBuf::new(),
-            entries,
+impl<T> Index<T> {
+    fn new(tree: &Tree, root: impl Into<PathBuf>) -> Self {
+        Self {
+            tree: tree.clone(),
+            root: root.into(),
+            entries: Vec::new(),
             classes: Vec::new(),
             ignored: Vec::new(),
-        })
+        }
+    }
+}
+
+impl<T> ImageFiles<T> {
+    /// A data set of the given paths, or addresses, and targets. Nothing is read yet.
+    pub fn new(entries: impl IntoIterator<Item = (impl AsRef<Path>, T)>) -> Self {
+        let tree = Tree::new(&Storage::new());
+        let enter =
+            |path: &Path| if is_remote(path) { tree.enter(path).into() } else { path.into() };
+        let entries =
+            entries.into_iter().map(|(path, target)| (enter(path.as_ref()), target)).collect();
+        Self::from_index(Index { entries, ..Index::new(&tree, "") })
     }
 
-    fn from_index(mut index: Index<T>) -> Self {
-        index.entries.shrink_to_fit();
-        let first_reads = Arc::new(FirstReads::new(index.entries.len()));
-        Self { index: Arc::new(index), options: DecodeOptions::new(), first_reads }
+    fn from_index(Index { tree, root, entries, classes, ignored }: Index<T>) -> Self {
+        let (names, targets) = entries.into_iter().unzip();
+        Self::from_source(Source::Paths(Paths::new(tree, root, names, ignored)), targets, classes)
     }
 
-    fn open(&self, index: usize, path: &Path) -> Result<Image> {
-        seat::begin_reading(path);
-        let file = Object::at(path)?;
-        seat::reserve(file.size());
-        let mut bytes = room_for_file(&self.options, file.size())?;
-        file.read_into(&mut bytes)?;
-        let checksum = FirstReads::checksum(&bytes);
-        let image = match decodes_lazily(&self.options, &bytes) {
-            true => self.options.decode(bytes),
-            false => seat::on_core(|| self.options.decode(bytes)),
-        }?;
-        // A file that was caught half written has not been read yet.
-        self.first_reads.require_same(index, path, checksum)?;
-        Ok(image.with_path(path))
+    fn from_source(source: Source, targets: Vec<T>, classes: Vec<String>) -> Self {
+        let (source, options) = (AssertUnwindSafe(source).into(), DecodeOptions::new());
+        Self { source, targets: targets.into(), classes: classes.into(), options }
     }
 
     /// How the files are read: their channels, orientation and limits.
@@ -82,44 +90,79 @@ impl<T> ImageFiles<T> {
         Self { options, ..self }
     }
 
-    /// The file of the sample at `index`.
+    /// The file of the sample at `index`. One in an archive or a shard has a path through that, such as
+    /// `train.tar/0001.jpg`, or for the row 17 of a column, `train.parquet/image/17`.
     ///
     /// # Panics
     /// If `index` is out of range.
     pub fn path(&self, index: usize) -> PathBuf {
-        assert_in_range(index, self.index.entries.len());
-        self.index.root.join(&self.index.entries[index].0)
+        assert_in_range(index, self.targets.len());
+        self.source.path(index)
     }
 
     /// Each sample's target, in order.
     pub fn targets(&self) -> impl ExactSizeIterator<Item = &T> {
-        self.index.entries.iter().map(|(_, target)| target)
+        self.targets.iter()
     }
 
     /// The files of an [`ImageFolder`] that are not samples: those that are not images, or lie
     /// outside every class. Hidden files and those that a filter refused are not listed.
     pub fn ignored(&self) -> impl ExactSizeIterator<Item = PathBuf> {
-        self.index.ignored.iter().map(|path| self.index.root.join(path))
+        self.source.ignored()
+    }
+}
+
+impl ImageFiles {
+    /// The same samples, with labels that are positions in `classes`.
+    fn relabelled(self, classes: Vec<String>) -> Result<Self> {
+        let classes = ClassList::new(classes)?;
+        let relabel = |(index, &label): (usize, &usize)| {
+            let name = &self.classes[label];
+            classes.position(name).ok_or_else(|| {
+                bad_file(
+                    &self.path(index),
+                    format!("its class {name:?} is not one of the {} classes", classes.len()),
+                )
+                .with_fix("give the list of {}", [Setting::Classes])
+            })
+        };
+        let targets = self.targets().enumerate().map(relabel).collect::<Result<Vec<_>>>()?;
+        Ok(Self { targets: targets.into(), classes: classes.into_names().into(), ..self })
+    }
+}
+
+#[cfg(feature = "inspect")]
+impl ImageFiles<()> {
+    pub(crate) fn open_one(
+        tree: &Tree,
+        path: &Path,
+        options: &DecodeOptions,
+    ) -> Result<crate::Image> {
+        let source =
+            Source::Paths(Paths::new(tree.clone(), PathBuf::new(), vec![path.into()], Vec::new()));
+        source.read(0, path, options).map_err(|error| error.with_path(path))
     }
 }
 
 impl ImageFiles<Vec<f32>> {
     /// What each position of a target stands for: a class, or a column of the list.
     pub fn target_names(&self) -> &[String] {
-        &self.index.classes
+        &self.classes
     }
 }
 
 impl<T: Clone + Send + Sync> Dataset<Sample<T>> for ImageFiles<T> {
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
         let path = self.path(index);
-        let image =
-            self.open(index, &path).map_err(|error| error.with_path(path).with_samples([index]))?;
-        Ok(Sample::new(image, self.index.entries[index].1.clone()))
+        let image = self
+            .source
+            .read(index, &path, &self.options)
+            .map_err(|error| error.with_path(path).with_samples([index]))?;
+        Ok(Sample::new(image, self.targets[index].clone()))
     }
 
     fn len(&self) -> usize {
-        self.index.entries.len()
+        self.targets.len()
     }
 }
 
@@ -129,19 +172,26 @@ impl Labelled for ImageFiles<usize> {
     }
 
     fn classes(&self) -> Vec<String> {
-        match self.index.classes.as_slice() {
+        match &*self.classes {
             [] => super::labelled::numbered_classes(self.targets()),
             names => names.to_vec(),
         }
     }
 }
 
+impl<T> Sharded for ImageFiles<T> {
+    fn blocks(&self) -> Result<Blocks> {
+        self.source.blocks()
+    }
+}
+
 impl<T> Clone for ImageFiles<T> {
     fn clone(&self) -> Self {
         Self {
-            index: self.index.clone(),
+            source: self.source.clone(),
+            targets: self.targets.clone(),
+            classes: self.classes.clone(),
             options: self.options.clone(),
-            first_reads: self.first_reads.clone(),
         }
     }
 }
@@ -149,8 +199,8 @@ impl<T> Clone for ImageFiles<T> {
 impl<T> fmt::Debug for ImageFiles<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ImageFiles")
-            .field("root", &self.index.root)
-            .field("len", &self.index.entries.len())
+            .field("root", &self.source.root())
+            .field("len", &self.targets.len())
             .finish_non_exhaustive()
     }
 }

@@ -4,18 +4,26 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
+use stoker_store::Tree;
 
-use super::{ImageFiles, ImageFolder};
-use crate::dataset::Sample;
+use super::{ImageFiles, ImageFolder, Index};
+use crate::dataset::{Blocks, Sample, Sharded};
 use crate::failure::{argument, bad_file};
 use crate::target::Mask;
-use crate::{ColorMode, DecodeOptions, Error, ErrorKind, Result, Setting};
+use crate::{ColorMode, DecodeOptions, Error, ErrorKind, Result, Setting, Storage};
 
 /// Each colour, with its class id.
 type ColorTable = Arc<[([u8; 3], u16)]>;
 
+/// How the files of masks become class ids.
+#[derive(Debug, Clone, Default)]
+pub(super) struct MaskSettings {
+    pub fill: u16,
+    pub colors: Option<ColorTable>,
+}
+
 /// A folder of images and a folder of their masks, paired by path: `images/a/1.jpg` goes with
-/// `masks/a/1.png`.
+/// `masks/a/1.png`. [`ShardsBuilder::build_masks`](super::ShardsBuilder::build_masks) makes one of two columns.
 ///
 /// A mask is a grey or palette file whose values are class ids, or a picture in the
 /// [`colors`](SegmentationFolderBuilder::colors) of the classes. EXIF orientations are ignored by
@@ -25,8 +33,7 @@ pub struct SegmentationFolder {
     /// Each image's target is its position in `masks`.
     images: ImageFiles,
     masks: ImageFiles<()>,
-    fill: u16,
-    colors: Option<ColorTable>,
+    settings: MaskSettings,
 }
 
 impl SegmentationFolder {
@@ -36,16 +43,35 @@ impl SegmentationFolder {
             images: images.as_ref().to_owned(),
             masks: masks.as_ref().to_owned(),
             suffixes: Default::default(),
-            fill: 0,
-            colors: None,
+            settings: MaskSettings::default(),
+            storage: Storage::new(),
             allow_unpaired: false,
         }
+    }
+
+    /// Each image's target is its position in `masks`.
+    pub(super) fn new(
+        images: ImageFiles,
+        masks: ImageFiles<()>,
+        settings: MaskSettings,
+    ) -> Result<Self> {
+        let (colors, mut classes) =
+            (settings.colors.as_deref().unwrap_or_default(), BTreeMap::new());
+        let is_repeated = |(color, id): &&([u8; 3], u16)| {
+            classes.insert(*color, *id).is_some_and(|other| other != *id)
+        };
+        if let Some((color, _)) = colors.iter().find(is_repeated) {
+            return Err(argument(format!("the colour {color:?} has two classes; give it one")));
+        }
+        Ok(Self { images, masks, settings }
+            .decode_options(DecodeOptions::new().exif_orientation(false)))
     }
 
     /// How the images are read. The masks follow it in all but their channels.
     #[must_use]
     pub fn decode_options(self, options: DecodeOptions) -> Self {
-        let color = if self.colors.is_some() { ColorMode::Rgb } else { ColorMode::ClassIds };
+        let color =
+            if self.settings.colors.is_some() { ColorMode::Rgb } else { ColorMode::ClassIds };
         Self {
             masks: self.masks.decode_options(options.clone().color(color).pages_as_bands(false)),
             images: self.images.decode_options(options),
@@ -58,7 +84,7 @@ impl SegmentationFolder {
     /// # Panics
     /// If `index` is out of range.
     pub fn paths(&self, index: usize) -> (PathBuf, PathBuf) {
-        (self.images.path(index), self.masks.path(self.images.index.entries[index].1))
+        (self.images.path(index), self.masks.path(self.images.targets[index]))
     }
 
     fn read(&self, index: usize) -> Result<Sample<Mask>> {
@@ -70,11 +96,11 @@ impl SegmentationFolder {
             let error = bad_file(&self.masks.path(target), cause);
             return Err(super::with_fix_for_size(error, [mask.size(), image.size()]));
         }
-        let mask = match &self.colors {
+        let mask = match &self.settings.colors {
             Some(colors) => Mask::from_colors(mask, colors),
             None => Mask::new(mask),
         };
-        Ok(Sample::new(image, mask?.fill(self.fill)))
+        Ok(Sample::new(image, mask?.fill(self.settings.fill)))
     }
 }
 
@@ -88,6 +114,12 @@ impl Dataset<Sample<Mask>> for SegmentationFolder {
     }
 }
 
+impl Sharded for SegmentationFolder {
+    fn blocks(&self) -> Result<Blocks> {
+        self.images.blocks()
+    }
+}
+
 /// The settings of a [`SegmentationFolder`].
 #[derive(Debug, Clone)]
 #[must_use]
@@ -95,8 +127,8 @@ pub struct SegmentationFolderBuilder {
     images: PathBuf,
     masks: PathBuf,
     suffixes: [String; 2],
-    fill: u16,
-    colors: Option<ColorTable>,
+    settings: MaskSettings,
+    storage: Storage,
     allow_unpaired: bool,
 }
 
@@ -108,14 +140,16 @@ impl SegmentationFolderBuilder {
     }
 
     /// See [`Mask::fill`].
-    pub fn fill(self, fill: u16) -> Self {
-        Self { fill, ..self }
+    pub fn fill(mut self, fill: u16) -> Self {
+        self.settings.fill = fill;
+        self
     }
 
     /// Reads the masks as pictures, in which each `[red, green, blue]` stands for a class id. Any
     /// other colour is an error. `[([0; 3], 0), ([255; 3], 1)]` suits masks of black and white.
-    pub fn colors(self, classes: impl IntoIterator<Item = ([u8; 3], u16)>) -> Self {
-        Self { colors: Some(classes.into_iter().collect()), ..self }
+    pub fn colors(mut self, classes: impl IntoIterator<Item = ([u8; 3], u16)>) -> Self {
+        self.settings.colors = Some(classes.into_iter().collect());
+        self
     }
 
     /// Whether to pass over images that have no mask, and masks that have no image. By default
@@ -124,19 +158,18 @@ impl SegmentationFolderBuilder {
         Self { allow_unpaired, ..self }
     }
 
+    /// How an address is reached, and what is kept of it on disk.
+    pub fn storage(self, storage: Storage) -> Self {
+        Self { storage, ..self }
+    }
+
     /// Pairs the files, without opening them.
     pub fn build(&self) -> Result<SegmentationFolder> {
-        let (colors, mut classes) = (self.colors.as_deref().unwrap_or_default(), BTreeMap::new());
-        if let Some((color, _)) = colors
-            .iter()
-            .find(|(color, id)| classes.insert(color, id).is_some_and(|other| other != id))
-        {
-            return Err(argument(format!("the colour {color:?} has two classes; give it one")));
-        }
-        let (images, masks) = (
-            ImageFolder::builder(&self.images).build_unlabelled()?,
-            ImageFolder::builder(&self.masks).build_unlabelled()?,
-        );
+        let tree = Tree::new(&self.storage);
+        let files_in =
+            |folder| ImageFolder::builder(folder).storage(tree.storage()).build_unlabelled();
+        let (images, masks) = (files_in(&self.images)?, files_in(&self.masks)?);
+        let (image_folder, mask_folder) = (images.source.root(), masks.source.root());
         let mut masks_by_name = by_name(&masks, &self.suffixes[1], |_| true)?;
         let mask_paths: std::collections::HashSet<_> =
             masks_by_name.values().map(|&mask| masks.path(mask)).collect();
@@ -159,25 +192,25 @@ impl SegmentationFolderBuilder {
         let mut pairs = Vec::new();
         for (name, image) in images_by_name {
             match masks_by_name.remove(&name) {
-                Some(mask) => pairs.push((images.path(image), mask)),
+                Some(mask) => pairs.push((images.source.names()[image].clone(), mask)),
                 None if self.allow_unpaired => {}
                 None => {
                     let suffix = suffix_to_set(&name, &masks_by_name);
-                    return Err(unpaired(images.path(image), "mask", &self.masks, suffix));
+                    return Err(unpaired(images.path(image), "mask", mask_folder, suffix));
                 }
             }
         }
         if let Some(mask) = masks_by_name.into_values().next().filter(|_| !self.allow_unpaired) {
-            return Err(unpaired(masks.path(mask), "image", &self.images, Setting::MaskSuffix));
+            return Err(unpaired(masks.path(mask), "image", image_folder, Setting::MaskSuffix));
         }
         if pairs.is_empty() {
             return Err(Error::new(ErrorKind::NotFound, "none of its images has a mask")
                 .with_fix("check the folders, or set {}", [Setting::MaskSuffix])
-                .with_path(&self.images));
+                .with_path(image_folder));
         }
-        let (fill, colors) = (self.fill, self.colors.clone());
-        let folder = SegmentationFolder { images: ImageFiles::new(pairs), masks, fill, colors };
-        Ok(folder.decode_options(DecodeOptions::new().exif_orientation(false)))
+        let pairs =
+            ImageFiles::from_index(Index { entries: pairs, ..Index::new(&tree, image_folder) });
+        SegmentationFolder::new(pairs, masks, self.settings.clone())
     }
 }
 
@@ -188,7 +221,7 @@ fn by_name(
     keep: impl Fn(&Path) -> bool,
 ) -> Result<BTreeMap<Vec<u8>, usize>> {
     let mut positions = BTreeMap::new();
-    for (position, (relative, ())) in files.index.entries.iter().enumerate() {
+    for (position, relative) in files.source.names().iter().enumerate() {
         let stem = OsString::from(relative.with_extension("")).into_encoded_bytes();
         let name = stem.strip_suffix(suffix.as_bytes()).filter(|_| keep(&files.path(position)));
         if let Some(twin) = name.and_then(|name| positions.insert(name.to_vec(), position)) {

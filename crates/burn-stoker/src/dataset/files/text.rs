@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
+use stoker_store::Tree;
 
 use crate::failure::{argument, bad_file};
 use crate::{Error, Result, Setting};
@@ -16,14 +17,14 @@ pub(super) struct Text {
 
 impl Text {
     /// A byte-order mark overrules `encoding`, whose default is UTF-8.
-    pub fn read(path: &Path, encoding: Option<&str>) -> Result<Self> {
+    pub fn read(tree: &Tree, path: &Path, encoding: Option<&str>) -> Result<Self> {
         let name = encoding.unwrap_or(UTF_8.name());
         let encoding = Encoding::for_label(name.as_bytes()).ok_or_else(|| {
             argument(format!(
                 "there is no encoding called {name:?}; give a name such as \"windows-1252\""
             ))
         })?;
-        let bytes = std::fs::read(path).map_err(|error| Error::io(path, error))?;
+        let bytes = tree.read(path)?;
         if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
             return Err(bad_file(
                 path,

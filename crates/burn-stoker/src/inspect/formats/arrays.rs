@@ -1,10 +1,11 @@
-use std::path::Path;
+use stoker_store::is_remote;
 
-use super::{Format, by_extension};
+use super::{Format, Place, by_extension};
 use crate::Result;
 use crate::dataset::npy::probe;
 use crate::dataset::{Npy, NpyBuilder};
-use crate::inspect::{AnyDataset, DataPath};
+use crate::failure::bad_file;
+use crate::inspect::AnyDataset;
 
 pub(super) struct Arrays;
 
@@ -13,11 +14,19 @@ impl Format for Arrays {
         "a .npy or .npz file"
     }
 
-    fn detect(&self, path: &Path) -> Result<Option<Vec<String>>> {
-        by_extension(path, &["npy", "npz"]).map(|_| Ok(probe::contents(path)?.0)).transpose()
+    fn detect(&self, Place { path, .. }: &Place) -> Result<Option<Vec<String>>> {
+        let splits = |_| match is_remote(path) {
+            true => Err(bad_file(path, "arrays are read only from a disk; download it")),
+            false => Ok(probe::contents(path)?.0),
+        };
+        by_extension(path, &["npy", "npz"]).map(splits).transpose()
     }
 
-    fn open(&self, data: &DataPath, split: Option<&str>) -> Result<AnyDataset> {
+    fn open(
+        &self,
+        Place { settings: data, .. }: &Place,
+        split: Option<&str>,
+    ) -> Result<AnyDataset> {
         let npy = split.into_iter().fold(Npy::builder(&data.path), NpyBuilder::split);
         let npy = data.layout.into_iter().fold(npy, NpyBuilder::layout);
         let npy = data.images_array.iter().fold(npy, NpyBuilder::images);

@@ -1,10 +1,10 @@
 use std::path::Path;
 
-use super::Format;
+use super::{Format, Place};
 use crate::Result;
 use crate::dataset::builtin::detect::{self, Found};
 use crate::failure::incompatible;
-use crate::inspect::{AnyDataset, DataPath};
+use crate::inspect::AnyDataset;
 
 pub(super) struct Builtin;
 
@@ -23,13 +23,13 @@ impl Format for Builtin {
         "a folder of IDX files or of CIFAR's, or CIFAR's archive"
     }
 
-    fn detect(&self, path: &Path) -> Result<Option<Vec<String>>> {
+    fn detect(&self, Place { path, .. }: &Place) -> Result<Option<Vec<String>>> {
         Ok(find(path)?.map(|found| found.splits.into_iter().map(String::from).collect()))
     }
 
-    fn open(&self, data: &DataPath, split: Option<&str>) -> Result<AnyDataset> {
-        let gone = || incompatible("its files have gone; put them back").with_path(&data.path);
-        let array = find(&data.path)?.ok_or_else(gone)?.open(split == Some("train"))?;
+    fn open(&self, Place { path, .. }: &Place, split: Option<&str>) -> Result<AnyDataset> {
+        let gone = || incompatible("its files have gone; put them back").with_path(path);
+        let array = find(path)?.ok_or_else(gone)?.open(split == Some("train"))?;
         Ok(AnyDataset::new(array.clone()).labelled_as(&array))
     }
 }

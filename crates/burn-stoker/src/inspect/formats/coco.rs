@@ -1,12 +1,13 @@
 use std::path::{Path, PathBuf};
 
 use burn::data::dataset::Dataset;
+use stoker_store::Tree;
 
-use super::{Format, by_extension};
+use super::{Format, Place, by_extension};
 use crate::dataset::files::coco::with_fix_for_bad_box;
 use crate::dataset::{CocoDetection, CocoDetectionBuilder};
 use crate::failure::argument;
-use crate::inspect::{AnyDataset, Concern, DataPath, Warning};
+use crate::inspect::{AnyDataset, Concern, Warning};
 use crate::target::Boxes;
 use crate::{Result, Setting};
 
@@ -20,18 +21,24 @@ impl Format for Coco {
         "a COCO .json file"
     }
 
-    fn detect(&self, path: &Path) -> Result<Option<Vec<String>>> {
+    fn detect(&self, Place { path, .. }: &Place) -> Result<Option<Vec<String>>> {
         Ok(by_extension(path, &["json"]))
     }
 
-    fn open(&self, data: &DataPath, _: Option<&str>) -> Result<AnyDataset> {
+    fn open(
+        &self,
+        Place { settings: data, tree, path }: &Place,
+        _: Option<&str>,
+    ) -> Result<AnyDataset> {
         let index = |root: &Path| {
-            let coco = CocoDetection::builder(root, &data.path).keep_crowds(data.keep_crowds);
+            let coco = CocoDetection::builder(root, path)
+                .storage(tree.storage())
+                .keep_crowds(data.keep_crowds);
             data.encoding.iter().fold(coco, CocoDetectionBuilder::encoding).index()
         };
         let coco = match &data.root {
             Some(root) => index(root)?,
-            None => index(&find_images(&index(Path::new(""))?, &data.path)?)?,
+            None => index(&find_images(tree, &index(Path::new(""))?, path)?)?,
         };
         let options = data.decode_options(false);
         let mut dataset =
@@ -55,7 +62,7 @@ impl Format for Coco {
 }
 
 /// `annotations/instances_val2017.json` goes with `val2017/`.
-fn find_images(coco: &CocoDetection, annotations: &Path) -> Result<PathBuf> {
+fn find_images(tree: &Tree, coco: &CocoDetection, annotations: &Path) -> Result<PathBuf> {
     let stem = annotations.file_stem().unwrap_or_default().to_string_lossy();
     let (beside, split) =
         (annotations.with_file_name(""), stem.rsplit('_').next().unwrap_or_default());
@@ -69,7 +76,7 @@ fn find_images(coco: &CocoDetection, annotations: &Path) -> Result<PathBuf> {
     ];
     let holds_some = |folder: &PathBuf| {
         (0..coco.len().min(SOUGHT_IMAGES))
-            .any(|index| folder.join(coco.files().path(index)).is_file())
+            .any(|index| tree.is_file(&folder.join(coco.files().path(index))))
     };
     folders.into_iter().find(holds_some).ok_or_else(|| {
         argument("its images are not beside it, or in the usual folders")

@@ -2,16 +2,17 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use stoker_store::walk;
 
-use super::{Format, list};
+use stoker_store::Tree;
+
+use super::{Format, Place, list};
 use crate::dataset::files::layout::{self, Layout};
 use crate::dataset::{
     ImageFiles, ImageFolder, ImageFolderBuilder, ImageList, SegmentationFolder,
     SegmentationFolderBuilder,
 };
 use crate::failure::bad_file;
-use crate::inspect::{AnyDataset, DataPath};
+use crate::inspect::AnyDataset;
 use crate::{Result, Setting};
 
 pub(super) struct Folder;
@@ -21,47 +22,52 @@ impl Format for Folder {
         "a folder of images"
     }
 
-    fn detect(&self, path: &Path) -> Result<Option<Vec<String>>> {
-        path.is_dir().then(|| splits_in(path)).transpose()
+    fn detect(&self, Place { tree, path, .. }: &Place) -> Result<Option<Vec<String>>> {
+        tree.is_folder(path).then(|| splits_in(tree, path)).transpose()
     }
 
-    fn open(&self, data: &DataPath, split: Option<&str>) -> Result<AnyDataset> {
-        let root = split.map_or(data.path.clone(), |split| data.path.join(split));
-        let folders = folders_in(&root)?;
+    fn open(&self, place: &Place, split: Option<&str>) -> Result<AnyDataset> {
+        let Place { settings: data, tree, path } = place;
+        let root = split.map_or(path.clone(), |split| path.join(split));
+        let folders = folders_in(tree, &root)?;
         if data.unlabelled {
-            return unlabelled(data, &root);
+            return unlabelled(place, &root);
         }
-        if let Some(list) = layout::metadata_in(&root).filter(|list| has_labels(data, list)) {
-            return list::open(data, &list);
+        if let Some(list) = layout::metadata_in(tree, &root).filter(|list| has_labels(place, list))
+        {
+            return list::open(place, &list);
         }
-        match layout::recognise(&root, &walk::list(&root)?)? {
+        match layout::recognise(tree, &root, &tree.list(&root)?)? {
             Layout::Masks { images, masks }
                 if data.classes.is_none() || masks.ends_with("masks") =>
             {
-                with_masks(data, images, masks)
+                with_masks(place, images, masks)
             }
-            Layout::Listed(list) if data.classes.is_none() => list::open(data, &list),
-            _ if folders.is_empty() => unlabelled(data, &root),
-            _ if data.classes.is_some() => by_class(data, &root, Vec::new()),
-            Layout::Classes if split.is_none() => by_class(data, &root, folders),
-            Layout::Classes if is_only_images(&folders) => unlabelled(data, &root),
-            Layout::Classes => by_class(data, &root, shared_classes(&data.path)?),
+            Layout::Listed(list) if data.classes.is_none() => list::open(place, &list),
+            _ if folders.is_empty() => unlabelled(place, &root),
+            _ if data.classes.is_some() => by_class(place, &root, Vec::new()),
+            Layout::Classes if split.is_none() => by_class(place, &root, folders),
+            Layout::Classes if is_only_images(&folders) => unlabelled(place, &root),
+            Layout::Classes => by_class(place, &root, shared_classes(tree, path)?),
+            Layout::Wrapper(inner) if tree.is_packed(&root) => {
+                self.open(&Place { settings: data, tree: tree.clone(), path: inner }, None)
+            }
             other => Err(other.refusal().with_path(root)),
         }
     }
 }
 
-fn folders_in(path: &Path) -> Result<Vec<String>> {
+fn folders_in(tree: &Tree, path: &Path) -> Result<Vec<String>> {
     let garbled =
         |name| bad_file(path, format!("the folder name {name:?} is not Unicode; rename it"));
-    walk::list(path)?.folders.into_iter().map(|name| name.into_string().map_err(garbled)).collect()
+    tree.list(path)?.folders.into_iter().map(|name| name.into_string().map_err(garbled)).collect()
 }
 
-fn splits_in(path: &Path) -> Result<Vec<String>> {
-    let folders = folders_in(path)?;
+fn splits_in(tree: &Tree, path: &Path) -> Result<Vec<String>> {
+    let folders = folders_in(tree, path)?;
     // Beside other folders, `train` could be a class, unless it has classes of its own.
     let has_folders =
-        |name: &String| folders_in(&path.join(name)).is_ok_and(|inner| !inner.is_empty());
+        |name: &String| folders_in(tree, &path.join(name)).is_ok_and(|inner| !inner.is_empty());
     let mut splits: Vec<_> =
         folders.iter().filter(|name| layout::is_split(name)).cloned().collect();
     let are_splits =
@@ -76,10 +82,10 @@ fn is_only_images(folders: &[String]) -> bool {
 }
 
 /// The splits share their labels, so a class may be empty in some.
-fn shared_classes(path: &Path) -> Result<Vec<String>> {
+fn shared_classes(tree: &Tree, path: &Path) -> Result<Vec<String>> {
     let (mut classes, mut known) = (Vec::new(), HashSet::new());
-    for split in splits_in(path)? {
-        let folders = folders_in(&path.join(split))?;
+    for split in splits_in(tree, path)? {
+        let folders = folders_in(tree, &path.join(split))?;
         if !is_only_images(&folders) {
             classes.extend(folders.into_iter().filter(|name| known.insert(name.clone())));
         }
@@ -88,45 +94,57 @@ fn shared_classes(path: &Path) -> Result<Vec<String>> {
 }
 
 /// Metadata may hold no more than captions.
-fn has_labels(data: &DataPath, list: &Path) -> bool {
-    let opened = || ImageList::builder(list).allow_missing(true).build();
-    data.label_column.is_some()
+fn has_labels(place: &Place, list: &Path) -> bool {
+    let opened =
+        || ImageList::builder(list).storage(place.tree.storage()).allow_missing(true).build();
+    place.settings.label_column.is_some()
         || !opened().is_err_and(|error| error.settings().contains(&Setting::LabelColumn))
 }
 
-fn builder(data: &DataPath, root: &Path) -> ImageFolderBuilder {
-    let excluded: Vec<_> = data.excluded.iter().map(|name| root.join(name)).collect();
+fn builder(place: &Place, root: &Path) -> ImageFolderBuilder {
+    let excluded: Vec<_> = place.settings.excluded.iter().map(|name| root.join(name)).collect();
     ImageFolder::builder(root)
+        .storage(place.tree.storage())
         .filter(move |path| !excluded.iter().any(|folder| path.starts_with(folder)))
 }
 
-fn of_folder<T>(data: &DataPath, files: &ImageFiles<T>) -> AnyDataset
+pub(super) fn of_folder<T>(place: &Place, files: &ImageFiles<T>) -> AnyDataset
 where
     T: Into<crate::inspect::AnyTarget> + Clone + Send + Sync + 'static,
 {
-    let mut dataset =
-        AnyDataset::of_files(files.clone(), ImageFiles::decode_options, data.decode_options(true));
+    let mut dataset = AnyDataset::of_files(
+        files.clone(),
+        ImageFiles::decode_options,
+        place.settings.decode_options(true),
+    );
     dataset.about_mut().ignored = files.ignored().collect();
     dataset
 }
 
-fn unlabelled(data: &DataPath, root: &Path) -> Result<AnyDataset> {
-    Ok(of_folder(data, &builder(data, root).build_unlabelled()?))
+fn unlabelled(place: &Place, root: &Path) -> Result<AnyDataset> {
+    Ok(of_folder(place, &builder(place, root).build_unlabelled()?))
 }
 
 /// Classes that the caller gave take the place of those `found`.
-fn by_class(data: &DataPath, root: &Path, mut found: Vec<String>) -> Result<AnyDataset> {
-    found.retain(|name| !data.excluded.iter().any(|excluded| excluded == name.as_str()));
-    let files = builder(data, root).classes(data.classes.clone().unwrap_or(found)).build()?;
-    Ok(of_folder(data, &files).labelled_as(&files))
+fn by_class(place: &Place, root: &Path, mut found: Vec<String>) -> Result<AnyDataset> {
+    found.retain(|name| !place.settings.excluded.iter().any(|excluded| excluded == name.as_str()));
+    let files =
+        builder(place, root).classes(place.settings.classes.clone().unwrap_or(found)).build()?;
+    Ok(of_folder(place, &files).labelled_as(&files))
 }
 
-fn with_masks(data: &DataPath, images: PathBuf, masks: PathBuf) -> Result<AnyDataset> {
-    let [image_suffix, mask_suffix] = &data.suffixes;
+fn with_masks(place: &Place, images: PathBuf, masks: PathBuf) -> Result<AnyDataset> {
+    let [image_suffix, mask_suffix] = &place.settings.suffixes;
     let pairs = SegmentationFolder::builder(images, masks)
+        .storage(place.tree.storage())
         .suffixes(image_suffix, mask_suffix)
-        .allow_unpaired(data.allow_unpaired);
-    let pairs = data.mask_colors.clone().into_iter().fold(pairs, SegmentationFolderBuilder::colors);
-    let options = data.decode_options(false);
+        .allow_unpaired(place.settings.allow_unpaired);
+    let pairs = place
+        .settings
+        .mask_colors
+        .clone()
+        .into_iter()
+        .fold(pairs, SegmentationFolderBuilder::colors);
+    let options = place.settings.decode_options(false);
     Ok(AnyDataset::of_files(pairs.build()?, SegmentationFolder::decode_options, options))
 }

@@ -1,9 +1,9 @@
 use std::path::Path;
 
-use super::{Format, by_extension};
+use super::{Format, Place, by_extension};
 use crate::Result;
 use crate::dataset::{ImageFiles, ImageList, ImageListBuilder};
-use crate::inspect::{AnyDataset, DataPath};
+use crate::inspect::AnyDataset;
 
 pub(super) struct List;
 
@@ -12,18 +12,18 @@ impl Format for List {
         "a .csv, .tsv, .txt or .jsonl list"
     }
 
-    fn detect(&self, path: &Path) -> Result<Option<Vec<String>>> {
+    fn detect(&self, Place { path, .. }: &Place) -> Result<Option<Vec<String>>> {
         Ok(by_extension(path, &["csv", "tsv", "txt", "jsonl"]))
     }
 
-    fn open(&self, data: &DataPath, _: Option<&str>) -> Result<AnyDataset> {
-        open(data, &data.path)
+    fn open(&self, place: &Place, _: Option<&str>) -> Result<AnyDataset> {
+        open(place, &place.path)
     }
 }
 
-pub(super) fn open(data: &DataPath, list: &Path) -> Result<AnyDataset> {
+pub(super) fn open(Place { settings: data, tree, .. }: &Place, list: &Path) -> Result<AnyDataset> {
     // A missing file is then one bad sample among others.
-    let list = ImageList::builder(list).allow_missing(true);
+    let list = ImageList::builder(list).storage(tree.storage()).allow_missing(true);
     let list = data.root.iter().fold(list, ImageListBuilder::root);
     let list = data.classes.iter().fold(list, ImageListBuilder::classes);
     let list = data.path_column.iter().fold(list, ImageListBuilder::path_column);

@@ -5,43 +5,75 @@ mod builtin;
 mod coco;
 mod folder;
 mod list;
+mod shards;
 
-use std::path::Path;
-use stoker_store::extension_of;
+use std::path::{Path, PathBuf};
 
+use stoker_store::{Tree, extension_of, has_image_extension};
+
+pub use self::shards::WrittenIndex;
+pub(super) use self::shards::write_index;
 use super::{AnyDataset, DataPath};
-use crate::dataset::files::image_names::has_image_extension;
+use crate::Result;
 use crate::dataset::files::layout::Layout;
 use crate::failure::bad_file;
-use crate::{Error, Result};
 
 /// The first that takes a path reads it.
-const FORMATS: &[&dyn Format] =
-    &[&builtin::Builtin, &folder::Folder, &arrays::Arrays, &list::List, &coco::Coco];
+const FORMATS: &[&dyn Format] = &[
+    &builtin::Builtin,
+    &shards::Shards,
+    &folder::Folder,
+    &arrays::Arrays,
+    &list::List,
+    &coco::Coco,
+];
+
+/// Where data is, for as long as it is being opened.
+pub(super) struct Place<'a> {
+    pub settings: &'a DataPath,
+    pub tree: Tree,
+    /// Without any secrets.
+    pub path: PathBuf,
+}
+
+impl<'a> Place<'a> {
+    pub fn of(settings: &'a DataPath) -> Self {
+        let tree = settings.tree();
+        Self { settings, path: tree.enter(&settings.path), tree }
+    }
+
+    pub fn open(&self, format: &dyn Format, split: Option<&String>) -> Result<AnyDataset> {
+        let mut dataset = format.open(self, split.map(String::as_str))?;
+        dataset.set_origin(&self.path, self.tree.is_folder(&self.path), split.cloned());
+        Ok(dataset)
+    }
+}
 
 pub(super) trait Format: Sync {
     /// What to give for data of this format, to go in an error.
     fn description(&self) -> &'static str;
 
-    /// The names of the splits at `path`, of which there may be none. `None` if it is of another format.
-    fn detect(&self, path: &Path) -> Result<Option<Vec<String>>>;
+    /// The names of the splits at `place`, of which there may be none. `None` if it is of another format.
+    fn detect(&self, place: &Place) -> Result<Option<Vec<String>>>;
 
     /// Opens one of those splits.
-    fn open(&self, data: &DataPath, split: Option<&str>) -> Result<AnyDataset>;
+    fn open(&self, place: &Place, split: Option<&str>) -> Result<AnyDataset>;
 }
 
-/// The format of `path`, and its splits, with the training split first.
-pub(super) fn detect(path: &Path) -> Result<(&'static dyn Format, Vec<String>)> {
-    let metadata = path.metadata().map_err(|error| Error::io(path, error))?;
-    if !metadata.is_dir() && !metadata.is_file() {
+/// The data's place, its format, and its splits, with the training split first.
+pub(super) fn detect(data: &DataPath) -> Result<(Place<'_>, &'static dyn Format, Vec<String>)> {
+    let place = Place::of(data);
+    let path = &place.path;
+    if path.metadata().is_ok_and(|metadata| !metadata.is_dir() && !metadata.is_file()) {
         return Err(bad_file(path, "it is not a regular file; give a folder or a file on disk"));
     }
     for &format in FORMATS {
-        if let Some(mut splits) = format.detect(path)? {
+        if let Some(mut splits) = format.detect(&place)? {
             splits.sort_by_key(|split| !split.to_lowercase().starts_with("train"));
-            return Ok((format, splits));
+            return Ok((place, format, splits));
         }
     }
+    place.tree.require(path)?;
     Err(match extension_of(path).as_str() {
         "yaml" | "yml" => {
             Layout::Yolo.refusal().with_fix("export it in COCO's format", []).with_path(path)

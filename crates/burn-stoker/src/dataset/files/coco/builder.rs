@@ -3,6 +3,7 @@ use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 
 use stoker_core::warn;
+use stoker_store::Tree;
 
 use super::CocoDetection;
 use super::file::{Annotation, Category, File, Id};
@@ -10,7 +11,7 @@ use crate::dataset::files::text::Text;
 use crate::dataset::files::{ImageFiles, Index};
 use crate::failure::bad_file;
 use crate::target::{BoxFormat, Boxes};
-use crate::{DecodeOptions, Error, Result, Setting, Size};
+use crate::{DecodeOptions, Error, Result, Setting, Size, Storage};
 
 /// The settings of a [`CocoDetection`].
 #[derive(Debug, Clone)]
@@ -21,11 +22,19 @@ pub struct CocoDetectionBuilder {
     encoding: Option<String>,
     drop_bad_boxes: bool,
     keep_crowds: bool,
+    storage: Storage,
 }
 
 impl CocoDetectionBuilder {
     pub(super) fn new(images: PathBuf, annotations: PathBuf) -> Self {
-        Self { images, annotations, encoding: None, drop_bad_boxes: false, keep_crowds: false }
+        Self {
+            images,
+            annotations,
+            encoding: None,
+            drop_bad_boxes: false,
+            keep_crowds: false,
+            storage: Storage::new(),
+        }
     }
 
     /// Whether to leave out a box that is not four finite numbers, or has a negative side, in place
@@ -44,6 +53,11 @@ impl CocoDetectionBuilder {
         Self { encoding: Some(name.into()), ..self }
     }
 
+    /// How an address is reached, and what is kept of it on disk.
+    pub fn storage(self, storage: Storage) -> Self {
+        Self { storage, ..self }
+    }
+
     /// Reads the annotations, without opening any image.
     ///
     /// # Errors
@@ -54,7 +68,7 @@ impl CocoDetectionBuilder {
             [] => {}
             [first, ..] if !self.drop_bad_boxes => return Err(with_fix_for_bad_box(first.clone())),
             all => warn(bad_file(
-                &self.annotations,
+                &coco.annotations,
                 format!("{} bad box(es) were left out", all.len()),
             )),
         }
@@ -64,7 +78,13 @@ impl CocoDetectionBuilder {
 
     /// Leaves bad boxes out whatever the settings, and warns of nothing.
     pub(crate) fn index(&self) -> Result<CocoDetection> {
-        let text = Text::read(&self.annotations, self.encoding.as_deref())?;
+        let tree = Tree::new(&self.storage);
+        let (images, annotations) = (tree.enter(&self.images), tree.enter(&self.annotations));
+        Self { images, annotations, ..self.clone() }.read(&tree)
+    }
+
+    fn read(&self, tree: &Tree) -> Result<CocoDetection> {
+        let text = Text::read(tree, &self.annotations, self.encoding.as_deref())?;
         let file = File::parse(&text.content)
             .map_err(|error| self.invalid(format!("it is not a COCO file of boxes ({error})")))?;
         let names = file.categories.iter().map(|category| &category.name);
@@ -73,11 +93,12 @@ impl CocoDetectionBuilder {
             text.require_intact(name).map_err(|error| named(error).with_path(&self.annotations))?;
         }
         drop(text);
-        self.index_file(file)
+        self.index_file(tree, file)
     }
 
     fn index_file(
         &self,
+        tree: &Tree,
         File { mut images, annotations, mut categories }: File,
     ) -> Result<CocoDetection> {
         categories.sort_by_key(|Category { id, .. }| id.number().map_or(id.clone(), Id::Number));
@@ -129,7 +150,7 @@ impl CocoDetectionBuilder {
         }
         let (category_ids, classes): (Vec<_>, _) =
             categories.into_iter().map(|category| (category.id, category.name)).unzip();
-        let index = Index { root: self.images.clone(), entries, classes, ignored: Vec::new() };
+        let index = Index { entries, classes, ..Index::new(tree, &self.images) };
         Ok(CocoDetection {
             files: ImageFiles::from_index(index)
                 .decode_options(DecodeOptions::new().exif_orientation(false)),

@@ -8,14 +8,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
-use stoker_store::expand_home;
 
 pub use self::builder::CocoDetectionBuilder;
 #[cfg(feature = "inspect")]
 pub(crate) use self::builder::with_fix_for_bad_box;
 use self::file::Id;
 use super::{ImageFiles, with_fix_for_size};
-use crate::dataset::Sample;
+use crate::dataset::{Blocks, Sample, Sharded};
 use crate::failure::bad_file;
 use crate::target::{BoxFormat, Boxes};
 use crate::{DecodeOptions, Error, Result, Size};
@@ -55,7 +54,7 @@ impl CocoDetection {
         images: impl AsRef<Path>,
         annotations: impl AsRef<Path>,
     ) -> CocoDetectionBuilder {
-        CocoDetectionBuilder::new(expand_home(images.as_ref()), expand_home(annotations.as_ref()))
+        CocoDetectionBuilder::new(images.as_ref().into(), annotations.as_ref().into())
     }
 
     /// How the images are read.
@@ -71,7 +70,7 @@ impl CocoDetection {
 
     /// Each category's name, by label.
     pub fn classes(&self) -> &[String] {
-        &self.files.index.classes
+        &self.files.classes
     }
 
     /// Each category's id in the file, by label. It is empty unless they are all numbers.
@@ -129,5 +128,11 @@ impl Dataset<Sample<Boxes>> for CocoDetection {
 
     fn len(&self) -> usize {
         self.files.len()
+    }
+}
+
+impl Sharded for CocoDetection {
+    fn blocks(&self) -> Result<Blocks> {
+        self.files.blocks()
     }
 }

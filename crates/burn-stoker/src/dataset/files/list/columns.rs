@@ -38,6 +38,10 @@ pub(super) fn is_usual_name(cell: &str) -> bool {
     [PATH_NAMES, LABEL_NAMES, ID_NAMES].iter().any(|names| is_among(names, cell))
 }
 
+pub(in crate::dataset::files) fn is_label(name: &str) -> bool {
+    is_among(LABEL_NAMES, name)
+}
+
 pub(super) fn is_no_label(name: &str) -> bool {
     [PATH_NAMES, ID_NAMES, OTHER_NAMES].iter().any(|names| is_among(names, name))
 }
@@ -59,7 +63,7 @@ impl Column<'_> {
         };
         match self {
             Self::Paths => find(&|cell| is_among(PATH_NAMES, cell)),
-            Self::Labels => find(&|cell| is_among(LABEL_NAMES, cell)),
+            Self::Labels => find(&is_label),
             Self::Given(name) => match find(&|cell| cell == name) {
                 exact if exact.len() == 1 => exact,
                 _ => find(&|cell| folded(cell) == folded(name)),

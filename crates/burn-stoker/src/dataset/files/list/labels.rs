@@ -18,7 +18,7 @@ fn cell(row: Row<'_>) -> &str {
     row.targets().next().unwrap_or_default()
 }
 
-pub(super) fn single(
+pub(in crate::dataset::files) fn single(
     table: &Table,
     classes: Option<ClassList>,
 ) -> Result<(Vec<usize>, Vec<String>)> {
@@ -31,7 +31,7 @@ pub(super) fn single(
     Ok((labels, classes.into_names()))
 }
 
-pub(super) fn multiple(
+pub(in crate::dataset::files) fn multiple(
     table: &Table,
     classes: Option<ClassList>,
     separator: Option<char>,

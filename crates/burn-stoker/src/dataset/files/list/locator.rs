@@ -5,11 +5,10 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use stoker_store::walk;
+use stoker_store::{Tree, has_image_extension};
 use unicode_normalization::UnicodeNormalization;
 
 use super::bad_list;
-use crate::dataset::files::image_names::has_image_extension;
 use crate::{Result, Setting};
 
 /// With more folders than this beside a list, they are classes, and none holds all its files.
@@ -19,6 +18,7 @@ const MAX_ROOTS: usize = 32;
 type Stems = HashMap<String, Vec<OsString>>;
 
 pub(super) struct Locator {
+    pub tree: Tree,
     /// Where the paths may start from. The first is the default.
     roots: Vec<PathBuf>,
     folders: RefCell<HashMap<PathBuf, Stems>>,
@@ -29,16 +29,16 @@ pub(super) fn as_path(cell: &str) -> Box<Path> {
 }
 
 impl Locator {
-    pub fn new(list: &Path, root: Option<&Path>) -> Self {
+    pub fn new(tree: &Tree, list: &Path, root: Option<PathBuf>) -> Self {
         let home = list.parent().unwrap_or(Path::new(""));
-        let mut roots = vec![root.unwrap_or(home).to_owned()];
+        let mut roots = vec![root.clone().unwrap_or(home.into())];
         if root.is_none() {
-            let folders = walk::list(&Path::new(".").join(home)).unwrap_or_default().folders;
+            let folders = tree.list(home).unwrap_or_default().folders;
             roots.extend(
                 folders.iter().filter(|_| folders.len() <= MAX_ROOTS).map(|name| home.join(name)),
             );
         }
-        Self { roots, folders: RefCell::default() }
+        Self { tree: tree.clone(), roots, folders: RefCell::default() }
     }
 
     /// Whether `cell` stands for a file under any of the roots.
@@ -80,14 +80,15 @@ impl Locator {
             if is_composed { given.nfc().collect() } else { given.nfd().collect::<String>() }
         });
         let mut spellings = std::iter::once(given.clone()).chain(respelt);
-        if let Some(found) = spellings.clone().find(|path| root.join(path).is_file()) {
+        if let Some(found) = spellings.clone().find(|path| self.tree.is_file(&root.join(path))) {
             return Ok(Some(Path::new(&found).into()));
         }
         let with_extension = spellings.find_map(|path| {
             let (folder, stem) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
             let mut folders = self.folders.borrow_mut();
-            let stems =
-                folders.entry(root.join(folder)).or_insert_with_key(|folder| stems_in(folder));
+            let stems = folders
+                .entry(root.join(folder))
+                .or_insert_with_key(|folder| stems_in(&self.tree, folder));
             Some((PathBuf::from(folder), stems.get(stem)?.clone()))
         });
         match with_extension {
@@ -99,9 +100,9 @@ impl Locator {
     }
 }
 
-fn stems_in(folder: &Path) -> Stems {
+fn stems_in(tree: &Tree, folder: &Path) -> Stems {
     let mut stems = Stems::new();
-    for name in walk::list(&Path::new(".").join(folder)).unwrap_or_default().files {
+    for name in tree.list(folder).unwrap_or_default().files {
         let stem = Path::new(&name).file_stem().and_then(|stem| stem.to_str()).map(str::to_owned);
         if let Some(stem) = stem.filter(|_| has_image_extension(Path::new(&name))) {
             stems.entry(stem).or_default().push(name);

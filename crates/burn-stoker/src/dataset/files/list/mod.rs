@@ -1,15 +1,16 @@
 //! Lists of images in CSV, TSV, plain text or JSON lines.
 
-mod columns;
-mod labels;
+pub(super) mod columns;
+pub(super) mod labels;
 mod locator;
 mod numbers;
 mod outline;
 mod records;
-mod table;
+pub(super) mod table;
 
 use std::path::{Path, PathBuf};
-use stoker_store::expand_home;
+
+use stoker_store::Tree;
 
 use self::columns::Column;
 use self::locator::Locator;
@@ -17,7 +18,7 @@ use self::table::Table;
 use super::{ImageFiles, Index, layout};
 use crate::dataset::labelled::ClassList;
 use crate::failure::argument;
-use crate::{Error, ErrorKind, Result, Setting};
+use crate::{Error, ErrorKind, Result, Setting, Storage};
 
 /// A file with a row for each image: its path or id, and a class, several classes or values. It may
 /// be CSV, TSV, text separated by spaces, or JSON lines; or a folder that holds a `metadata.csv` or
@@ -45,7 +46,7 @@ impl ImageList {
 
     /// Starts to describe the list at `list`.
     pub fn builder(list: impl AsRef<Path>) -> ImageListBuilder {
-        ImageListBuilder { list: expand_home(list.as_ref()), settings: Settings::default() }
+        ImageListBuilder { list: list.as_ref().into(), settings: Settings::default() }
     }
 }
 
@@ -69,13 +70,14 @@ struct Settings {
     decimal_comma: Option<bool>,
     encoding: Option<String>,
     allow_missing: bool,
+    storage: Storage,
 }
 
 impl ImageListBuilder {
     /// The folder that relative paths start from. The default is the list's own, or else the one
     /// folder in that which has the files.
     pub fn root(mut self, root: impl AsRef<Path>) -> Self {
-        self.settings.root = Some(expand_home(root.as_ref()));
+        self.settings.root = Some(root.as_ref().into());
         self
     }
 
@@ -140,6 +142,12 @@ impl ImageListBuilder {
         self
     }
 
+    /// How an address is reached, and what is kept of it on disk.
+    pub fn storage(mut self, storage: Storage) -> Self {
+        self.settings.storage = storage;
+        self
+    }
+
     /// Reads the list, with one class for each image.
     pub fn build(&self) -> Result<ImageFiles> {
         self.read(vec![self.labels()], |table| labels::single(table, self.class_list()?))
@@ -189,18 +197,33 @@ impl ImageListBuilder {
         columns: Vec<Column>,
         targets: impl FnOnce(&Table) -> Result<(Vec<T>, Vec<String>)>,
     ) -> Result<ImageFiles<T>> {
-        let list = match self.list.is_dir() {
-            true => layout::metadata_in(&self.list).ok_or_else(|| {
-                argument("this folder has no metadata.csv or metadata.jsonl; give the list's file")
-                    .with_path(&self.list)
-            })?,
-            false => self.list.clone(),
+        let tree = Tree::new(&self.settings.storage);
+        let list = match tree.enter(&self.list) {
+            folder if tree.is_folder(&folder) => {
+                layout::metadata_in(&tree, &folder).ok_or_else(|| {
+                    argument(
+                        "this folder has no metadata.csv or metadata.jsonl; give the list's file",
+                    )
+                    .with_path(&folder)
+                })?
+            }
+            list => list,
         };
-        let mut locator = Locator::new(&list, self.settings.root.as_deref());
+        let mut locator =
+            Locator::new(&tree, &list, self.settings.root.as_ref().map(|root| tree.enter(root)));
         let index = Table::read(&list, &self.settings, &columns, &locator).and_then(|table| {
             let (targets, classes) = targets(&table)?;
             let root = locator.settle_root(table.spread_rows().map(table::Row::path))?;
-            let entry = |(row, target): (table::Row, T)| match locator.find(&root, row.path()) {
+            // There each look would cost a request, so a missing file fails when it is read.
+            let is_unlisted = tree.is_unlisted(&root);
+            let find = |cell: &str| {
+                if is_unlisted {
+                    Ok(Some(locator::as_path(cell)))
+                } else {
+                    locator.find(&root, cell)
+                }
+            };
+            let entry = |(row, target): (table::Row, T)| match find(row.path()) {
                 Ok(Some(path)) => Ok((path, target)),
                 Ok(None) if self.settings.allow_missing => {
                     Ok((locator::as_path(row.path()), target))
@@ -209,7 +232,7 @@ impl ImageListBuilder {
                 Err(error) => Err(row.locate(error)),
             };
             let entries = table.rows().zip(targets).map(entry).collect::<Result<_>>()?;
-            Ok(Index { root, entries, classes, ignored: Vec::new() })
+            Ok(Index { entries, classes, ..Index::new(&tree, root) })
         });
         index.map(ImageFiles::from_index).map_err(|error| error.with_path(list))
     }

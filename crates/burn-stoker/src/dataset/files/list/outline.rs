@@ -6,11 +6,12 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use stoker_store::has_image_extension;
+
 use super::columns::{Column, Template, is_no_label, is_usual_name};
 use super::locator::Locator;
 use super::records::{Document, Record, Syntax};
 use super::{Settings, bad_list};
-use crate::dataset::files::image_names::has_image_extension;
 use crate::{Result, Setting};
 
 /// How many rows of titles and notes may stand above the header.

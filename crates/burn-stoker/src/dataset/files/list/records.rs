@@ -4,7 +4,7 @@ use std::path::Path;
 
 use csv::StringRecord;
 use serde_json::{Map, Value};
-use stoker_store::extension_of;
+use stoker_store::{Tree, extension_of};
 
 use super::bad_list;
 use crate::Result;
@@ -41,9 +41,9 @@ pub(super) struct Document {
 type Records<'a> = Box<dyn Iterator<Item = Result<Record>> + 'a>;
 
 impl Document {
-    pub fn read(path: &Path, encoding: Option<&str>) -> Result<Self> {
+    pub fn read(tree: &Tree, path: &Path, encoding: Option<&str>) -> Result<Self> {
         use Syntax::*;
-        let text = Text::read(path, encoding)?;
+        let text = Text::read(tree, path, encoding)?;
         let content = text.content.replace("\r\n", "\n").replace('\r', "\n");
         for (line, part) in (1..).zip(content.lines()) {
             text.require_intact(part).map_err(|error| error.with_context(format!("row {line}")))?;

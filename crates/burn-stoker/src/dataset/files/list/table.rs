@@ -19,11 +19,12 @@ const SPREAD_ROWS: usize = 32;
 const ROWS_WITH_A_REPEAT: usize = 8;
 
 /// The first column is the path.
-pub(super) struct Table {
-    pub syntax: Syntax,
+pub(in crate::dataset::files) struct Table {
+    pub(super) syntax: Syntax,
     columns: usize,
     /// Row after row.
     cells: StringRecord,
+    /// Empty if it is from no list. Errors then name a row as a sample.
     lines: Vec<u64>,
 }
 
@@ -49,7 +50,10 @@ impl<'a> Row<'a> {
     }
 
     pub fn locate(self, error: Error) -> Error {
-        error.with_context(format!("row {}", self.table.lines[self.index]))
+        match self.table.lines.get(self.index) {
+            Some(line) => error.with_context(format!("row {line}")),
+            None => error.with_samples([self.index]),
+        }
     }
 
     pub fn refuse(self, message: String) -> Error {
@@ -58,14 +62,20 @@ impl<'a> Row<'a> {
 }
 
 impl Table {
-    pub fn read(
+    /// One column of labels, with no paths.
+    pub fn of_labels(labels: impl IntoIterator<Item = String>) -> Self {
+        let cells = labels.into_iter().flat_map(|label| [String::new(), label]).collect();
+        Self { syntax: Syntax::JsonLines, columns: 2, cells, lines: Vec::new() }
+    }
+
+    pub(super) fn read(
         list: &Path,
         settings: &Settings,
         targets: &[Column],
         locator: &Locator,
     ) -> Result<Self> {
         let template = &Template::parse(settings.path_template.as_deref())?;
-        let document = Document::read(list, settings.encoding.as_deref())?;
+        let document = Document::read(&locator.tree, list, settings.encoding.as_deref())?;
         let search =
             Search { settings, targets, template, locator, may_guess_label: !is_metadata(list) };
         let outline = search.outline(&document)?;
@@ -132,15 +142,15 @@ impl Table {
     }
 
     pub fn len(&self) -> usize {
-        self.lines.len()
+        self.cells.len() / self.columns
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
+    pub(super) fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
         (0..self.len()).map(|index| Row { table: self, index })
     }
 
     /// A few rows from all over the list.
-    pub fn spread_rows(&self) -> impl Iterator<Item = Row<'_>> {
+    pub(super) fn spread_rows(&self) -> impl Iterator<Item = Row<'_>> {
         self.rows().step_by(self.len().div_ceil(SPREAD_ROWS))
     }
 }

@@ -1,0 +1,101 @@
+//! Where each of a data set's files is, and reading one.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use stoker_store::shards::{self, BLOCK_BYTES};
+use stoker_store::{FirstReads, Tree};
+use stoker_vision::internal::{decodes_lazily, room_for_file};
+
+use crate::dataset::Blocks;
+use crate::{DecodeOptions, Image, Result, seat};
+
+pub(super) enum Source {
+    Paths(Paths),
+    /// The files of some shards, and the path or the pattern that led to those.
+    Rows(shards::Files, PathBuf),
+}
+
+pub(super) struct Paths {
+    tree: Tree,
+    root: PathBuf,
+    /// They are relative to `root`, unless they are absolute.
+    names: Vec<Box<Path>>,
+    ignored: Vec<Box<Path>>,
+    first_reads: FirstReads,
+}
+
+impl Paths {
+    pub fn new(tree: Tree, root: PathBuf, names: Vec<Box<Path>>, ignored: Vec<Box<Path>>) -> Self {
+        Self { tree, root, first_reads: FirstReads::new(names.len()), names, ignored }
+    }
+
+    /// The members of an archive go by their places in it.
+    fn blocks(&self) -> Blocks {
+        let places = self.names.iter().map(|name| self.tree.place_of(&self.root.join(name)));
+        let (mut blocks, mut numbers) = (Blocks::default(), HashMap::new());
+        for place in places {
+            let Some((archive, range)) = place else { return Blocks::apart(self.names.len()) };
+            let number =
+                *numbers.entry((archive, range.start / BLOCK_BYTES)).or_insert_with(|| {
+                    blocks.bytes.push(0);
+                    blocks.bytes.len() - 1
+                });
+            blocks.bytes[number] += range.end - range.start;
+            blocks.of_sample.push(number as u32);
+        }
+        blocks
+    }
+}
+
+impl Source {
+    pub fn root(&self) -> &Path {
+        let (Self::Paths(Paths { root, .. }) | Self::Rows(_, root)) = self;
+        root
+    }
+
+    pub fn path(&self, index: usize) -> PathBuf {
+        match self {
+            Self::Paths(paths) => paths.root.join(&paths.names[index]),
+            Self::Rows(files, _) => files.path(index),
+        }
+    }
+
+    /// The paths from the root. Rows have none.
+    pub fn names(&self) -> &[Box<Path>] {
+        if let Self::Paths(paths) = self { &paths.names } else { &[] }
+    }
+
+    pub fn ignored(&self) -> impl ExactSizeIterator<Item = PathBuf> {
+        let names = if let Self::Paths(paths) = self { &paths.ignored[..] } else { &[] };
+        names.iter().map(|name| self.root().join(name))
+    }
+
+    pub fn blocks(&self) -> Result<Blocks> {
+        match self {
+            Self::Paths(paths) => Ok(paths.blocks()),
+            Self::Rows(files, _) => files.blocks().map(Blocks::new),
+        }
+    }
+
+    /// `path` is that of `index`.
+    pub fn read(&self, index: usize, path: &Path, options: &DecodeOptions) -> Result<Image> {
+        seat::begin_reading(path);
+        let (file, first_reads) = match self {
+            Self::Paths(paths) => (paths.tree.open(path)?, Some(&paths.first_reads)),
+            // A shard notices its own changes.
+            Self::Rows(files, _) => (files.open(index)?, None),
+        };
+        seat::reserve(file.size());
+        let mut bytes = room_for_file(options, file.size())?;
+        file.read_at(0, &mut bytes)?;
+        let first_read = first_reads.map(|reads| (reads, FirstReads::checksum(&bytes)));
+        let image = match decodes_lazily(options, &bytes) {
+            true => options.decode(bytes),
+            false => seat::on_core(|| options.decode(bytes)),
+        }?;
+        // A file that was caught half written has not been read yet.
+        first_read.map_or(Ok(()), |(reads, checksum)| reads.require_same(index, path, checksum))?;
+        Ok(image.with_path(path))
+    }
+}
