@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use burn_stoker::inspect::{AnyDataset, DataPath};
-use burn_stoker::{ColorMode, Layout, Result};
+use burn_stoker::{ColorMode, Layout, Result, Storage};
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
@@ -13,7 +13,7 @@ use crate::terminal;
 
 #[derive(Args)]
 pub struct Data {
-    /// A folder of images, of IDX files or of CIFAR's; CIFAR's archive; or a .csv, .txt, .jsonl, COCO .json, .npy or .npz file
+    /// A folder, zip or tar of images; Parquet or tar shards; a list, COCO or NumPy file; MNIST's or CIFAR's files; or an address, such as s3://BUCKET/X or hf://datasets/OWNER/NAME
     data: PathBuf,
     /// The split to read [default: train; for check, all of them]
     #[arg(long)]
@@ -22,6 +22,10 @@ pub struct Data {
     classes: Classes,
     #[command(flatten)]
     lists: Lists,
+    #[command(flatten)]
+    shards: Shards,
+    #[command(flatten)]
+    store: Store,
     #[command(flatten)]
     arrays: Arrays,
     #[command(flatten)]
@@ -53,7 +57,7 @@ struct Lists {
     /// The column of paths, by its name or its position from 1
     #[arg(long, value_name = "COLUMN")]
     path_column: Option<String>,
-    /// The column of classes, likewise
+    /// The column of classes, likewise; in shards too
     #[arg(long, value_name = "COLUMN")]
     label_column: Option<String>,
     /// How a row becomes a path, such as images/{label}/{}.jpg
@@ -65,6 +69,42 @@ struct Lists {
     /// The encoding of a list or a COCO file, such as windows-1252
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Shards")]
+struct Shards {
+    /// The column of images in Parquet files, or their field in tar shards
+    #[arg(long, value_name = "COLUMN")]
+    image_column: Option<String>,
+    /// The column of masks, likewise
+    #[arg(long, value_name = "COLUMN")]
+    mask_column: Option<String>,
+    /// Leave out the samples that have no label
+    #[arg(long)]
+    drop_unlabelled: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Remote data")]
+pub struct Store {
+    /// The configuration of a repository that has several
+    #[arg(long, value_name = "NAME")]
+    config: Option<String>,
+    /// The most that is kept on disk, under BURN_STOKER_CACHE; 0 keeps nothing [default: half of the free room]
+    #[arg(long, value_name = "SIZE")]
+    disk_cache: Option<ByteSize>,
+}
+
+impl Store {
+    pub fn apply(&self, data: DataPath) -> DataPath {
+        let storage = self
+            .disk_cache
+            .map(|size| size.0)
+            .into_iter()
+            .fold(Storage::new(), Storage::disk_cache);
+        self.config.iter().fold(data.storage(storage), DataPath::config)
+    }
 }
 
 #[derive(Args)]
@@ -172,7 +212,7 @@ impl Reading {
 
 impl Data {
     pub fn path(&self) -> DataPath {
-        let Self { classes, lists, arrays, annotations, .. } = self;
+        let Self { classes, lists, shards, arrays, annotations, .. } = self;
         let data = self.reading.of(&self.data).unlabelled(classes.unlabelled);
         let data = self.split.iter().fold(data, DataPath::split);
         let data = classes.classes.iter().fold(data, DataPath::classes);
@@ -183,6 +223,9 @@ impl Data {
         let data = lists.path_template.iter().fold(data, DataPath::path_template);
         let data = lists.header.into_iter().fold(data, DataPath::header);
         let data = lists.encoding.iter().fold(data, DataPath::encoding);
+        let data = shards.image_column.iter().fold(data, DataPath::image_column);
+        let data = shards.mask_column.iter().fold(data, DataPath::mask_column);
+        let data = self.store.apply(data.drop_unlabelled(shards.drop_unlabelled));
         let data = arrays.images_array.iter().fold(data, DataPath::images_array);
         let data = arrays.targets_array.iter().fold(data, DataPath::targets_array);
         let data = arrays.targets_file.iter().fold(data, DataPath::targets_file);

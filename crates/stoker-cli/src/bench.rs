@@ -41,6 +41,9 @@ pub struct Bench {
     /// Keep this much of the decoded images in memory, such as 500MB or 4GiB
     #[arg(long, value_name = "SIZE")]
     cache: Option<ByteSize>,
+    /// Shuffle blocks, and then within a window of this size [default: 1GiB, or a sixteenth of the data]
+    #[arg(long, value_name = "SIZE", num_args = 0..=1, require_equals = true)]
+    block_shuffle: Option<Option<ByteSize>>,
     /// Pad the images of a batch to one size, a multiple of this
     #[arg(long, value_name = "N")]
     pad_to_multiple: Option<NonZeroUsize>,
@@ -69,6 +72,11 @@ impl Bench {
 
     fn builder(&self, pipeline: Compose) -> Result<LoaderBuilder<Sample<AnyTarget>>> {
         let dataset = self.data.open()?;
+        let blocks = self.block_shuffle.map(|window| {
+            let windows = window.map(|size| size.0).into_iter();
+            BlockShuffleSampler::new(&dataset)
+                .map(|sampler| windows.fold(sampler, BlockShuffleSampler::window))
+        });
         let builder = match self.cache {
             Some(size) => Loader::builder(
                 dataset.cached(size.0.try_into().unwrap_or(usize::MAX)).transform(pipeline),
@@ -86,7 +94,11 @@ impl Bench {
         let builder = timeout.into_iter().fold(builder, LoaderBuilder::read_timeout);
         let multiple = self.pad_to_multiple.map(usize::from);
         let batcher = multiple.into_iter().fold(ImageBatcher::new(), ImageBatcher::pad_to_multiple);
-        Ok(builder.batcher(batcher).batch_size(self.batch_size.get()).shuffle(true))
+        let builder = match blocks {
+            Some(sampler) => builder.sampler(sampler?),
+            None => builder.shuffle(true),
+        };
+        Ok(builder.batcher(batcher).batch_size(self.batch_size.get()))
     }
 }
 

@@ -21,12 +21,18 @@ fn flag(setting: Setting) -> Option<&'static str> {
         Setting::MaxBytes => "--max-bytes",
         Setting::Download => "`stoker download`",
         Setting::Split => "--split",
-        Setting::Unlabelled | Setting::Values => "--unlabelled",
+        Setting::Unlabelled | Setting::Values | Setting::MultiLabel => "--unlabelled",
         Setting::Classes => "--classes",
         Setting::Filter => "--exclude",
         Setting::Root => "--root",
         Setting::PathColumn => "--path-column",
         Setting::LabelColumn => "--label-column",
+        Setting::ImageColumn => "--image-column",
+        Setting::MaskColumn => "--mask-column",
+        Setting::DropUnlabelled => "--drop-unlabelled",
+        Setting::Config => "--config",
+        Setting::DiskCache => "--disk-cache",
+        Setting::BlockShuffle => "--block-shuffle",
         Setting::PathTemplate => "--path-template",
         Setting::Encoding => "--encoding",
         Setting::Layout => "--layout",
@@ -62,6 +68,7 @@ mod tests {
                 Setting::Download | Setting::LabelSeparator | Setting::DecimalComma => continue,
                 Setting::PadToMultiple
                 | Setting::Cache
+                | Setting::BlockShuffle
                 | Setting::ReadsInFlight
                 | Setting::ReadTimeout
                 | Setting::NumWorkers => &["bench"],

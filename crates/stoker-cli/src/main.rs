@@ -5,6 +5,7 @@ mod bench;
 mod check;
 mod download;
 mod flags;
+mod index;
 mod pictures;
 mod recipes;
 mod stats;
@@ -46,6 +47,7 @@ enum Command {
     Apply(pictures::Apply),
     Preview(pictures::Preview),
     Bench(bench::Bench),
+    Index(index::Index),
     /// Print a shell's completion script
     #[command(after_help = "Examples:\n  source <(stoker completions bash)")]
     Completions {
@@ -63,6 +65,7 @@ impl Command {
             Self::Apply(command) => command.run(),
             Self::Preview(command) => command.run(),
             Self::Bench(command) => command.run(),
+            Self::Index(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "stoker", &mut script);
