@@ -2,6 +2,9 @@
 //!
 //! This crate is a part of `burn-stoker`, and only what that re-exports is a promise to users.
 
+// Some helpers serve only what `remote` and `parquet` add.
+#![cfg_attr(not(feature = "remote"), allow(dead_code))]
+
 mod first_reads;
 mod local;
 mod object;

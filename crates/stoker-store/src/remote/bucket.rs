@@ -15,8 +15,8 @@ use stoker_core::failure::argument;
 use stoker_core::{Error, ErrorKind, Result};
 
 use super::Shared;
-use super::client::{causes, innermost_cause, wait};
-use super::connector::Connector;
+use super::client::{innermost_cause, wait};
+use super::connector::{Connector, Refusal};
 use super::fetched::Fetched;
 use crate::Object;
 use crate::object::changed;
@@ -41,17 +41,10 @@ impl Cloud {
 
     /// `object_store`'s own messages hold the request's address, which may hold a signature.
     fn explain(self, error: &object_store::Error) -> Error {
-        use object_store::Error::{NotFound, PermissionDenied, Unauthenticated};
-        let cause = match (error, causes(error).find_map(|cause| cause.downcast_ref::<Error>())) {
-            (NotFound { .. }, _) => {
-                return Error::new(ErrorKind::NotFound, "there is no such bucket; check its name");
-            }
-            (PermissionDenied { .. } | Unauthenticated { .. }, _) => {
-                "the store refuses access".into()
-            }
-            (_, Some(own)) => own.to_string(),
-            (_, None) => innermost_cause(error),
-        };
+        if status(error) == Some(404) {
+            return Error::new(ErrorKind::NotFound, "there is no such bucket; check its name");
+        }
+        let cause = innermost_cause(error);
         let prefix = self.prefix();
         let fix = format!(
             "check the credentials in the {prefix} variables, or for public data set {prefix}SKIP_SIGNATURE=true"
@@ -83,8 +76,8 @@ pub(super) struct Bucket {
     /// Its address and its server's, since two servers may each have a bucket of one name.
     identity: String,
     shared: Shared,
-    /// `None` where listing is not allowed.
-    folders: Memo<String, Option<Entries>>,
+    /// An error where listing is not allowed, which is not asked again.
+    folders: Memo<String, Result<Entries>>,
     /// The files of those folders.
     files: Memo<String, Option<About>>,
 }
@@ -94,11 +87,8 @@ fn location(name: &str) -> Result<Location> {
         .map_err(|error| argument(format!("it is no valid name of an object ({error}); rename it")))
 }
 
-fn is_denied(error: &object_store::Error) -> bool {
-    matches!(
-        error,
-        object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. }
-    )
+fn status(error: &object_store::Error) -> Option<u16> {
+    Refusal::within(error).map(|refusal| refusal.status.as_u16())
 }
 
 impl Bucket {
@@ -143,12 +133,14 @@ impl Bucket {
         })
     }
 
-    fn entries(&self, folder: &str) -> Result<Option<Entries>> {
+    fn entries(&self, folder: &str) -> Result<Result<Entries>> {
         self.folders.get(folder.into(), || {
             let start = location(folder)?;
             let found = match wait(self.store.list_with_delimiter(Some(&start)))? {
                 Ok(found) => found,
-                Err(error) if is_denied(&error) => return Ok(None),
+                Err(error) if matches!(status(&error), Some(401 | 403)) => {
+                    return Ok(Err(self.cloud.explain(&error)));
+                }
                 Err(error) => return Err(self.cloud.explain(&error)),
             };
             let folders = found.common_prefixes.into_iter().map(|inner| (inner, None));
@@ -156,7 +148,7 @@ impl Bucket {
                 found.objects.into_iter().map(|meta| (meta.location.clone(), Some(meta.into())));
             // Consoles mark a folder with an empty object of its name.
             let inner = files.chain(folders).filter(|(location, _)| *location != start);
-            Ok(Some(Arc::new(
+            Ok(Ok(Arc::new(
                 inner
                     .filter_map(|(location, about)| Some((location.filename()?.into(), about)))
                     .collect(),
@@ -170,18 +162,21 @@ impl Bucket {
         if name.is_empty() {
             return Ok(Some(None));
         }
-        if let Some(entries) = self.entries(folder)? {
-            return Ok(entries.get(own_name).cloned());
-        }
+        let denial = match self.entries(folder)? {
+            Ok(entries) => return Ok(entries.get(own_name).cloned()),
+            Err(denial) => denial,
+        };
         // Keys may allow reading alone, or listing only below some prefix.
         let file = self.files.get(name.into(), || match wait(self.store.head(&location(name)?))? {
             Ok(meta) => Ok(Some(meta.into())),
-            Err(object_store::Error::NotFound { .. }) => Ok(None),
+            Err(error) if status(&error) == Some(404) => Ok(None),
+            // The answer to a `HEAD` has no body to say why.
+            Err(error) if matches!(status(&error), Some(401 | 403)) => Err(denial),
             Err(error) => Err(self.cloud.explain(&error)),
         });
         match file {
             Ok(Some(about)) => Ok(Some(Some(about))),
-            _ if self.entries(name)?.is_some_and(|entries| !entries.is_empty()) => Ok(Some(None)),
+            _ if self.entries(name)?.is_ok_and(|entries| !entries.is_empty()) => Ok(Some(None)),
             missing => missing.map(|_| None),
         }
     }
@@ -193,9 +188,7 @@ impl Volume for Bucket {
     }
 
     fn list(&self, folder: &str) -> Result<Option<Listing>> {
-        let denied =
-            object_store::Error::PermissionDenied { path: String::new(), source: "".into() };
-        let entries = self.entries(folder)?.ok_or_else(|| self.cloud.explain(&denied))?;
+        let entries = self.entries(folder)??;
         let mut listing = Listing::default();
         for (name, about) in entries.iter() {
             listing.add(name.into(), if about.is_some() { Kind::File } else { Kind::Folder });
@@ -225,11 +218,12 @@ impl Volume for Bucket {
             };
             match wait(get)? {
                 Ok((now, bytes)) if now == size && bytes.len() as u64 == len => Ok(bytes.into()),
-                Ok(_) | Err(object_store::Error::Precondition { .. }) => {
-                    Err(changed(path, "the store has another version"))
-                }
-                Err(object_store::Error::NotFound { .. }) => Err(changed(path, "it has gone")),
-                Err(error) => Err(cloud.explain(&error).with_path(path)),
+                Ok(_) => Err(changed(path, "its size is another")),
+                Err(error) => Err(match status(&error) {
+                    Some(412 | 416) => changed(path, "the store has another version"),
+                    Some(404) => changed(path, "it has gone"),
+                    _ => cloud.explain(&error).with_path(path),
+                }),
             }
         };
         Ok(Some(Arc::new(Fetched::new(path, size, version, &self.shared.ahead, fetch))))

@@ -20,6 +20,8 @@ pub(super) struct Link {
     url: Url,
     /// It goes only to the origin of `url`.
     token: Option<Arc<str>>,
+    /// What to do if access is refused.
+    advice: &'static str,
     /// Where `url` last led. That is often a signed address, which is slow to get, and expires.
     target: Mutex<Option<Url>>,
 }
@@ -55,22 +57,25 @@ impl Identity {
     }
 }
 
-/// The error for a status that asking again would not change.
-pub(super) fn refusal(status: StatusCode) -> Error {
-    let fix = match status.as_u16() {
-        401 | 403 => "check the credentials, and that they have not expired",
-        _ => "check the address",
-    };
-    Error::new(ErrorKind::Io, format!("the server answers {status}; {fix}"))
-}
-
 pub(super) fn is_gone(status: StatusCode) -> bool {
     matches!(status, StatusCode::NOT_FOUND | StatusCode::GONE)
 }
 
 impl Link {
-    pub fn new(client: &Arc<Client>, url: Url, token: Option<Arc<str>>) -> Self {
-        Self { client: client.clone(), url, token, target: Mutex::new(None) }
+    pub fn new(client: &Arc<Client>, url: Url) -> Self {
+        let advice = "check the credentials, and that they have not expired";
+        Self { client: client.clone(), url, token: None, advice, target: Mutex::new(None) }
+    }
+
+    pub fn with_token(self, token: Option<Arc<str>>, advice: &'static str) -> Self {
+        Self { token, advice, ..self }
+    }
+
+    /// The error for a status that asking again would not change.
+    pub fn refusal(&self, status: StatusCode) -> Error {
+        let fix =
+            if matches!(status.as_u16(), 401 | 403) { self.advice } else { "check the address" };
+        Error::new(ErrorKind::Io, format!("the server answers {status}; {fix}"))
     }
 
     /// Gives `receive` the reply at the end of any redirects.
@@ -159,7 +164,7 @@ impl Link {
                 StatusCode::PARTIAL_CONTENT => {
                     return Err(Failure::Passing("it sends another range".into()));
                 }
-                status => return Err(refusal(status).into()),
+                status => return Err(self.refusal(status).into()),
             };
             if known.contradicts(&Identity::of(&reply)) {
                 return Err(changed(path, "the server has another version").into());

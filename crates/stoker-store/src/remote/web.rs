@@ -11,7 +11,7 @@ use stoker_core::{Error, ErrorKind, Result};
 
 use super::Shared;
 use super::fetched::Fetched;
-use super::link::{Identity, Link, is_gone, refusal};
+use super::link::{Identity, Link, is_gone};
 use crate::Object;
 use crate::cache::Unpacked;
 use crate::threads::Memo;
@@ -44,7 +44,7 @@ impl Web {
         let url = Url::parse(&self.shared.secrets.restore(address));
         let url =
             url.map_err(|error| argument(format!("it is no valid address ({error}); correct it")))?;
-        let link = Link::new(&self.shared.client, url.clone(), None);
+        let link = Link::new(&self.shared.client, url.clone());
         let found =
             link.get(Some(&(0..1)), |reply| match (reply.status(), Identity::of(&reply)) {
                 (status, _) if is_gone(status) => Ok(None),
@@ -55,7 +55,7 @@ impl Web {
                 }
                 (StatusCode::PARTIAL_CONTENT, known) => reply.body().map(|_| Some((known, true))),
                 (StatusCode::OK, known) => Ok(Some((known, false))),
-                (status, _) => Err(refusal(status).into()),
+                (status, _) => Err(link.refusal(status).into()),
             })?;
         let Some((known, has_ranges)) = found else { return Ok(None) };
         let (path, version, cache) =

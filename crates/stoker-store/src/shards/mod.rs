@@ -14,14 +14,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use stoker_core::Result;
 use stoker_core::failure::bad_file;
+use stoker_core::{Error, ErrorKind, Result};
 
 pub use self::repository::{Data, Repository, Split, is_same_split};
 pub use self::selection::{Choice, Files};
 pub use self::web_dataset::write_indexes;
 use crate::archive::is_tar;
-use crate::{Object, Tree, extension_of, in_parallel};
+use crate::{Object, Tree, extension_of};
 
 /// A block shuffle reads about so much from one place. The cache's own blocks add a sixteenth at its ends.
 pub const BLOCK_BYTES: u64 = 8 << 20;
@@ -117,7 +117,7 @@ impl Shards {
             Format::WebDataset => web_dataset::open_all(tree, paths)?,
             #[cfg(feature = "parquet")]
             Format::Parquet => {
-                in_parallel(paths, SHARDS_AT_ONCE, |path| parquet::open(tree, path))?
+                crate::in_parallel(paths, SHARDS_AT_ONCE, |path| parquet::open(tree, path))?
             }
             #[cfg(not(feature = "parquet"))]
             Format::Parquet => {
@@ -130,6 +130,10 @@ impl Shards {
             }
         };
         shards.retain(|shard| shard.contents().len() > 0);
+        if shards.is_empty() {
+            let error = Error::new(ErrorKind::NotFound, "it holds no samples; check the path");
+            return Err(paths.iter().fold(error, Error::with_path));
+        }
         Ok(Self(shards.into()))
     }
 

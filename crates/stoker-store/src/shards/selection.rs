@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use stoker_core::failure::bad_file;
-use stoker_core::{Error, ErrorKind, Result, Setting, warn};
+use stoker_core::{Error, Result, Setting, warn};
 
 use super::{Contents, FileColumn, SHARDS_AT_ONCE, Shard, Shards};
 use crate::image_names::starts_like_image;
@@ -215,9 +215,7 @@ impl Shards {
             }
         }
         let Some(first) = selected[0].places.first() else {
-            return Err(first_left_out.unwrap_or_else(|| {
-                Error::new(ErrorKind::NotFound, "it holds no samples; check the path")
-            }));
+            return Err(first_left_out.expect("there are rows, and all were left out"));
         };
         self.0[first.shard as usize].require_files(first.column as usize)?;
         first_left_out.iter().for_each(|error| {

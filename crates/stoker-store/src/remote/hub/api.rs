@@ -9,7 +9,6 @@ use stoker_core::{Error, ErrorKind, Result};
 
 use super::settings::Settings;
 use crate::remote::client::{Client, Reply};
-use crate::remote::link::{Link, refusal};
 
 /// At a thousand files a page.
 const MAX_PAGES: usize = 100_000;
@@ -37,7 +36,7 @@ pub(super) fn is_commit(revision: &str) -> bool {
 }
 
 /// A refusal has the kind `NotFound`, since the Hub does not tell a private data set from none.
-fn explain(reply: &Reply) -> Error {
+fn explain(reply: &Reply) -> Option<Error> {
     let cause = match (reply.status().as_u16(), reply.header("x-error-code")) {
         (_, Some("RevisionNotFound")) => {
             "the data set has no such revision; give a branch, a tag or a commit"
@@ -45,9 +44,9 @@ fn explain(reply: &Reply) -> Error {
         (401 | 403 | 404, _) => {
             "the Hub has no such data set, or it is private or gated; check its name, or accept its terms and set HF_TOKEN"
         }
-        _ => return refusal(reply.status()),
+        _ => return None,
     };
-    Error::new(ErrorKind::NotFound, cause)
+    Some(Error::new(ErrorKind::NotFound, cause))
 }
 
 fn not_the_hub(cause: impl std::fmt::Display) -> Error {
@@ -74,11 +73,10 @@ impl Api<'_> {
 
     /// Also gives the next page's address.
     fn get<T: DeserializeOwned>(&self, url: Url) -> Result<(T, Option<Url>)> {
-        let token =
-            self.settings.token.clone().filter(|_| url.origin() == self.settings.endpoint.origin());
-        Link::new(self.client, url, token).get(None, |reply| {
+        let link = self.settings.link(self.client, url);
+        link.get(None, |reply| {
             if !reply.status().is_success() {
-                return Err(explain(&reply).into());
+                return Err(explain(&reply).unwrap_or_else(|| link.refusal(reply.status())).into());
             }
             let next = next_page(&reply);
             Ok((serde_json::from_slice(&reply.body()?).map_err(not_the_hub)?, next))

@@ -13,7 +13,7 @@ use stoker_core::{Error, ErrorKind, Result, warn};
 use self::api::{Api, Entry, is_commit};
 use self::settings::Settings;
 use super::fetched::Fetched;
-use super::link::{Identity, Link};
+use super::link::Identity;
 use super::{Shared, web};
 use crate::cache::{Cache, Key};
 use crate::threads::Memo;
@@ -108,11 +108,9 @@ impl Hub {
             .into_iter()
             .chain(self.repository.split('/'))
             .chain(["resolve", &self.commit]);
-        let link = Link::new(
-            &self.shared.client,
-            self.settings.url(start.chain(name.split('/'))),
-            self.settings.token.clone(),
-        );
+        let link = self
+            .settings
+            .link(&self.shared.client, self.settings.url(start.chain(name.split('/'))));
         web::ranged(
             path,
             size,

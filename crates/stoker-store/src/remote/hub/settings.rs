@@ -7,11 +7,13 @@ use reqwest::Url;
 use stoker_core::Result;
 use stoker_core::failure::argument;
 
+use crate::remote::client::Client;
+use crate::remote::link::Link;
 use crate::{Storage, expand_home};
 
 pub(super) struct Settings {
     pub endpoint: Url,
-    pub token: Option<Arc<str>>,
+    token: Option<Arc<str>>,
     pub is_offline: bool,
     /// Where Python keeps what it has downloaded.
     pub python_cache: PathBuf,
@@ -47,6 +49,13 @@ impl Settings {
             python_cache: path(&["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"])
                 .unwrap_or(home.join("hub")),
         })
+    }
+
+    /// The token goes only to the Hub itself.
+    pub fn link(&self, client: &Arc<Client>, url: Url) -> Link {
+        let token = self.token.clone().filter(|_| url.origin() == self.endpoint.origin());
+        Link::new(client, url)
+            .with_token(token, "if the data set is gated, accept its terms, and set HF_TOKEN")
     }
 
     /// Each of `segments` is escaped.

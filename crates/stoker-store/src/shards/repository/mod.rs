@@ -41,18 +41,25 @@ pub struct Split {
     /// `None` if the data has no splits.
     pub name: Option<String>,
     data: Data,
-    /// Whether its files were found, and not named.
-    is_discovered: bool,
+    /// What shows that some of its files are missing. It does not stop the other splits being read.
+    gap: Option<Error>,
 }
 
 impl Split {
     /// # Errors
-    /// If some of a numbered set of shards are missing.
+    /// If some of its files are missing.
     pub fn data(&self) -> Result<&Data> {
-        if let (Data::Shards(_, files), true) = (&self.data, self.is_discovered) {
-            names::require_complete(files)?;
-        }
-        Ok(&self.data)
+        self.gap.clone().map_or(Ok(&self.data), Err)
+    }
+
+    /// Of files that were found, and not named.
+    fn discovered(name: Option<String>, data: Data) -> Self {
+        let gap = if let Data::Shards(_, files) = &data {
+            names::require_complete(files).err()
+        } else {
+            None
+        };
+        Self { name, data, gap }
     }
 }
 
@@ -120,7 +127,7 @@ impl Repository<'_> {
             {
                 self.of_folder(folder).map_err(|error| error.with_path(folder))?
             }
-            _ => vec![Split { name: None, data: self.named(paths)?, is_discovered: false }],
+            _ => vec![Split { name: None, data: self.named(paths)?, gap: None }],
         };
         splits.sort_by_key(|split| {
             split.name.as_ref().map(|name| (name != "train", !is_same_split(name, "train")))
@@ -167,17 +174,16 @@ impl Repository<'_> {
         };
         let mut files: Vec<_> = self.tree.files_below(&root, Path::new(""))?.collect();
         files.sort_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
-        let mut listed = Splits::new();
+        let (mut listed, mut gaps) = (Splits::new(), Vec::new());
         for (name, patterns) in config.iter().flat_map(Config::splits) {
-            let matchers = patterns
-                .iter()
-                .map(|pattern| matcher(&harmless(pattern)))
-                .collect::<Result<Vec<_>>>()?;
-            let (mut seen, matches) = (
-                HashSet::new(),
-                matchers.iter().flat_map(|each| files.iter().filter(|file| each.is_match(file))),
-            );
-            listed.push((name, matches.filter(|file| seen.insert(*file)).cloned().collect()));
+            let (found, unmatched) = matching(&files, patterns)?;
+            listed.push((name, found));
+            gaps.push(unmatched.map(|pattern| {
+                let cause = format!(
+                    "its README lists {pattern:?}, which matches no file; fetch what is missing"
+                );
+                Error::new(ErrorKind::NotFound, cause).with_path(&root)
+            }));
         }
         let candidates: Vec<_> = if listed.is_empty() {
             files.iter().collect()
@@ -196,7 +202,9 @@ impl Repository<'_> {
             Kind::Images => names::splits_of_images(files.clone()),
             _ => require_one_config(names::splits_of_shards(files.clone()))?,
         };
-        self.finish(&root, kind, splits, &files)
+        let mut splits = self.finish(&root, kind, splits, &files)?;
+        splits.iter_mut().zip(gaps).for_each(|(split, gap)| split.gap = gap.or(split.gap.take()));
+        Ok(splits)
     }
 
     fn chosen_config(&self, mut configs: Vec<Config>) -> Result<Option<Config>> {
@@ -269,20 +277,32 @@ impl Repository<'_> {
                     .collect();
                 self.finish(&root, Kind::Images, names::splits_of_images(images.clone()), &images)
             }
-            ([], Kind::Images) => Ok(vec![Split {
-                name: None,
-                data: Data::Folder { root: root.into(), excluded: HashSet::new() },
-                is_discovered: true,
-            }]),
-            ([], _) => Ok(vec![Split { name: None, data: data(all)?, is_discovered: true }]),
+            ([], Kind::Images) => Ok(vec![Split::discovered(
+                None,
+                Data::Folder { root: root.into(), excluded: HashSet::new() },
+            )]),
+            ([], _) => Ok(vec![Split::discovered(None, data(all)?)]),
             _ => splits
                 .into_iter()
-                .map(|(name, files)| {
-                    Ok(Split { name: Some(name), data: data(&files)?, is_discovered: true })
-                })
+                .map(|(name, files)| Ok(Split::discovered(Some(name), data(&files)?)))
                 .collect(),
         }
     }
+}
+
+/// The files that `patterns` match, in their order and each once, and the first pattern that matches none.
+fn matching<'a>(
+    files: &[PathBuf],
+    patterns: &'a [String],
+) -> Result<(Vec<PathBuf>, Option<&'a String>)> {
+    let (mut found, mut seen, mut unmatched) = (Vec::new(), HashSet::new(), None);
+    for pattern in patterns {
+        let matcher = matcher(&harmless(pattern))?;
+        let matches: Vec<_> = files.iter().filter(|file| matcher.is_match(file)).collect();
+        unmatched = unmatched.or(matches.is_empty().then_some(pattern));
+        found.extend(matches.into_iter().filter(|file| seen.insert(*file)).cloned());
+    }
+    Ok((found, unmatched))
 }
 
 /// `relative` comes from a file, so it is kept below `folder`.

@@ -81,7 +81,9 @@ impl<'a> Opened<'a> {
         train: Option<Split>,
     ) -> Result<Self> {
         let content = match split.data()?.clone() {
-            Data::Shards(format, paths) => Content::Shards(Shards::open(&tree, format, &paths)?),
+            Data::Shards(format, paths) => Content::Shards(
+                Shards::open(&tree, format, &paths).map_err(|error| error.with_path(&origin))?,
+            ),
             Data::Folder { root, excluded } => Content::Folder { root, excluded },
         };
         Ok(Self { settings, tree, origin, content, train })
