@@ -21,6 +21,27 @@ pub fn list(folder: &Path) -> Vec<String> {
     names
 }
 
+/// Every file below `folder`, by its path from there, sorted.
+pub fn files_below(folder: &Path) -> Vec<String> {
+    let below = |name: String| match folder.join(&name).is_dir() {
+        true => {
+            files_below(&folder.join(&name)).iter().map(|inner| format!("{name}/{inner}")).collect()
+        }
+        false => vec![name],
+    };
+    list(folder).into_iter().flat_map(below).collect()
+}
+
+/// Members are written as named, and deflated.
+pub fn zip(members: &[(&str, Vec<u8>)]) -> Vec<u8> {
+    let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, content) in members {
+        writer.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        writer.write_all(content).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
 pub fn gzip(content: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(content).unwrap();

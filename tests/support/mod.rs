@@ -9,6 +9,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../docs/datasets.md")]
     struct Datasets;
+    #[doc = include_str!("../../docs/storage.md")]
+    struct Storage;
     #[doc = include_str!("../../docs/loader.md")]
     struct Loader;
     #[doc = include_str!("../../docs/transforms.md")]
@@ -26,7 +28,10 @@ mod manual {
 pub mod allocator;
 pub mod files;
 pub mod gate;
+pub mod hub;
 pub mod server;
+pub mod shards;
+pub mod web;
 
 use std::fmt::Display;
 use std::path::PathBuf;

@@ -1,0 +1,133 @@
+//! A stand-in for the Hugging Face Hub on loopback, which `huggingface_hub` can list and download from.
+//!
+//! A repository is the folder `OWNER/NAME`, with a folder for each commit and a file in `refs` for each
+//! branch. The owner `private` needs [`TOKEN`], and `old` has been renamed to that.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::files::{files_below, write};
+use crate::web::{Reply, Request, WebServer, unescaped};
+
+pub const TOKEN: &str = "hf_SECRETtoken";
+const PAGE: usize = 2;
+
+pub struct Hub {
+    root: PathBuf,
+    pub api: WebServer,
+    /// Another origin, which serves files by signed addresses.
+    pub files: WebServer,
+    signature: Arc<AtomicUsize>,
+}
+
+fn hash(content: &[u8]) -> String {
+    Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl Hub {
+    pub fn start(root: &Path) -> Self {
+        let signature = Arc::new(AtomicUsize::new(0));
+        let query =
+            |signature: &AtomicUsize| format!("Signature=SECRET{}", signature.load(Relaxed));
+        let (folder, valid) = (root.to_owned(), signature.clone());
+        let files = WebServer::start(move |request| match request.query == query(&valid) {
+            true => request.file_in(&folder),
+            false => Reply::new(403, "expired"),
+        });
+        let (folder, valid, start) = (root.to_owned(), signature.clone(), files.url(""));
+        let api = WebServer::start(move |request| {
+            answer(request, &folder, &|path| format!("{start}{path}?{}", query(&valid)))
+        });
+        Self { root: root.into(), api, files, signature }
+    }
+
+    /// Makes a copy of `folder` the head of `branch`, and gives the commit.
+    pub fn push(&self, repository: &str, branch: &str, folder: &Path) -> String {
+        let (repository, commit) = (
+            self.root.join(repository),
+            hash(folder.as_os_str().as_encoded_bytes())[..40].to_owned(),
+        );
+        for name in files_below(folder) {
+            write(repository.join(&commit).join(&name), std::fs::read(folder.join(name)).unwrap());
+        }
+        write(repository.join("refs").join(branch), &commit);
+        commit
+    }
+
+    pub fn expire_signatures(&self) {
+        self.signature.fetch_add(1, Relaxed);
+    }
+}
+
+fn answer(request: &Request, root: &Path, signed: &dyn Fn(&str) -> String) -> Reply {
+    let refusal = |status, code| Reply::new(status, "{}").header("X-Error-Code", code);
+    let parts: Vec<_> = request.path.trim_start_matches("/api").splitn(7, '/').collect();
+    let ["", "datasets", owner, name, ref rest @ ..] = parts[..] else {
+        return Reply::new(404, "");
+    };
+    let repository = root.join(owner).join(name);
+    if owner == "old" {
+        return Reply::new(307, "").header(
+            "Location",
+            format!("{}?{}", request.path.replace("/old/", "/private/"), request.query),
+        );
+    }
+    if !repository.is_dir()
+        || (owner == "private"
+            && request.headers.get("authorization") != Some(&format!("Bearer {TOKEN}")))
+    {
+        return refusal(401, "RepoNotFound");
+    }
+    let revision = unescaped(rest.get(1).unwrap_or(&"main"));
+    let commit =
+        std::fs::read_to_string(repository.join("refs").join(&revision)).unwrap_or(revision);
+    let folder = repository.join(&commit);
+    if !folder.is_dir() {
+        return refusal(404, "RevisionNotFound");
+    }
+    let names = files_below(&folder);
+    match *rest {
+        [] | ["revision", _] => {
+            let siblings = Value::from_iter(names.iter().map(|name| json!({"rfilename": name})));
+            Reply::new(
+                200,
+                json!({"id": format!("{owner}/{name}"), "sha": commit, "siblings": siblings})
+                    .to_string(),
+            )
+        }
+        ["tree", ..] => {
+            let start = request
+                .query
+                .split_once("cursor=")
+                .map_or(0, |(_, cursor)| cursor.parse().unwrap());
+            let entry = |name: &String| {
+                let content = std::fs::read(folder.join(name)).unwrap();
+                json!({"type": "file", "path": name, "size": content.len(), "oid": hash(&content)[..40]})
+            };
+            let page = Reply::new(
+                200,
+                Value::from_iter(names[start..].iter().take(PAGE).map(entry)).to_string(),
+            );
+            let next = format!(
+                "<http://{}{}?recursive=true&cursor={}>; rel=\"next\"",
+                request.headers["host"],
+                request.path,
+                start + PAGE
+            );
+            if start + PAGE < names.len() { page.header("Link", next) } else { page }
+        }
+        ["resolve", _, file] => match std::fs::read(folder.join(unescaped(file))) {
+            Ok(content) => Reply::new(302, "")
+                .header("Location", signed(&format!("{owner}/{name}/{commit}/{file}")))
+                .header("X-Repo-Commit", commit)
+                .header("X-Linked-Etag", format!("\"{}\"", hash(&content)))
+                .header("X-Linked-Size", content.len()),
+            Err(_) => refusal(404, "EntryNotFound"),
+        },
+        _ => Reply::new(404, ""),
+    }
+}
