@@ -1,8 +1,11 @@
 //! Tests of burn-stoker through its public interface.
 
+mod archives;
 mod arrays;
 mod backends;
 mod batching;
+mod block_shuffle;
+mod buckets;
 mod burn_interop;
 #[cfg(feature = "burn-items")]
 mod burn_items;
@@ -11,20 +14,24 @@ mod changing_files;
 mod cifar;
 mod coco;
 mod damage;
+mod disk_cache;
 mod distributed;
 mod downloads;
 mod failures;
 mod folders;
+mod hub;
 mod idx;
 mod layouts;
 mod left_behind;
 mod lists;
 mod loader;
 mod mixing;
+mod parquet;
 mod published_lists;
 mod reading;
 mod real_images;
 mod released;
+mod repositories;
 mod resume;
 mod samplers;
 mod sharing;
@@ -33,3 +40,6 @@ mod splits;
 mod statistics;
 mod transformed;
 mod views;
+mod web;
+mod web_dataset;
+mod web_faults;

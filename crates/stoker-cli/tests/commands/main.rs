@@ -8,4 +8,5 @@ mod manners;
 mod messy;
 mod preview;
 mod stats;
+mod stores;
 mod support;
