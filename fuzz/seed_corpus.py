@@ -5,6 +5,8 @@ import io
 import json
 import struct
 import tarfile
+import zipfile
+import zlib
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -45,6 +47,39 @@ def pipelines() -> list[bytes]:
     return [text.encode() for text in texts]
 
 
+def fixtures(*endings: str) -> list[bytes]:
+    with zipfile.ZipFile(ROOT / "tests/fixtures/shards.zip") as archive:
+        small = (member for member in archive.infolist() if member.file_size < 64_000)
+        return [archive.read(member) for member in small if member.filename.endswith(endings)]
+
+
+def shard_index() -> bytes:
+    members = [
+        {"column": n, "range": {"start": n, "end": 2}, "checksum": zlib.crc32(bytes(2 - n))}
+        for n in (0, 1)
+    ]
+    sections = [json.dumps([{"key": "a", "members": members}]), '["1"]']
+    first, second = (len(section) + 11 for section in sections)
+    files = [{"name": "png", "holds_images": True}, {"name": "cls", "holds_images": False}]
+    entry = {
+        "size": 4096,
+        "unpacked_size": None,
+        "contents": {
+            "values": [{"name": "cls"}],
+            "files": files,
+            "shapes": [[0, 1]],
+            "runs": [[1, 0]],
+        },
+        "sections": [{"start": 0, "end": first}, {"start": first, "end": first + second}],
+    }
+    return "\n".join([json.dumps({"0.tar": entry}), *sections]).encode()
+
+
+def cards() -> list[bytes]:
+    card = b"---\nconfigs:\n- config_name: a\n  data_files:\n  - split: train\n    path: t*\n---\n"
+    return [card + b"\0{}\0rain-{0..1}.t?r", *(b"\0" + info for info in fixtures("_info.json"))]
+
+
 def main() -> None:
     coco = {
         "images": [{"id": 1, "file_name": "a.png", "height": 9, "width": 7}],
@@ -58,6 +93,11 @@ def main() -> None:
         "jpeg": [path.read_bytes() for path in ROOT.glob("crates/*/tests/reference/images/*.jp*")],
         "list": lists(),
         "annotations": [json.dumps(coco).encode()],
+        "parquet": fixtures(".parquet"),
+        "shard": fixtures(".tar", ".tar.gz"),
+        "shard_index": [shard_index()],
+        "archive": fixtures(".zip", ".tgz", "odd-names.tar"),
+        "card": cards(),
         "pipeline": pipelines(),
         "state": [path.read_bytes() for path in ROOT.glob("tests/released/*/state*.json")],
     }

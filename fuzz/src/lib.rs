@@ -29,3 +29,26 @@ pub fn assert_whole_or_refused(opened: burn_stoker::Result<ArrayDataset>) {
         Err(error) => assert!(error.path().is_some(), "{error}"),
     }
 }
+
+/// It keeps nothing on disk.
+pub fn storage() -> Storage {
+    Storage::new().disk_cache(0)
+}
+
+/// A refusal must name a file, and so must each sample's that cannot be read.
+pub fn read_some<T: Clone + Send + Sync>(opened: burn_stoker::Result<ImageFiles<T>>) {
+    let files = match opened {
+        Ok(files) => {
+            files.decode_options(DecodeOptions::new().max_pixels(1 << 10).max_bytes(1 << 20))
+        }
+        Err(error) => return assert!(error.path().is_some(), "{error}"),
+    };
+    if let Ok(sampler) = BlockShuffleSampler::new(&files) {
+        sampler.validate(files.len()).unwrap();
+    }
+    for index in (0..files.len()).rev().take(12) {
+        if let Err(error) = files.get(index).map_err(burn_stoker::Error::other) {
+            assert!(error.path().is_some(), "{error}");
+        }
+    }
+}
