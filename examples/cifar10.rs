@@ -10,6 +10,7 @@ use burn::optim::AdamWConfig;
 use burn::optim::lr_scheduler::linear::LinearLrSchedulerConfig;
 use burn::train::metric::{AccuracyMetric, LossMetric};
 use burn::train::{Learner, SupervisedTraining};
+use burn_stoker::ErrorKind;
 use burn_stoker::prelude::*;
 use clap::Parser;
 use stoker_examples::{Classifier, Outcome, accuracy};
@@ -20,7 +21,8 @@ const EPOCHS_FILE: &str = "epochs.txt";
 /// Trains a CIFAR-10 classifier.
 #[derive(Parser)]
 struct Arguments {
-    /// CIFAR-10's folder or archive. Without it, the data is downloaded to the cache folder.
+    /// CIFAR-10's folder or archive, or its Parquet files: a folder, `s3://BUCKET/FOLDER` or
+    /// `hf://datasets/uoft-cs/cifar10`. Without it, the data is downloaded to the cache folder.
     #[arg(long)]
     data: Option<PathBuf>,
     /// flex, ndarray, wgpu, libtorch or cuda. All but flex need their cargo feature.
@@ -45,16 +47,13 @@ fn main() -> Outcome {
     let checkpoint =
         arguments.resume.then(|| latest_checkpoint(&arguments.output, epochs)).transpose()?;
 
-    let cifar = match &arguments.data {
-        Some(data) => Cifar10::builder().root(data),
-        None => Cifar10::builder().download(true),
-    };
+    let [train, test] = open(arguments.data.as_deref())?;
     let finish = Compose::new().then(ToTensor::new()).then(Normalize::cifar10());
     let augment = Compose::new()
         .then(RandomCrop::new(32).padding(4))
         .then(RandomHorizontalFlip::default())
         .then(finish.clone());
-    let train = Loader::builder(cifar.train()?.transform_first(augment))
+    let train = Loader::builder(train.transform_first(augment))
         .batch_size(64)
         .shuffle(true)
         .drop_last(true)
@@ -62,10 +61,8 @@ fn main() -> Outcome {
         .seed(7)
         .device(&device)
         .build()?;
-    let test = Loader::builder(cifar.test()?.transform_first(finish))
-        .batch_size(250)
-        .device(&device)
-        .build()?;
+    let test =
+        Loader::builder(test.transform_first(finish)).batch_size(250).device(&device).build()?;
 
     let model = Classifier::new(&[3, 32, 64, 128], 32, 10, &device.autodiff());
     let schedule = LinearLrSchedulerConfig::new(3e-3, 0.0, epochs * train.len()).init()?;
@@ -96,6 +93,24 @@ fn main() -> Outcome {
     println!("saved {}", path.display());
     println!("test accuracy: {:.1}%", accuracy(&result.model, &test)?);
     Ok(())
+}
+
+/// The training and test splits. Nothing else depends on where they live.
+fn open(data: Option<&Path>) -> Outcome<[Arc<dyn Dataset<Sample>>; 2]> {
+    let cifar =
+        data.map_or(Cifar10::builder().download(true), |data| Cifar10::builder().root(data));
+    match (cifar.train(), data) {
+        (Err(error), Some(data)) if error.kind() == ErrorKind::NotFound => {
+            let split = |name| {
+                Parquet::builder(data)
+                    .split(name)
+                    .build()
+                    .map_err(|other| format!("{error}\nand as Parquet: {other}"))
+            };
+            Ok([Arc::new(split("train")?), Arc::new(split("test")?)])
+        }
+        (train, _) => Ok([Arc::new(train?), Arc::new(cifar.test()?)]),
+    }
 }
 
 /// The last epoch, counted from 1, of which all three files were saved.
