@@ -1,24 +1,20 @@
 """Alternate this library with its peers, and write a table for each workload into the docs.
 
 docs/performance.md says what it needs. Run it with the Python that has torchvision.
-
-A contender prints a line at its first batch and another after its first epoch. From then on it
-answers each line on standard input with a turn's images per second.
 """
 
 import argparse
 import json
 import os
 import re
-import select
 import subprocess
 import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
 import numpy as np
+import storage
+from contenders import Contender, alternate, markdown, ratio
 from PIL import Image
 
 HERE = Path(__file__).parent
@@ -68,81 +64,17 @@ def make_large_photos(data: Path) -> None:
                 Image.fromarray(pixels).save(path, None, **options)
 
 
-def megabytes(pid: int) -> float:
-    """The memory of a process and its children, with each shared page split among its users."""
-    with suppress(OSError, IndexError):
-        own = re.findall(r"Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[0]
-        lists = Path(f"/proc/{pid}/task").glob("*/children")
-        children = [int(child) for path in lists for child in path.read_text().split()]
-        return int(own) * 1024 / 1e6 + sum(map(megabytes, children))
-    return 0.0
-
-
-class Contender:
-    def __init__(self, command: list[str]) -> None:
-        start, pipe = time.perf_counter(), subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0)
-        self.answer()
-        self.first_batch = time.perf_counter() - start
-        self.answer()
-        self.rates: list[float] = []
-        self.peak = 0.0
-
-    def answer(self) -> bytes:
-        assert self.process.stdout
-        line: bytes = self.process.stdout.readline()
-        if not line:
-            sys.exit(f"{self.process.args!r} stopped")
-        return line
-
-    def start_turn(self) -> None:
-        assert self.process.stdin
-        # A peer that reads ahead must finish that before the next one is timed.
-        time.sleep(0.6)
-        self.process.stdin.write(b"\n")
-
-    def time_a_turn(self) -> None:
-        self.start_turn()
-        self.rates.append(float(self.answer()))
-
-    def watch_a_turn(self) -> None:
-        """Reading the memory takes time, so this turn's rate does not count."""
-        assert self.process.stdout
-        self.start_turn()
-        while not select.select([self.process.stdout], [], [], 0.02)[0]:
-            self.peak = max(self.peak, megabytes(self.process.pid))
-        self.answer()
-
-
-def alternate(commands: dict[str, list[str]], rounds: int) -> dict[str, Contender]:
-    contenders = {name: Contender(command) for name, command in commands.items()}
-    for _ in range(rounds):
-        for contender in contenders.values():
-            contender.time_a_turn()
-    for contender in contenders.values():
-        contender.watch_a_turn()
-    for contender in contenders.values():
-        contender.process.communicate()
-    return contenders
-
-
 def table(workload: str, contenders: dict[str, Contender]) -> str:
-    def ratio(ours: Contender, theirs: Contender) -> str:
-        ratios = [a / b for a, b in zip(ours.rates, theirs.rates, strict=True)]
-        return (
-            "" if ours is theirs else f"{median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})"
-        )
-
     leaders = {name: contenders[name] for name in [OURS, "with turbojpeg"] if name in contenders}
     rounds = len(contenders[OURS].rates)
     heads = [f"`{workload}`, {rounds} rounds", "images/s", "range"]
     heads += [f"{name} over it" for name in leaders] + ["peak MB", "first batch, s"]
-    rows = [heads, ["---"] * len(heads)]
+    rows = []
     for name, each in contenders.items():
         rates = [f"{median(each.rates):,.0f}", f"{min(each.rates):,.0f}-{max(each.rates):,.0f}"]
-        ratios = [ratio(leader, each) for leader in leaders.values()]
+        ratios = ["" if one is each else ratio(one.rates, each.rates) for one in leaders.values()]
         rows.append([name, *rates, *ratios, f"{each.peak:,.0f}", f"{each.first_batch:.2f}"])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown(heads, rows)
 
 
 def hardware() -> str:
@@ -178,16 +110,24 @@ def own_commands(workload: str, default: str, turbo: str) -> dict[str, list[str]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=list(WORKLOADS))
+    parser.add_argument("workloads", nargs="*", default=list(WORKLOADS), help="or storage")
     parser.add_argument("--dali-python", default=sys.executable, help="a Python that has DALI")
+    parser.add_argument("--stream-python", default=sys.executable, help="one that has datasets")
+    parser.add_argument("--server", help="for storage: a program that serves a folder slowly")
     parser.add_argument("--rounds", type=int, default=9)
     arguments = parser.parse_args()
 
     packages = ["--workspace", "--exclude=stoker-cli"]
     default = build("epochs", *packages)
-    turbo = build("epochs", *packages, "--features=burn-stoker/turbojpeg")
     publish("hardware", hardware())
     for workload in arguments.workloads:
+        if workload == "storage":
+            peer_command = [arguments.stream_python, str(HERE / "peers.py")]
+            run = storage.Comparison(default, peer_command, arguments.server, arguments.rounds)
+            for name, text in run.tables():
+                publish(name, text)
+            continue
+        turbo = build("epochs", *packages, "--features=burn-stoker/turbojpeg")
         if workload == "large":
             make_large_photos(Path(os.environ["STOKER_DATA"]))
         commands = own_commands(workload, default, turbo)

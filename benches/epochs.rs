@@ -1,4 +1,7 @@
-//! The Rust side of `compare.py`, which describes what a contender prints.
+//! The Rust side of `compare.py`. `contenders.py` describes what a contender prints.
+
+use std::path::Path;
+use std::time::Instant;
 
 use burn::tensor::Device;
 use burn_stoker::prelude::*;
@@ -25,6 +28,14 @@ struct Arguments {
     cached: bool,
     #[arg(long)]
     reduced_scale: bool,
+    /// Other data for `photos`: a zip file, or a pattern of shards.
+    #[arg(long)]
+    data: Option<String>,
+    /// In bytes.
+    #[arg(long)]
+    disk_cache: Option<u64>,
+    #[arg(long)]
+    block_shuffle: bool,
     /// burn's stock loader, on `cifar`.
     #[arg(long)]
     stock: bool,
@@ -37,7 +48,7 @@ struct Arguments {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let arguments = Arguments::parse();
+    let (arguments, start) = (Arguments::parse(), Instant::now());
     let Some(workload) = arguments.workload else {
         println!("run benches/compare.py, which drives this program");
         return Ok(());
@@ -45,44 +56,59 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (device, cifar) = (Device::flex(), || Cifar10::builder().root(data_folder()).train());
     if arguments.stock {
         let stock = stock::cifar(&cifar()?, &device)?;
-        take_turns(|| stock.iter().map(|batch| batch.expect("a batch failed").0.dims()[0]));
+        take_turns(start, || stock.iter().map(|batch| batch.expect("a batch failed").0.dims()[0]));
         return Ok(());
     }
     if arguments.fused {
         let fused = fused::Loop::new(&cifar()?)?;
-        take_turns(|| std::iter::once(0).chain(std::iter::once_with(|| fused.epoch())));
+        take_turns(start, || std::iter::once(0).chain(std::iter::once_with(|| fused.epoch())));
         return Ok(());
     }
+    let storage = arguments.disk_cache.into_iter().fold(Storage::new(), Storage::disk_cache);
     let files = |folder: &str, pipeline: Compose, batch_size| {
         let options = DecodeOptions::new().reduced_scale(arguments.reduced_scale);
-        let files = ImageFolder::open(data_folder().join(folder))?.decode_options(options);
+        let path = arguments.data.as_ref().map_or(data_folder().join(folder), Into::into);
+        let files = open(&path, storage.clone())?.decode_options(options);
+        let sampler: Box<dyn Sampler> = match arguments.block_shuffle {
+            true => Box::new(BlockShuffleSampler::new(&files)?),
+            false => Box::new(RandomSampler::new()),
+        };
         let builder = match arguments.cached {
             true => Loader::builder(files.cached(usize::MAX).transform_first(pipeline)),
             false => Loader::builder(files.transform_first(pipeline)),
         };
-        burn_stoker::Result::<_>::Ok(builder.batch_size(batch_size))
+        burn_stoker::Result::<_>::Ok(builder.sampler(sampler).batch_size(batch_size))
     };
     let builder = match workload {
-        Workload::Cifar => {
-            Loader::builder(cifar()?.transform_first(cifar_pipeline())).batch_size(CIFAR_BATCH)
-        }
+        Workload::Cifar => Loader::builder(cifar()?.transform_first(cifar_pipeline()))
+            .batch_size(CIFAR_BATCH)
+            .shuffle(true),
         Workload::Photos => files("photos", photos_pipeline(), PHOTOS_BATCH)?,
         Workload::Randaugment => files("photos", recipe("imagenet-randaugment"), PHOTOS_BATCH)?,
         Workload::Evaluation => files("photos", recipe("imagenet-eval"), PHOTOS_BATCH)?,
         Workload::Large => files("large", photos_pipeline(), LARGE_BATCH)?,
     };
-    let loader = builder.shuffle(true).num_workers(arguments.workers).device(&device).build()?;
-    take_turns(|| loader.iter().map(|batch| batch.expect("a batch failed").images.dims()[0]));
+    let loader = builder.num_workers(arguments.workers).device(&device).build()?;
+    take_turns(start, || {
+        loader.iter().map(|batch| batch.expect("a batch failed").images.dims()[0])
+    });
     Ok(())
 }
 
+fn open(path: &Path, storage: Storage) -> burn_stoker::Result<ImageFiles> {
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("tar") => WebDataset::builder(path).storage(storage).build(),
+        Some("parquet") => Parquet::builder(path).storage(storage).build(),
+        _ => ImageFolder::builder(path).storage(storage).build(),
+    }
+}
+
 /// `epoch` gives the size of each batch.
-fn take_turns<Sizes: Iterator<Item = usize>>(epoch: impl Fn() -> Sizes) {
-    let mut warm_up = epoch();
-    warm_up.next();
-    println!("first batch");
-    warm_up.for_each(drop);
-    println!("warm");
+fn take_turns<Sizes: Iterator<Item = usize>>(start: Instant, epoch: impl Fn() -> Sizes) {
+    let (opening, mut warm_up) = (start.elapsed().as_secs_f64(), epoch());
+    let first = warm_up.next().unwrap_or(0);
+    println!("{opening} {}", start.elapsed().as_secs_f64());
+    println!("{}", (first + warm_up.sum::<usize>()) as f64 / start.elapsed().as_secs_f64());
     for _ in std::io::stdin().lines() {
         println!("{}", rate(&|| epoch().sum()));
     }

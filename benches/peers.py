@@ -1,10 +1,11 @@
-"""The other loaders' side of compare.py, which describes what a contender prints.
+"""The other loaders' side of compare.py. contenders.py describes what a contender prints.
 
-usage: peers.py PEER WORKLOAD
+usage: peers.py PEER WORKLOAD [SHARD...]
 
 Each peer imports its own libraries, since they do not all fit in one environment.
 """
 
+import importlib
 import os
 import sys
 import time
@@ -18,14 +19,15 @@ DATA = Path(os.environ["STOKER_DATA"])
 WORKERS = 2
 SIDE, RESIZED, CIFAR_SIDE, CIFAR_PAD = 224, 256, 32, 4
 ERASING = 0.25
+SHUFFLE_BUFFER = 250
 
 Epoch = Callable[[], Iterator[int]]
 """Gives the size of each batch."""
 
 
 class Workload:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, shards: tuple[str, ...]) -> None:
+        self.name, self.shards = name, list(shards)
         self.data = name if name in ("cifar", "large") else "photos"
         self.batch_size = {"cifar": 128, "photos": 64, "large": 8}[self.data]
         self.items: Any
@@ -206,14 +208,60 @@ def ffcv(work: Workload) -> Epoch:
     return lambda: (len(images) for images, _ in loader)
 
 
-def main(peer: str, workload: str) -> None:
-    peers = {make.__name__: make for make in [torchvision, pillow, albumentations, dali, ffcv]}
-    epoch = peers[peer](Workload(workload))
-    warm_up = epoch()
-    next(warm_up)
-    print("first batch", flush=True)
-    sum(warm_up)
-    print("warm", flush=True)
+def streamed(work: Workload, rows: Any, column: Callable[[Any], bytes]) -> Epoch:
+    """Decodes each row's JPEG with torchvision, on tensors, which is the fastest way."""
+    import torch
+    from torchvision.io import decode_image
+    from torchvision.transforms import v2
+
+    torch.set_num_threads(1)
+    steps = [v2.RandomResizedCrop(SIDE), v2.RandomHorizontalFlip()]
+    steps += [v2.ToDtype(torch.float32, scale=True), v2.Normalize(work.mean, work.std, True)]
+    pipeline = v2.Compose(steps)
+
+    def collate(batch: list[Any]) -> Any:
+        files = (torch.frombuffer(bytearray(column(row)), dtype=torch.uint8) for row in batch)
+        return torch.stack([pipeline(decode_image(file, mode="RGB")) for file in files])
+
+    loader = torch.utils.data.DataLoader(
+        rows, work.batch_size, num_workers=WORKERS, persistent_workers=True, collate_fn=collate
+    )
+    return lambda: map(len, loader)
+
+
+def webdataset(work: Workload) -> Epoch:
+    import webdataset as wds
+
+    rows = wds.WebDataset(work.shards, shardshuffle=len(work.shards)).shuffle(SHUFFLE_BUFFER)
+    return streamed(work, rows, lambda row: row["jpg"])
+
+
+def datasets(work: Workload) -> Epoch:
+    import datasets as hf
+
+    rows = hf.IterableDataset.from_parquet(work.shards).cast_column("image", hf.Image(decode=False))
+    rows = rows.shuffle(buffer_size=SHUFFLE_BUFFER, max_buffer_input_shards=1)
+    return streamed(work, rows, lambda row: row["image"]["bytes"])
+
+
+def main(peer: str, workload: str, *shards: str) -> None:
+    makers = [torchvision, pillow, albumentations, dali, ffcv, webdataset, datasets]
+    work = Workload(workload, shards)
+    if shards:
+        # Nothing is asked of the Hub, and importing is not counted as opening.
+        os.environ |= {
+            "HF_HUB_OFFLINE": "1",
+            "HF_DATASETS_OFFLINE": "0",
+            "HF_UPDATE_DOWNLOAD_COUNTS": "0",
+        }
+        for module in ["torchvision.transforms.v2", peer]:
+            importlib.import_module(module)
+    start = time.perf_counter()
+    epoch = {make.__name__: make for make in makers}[peer](work)
+    opening, warm_up = time.perf_counter() - start, epoch()
+    first = next(warm_up)
+    print(opening, time.perf_counter() - start, flush=True)
+    print((first + sum(warm_up)) / (time.perf_counter() - start), flush=True)
     for _ in sys.stdin:
         start = time.perf_counter()
         images = sum(epoch())
