@@ -55,11 +55,21 @@ pub trait Object: Send + Sync {
     }
 }
 
+/// glibc keeps smaller blocks than this for the thread that freed them. A hundred readers that each
+/// once held a row group would keep half a gigabyte.
+const RETURNED_WHEN_FREED: usize = 32 << 20;
+const WORTH_RETURNING: usize = 2 << 20;
+
+/// A buffer that a large read holds for a moment. Its spare capacity is never touched, so takes no memory.
 pub(crate) fn zeros(len: u64) -> Result<Vec<u8>> {
     let len = usize::try_from(len).unwrap_or(usize::MAX);
+    let is_padded = cfg!(target_env = "gnu") && len >= WORTH_RETURNING;
+    let capacity = if is_padded { len.max(RETURNED_WHEN_FREED) } else { len };
     // Trying first turns an abort into an error, and `vec!` then gets pages that are zero already.
-    Vec::<u8>::new().try_reserve_exact(len).map_err(|_| out_of_memory(len))?;
-    Ok(vec![0; len])
+    Vec::<u8>::new().try_reserve_exact(capacity).map_err(|_| out_of_memory(len))?;
+    let mut buffer = vec![0; capacity];
+    buffer.truncate(len);
+    Ok(buffer)
 }
 
 /// No fault of one sample's, so it is never skipped as a bad file.

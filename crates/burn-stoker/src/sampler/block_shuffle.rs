@@ -55,7 +55,9 @@ impl Sampler for BlockShuffleSampler {
             starts[block] = end;
             end += bytes[block] as f64;
         }
-        let window = self.window.max(1) as f64;
+        // A part of a block in the window takes the whole block's room.
+        let block = (end / bytes.iter().filter(|&&bytes| bytes > 0).count().max(1) as f64).max(1.0);
+        let window = (self.window as f64 / block).floor().max(1.0) * block;
         let mut places: Vec<_> = (of_sample.iter().enumerate())
             .map(|(index, &block)| {
                 ((starts[block as usize] + rng.uniform(0.0, window)).to_bits(), index)

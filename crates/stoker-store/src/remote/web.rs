@@ -14,6 +14,7 @@ use super::fetched::Fetched;
 use super::link::{Identity, Link, is_gone};
 use crate::Object;
 use crate::cache::Unpacked;
+use crate::object::zeros;
 use crate::threads::Memo;
 use crate::tree::{Kind, Listing, Volume};
 
@@ -89,8 +90,8 @@ pub(super) fn ranged(
     shared: &Shared,
 ) -> Arc<dyn Object> {
     Arc::new(Fetched::new(path, size, version, &shared.ahead, move |path, range| {
-        let mut bytes = Vec::with_capacity((range.end - range.start) as usize);
-        link.copy(path, &known, range, &mut bytes).map(|()| bytes)
+        let mut bytes = zeros(range.end - range.start)?;
+        link.copy(path, &known, range, &mut bytes.as_mut_slice()).map(|()| bytes)
     }))
 }
 

@@ -11,14 +11,16 @@ use stoker_core::Result;
 
 use super::damaged;
 use crate::Object;
+use crate::object::zeros;
 
 const FRAGMENT: usize = 1 << 16;
 /// A length has seven bits in each byte.
 const LONGEST_LENGTH: usize = 5;
+/// Three bytes give at most 64.
+const MAX_RATIO: usize = 22;
 
 pub(super) struct SnappyPage {
     stored: Arc<dyn Object>,
-    /// A page of version 2 starts with levels, which are not compressed.
     plain_start: usize,
     /// What the rest decompresses to.
     len: usize,
@@ -51,15 +53,37 @@ fn write_length(len: usize, room: &mut [u8]) -> usize {
     start
 }
 
+/// A page of version 2 starts with levels, which are not compressed, and nor may the rest be.
+fn plain_start(page: &Page) -> usize {
+    match *page {
+        Page::DataPageV2 { is_compressed: false, ref buf, .. } => buf.len(),
+        Page::DataPageV2 { def_levels_byte_len, rep_levels_byte_len, .. } => {
+            def_levels_byte_len as usize + rep_levels_byte_len as usize
+        }
+        _ => 0,
+    }
+}
+
+/// As the `parquet` crate would, but into memory from [`zeros`].
+pub(super) fn decompress(mut page: Page) -> parquet::errors::Result<Page> {
+    let start = plain_start(&page);
+    let (Page::DataPage { buf, .. }
+    | Page::DataPageV2 { buf, .. }
+    | Page::DictionaryPage { buf, .. }) = &mut page;
+    if let Some((plain, packed @ [_, ..])) = buf.split_at_checked(start) {
+        let len = snap::raw::decompress_len(packed)?.min(packed.len().saturating_mul(MAX_RATIO));
+        let mut content = zeros((start + len) as u64).map_err(std::io::Error::other)?;
+        content[..start].copy_from_slice(plain);
+        snap::raw::Decoder::new().decompress(packed, &mut content[start..])?;
+        *buf = content.into();
+    }
+    Ok(page)
+}
+
 impl SnappyPage {
     /// `stored` has `bytes`, which are known to decompress to `page`. `None` if its fragments depend on each other.
     pub fn new(stored: Arc<dyn Object>, bytes: &[u8], page: &Page) -> Option<Self> {
-        let plain_start = match *page {
-            Page::DataPageV2 { def_levels_byte_len, rep_levels_byte_len, .. } => {
-                (def_levels_byte_len + rep_levels_byte_len) as usize
-            }
-            _ => 0,
-        };
+        let plain_start = plain_start(page);
         let header = bytes
             .get(plain_start..)?
             .iter()

@@ -15,7 +15,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 use stoker_core::{Error, Result};
 
 use super::guarded;
-use super::snappy::SnappyPage;
+use super::snappy::{self, SnappyPage};
 use crate::archive::expansion::most_unpacked;
 use crate::cache::{Cache, Unpacked};
 use crate::threads::Allowance;
@@ -93,11 +93,17 @@ impl Pages {
         };
         // The crate does not tell where a page lies, but its content is a view of `bytes`.
         let mut stored = Vec::new();
-        for (raw, page) in self
-            .reader(bytes, Compression::UNCOMPRESSED)?
-            .zip(self.reader(bytes, self.chunk.compression())?)
-        {
-            let (content, page) = (raw?.buffer().clone(), page?);
+        let mut decompressing = self.reader(bytes, self.chunk.compression())?;
+        for raw in self.reader(bytes, Compression::UNCOMPRESSED)? {
+            let raw = raw?;
+            let content = raw.buffer().clone();
+            let page = match self.chunk.compression() {
+                Compression::UNCOMPRESSED => raw,
+                Compression::SNAPPY => snappy::decompress(raw)?,
+                _ => {
+                    decompressing.next().ok_or(ParquetError::EOF("a page is missing".into()))??
+                }
+            };
             make_room(page.buffer().len())?;
             stored.push((
                 self.range.start + offset_in(bytes, &content).unwrap_or(0) as u64,
