@@ -101,7 +101,8 @@ fn lasting_faults_are_errors_that_no_loader_skips() {
     let (fixtures, _) = data();
     let path = fixtures.path("data/1.tar");
     let content = std::fs::read(&path).unwrap();
-    let faults: [(&dyn Fn(&WebServer), &[&str]); 4] = [
+    type Fault<'a> = &'a dyn Fn(&WebServer);
+    let faults: [(Fault, &[&str]); 4] = [
         (&WebServer::stop, &[".tar", "requests to http://127.0.0.1", "failed"]),
         (&|_| std::fs::write(&path, &content).unwrap(), &["1.tar", "has changed"]),
         (&|_| std::fs::write(&path, &content[..600]).unwrap(), &["1.tar", "has changed"]),
