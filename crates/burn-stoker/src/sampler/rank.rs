@@ -1,0 +1,181 @@
+use std::io::IsTerminal;
+
+use stoker_core::warn;
+
+use crate::Result;
+use crate::failure::argument;
+
+/// The variables of the rank, the size and the local rank, for torchrun, Open MPI, MPICH and Slurm.
+///
+/// The others are often started by Slurm, so they come first. Slurm's count is that of the
+/// step: `SLURM_NTASKS` is also set in a batch script, where there is only one process.
+const LAUNCHERS: [[&str; 3]; 4] = [
+    ["RANK", "WORLD_SIZE", "LOCAL_RANK"],
+    ["OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"],
+    ["PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"],
+    [SLURM_RANK, "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"],
+];
+const SLURM_RANK: &str = "SLURM_PROCID";
+
+/// One process's place among those that train together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Rank {
+    rank: usize,
+    world_size: usize,
+    local_rank: usize,
+}
+
+impl Rank {
+    /// Process `rank`, counted from 0, of `world_size`.
+    pub fn new(rank: usize, world_size: usize) -> Result<Self> {
+        if rank >= world_size {
+            return Err(argument(format!(
+                "there is no rank {rank} among {world_size} processes; count ranks from 0"
+            )));
+        }
+        Ok(Self { rank, world_size, local_rank: rank })
+    }
+
+    /// As torchrun, the `mpirun` of Open MPI or MPICH, or Slurm's `srun` says. With none of them, the only process.
+    ///
+    /// # Errors
+    /// If the variables disagree, or this is run by hand in a shell that `srun --pty` started as one of several tasks.
+    pub fn from_env() -> Result<Self> {
+        let variable =
+            |name: &str| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned());
+        Self::from_variables(variable, std::io::stdin().is_terminal())
+    }
+
+    fn from_variables(
+        variable: impl Fn(&str) -> Option<String>,
+        has_terminal: bool,
+    ) -> Result<Self> {
+        let number = |name: &str| {
+            let not_a_number =
+                |value| argument(format!("{name} is {value:?}; set it to a whole number"));
+            variable(name)
+                .map(|value| value.trim().parse().map_err(|_| not_a_number(value)))
+                .transpose()
+        };
+        // Job scripts often export one of a pair, and leave the other to the launcher.
+        let mut halves = Vec::new();
+        for [rank_name, size_name, local_name] in LAUNCHERS {
+            let (rank, size) = match (number(rank_name)?, number(size_name)?) {
+                (Some(rank), Some(size)) => (rank, size),
+                (None, None) => continue,
+                (Some(0), None) if rank_name == SLURM_RANK => continue,
+                (rank, size) => {
+                    halves.push((rank_name, size_name, rank, size));
+                    continue;
+                }
+            };
+            halves.retain(|&(.., own_rank, own_size)| {
+                own_rank != Some(rank) && own_size != Some(size)
+            });
+            if !halves.is_empty() {
+                break;
+            }
+            if rank_name == SLURM_RANK
+                && rank == 0
+                && size > 1
+                && variable("SLURM_PTY_PORT").is_some()
+            {
+                let doubt = argument(format!(
+                    "Slurm makes this the first of {size} tasks, but it was started from `srun --pty`, so the others may not run; \
+                     start them all with `srun`, or set RANK=0 and WORLD_SIZE=1"
+                ));
+                // A step that is started from such a shell inherits the variable, but not the terminal.
+                if has_terminal { return Err(doubt) } else { warn(doubt) }
+            }
+            let of_slurm =
+                if number(SLURM_RANK)? == Some(rank) { number("SLURM_LOCALID")? } else { None };
+            let local_rank = number(local_name)?.or(of_slurm).unwrap_or(rank);
+            let own = Self::new(rank, size)
+                .map_err(|error| error.with_context(format!("{rank_name} and {size_name}")))?;
+            return Ok(Self { local_rank, ..own });
+        }
+        match halves.first() {
+            Some((rank_name, size_name, ..)) => Err(argument(format!(
+                "only one of {rank_name} and {size_name} is set, and no launcher agrees with it; set both, or neither"
+            ))),
+            None => Self::new(0, 1),
+        }
+    }
+
+    /// Counted from 0.
+    pub fn rank(&self) -> usize {
+        self.rank
+    }
+
+    /// The number of processes.
+    pub fn world_size(&self) -> usize {
+        self.world_size
+    }
+
+    /// The rank among the processes of this machine, by which to choose a GPU.
+    pub fn local_rank(&self) -> usize {
+        self.local_rank
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Rank;
+
+    fn read(variables: &str) -> Result<[usize; 3], String> {
+        let variable = |name: &str| {
+            variables
+                .split(' ')
+                .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=').map(str::to_owned))
+        };
+        Rank::from_variables(variable, variables.contains("terminal"))
+            .map(|rank| [rank.rank, rank.world_size, rank.local_rank])
+            .map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn the_innermost_launcher_decides() {
+        let slurm = "SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2 SLURM_LOCALID=0";
+        assert_eq!(read(slurm), Ok([1, 2, 0]));
+        assert_eq!(read(&format!("{slurm} RANK=5 WORLD_SIZE=8 LOCAL_RANK=1")), Ok([5, 8, 1]));
+        assert_eq!(
+            read(&format!("{slurm} OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=3")),
+            Ok([2, 3, 2])
+        );
+        assert_eq!(
+            [read(""), read("SLURM_PROCID=0 SLURM_NTASKS=4")],
+            [Ok([0, 1, 0]), Ok([0, 1, 0])]
+        );
+    }
+
+    #[test]
+    fn mpich_is_known_and_half_a_pair_is_completed_by_a_launcher_that_agrees() {
+        let slurm = "SLURM_PROCID=5 SLURM_STEP_NUM_TASKS=8 SLURM_LOCALID=1";
+        assert_eq!(read("PMI_RANK=5 PMI_SIZE=8 MPI_LOCALRANKID=2"), Ok([5, 8, 2]));
+        for others in ["PMI_RANK=5 PMI_SIZE=8", "WORLD_SIZE=8", "RANK=5", "RANK=5 WORLD_SIZE=8"] {
+            assert_eq!(read(&format!("{slurm} {others}")), Ok([5, 8, 1]), "{others}");
+        }
+        assert!(
+            read(&format!("{slurm} WORLD_SIZE=32")).unwrap_err().contains("no launcher agrees")
+        );
+    }
+
+    #[test]
+    fn a_shell_from_srun_is_not_taken_for_one_of_its_tasks() {
+        let shell = "SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PTY_PORT=4040";
+        assert!(read(&format!("{shell} terminal")).unwrap_err().contains("--pty"));
+        assert_eq!(read(&format!("{shell} terminal RANK=0 WORLD_SIZE=1")), Ok([0, 1, 0]));
+        assert_eq!(read(shell), Ok([0, 4, 0]));
+    }
+
+    #[test]
+    fn variables_that_make_no_sense_are_refused() {
+        for (variables, phrase) in [
+            ("RANK=1", "only one"),
+            ("RANK=x WORLD_SIZE=2", "RANK is \"x\""),
+            ("RANK=2 WORLD_SIZE=2", "no rank 2"),
+        ] {
+            assert!(read(variables).unwrap_err().contains(phrase), "{variables}");
+        }
+    }
+}
