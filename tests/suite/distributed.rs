@@ -75,7 +75,6 @@ fn one_ranks_state_restores_every_rank() {
     saver.iter().nth(1).unwrap().unwrap();
     other.restore(&saver.state().unwrap()).unwrap();
     assert!(epoch(&other) == epoch(&of_rank(1, 2))[2..]);
-    assert_refused(of_rank(0, 4).restore(&saver.state().unwrap()), &["sampler"]);
 }
 
 /// Each sample of the second epoch, with its augmented values.

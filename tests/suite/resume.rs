@@ -61,7 +61,7 @@ fn a_state_from_another_loader_is_refused_with_the_reason() {
         assert_refused(other.build().unwrap().restore(&state), &[phrase]);
     }
     for (right, wrong, phrase) in [
-        ("\"version\":1", "\"version\":2", "version is 2"),
+        ("\"version\":2", "\"version\":3", "version is 3"),
         ("\"batches\":0", "\"batches\":99", "batch 99"),
     ] {
         let edited =

@@ -61,8 +61,9 @@ pub mod prelude {
     };
     pub use crate::loader::Loader;
     pub use crate::sampler::{
-        BlockShuffleSampler, ClassBalancedSampler, DistributedSampler, RandomSampler, Rank,
-        Sampler, SequentialSampler, SubsetRandomSampler, WeightedRandomSampler,
+        BlockShuffleSampler, ClassBalancedSampler, DistributedSampler, PermutationSampler,
+        RandomSampler, Rank, Sampler, SequentialSampler, SubsetRandomSampler,
+        WeightedRandomSampler,
     };
     pub use crate::target::{BoxFormat, Boxes, KeyPoints, Mask, Target};
     pub use crate::transform::*;

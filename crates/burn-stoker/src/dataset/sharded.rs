@@ -1,3 +1,4 @@
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Cached, Subset, Transformed, TransformedFirst};
@@ -13,36 +14,69 @@ pub trait Sharded {
 /// A data set's samples, in groups that are cheap to read together.
 #[derive(Debug, Clone, Default)]
 pub struct Blocks {
-    /// Each sample's block.
-    pub(crate) of_sample: Vec<u32>,
-    /// Each block's size.
-    pub(crate) bytes: Vec<u64>,
+    /// Where each block ends among the samples, and its size. None is empty.
+    blocks: Vec<(usize, u64)>,
+    /// The samples' indices, block after block, unless they count up.
+    indices: Option<Vec<usize>>,
 }
 
 impl Blocks {
     /// From each block's number of consecutive samples, and its bytes.
     pub fn new(blocks: impl IntoIterator<Item = (usize, u64)>) -> Self {
-        let mut all = Self::default();
-        for (block, (samples, bytes)) in (0..).zip(blocks) {
-            all.of_sample.extend(std::iter::repeat_n(block, samples));
-            all.bytes.push(bytes);
-        }
-        all
+        let end_of = |end: &mut usize, (samples, bytes)| {
+            *end += samples;
+            Some((*end, bytes))
+        };
+        let blocks =
+            blocks.into_iter().filter(|&(samples, _)| samples > 0).scan(0, end_of).collect();
+        Self { blocks, indices: None }
     }
 
     /// For samples that are each as cheap to read as any other.
     pub(crate) fn apart(len: usize) -> Self {
         Self::new(std::iter::repeat_n((1, 1), len))
     }
+
+    /// From each sample's block, and each block's size.
+    pub(crate) fn of_samples(block_of: &[usize], bytes: impl Fn(usize) -> u64) -> Self {
+        let mut indices = Vec::from_iter(0..block_of.len());
+        indices.sort_by_key(|&index| block_of[index]);
+        let groups = indices.chunk_by(|&one, &next| block_of[one] == block_of[next]);
+        let blocks = Self::new(groups.map(|group| (group.len(), bytes(block_of[group[0]]))));
+        Self { indices: Some(indices), ..blocks }
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub(crate) fn samples(&self) -> usize {
+        self.blocks.last().map_or(0, |&(end, _)| end)
+    }
+
+    pub(crate) fn bytes(&self, block: usize) -> u64 {
+        self.blocks[block].1
+    }
+
+    /// The places of a block's samples, for [`index`](Self::index).
+    pub(crate) fn places(&self, block: usize) -> Range<usize> {
+        block.checked_sub(1).map_or(0, |before| self.blocks[before].0)..self.blocks[block].0
+    }
+
+    pub(crate) fn index(&self, place: usize) -> usize {
+        self.indices.as_ref().map_or(place, |indices| indices[place])
+    }
 }
 
 impl<D: Sharded> Sharded for Subset<D> {
     fn blocks(&self) -> Result<Blocks> {
-        let Blocks { of_sample, bytes } = self.dataset().blocks()?;
-        Ok(Blocks {
-            of_sample: self.indices().iter().map(|&index| of_sample[index]).collect(),
-            bytes,
-        })
+        let all = self.dataset().blocks()?;
+        let mut block_of = vec![0; all.samples()];
+        (0..all.count()).for_each(|block| {
+            all.places(block).for_each(|place| block_of[all.index(place)] = block)
+        });
+        let own = Vec::from_iter(self.indices().iter().map(|&index| block_of[index]));
+        Ok(Blocks::of_samples(&own, |block| all.bytes(block)))
     }
 }
 

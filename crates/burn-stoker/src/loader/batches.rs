@@ -29,6 +29,8 @@ pub struct Batches<O> {
     epoch: Epoch,
     device: Device,
     positions: Range<usize>,
+    /// Those of the next epoch, which are more if this one has an offset.
+    all_positions: Range<usize>,
     cursor: Cursor,
     /// Positions before this one have been handed to the consumer.
     delivered: usize,
@@ -84,13 +86,21 @@ impl<O: Send + 'static> Batches<O> {
         let (shared, device, mut positions) =
             (loader.shared.clone(), loader.device.clone(), loader.positions.clone());
         let epoch = shared.epoch(place.epoch);
+        if let Some(identity) = shared.identity.get().filter(|_| place.offset > 0) {
+            let end = identity
+                .share
+                .starting_at(place.offset)
+                .len()
+                .clamp(positions.start, positions.end);
+            positions = shared.without_dropped(positions.start..end);
+        }
         let start = place.position.clamp(positions.start, positions.end);
-        let head_start = shared.head_starts.take(&positions, &device);
-        let supply =
-            match head_start.filter(|begun| begun.epoch == epoch && start == positions.start) {
-                Some(begun) => Supply::Threads(begun.feed),
-                None => shared.supply(epoch, &device, start..positions.end, None),
-            };
+        let is_whole = start == positions.start && place.offset == 0;
+        let head_start = shared.head_starts.take(&loader.positions, &device);
+        let supply = match head_start.filter(|begun| begun.epoch == epoch && is_whole) {
+            Some(begun) => Supply::Threads(begun.feed),
+            None => shared.supply(epoch, place.offset, &device, start..positions.end, None),
+        };
         if let Supply::None(_) = supply {
             positions = 0..0;
         }
@@ -103,6 +113,7 @@ impl<O: Send + 'static> Batches<O> {
             epoch,
             device,
             positions,
+            all_positions: loader.positions.clone(),
             cursor,
             delivered,
             skipped: 0,
@@ -153,9 +164,9 @@ impl<O: Send + 'static> Batches<O> {
             && pool.would_read_past(batches_left)
         {
             let epoch = self.shared.epoch(self.epoch.number().wrapping_add(1));
-            let (positions, device) = (self.positions.clone(), self.device.clone());
+            let (positions, device) = (self.all_positions.clone(), self.device.clone());
             self.next_epoch =
-                match self.shared.supply(epoch, &device, positions.clone(), Some(feed)) {
+                match self.shared.supply(epoch, 0, &device, positions.clone(), Some(feed)) {
                     Supply::Threads(feed) => {
                         NextEpoch::Begun(HeadStart { epoch, positions, device, feed })
                     }
@@ -175,12 +186,13 @@ impl<O: Send + 'static> Shared<O> {
     fn supply(
         &self,
         epoch: Epoch,
+        offset: usize,
         device: &Device,
         positions: Range<usize>,
         follows: Option<&Feed>,
     ) -> Supply {
         let pass = match self.checked_order(&epoch) {
-            Ok(order) => Pass { epoch, order, device: device.clone() },
+            Ok(order) => Pass { epoch, order: order.starting_at(offset), device: device.clone() },
             Err(error) => return Supply::None(Some(error)),
         };
         let Some(pool) = &self.pool else { return Supply::Consumer(pass) };

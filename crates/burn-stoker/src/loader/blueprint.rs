@@ -37,6 +37,7 @@ pub(super) struct Settings {
     pub shuffle: bool,
     pub sampler: Option<Arc<dyn Sampler>>,
     pub drop_last: bool,
+    pub equal_steps: bool,
     pub skip_bad_files: bool,
     pub max_skipped_share: f64,
     pub seed: u64,
@@ -61,6 +62,7 @@ impl Settings {
             shuffle: false,
             sampler: None,
             drop_last: false,
+            equal_steps: false,
             skip_bad_files: false,
             max_skipped_share: 0.5,
             seed: 0,
@@ -180,22 +182,24 @@ impl<I: 'static, B> Blueprint<I, B> {
                 items: self.items.clone(),
                 batcher,
                 skips_bad_files,
+                has_equal_steps: settings.equal_steps,
                 calls_get_many,
                 pack,
             }),
             sampler,
             skipped: Skipped::new(settings.max_skipped_share),
             statistics,
-            fingerprint: OnceLock::new(),
+            identity: OnceLock::new(),
             dataset_len,
             num_samples,
             batch_size,
             drop_last,
+            has_equal_steps: settings.equal_steps,
             reads_across_epochs: settings.read_across_epochs,
             seed,
         };
         let epochs = Arc::<EpochCounter>::default();
-        epochs.set(Place { epoch: settings.start_epoch, position: 0 });
+        epochs.set(Place::start_of(settings.start_epoch));
         Ok(Loader {
             positions: shared.without_dropped(0..num_samples),
             shared: Arc::new(shared),

@@ -55,6 +55,14 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         self
     }
 
+    /// Whether to keep every process and device to the same number of batches, as averaging their
+    /// gradients needs. A batch whose files are all [skipped](Self::skip_bad_files) then borrows the next
+    /// sample that can be read, and burn's last slice leaves out the few samples that would make one more batch.
+    pub fn equal_steps(mut self, equal_steps: bool) -> Self {
+        self.0.settings.equal_steps = equal_steps;
+        self
+    }
+
     /// Whether to leave out samples whose file is damaged or missing, in place of failing their batch.
     ///
     /// The batch is that much smaller, and every other sample stays as it would have been. Each

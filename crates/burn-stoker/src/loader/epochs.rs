@@ -10,6 +10,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub(super) struct Place {
     pub epoch: u64,
     pub position: usize,
+    /// Where in the order that all processes share this epoch's positions start. It is 0 unless the
+    /// epoch was begun with another global batch size.
+    pub offset: usize,
+}
+
+impl Place {
+    pub fn start_of(epoch: u64) -> Self {
+        Self { epoch, position: 0, offset: 0 }
+    }
 }
 
 /// How far an iterator has come: a position, or [`FINISHED`].
@@ -25,8 +34,8 @@ pub(super) struct EpochCounter(Mutex<Counts>);
 #[derive(Default)]
 struct Counts {
     next: Place,
-    /// The latest iterator's epoch and cursor.
-    running: Option<(u64, Cursor)>,
+    /// Where the latest iterator started, and its cursor.
+    running: Option<(Place, Cursor)>,
     slices: HashMap<Range<usize>, Arc<EpochCounter>>,
 }
 
@@ -43,8 +52,8 @@ impl EpochCounter {
     pub fn advance(&self) -> (Place, Cursor) {
         let mut counts = self.counts();
         let (start, cursor) = (counts.next, Arc::new(AtomicUsize::new(counts.next.position)));
-        counts.next = Place { epoch: start.epoch.wrapping_add(1), position: 0 };
-        counts.running = Some((start.epoch, cursor.clone()));
+        counts.next = Place::start_of(start.epoch.wrapping_add(1));
+        counts.running = Some((start, cursor.clone()));
         (start, cursor)
     }
 
@@ -57,10 +66,10 @@ impl EpochCounter {
     /// Where the consumer is. `None` if slices have come further, but not to the end of one epoch.
     pub fn place(&self) -> Option<Place> {
         let counts = self.counts();
-        let running = counts.running.as_ref().map(|(epoch, cursor)| Place {
-            epoch: *epoch,
-            position: cursor.load(Ordering::Relaxed),
-        });
+        let running = counts
+            .running
+            .as_ref()
+            .map(|(start, cursor)| Place { position: cursor.load(Ordering::Relaxed), ..*start });
         let own = running.filter(|place| place.position != FINISHED).unwrap_or(counts.next);
         let slices =
             counts.slices.values().map(|slice| slice.place()).collect::<Option<Vec<_>>>()?;
@@ -70,6 +79,16 @@ impl EpochCounter {
             .then_some(furthest),
             None => Some(own),
         }
+    }
+
+    /// The length of the longest slice that ends at `position`.
+    pub fn slice_before(&self, position: usize) -> Option<usize> {
+        self.counts()
+            .slices
+            .keys()
+            .filter(|slice| slice.end == position && !slice.is_empty())
+            .map(Range::len)
+            .max()
     }
 
     pub fn of_slice(&self, positions: Range<usize>) -> Arc<Self> {

@@ -55,11 +55,12 @@ struct Shared<O> {
     sampler: Arc<dyn Sampler>,
     skipped: skipped::Skipped,
     statistics: Arc<statistics::Recorder>,
-    fingerprint: OnceLock<u64>,
+    identity: OnceLock<state::Identity>,
     dataset_len: usize,
     num_samples: usize,
     batch_size: usize,
     drop_last: bool,
+    has_equal_steps: bool,
     reads_across_epochs: bool,
     seed: u64,
 }
@@ -121,7 +122,7 @@ impl<O: Send + 'static> Loader<O> {
     /// was just [restored](Self::restore), it still goes on from the middle.
     pub fn set_epoch(&self, epoch: u64) {
         let next = self.epochs.peek();
-        self.epochs.set(if next.epoch == epoch { next } else { Place { epoch, position: 0 } });
+        self.epochs.set(if next.epoch == epoch { next } else { Place::start_of(epoch) });
     }
 }
 
@@ -164,8 +165,19 @@ impl<O: Send + 'static> DataLoader<O> for Loader<O> {
     /// Slices each epoch's order, not the data set, so the slices share one shuffle.
     fn slice(&self, start: usize, end: usize) -> Arc<dyn DataLoader<O>> {
         let position = |offset: usize| self.positions.start + offset.min(self.positions.len());
-        let positions = position(start)..position(end.max(start));
+        let mut positions = position(start)..position(end.max(start));
         let epochs = self.epochs.of_slice(positions.clone());
+        // burn cuts equal slices in order, and adds the remainder to the last.
+        if let Some(len) =
+            self.epochs.slice_before(positions.start).filter(|_| self.shared.has_equal_steps)
+        {
+            let most = if self.shared.drop_last {
+                len
+            } else {
+                len.next_multiple_of(self.shared.batch_size)
+            };
+            positions.end = positions.end.min(positions.start + most);
+        }
         Arc::new(Self { positions: self.shared.without_dropped(positions), epochs, ..self.clone() })
     }
 }

@@ -19,6 +19,7 @@ use crate::{Error, Result, seat};
 
 /// Reading the clock for every sample would cost small images a few per cent.
 const TIMED_EVERY: usize = 8;
+const MAX_BORROWING_TRIES: usize = 1000;
 const READER: &str = "the data set or a transform";
 
 /// What the batches of one pass over the data share.
@@ -117,6 +118,7 @@ pub(super) struct BatchSource<I, B> {
     pub items: Arc<dyn Items<I>>,
     pub batcher: B,
     pub skips_bad_files: bool,
+    pub has_equal_steps: bool,
     pub calls_get_many: bool,
     /// Lets a part go to another thread. `None` unless the items are `Send`.
     pub pack: Option<fn(Part<I>) -> Erased>,
@@ -273,6 +275,42 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
         part: Part<I>,
         effort: &mut Effort,
     ) -> Loaded<B::Batch> {
+        let mut loaded = self.plain_batch(pass, job, part, effort);
+        if self.has_equal_steps && matches!(loaded.batch, Ok(None)) && !job.is_cancelled() {
+            loaded.batch = self.borrowed_batch(pass, job, &loaded.skipped, effort).map(Some);
+        }
+        loaded
+    }
+
+    /// A batch of the first sample after `job` that can be read.
+    fn borrowed_batch(
+        &self,
+        pass: &Pass,
+        job: &Job,
+        skipped: &[Error],
+        effort: &mut Effort,
+    ) -> Result<B::Batch> {
+        let len = pass.order.len();
+        for position in
+            (job.positions.end..).take(len.min(MAX_BORROWING_TRIES)).map(|position| position % len)
+        {
+            let own = Job::new(position..position + 1);
+            let part = self.read_each(pass, &own, own.positions.clone(), &[], effort);
+            if let Some(batch) = self.plain_batch(pass, &own, part, effort).batch? {
+                return Ok(batch);
+            }
+        }
+        let error = skipped.last().expect("a batch has samples").clone();
+        Err(error.with_context("no sample of this batch can be read, nor any soon after it"))
+    }
+
+    fn plain_batch(
+        &self,
+        pass: &Pass,
+        job: &Job,
+        part: Part<I>,
+        effort: &mut Effort,
+    ) -> Loaded<B::Batch> {
         let Part { items, indices, mut skipped, failure } = part;
         if failure.is_some() || items.is_empty() || job.is_cancelled() {
             return Loaded { batch: failure.map_or(Ok(None), Err), skipped };
@@ -294,7 +332,7 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
                 skipped.push(error);
                 let mut again = self.read_each(pass, job, job.positions.clone(), &skipped, effort);
                 again.skipped.extend(skipped);
-                self.make_batch(pass, job, again, effort)
+                self.plain_batch(pass, job, again, effort)
             }
             Err(error) if error.samples().is_empty() => {
                 Loaded { batch: Err(error.with_samples(indices)), skipped }

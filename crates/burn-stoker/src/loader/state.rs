@@ -6,8 +6,18 @@ use super::Loader;
 use super::epochs::Place;
 use crate::Result;
 use crate::failure::argument;
+use crate::sampler::Share;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+
+/// What tells a loader's sampler from others. The first epoch's order does, even for a user's.
+pub(super) struct Identity {
+    /// Of the order that all processes share.
+    fingerprint: u64,
+    /// As version 1 has it, which includes the number of processes.
+    old_fingerprint: u64,
+    pub share: Share,
+}
 
 /// A loader's place, as a few numbers that serde can store beside a checkpoint.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +30,8 @@ pub struct LoaderState {
     dataset_len: usize,
     batch_size: usize,
     drop_last: bool,
+    // The fingerprint, and from version 2 the processes and the offset, with spaces between. Formats
+    // such as bincode could not read an older state if these were new fields.
     sampler: String,
 }
 
@@ -52,57 +64,89 @@ impl<O: Send + 'static> Loader<O> {
     /// Makes the next [`iter`](Self::iter) go on from `state`, without reading the samples before it.
     /// The workers, the prefetch and the device may differ from those that it was saved with.
     ///
+    /// So may the number of processes under a [`DistributedSampler`](crate::sampler::DistributedSampler), and
+    /// with that the batch size. They then share what is left of the epoch.
+    ///
     /// # Errors
     /// If the state is from a loader with other batches.
     pub fn restore(&self, state: &LoaderState) -> Result<()> {
-        let place =
-            Place { epoch: state.epoch, position: state.batches.saturating_mul(state.batch_size) };
-        if state.version != VERSION {
-            return Err(argument(format!(
-                "the state's version is {}, but this release reads version {VERSION}; upgrade",
-                state.version
-            )));
-        }
-        let own = self.state_at(place)?;
-        let settings = |state: &LoaderState| {
-            [
-                state.dataset_len.to_string(),
-                state.batch_size.to_string(),
-                state.drop_last.to_string(),
-                state.seed.clone(),
-                state.sampler.clone(),
-            ]
+        let (shared, identity) = (&self.shared, self.identity()?);
+        let damaged =
+            |what: String| argument(format!("the state is {what}; check that it is undamaged"));
+        let number =
+            |text: &str| text.parse::<usize>().map_err(|_| damaged(format!("wrong at {text:?}")));
+        let (fingerprint, own_fingerprint, processes, offset) = match (
+            state.version,
+            &Vec::from_iter(state.sampler.split(' '))[..],
+        ) {
+            (1, &[fingerprint]) => {
+                (fingerprint, identity.old_fingerprint, identity.share.processes, 0)
+            }
+            (2, &[fingerprint, processes, offset]) => {
+                (fingerprint, identity.fingerprint, number(processes)?, number(offset)?)
+            }
+            (1 | 2, _) => return Err(damaged("wrong in its sampler".into())),
+            (version, _) => {
+                return Err(argument(format!(
+                    "the state's version is {version}, but this release reads up to version {VERSION}; upgrade"
+                )));
+            }
         };
-        let names = ["data set length", "batch_size", "drop_last", "seed", "sampler fingerprint"];
-        if let Some((name, (saved, now))) = names
-            .into_iter()
-            .zip(settings(state).into_iter().zip(settings(&own)))
-            .find(|(_, (saved, now))| saved != now)
-        {
-            return Err(argument(format!(
-                "the state's {name} is {saved}, but the loader's is {now}; build the loader as it was, or start a whole epoch with set_epoch"
-            )));
+        let batch_size = if processes == identity.share.processes {
+            shared.batch_size
+        } else {
+            state.batch_size
+        };
+        for (name, saved, now) in [
+            ("data set length", state.dataset_len.to_string(), shared.dataset_len.to_string()),
+            ("batch_size", state.batch_size.to_string(), batch_size.to_string()),
+            ("drop_last", state.drop_last.to_string(), shared.drop_last.to_string()),
+            ("seed", state.seed.clone(), shared.seed.to_string()),
+            ("sampler fingerprint", fingerprint.into(), format!("{own_fingerprint:016x}")),
+        ] {
+            if saved != now {
+                return Err(argument(format!(
+                    "the state's {name} is {saved}, but the loader's is {now}; build the loader as it was, or start a whole epoch with set_epoch"
+                )));
+            }
         }
-        if state.batches > self.len() {
-            return Err(argument(format!(
-                "the state is at batch {}, but an epoch has {}; check that it is undamaged",
-                state.batches,
-                self.len()
-            )));
+        // However the order is dealt, the steps so far have used the start of it.
+        let saved_step = batch_size.saturating_mul(processes);
+        let used = saved_step.saturating_mul(state.batches).saturating_add(offset);
+        let most = identity.share.whole_len.div_ceil(saved_step.max(1));
+        if state.batches > most || offset > identity.share.whole_len {
+            return Err(damaged(format!("at batch {}, but an epoch has {most}", state.batches)));
         }
-        self.epochs.set(place);
+        let step = shared.batch_size.saturating_mul(identity.share.processes);
+        self.epochs.set(Place {
+            epoch: state.epoch,
+            position: used / step * shared.batch_size,
+            offset: used % step,
+        });
         Ok(())
     }
 
-    fn state_at(&self, Place { epoch, position }: Place) -> Result<LoaderState> {
+    fn identity(&self) -> Result<&Identity> {
         let shared = &self.shared;
-        // The first epoch's order tells any two samplers apart, a user's included.
-        let fingerprint = match shared.fingerprint.get() {
-            Some(&known) => known,
-            None => shared
-                .checked_order(&shared.epoch(0))
-                .map(|order| *shared.fingerprint.get_or_init(|| order.fingerprint()))?,
-        };
+        if let Some(known) = shared.identity.get() {
+            return Ok(known);
+        }
+        let order = shared.checked_order(&shared.epoch(0))?;
+        let (whole, share) = order.whole();
+        if !shared.batch_size.is_multiple_of(share.group) {
+            return Err(argument(format!(
+                "the sampler deals by batches of {}, but batch_size is {}; make them alike",
+                share.group, shared.batch_size
+            )));
+        }
+        let fingerprint = whole.fingerprint();
+        let old_fingerprint =
+            if std::ptr::eq(whole, &order) { fingerprint } else { share.fingerprint(fingerprint) };
+        Ok(shared.identity.get_or_init(|| Identity { fingerprint, old_fingerprint, share }))
+    }
+
+    fn state_at(&self, Place { epoch, position, offset }: Place) -> Result<LoaderState> {
+        let (shared, Identity { fingerprint, share, .. }) = (&self.shared, self.identity()?);
         Ok(LoaderState {
             version: VERSION,
             epoch,
@@ -111,7 +155,7 @@ impl<O: Send + 'static> Loader<O> {
             dataset_len: shared.dataset_len,
             batch_size: shared.batch_size,
             drop_last: shared.drop_last,
-            sampler: format!("{fingerprint:016x}"),
+            sampler: format!("{fingerprint:016x} {} {offset}", share.processes),
         })
     }
 }

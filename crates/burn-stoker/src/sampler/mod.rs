@@ -4,15 +4,21 @@ mod balanced;
 mod block_shuffle;
 mod distributed;
 mod order;
+mod permutation;
+mod rank;
+mod share;
 mod uniform;
 mod weighted;
 
 pub use balanced::ClassBalancedSampler;
 pub(crate) use balanced::indices_by_class;
 pub use block_shuffle::BlockShuffleSampler;
-pub use distributed::{DistributedSampler, Rank};
+pub use distributed::DistributedSampler;
 pub(crate) use order::Stream;
 pub use order::{Epoch, Order};
+pub use permutation::PermutationSampler;
+pub use rank::Rank;
+pub(crate) use share::Share;
 pub use uniform::{RandomSampler, SequentialSampler, SubsetRandomSampler};
 pub use weighted::WeightedRandomSampler;
 

@@ -1,5 +1,10 @@
+use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
+
 use stoker_vision::internal::Key;
 
+use super::Share;
 use crate::random::Generator;
 
 /// The independent streams of one epoch.
@@ -57,13 +62,25 @@ pub struct Order(Indices);
 enum Indices {
     Counting(usize),
     Listed(Vec<usize>),
-    /// Every `step`th position from `start` up to `end`, going round `whole` if that is shorter.
-    Shard {
-        whole: Box<Order>,
-        start: usize,
-        step: usize,
-        end: usize,
-    },
+    Computed(Arc<dyn Computed>),
+    /// It goes round `whole` if that is shorter.
+    Shard(Box<Order>, Share),
+}
+
+/// An order that is too long to list.
+pub(super) trait Computed: Debug + Send + Sync + RefUnwindSafe {
+    fn len(&self) -> usize;
+
+    /// `position` is in range.
+    fn get(&self, position: usize) -> usize;
+
+    /// A hash of all that decides it.
+    fn fingerprint(&self) -> u64;
+
+    /// Set if positions that are this far apart are cheaper to read together than others.
+    fn lanes(&self) -> Option<usize> {
+        None
+    }
 }
 
 impl Order {
@@ -71,17 +88,41 @@ impl Order {
         Self(Indices::Counting(len))
     }
 
-    pub(super) fn shard(self, start: usize, step: usize, end: usize) -> Self {
-        Self(Indices::Shard { whole: Box::new(self), start, step, end })
+    pub(super) fn computed(order: impl Computed + 'static) -> Self {
+        Self(Indices::Computed(Arc::new(order)))
+    }
+
+    pub(super) fn shard(self, share: Share) -> Self {
+        Self(Indices::Shard(Box::new(self), share))
+    }
+
+    pub(super) fn lanes(&self) -> Option<usize> {
+        if let Indices::Computed(order) = &self.0 { order.lanes() } else { None }
+    }
+
+    /// The order that all processes share, and this one's part of it.
+    pub(crate) fn whole(&self) -> (&Self, Share) {
+        match &self.0 {
+            Indices::Shard(whole, share) => (whole, *share),
+            _ => (self, Share::all(self.len())),
+        }
+    }
+
+    /// This process's part of the shared order from `offset` on.
+    pub(crate) fn starting_at(self, offset: usize) -> Self {
+        let share = self.whole().1.starting_at(offset);
+        match self.0 {
+            _ if offset == 0 => self,
+            Indices::Shard(whole, _) => whole.shard(share),
+            _ => self.shard(share),
+        }
     }
 
     /// Where `position` lies in the order that all processes share.
     #[inline]
     pub(crate) fn shared_position(&self, position: usize) -> u64 {
         match &self.0 {
-            Indices::Shard { whole, start, step, .. } => {
-                whole.shared_position(start + position * step)
-            }
+            Indices::Shard(whole, share) => whole.shared_position(share.shared_position(position)),
             _ => position as u64,
         }
     }
@@ -89,12 +130,10 @@ impl Order {
     /// A hash of the order. It is the same on every process, so that one saved state serves them all.
     pub(crate) fn fingerprint(&self) -> u64 {
         match &self.0 {
-            Indices::Shard { whole, step, end, .. } => {
-                Key::new(whole.fingerprint()).with(*step as u64).with(*end as u64)
-            }
-            _ => self.iter().fold(Key::new(0), |key, index| key.with(index as u64)),
+            Indices::Computed(order) => order.fingerprint(),
+            Indices::Shard(whole, share) => share.fingerprint(whole.fingerprint()),
+            _ => self.iter().fold(Key::new(0), |key, index| key.with(index as u64)).value(),
         }
-        .value()
     }
 
     /// The number of positions.
@@ -102,7 +141,8 @@ impl Order {
         match &self.0 {
             Indices::Counting(len) => *len,
             Indices::Listed(indices) => indices.len(),
-            Indices::Shard { start, step, end, .. } => end.saturating_sub(*start).div_ceil(*step),
+            Indices::Computed(order) => order.len(),
+            Indices::Shard(_, share) => share.len(),
         }
     }
 
@@ -117,10 +157,11 @@ impl Order {
         match &self.0 {
             Indices::Counting(len) => (position < *len).then_some(position),
             Indices::Listed(indices) => indices.get(position).copied(),
-            Indices::Shard { whole, start, step, .. } if position < self.len() => {
-                whole.get((start + position * step) % whole.len())
+            _ if position >= self.len() => None,
+            Indices::Computed(order) => Some(order.get(position)),
+            Indices::Shard(whole, share) => {
+                whole.get(share.shared_position(position) % whole.len())
             }
-            Indices::Shard { .. } => None,
         }
     }
 

@@ -33,18 +33,17 @@ impl Paths {
     /// The members of an archive go by their places in it.
     fn blocks(&self) -> Blocks {
         let places = self.names.iter().map(|name| self.tree.place_of(&self.root.join(name)));
-        let (mut blocks, mut numbers) = (Blocks::default(), HashMap::new());
+        let (mut block_of, mut bytes, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
         for place in places {
             let Some((archive, range)) = place else { return Blocks::apart(self.names.len()) };
-            let number =
-                *numbers.entry((archive, range.start / BLOCK_BYTES)).or_insert_with(|| {
-                    blocks.bytes.push(0);
-                    blocks.bytes.len() - 1
-                });
-            blocks.bytes[number] += range.end - range.start;
-            blocks.of_sample.push(number as u32);
+            let block = *numbers.entry((archive, range.start / BLOCK_BYTES)).or_insert_with(|| {
+                bytes.push(0);
+                bytes.len() - 1
+            });
+            bytes[block] += range.end - range.start;
+            block_of.push(block);
         }
-        blocks
+        Blocks::of_samples(&block_of, |block| bytes[block])
     }
 }
 
