@@ -17,6 +17,7 @@ mod damage;
 mod disk_cache;
 mod distributed;
 mod downloads;
+mod elastic;
 mod failures;
 mod folders;
 mod hub;

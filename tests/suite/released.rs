@@ -14,11 +14,15 @@ fn json(name: &str) -> Value {
 }
 
 fn loader() -> Loader {
+    builder().shuffle(true).build().unwrap()
+}
+
+fn builder() -> burn_stoker::loader::LoaderBuilder<Sample> {
     let images = ndarray::Array3::from_shape_vec((10, 4, 4), (0..160u8).collect()).unwrap();
     let data = ArrayDataset::new(images, 0..10)
         .unwrap()
         .transform_first(Compose::load(path("pipeline.toml")).unwrap());
-    on_flex(data).batch_size(3).shuffle(true).seed(7).build().unwrap()
+    on_flex(data).batch_size(3).seed(7)
 }
 
 #[track_caller]
@@ -80,5 +84,39 @@ fn every_step_draws_and_does_what_it_did() {
         let found: Vec<_> = (0..2).flat_map(|seed| fingerprint(&run(seed).unwrap())).collect();
         println!("{}", step.name());
         assert_close(&found, &from_value::<Vec<f64>>(expected[position].clone()).unwrap(), 1e-4);
+    }
+}
+
+#[test]
+fn the_state_of_two_processes_resumes_on_two_and_from_version_2_on_any() {
+    let expected: Vec<usize> = [6, 7]
+        .iter()
+        .flat_map(|&batch| {
+            from_value::<Vec<usize>>(json("batches.json")[batch]["indices"].clone()).unwrap()
+        })
+        .collect();
+    let [old, new] =
+        ["state_of_two.json", "../0.2.0/state.json"].map(|name| from_value(json(name)).unwrap());
+    for (state, rank) in [(&old, 0), (&old, 1), (&new, 0), (&new, 1)] {
+        let sampler = DistributedSampler::new(RandomSampler::new(), Rank::new(rank, 2).unwrap());
+        let own = builder().sampler(sampler).build().unwrap();
+        own.restore(state).unwrap();
+        assert_eq!(own.state().unwrap(), new);
+        assert_eq!(indices(&epoch(&own)), [expected[rank], expected[rank + 2]]);
+    }
+    let alone = loader();
+    assert_refused(alone.restore(&old), &["sampler"]);
+    alone.restore(&new).unwrap();
+    assert_batches_from(6, &epoch(&alone));
+}
+
+#[test]
+fn a_seed_gives_the_computed_shuffle_that_it_gave() {
+    let expected: std::collections::BTreeMap<usize, Vec<usize>> =
+        from_value(json("../0.2.0/permutations.json")).unwrap();
+    assert_eq!(expected.len(), 4);
+    for (len, start) in expected {
+        let order = PermutationSampler::new().order(&burn_stoker::sampler::Epoch::new(7, 1, len));
+        assert_eq!(Vec::from_iter(order.iter().take(10)), start);
     }
 }

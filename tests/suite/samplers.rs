@@ -130,3 +130,51 @@ fn an_order_that_cannot_fit_in_memory_is_refused() {
         &["num_samples"],
     );
 }
+
+fn permutation(seed: u64, len: usize) -> burn_stoker::sampler::Order {
+    PermutationSampler::new().order(&Epoch::new(seed, 0, len))
+}
+
+#[test]
+fn the_computed_shuffle_is_a_permutation_of_any_length() {
+    for len in (0..70).chain([255, 256, 257, 511, 513, 70_001]) {
+        assert_eq!(sorted(permutation(3, len).iter()), Vec::from_iter(0..len));
+    }
+    assert!(permutation(3, usize::MAX).get(usize::MAX - 1).is_some());
+}
+
+/// Chi-squared over its degrees of freedom, for counts that should all be alike.
+fn unevenness(cells: usize, draws: impl Iterator<Item = usize>) -> f64 {
+    let mut counts = vec![0.0; cells];
+    draws.for_each(|cell| counts[cell] += 1.0);
+    let expected = counts.iter().sum::<f64>() / cells as f64;
+    counts.iter().map(|count| (count - expected).powi(2) / expected).sum::<f64>()
+        / (cells - 1) as f64
+}
+
+/// Each bound is four standard deviations, of `sqrt(2 / degrees)`, round 1.
+#[test]
+fn the_computed_shuffle_mixes_evenly() {
+    let rank_among_all = |order: Vec<usize>| {
+        (0..5).fold(0, |rank, at| {
+            rank * (5 - at) + order[at..].iter().filter(|&&later| later < order[at]).count()
+        })
+    };
+    let orders = (0..6000).map(|seed| rank_among_all(permutation(seed, 5).iter().collect()));
+    assert_close(&[unevenness(120, orders)], &[1.0], 0.52);
+
+    let (billion, part) = (permutation(1, 1_000_000_000), |index: usize| index / 31_250_000);
+    for distance in [1, 1024, 1 << 15] {
+        let pairs = (0..50_000).map(|at| [at, at + distance].map(|at| billion.get(at).unwrap()));
+        assert_close(
+            &[unevenness(1024, pairs.clone().map(|[one, other]| 32 * part(one) + part(other)))],
+            &[1.0],
+            0.18,
+        );
+        assert_close(
+            &[unevenness(1024, pairs.map(|[one, other]| 32 * (one % 32) + other % 32))],
+            &[1.0],
+            0.18,
+        );
+    }
+}
