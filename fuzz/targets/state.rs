@@ -17,6 +17,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if LOADER.restore(&state).is_ok() {
         let own = LOADER.state().unwrap();
         assert_eq!(own.epoch(), state.epoch());
-        assert!(LOADER.iter().map(Result::unwrap).count() <= LOADER.len().saturating_sub(own.batches()));
+        assert!(
+            LOADER.iter().map(Result::unwrap).count() <= LOADER.len().saturating_sub(own.batches())
+        );
     }
 });
