@@ -218,6 +218,53 @@ fn masks_boxes_and_soft_targets_reach_every_device() {
 }
 
 #[test]
+fn mixing_after_a_byte_upload_equals_mixing_on_the_host() {
+    let mixed = |upload, layout, device: &_| {
+        let builder = Loader::builder(numbered(41).transform_first(pipeline(layout)));
+        let loader = shuffled!(builder.batcher(MixUpOrCutMix::new(41).upload(upload)), device);
+        let batches = loader.iter().map(Result::unwrap);
+        batches
+            .flat_map(|batch| [floats(batch.images), floats(batch.targets)].concat())
+            .collect::<Vec<_>>()
+    };
+    for layout in [Layout::Chw, Layout::Hwc] {
+        let expected = mixed(Upload::Floats, layout, &devices()[0].1);
+        for (_, device) in devices() {
+            assert_close(&mixed(Upload::Bytes, layout, &device), &expected, 1e-5);
+        }
+    }
+}
+
+/// The constants that stay on a device must not leak from one pipeline or context to another.
+#[test]
+fn one_batcher_serves_several_pipelines_and_devices() {
+    let batcher = ImageBatcher::new().upload(Upload::Bytes);
+    let unnormalized = Compose::new().then(ToTensor::new());
+    for pipeline in [pipeline(Layout::Chw), unnormalized, pipeline(Layout::Hwc)] {
+        let expected = on_host(pipeline.clone());
+        for device in
+            devices().into_iter().flat_map(|(_, device)| [device.clone().autodiff(), device])
+        {
+            let builder = Loader::builder(numbered(13).transform_first(pipeline.clone()));
+            let loader = shuffled!(builder.batcher(batcher.clone()), &device);
+            assert_equal(&loader, &expected, 1e-5);
+            let images = loader.iter().next().unwrap().unwrap().images;
+            assert_eq!(images.device().is_autodiff(), device.is_autodiff());
+        }
+    }
+}
+
+#[test]
+fn a_batch_can_be_given_a_gradient() {
+    for (_, device) in devices() {
+        let loader = shuffled!(augmented(5), &device.clone().autodiff());
+        let images = loader.iter().next().unwrap().unwrap().images.require_grad();
+        let gradients = (images.clone() * 3.0).sum().backward();
+        assert_eq!(floats(images.grad(&gradients).unwrap()), [3.0; 5 * 3 * 12 * 12]);
+    }
+}
+
+#[test]
 fn a_device_that_is_not_there_says_what_to_do() {
     assert_refused(burn_stoker::device_by_name("gpu"), &["\"gpu\"", "wgpu, libtorch"]);
     if !cfg!(feature = "cuda") {

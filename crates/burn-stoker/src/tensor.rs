@@ -1,8 +1,9 @@
 //! Between images and burn's tensors.
 
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{Device, Tensor};
 use stoker_vision::internal::shifts_and_scales;
 
+use crate::batch::upload;
 use crate::failure::{argument, incompatible};
 use crate::transform::Normalize;
 use crate::{Depth, Error, Image, Layout, Result};
@@ -39,7 +40,7 @@ pub trait ImageTensorExt: sealed::Sealed + Sized {
 impl ImageTensorExt for Image {
     fn to_tensor(&self, device: &Device) -> Result<Tensor<3>> {
         require_floats(self)?;
-        Ok(Tensor::from_data(TensorData::new(self.to_vec::<f32>()?, self.shape()), device))
+        Ok(upload::tensor(self.to_vec::<f32>()?, self.shape(), device))
     }
 
     fn from_tensor(tensor: Tensor<3>, layout: Layout) -> Result<Self> {
@@ -69,8 +70,7 @@ impl NormalizeTensorExt for Normalize {
         let mut shape = [1; D];
         shape[axis] = channels;
         let (device, dtype) = (tensor.device(), tensor.dtype());
-        let upload =
-            |figures| Tensor::<D>::from_data(TensorData::new(figures, shape), (&device, dtype));
-        Ok((tensor - upload(shifts)) * upload(scales))
+        let send = |figures| -> Tensor<D> { upload::tensor(figures, shape, (&device, dtype)) };
+        Ok((tensor - send(shifts)) * send(scales))
     }
 }

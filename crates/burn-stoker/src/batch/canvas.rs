@@ -1,9 +1,10 @@
 //! Host memory that a batch is rendered into, chosen so that the backend need not copy it.
 
-use burn::tensor::{DType, Device, FloatDType, Tensor, TensorData};
+use burn::tensor::{DType, Device, FloatDType, Tensor};
 
+use super::backend::Backend;
 use super::pool::{BufferPool, Lease, zeros};
-use super::upload::{self, Backend};
+use super::upload;
 use crate::Result;
 
 /// What a canvas holds.
@@ -13,6 +14,12 @@ pub(super) enum Form {
     Floats(Backend),
     /// Values before their scale and shift, which the device then does.
     Bytes,
+}
+
+impl Form {
+    pub fn value_bytes(self) -> usize {
+        if self == Self::Bytes { 1 } else { size_of::<f32>() }
+    }
 }
 
 pub(super) struct Canvas {
@@ -65,13 +72,16 @@ impl Canvas {
 
     /// For floats.
     pub fn into_tensor(self, dtype: FloatDType, device: &Device) -> Tensor<4> {
-        let data = match self.memory {
-            Memory::Lent(lease) => upload::staged(lease, self.shape, DType::F32, device),
-            Memory::Given(values) => TensorData::new(values, self.shape),
+        let options = (device, DType::from(dtype));
+        match self.memory {
+            Memory::Lent(lease) => {
+                Tensor::<1>::from_data(upload::flat_data(lease, DType::F32), options)
+                    .reshape(self.shape)
+            }
+            Memory::Given(values) => upload::tensor(values, self.shape, options),
             #[cfg(feature = "tch")]
-            Memory::LibTorch(blank) => return blank.into_tensor().cast(dtype),
-        };
-        Tensor::from_data(data, (device, DType::from(dtype)))
+            Memory::LibTorch(blank) => blank.into_tensor().cast(dtype),
+        }
     }
 }
 

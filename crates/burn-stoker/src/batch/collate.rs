@@ -1,5 +1,6 @@
-use burn::tensor::{Device, Int, Tensor, TensorData};
+use burn::tensor::{Device, Int, Tensor};
 
+use super::upload;
 use crate::Result;
 use crate::failure::incompatible;
 use crate::target::Target;
@@ -60,7 +61,7 @@ fn collate_as_i32(
         values.push(i32::try_from(target).map_err(too_large)?);
     }
     let shape = [values.len()];
-    Ok(Tensor::from_data(TensorData::new(values, shape), device))
+    Ok(upload::tensor(values, shape, device))
 }
 
 macro_rules! collate_floats {
@@ -70,7 +71,7 @@ macro_rules! collate_floats {
 
             fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
                 let shape = [targets.len()];
-                Ok(Tensor::from_data(TensorData::new(targets, shape), device))
+                Ok(upload::tensor(targets, shape, device))
             }
         }
     )*};
@@ -89,7 +90,7 @@ impl Collate for Vec<f32> {
                 other.len()
             )));
         }
-        Ok(Tensor::from_data(TensorData::new(targets.concat(), [targets.len(), len]), device))
+        Ok(upload::tensor(targets.concat(), [targets.len(), len], device))
     }
 }
 
@@ -98,7 +99,7 @@ impl<const N: usize> Collate for [f32; N] {
 
     fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
         let shape = [targets.len(), N];
-        Ok(Tensor::from_data(TensorData::new(targets.into_flattened(), shape), device))
+        Ok(upload::tensor(targets.into_flattened(), shape, device))
     }
 }
 

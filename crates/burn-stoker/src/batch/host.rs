@@ -3,11 +3,11 @@ use std::path::PathBuf;
 
 use burn::tensor::Device;
 
+use super::backend::Backend;
 use super::canvas::Form;
 use super::context::indices_of;
 use super::pool::Lease;
 use super::stacking::{Stacker, check_alike, paths_of};
-use super::upload::Backend;
 use super::{Slot, TryBatcher, batcher_that_panics};
 use crate::Result;
 use crate::dataset::IntoSample;

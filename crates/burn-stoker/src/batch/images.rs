@@ -2,13 +2,12 @@ use std::fmt;
 use std::path::PathBuf;
 
 use burn::tensor::{Device, FloatDType, Int, Tensor};
-use stoker_core::stopwatch::{Stage, in_stage};
-use stoker_vision::internal::{finish_of, fit_target};
+use stoker_vision::internal::fit_target;
 
-use super::canvas::Form;
 use super::context::{blame, indices_of};
-use super::stacking::{Stacker, are_bytes, check_alike, paths_of};
-use super::upload::{self, Backend, Upload};
+use super::route::Route;
+use super::stacking::paths_of;
+use super::upload::Upload;
 use super::{Collate, Slot, TryBatcher, batcher_that_panics};
 use crate::dataset::{IntoSample, MultiView};
 use crate::failure::{argument, incompatible};
@@ -54,10 +53,8 @@ pub struct MultiViewBatch<T = Tensor<1, Int>> {
 /// As a burn `Batcher` it panics where [`try_batch`](TryBatcher::try_batch) gives an error.
 #[derive(Clone, Default)]
 pub struct ImageBatcher {
-    stacker: Stacker,
+    route: Route,
     pad_to_multiple: Option<usize>,
-    upload: Upload,
-    dtype: Option<FloatDType>,
 }
 
 impl ImageBatcher {
@@ -85,29 +82,22 @@ impl ImageBatcher {
 
     /// What to send to the device. By default an accelerator gets bytes where it can.
     #[must_use]
-    pub fn upload(self, upload: Upload) -> Self {
-        Self { upload, ..self }
+    pub fn upload(mut self, upload: Upload) -> Self {
+        self.route.upload = upload;
+        self
     }
 
     /// The type of the images on the device, such as `F16`. The default is the device's own.
     #[must_use]
-    pub fn dtype(self, dtype: FloatDType) -> Self {
-        Self { dtype: Some(dtype), ..self }
-    }
-
-    fn form(&self, images: &[Image], device: &Device) -> Form {
-        let backend = Backend::of(device);
-        let wants_bytes = self.upload == Upload::Bytes
-            || (self.upload == Upload::Auto && backend == Backend::Accelerator);
-        if wants_bytes && are_bytes(images) { Form::Bytes } else { Form::Floats(backend) }
+    pub fn dtype(mut self, dtype: FloatDType) -> Self {
+        self.route.dtype = Some(dtype);
+        self
     }
 
     /// Padded images have no slots, since their size depends on the whole batch.
     #[inline]
     fn prepare_views(&self, views: &mut [Image], slot: Slot) -> Result<()> {
-        let form = |image: &Image| self.form(std::slice::from_ref(image), slot.device);
-        self.stacker
-            .prepare(views, slot, |image| self.pad_to_multiple.is_none().then(|| form(image)))
+        self.route.prepare(views, slot, self.pad_to_multiple.is_none())
     }
 
     fn stack(
@@ -117,27 +107,7 @@ impl ImageBatcher {
         indices: &[usize],
         device: &Device,
     ) -> Result<Tensor<4>> {
-        let dtype = self.dtype.unwrap_or_else(|| device.settings().float_dtype);
-        if self.dtype.is_some() && !device.supports_dtype(dtype) {
-            return Err(argument(format!(
-                "{device:?} cannot compute in {dtype:?}; choose another dtype or device"
-            )));
-        }
-        let (first, form) = (check_alike(&images, indices)?, self.form(&images, device));
-        let (layout, finish) = (first.layout(), finish_of(first).filter(|_| form == Form::Bytes));
-        if self.upload == Upload::Bytes && finish.is_none() {
-            return Err(incompatible(
-                "the images are no longer bytes with one scale and shift; end the pipeline with ToTensor and Normalize on u8, or use Upload::Auto",
-            ));
-        }
-        let canvas = self.stacker.stack(images, view, form, indices, device)?;
-        let shape = canvas.shape;
-        Ok(in_stage(Stage::Upload, || match finish {
-            Some(finish) => {
-                upload::bytes(canvas.into_lease(), shape, layout, &finish, dtype, device)
-            }
-            None => canvas.into_tensor(dtype, device),
-        }))
+        Ok(self.route.send(self.route.stack(images, view, indices, device)?, device))
     }
 }
 

@@ -1,17 +1,17 @@
 //! Batchers that blend each image with the one before it, and their classes likewise.
 
-use burn::tensor::{Device, Tensor, TensorData};
-use stoker_core::stopwatch::{Stage, in_stage};
+use burn::tensor::{Device, FloatDType, Tensor};
 
 use super::canvas::Form;
 use super::context::{blame, indices_of};
-use super::stacking::{Stacker, check_alike, paths_of};
-use super::upload::Backend;
+use super::route::{Route, Stacked};
+use super::stacking::paths_of;
+use super::upload::{self, Upload};
 use super::{ImageBatch, Slot, TryBatcher, batcher_that_panics};
 use crate::dataset::{IntoSample, Sample};
 use crate::failure::{argument, incompatible};
 use crate::random::{self, Generator};
-use crate::{Layout, Result, Size};
+use crate::{Image, Layout, Result};
 
 const MAX_CLASSES: usize = 1 << 24;
 
@@ -23,7 +23,7 @@ struct Mixer {
     cutmix_p: f64,
     p: f64,
     label_smoothing: f64,
-    stacker: Stacker,
+    route: Route,
 }
 
 impl Mixer {
@@ -65,19 +65,9 @@ impl Mixer {
         }
         let (images, labels): (Vec<_>, Vec<_>) =
             samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();
-        let first = check_alike(&images, &indices)?;
-        let (size, channels, layout, paths) =
-            (first.size(), first.channels(), first.layout(), paths_of(&images));
-        let mut canvas =
-            self.stacker.stack(images, 0, Form::Floats(Backend::of(device)), &indices, device)?;
-        let (values, mut rng) = (canvas.values_mut(), random::rng());
-        let own_share = if labels.len() == 1 || !rng.chance(self.p) {
-            1.0
-        } else if rng.chance(self.cutmix_p) {
-            cut(values, size, channels, layout, rng.dirichlet(self.cutmix_alpha, 2)[0], &mut rng)
-        } else {
-            blend(values, labels.len(), rng.dirichlet(self.mixup_alpha, 2)[0] as f32)
-        };
+        let (paths, sizes) = (paths_of(&images), images.iter().map(Image::size).collect());
+        let (images, own_share) =
+            self.mix_images(self.route.stack(images, 0, &indices, device)?, device);
 
         let (smoothing, shape) = (self.label_smoothing as f32, [labels.len(), self.num_classes]);
         let mut targets = vec![smoothing / self.num_classes as f32; shape[0] * shape[1]];
@@ -86,21 +76,33 @@ impl Mixer {
             row[labels[(position + shape[0] - 1) % shape[0]]] +=
                 (1.0 - smoothing) * (1.0 - own_share);
         }
-        let sizes = vec![size; labels.len()];
-        Ok(ImageBatch {
-            images: in_stage(Stage::Upload, || {
-                canvas.into_tensor(device.settings().float_dtype, device)
-            }),
-            targets: Tensor::from_data(TensorData::new(targets, shape), device),
-            indices,
-            paths,
-            sizes,
-        })
+        let targets = upload::tensor(targets, shape, device);
+        Ok(ImageBatch { images, targets, indices, paths, sizes })
+    }
+
+    /// Also gives the share that each image keeps of itself. The first image's partner is the last.
+    fn mix_images(&self, mut stacked: Stacked, device: &Device) -> (Tensor<4>, f32) {
+        let (mut rng, count) = (random::rng(), stacked.canvas.shape[0]);
+        if count == 1 || !rng.chance(self.p) {
+            return (self.route.send(stacked, device), 1.0);
+        }
+        if rng.chance(self.cutmix_p) {
+            let own_share = cut(&mut stacked, rng.dirichlet(self.cutmix_alpha, 2)[0], &mut rng);
+            return (self.route.send(stacked, device), own_share);
+        }
+        let own_share = rng.dirichlet(self.mixup_alpha, 2)[0] as f32;
+        if stacked.canvas.form != Form::Bytes {
+            blend(stacked.canvas.values_mut(), count, own_share);
+        }
+        // A blend of bytes is no byte, so the device makes it.
+        let blend_there = |values: Tensor<4>| {
+            values.clone() * own_share + values.roll_dim(1, 0) * (1.0 - own_share)
+        };
+        (self.route.send_with(stacked, device, blend_there), own_share)
     }
 }
 
-/// Gives the share that each image keeps of itself. The first image's partner is the last.
-fn blend(values: &mut [f32], count: usize, own_share: f32) -> f32 {
+fn blend(values: &mut [f32], count: usize, own_share: f32) {
     let len = values.len() / count;
     let mut previous = values[values.len() - len..].to_vec();
     for image in values.chunks_exact_mut(len) {
@@ -108,31 +110,28 @@ fn blend(values: &mut [f32], count: usize, own_share: f32) -> f32 {
             (*value, *previous) = (*value * own_share + *previous * (1.0 - own_share), *value);
         }
     }
-    own_share
 }
 
-/// Like [`blend`], by pasting a rectangle. Its edges may cut it off, so the share may rise.
-fn cut(
-    values: &mut [f32],
-    Size { height, width, .. }: Size,
-    channels: usize,
-    layout: Layout,
-    own_share: f64,
-    rng: &mut Generator,
-) -> f32 {
+/// Pastes a rectangle, and gives the share that is left. The edges may cut it off, so that may rise.
+fn cut(Stacked { canvas, layout, .. }: &mut Stacked, own_share: f64, rng: &mut Generator) -> f32 {
+    let [count, planes, height, width, pixel_values] = match (canvas.shape, *layout) {
+        ([count, channels, height, width], Layout::Chw) => [count, channels, height, width, 1],
+        ([count, height, width, channels], _) => [count, 1, height, width, channels],
+    };
     let [columns, rows] = [width, height].map(|side| {
         let (centre, reach) =
             (rng.below(side), (0.5 * (1.0 - own_share).sqrt() * side as f64) as usize);
         centre.saturating_sub(reach)..side.min(centre + reach)
     });
-    let (planes, pixel_len) = if layout == Layout::Chw { (channels, 1) } else { (1, channels) };
-    let len = height * width * channels;
-    let mut previous = values[values.len() - len..].to_vec();
-    for image in values.chunks_exact_mut(len) {
+    let pixel_bytes = pixel_values * canvas.form.value_bytes();
+    let len = planes * height * width * pixel_bytes;
+    let bytes = &mut canvas.values_mut::<u8>()[..count * len];
+    let mut previous = bytes[(count - 1) * len..].to_vec();
+    for image in bytes.chunks_exact_mut(len) {
         for row in
             (0..planes).flat_map(|plane| rows.clone().map(move |y| (plane * height + y) * width))
         {
-            let span = (row + columns.start) * pixel_len..(row + columns.end) * pixel_len;
+            let span = (row + columns.start) * pixel_bytes..(row + columns.end) * pixel_bytes;
             image[span.clone()].swap_with_slice(&mut previous[span]);
         }
     }
@@ -152,7 +151,7 @@ macro_rules! mixing_batcher {
         impl $name {
             /// For class indices below `num_classes`.
             pub fn new(num_classes: usize) -> Self {
-                Self(Mixer { num_classes, mixup_alpha: 1.0, cutmix_alpha: 1.0, cutmix_p: $cutmix_p, p: 1.0, label_smoothing: 0.0, stacker: Stacker::default() })
+                Self(Mixer { num_classes, mixup_alpha: 1.0, cutmix_alpha: 1.0, cutmix_p: $cutmix_p, p: 1.0, label_smoothing: 0.0, route: Route::default() })
             }
 
             /// The probability that a batch is mixed at all. The default is 1.
@@ -163,6 +162,18 @@ macro_rules! mixing_batcher {
             /// The share of each target to spread evenly over all classes. The default is 0.
             pub fn label_smoothing(self, label_smoothing: f64) -> Self {
                 Self(Mixer { label_smoothing, ..self.0 })
+            }
+
+            /// As [`ImageBatcher::upload`](super::ImageBatcher::upload).
+            pub fn upload(mut self, upload: Upload) -> Self {
+                self.0.route.upload = upload;
+                self
+            }
+
+            /// As [`ImageBatcher::dtype`](super::ImageBatcher::dtype).
+            pub fn dtype(mut self, dtype: FloatDType) -> Self {
+                self.0.route.dtype = Some(dtype);
+                self
             }
 
             $(
@@ -182,7 +193,7 @@ macro_rules! mixing_batcher {
 
             fn prepare(&self, item: &mut I, slot: Slot<'_>) -> Result<()> {
                 let views = item.image_mut().map(std::slice::from_mut).unwrap_or_default();
-                self.0.stacker.prepare(views, slot, |_| Some(Form::Floats(Backend::of(slot.device))))
+                self.0.route.prepare(views, slot, true)
             }
 
             fn try_batch(&self, items: Vec<I>, device: &Device) -> Result<Self::Batch> {

@@ -1,21 +1,26 @@
 //! Turning samples into tensors.
 
+mod backend;
 mod canvas;
 mod collate;
 mod context;
 mod host;
 mod images;
+mod memo;
 mod mix;
 mod pool;
 mod resident;
+mod route;
 mod sheet;
 mod spatial;
 mod stacking;
-mod upload;
+pub(crate) mod upload;
 
 use burn::data::dataloader::batcher::Batcher;
 use burn::tensor::Device;
 
+#[cfg(feature = "inspect")]
+pub(crate) use backend::Backend;
 pub use collate::Collate;
 pub use context::current_indices;
 pub(crate) use context::with_context;

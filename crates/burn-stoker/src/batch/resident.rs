@@ -1,12 +1,13 @@
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
 
-use burn::tensor::{DType, Device, FloatDType, Int, Tensor, TensorData};
+use burn::tensor::{DType, Device, FloatDType, Int, Tensor};
 use stoker_core::stopwatch::{Stage, in_stage};
 use stoker_vision::internal::{Gathering, bytes_of, fit_target, gathering};
 
 use super::context::indices_of;
+use super::memo::Memo;
 use super::stacking::check_alike;
+use super::upload::{self, Constants};
 use super::{Collate, ImageBatch, TryBatcher};
 use crate::dataset::Sample;
 use crate::failure::incompatible;
@@ -22,59 +23,53 @@ const FILL_OFFSET: i32 = -(MAX_RESIDENT_BYTES as i32);
 pub struct ResidentBatcher {
     stack: ImageStack,
     /// The stack on each device that has asked for a batch, four bytes to a word.
-    copies: Mutex<Vec<(Device, Tensor<1, Int>)>>,
+    copies: Memo<(), Tensor<1, Int>>,
+    constants: Constants,
 }
 
 impl ResidentBatcher {
     pub(crate) fn new(stack: ImageStack) -> Self {
-        Self { stack, copies: Mutex::default() }
+        Self { stack, copies: Memo::new(), constants: Constants::default() }
     }
 
     fn words_on(&self, device: &Device) -> Tensor<1, Int> {
-        let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, words)) = copies
-            .iter()
-            .find(|(known, _)| known == device && known.is_autodiff() == device.is_autodiff())
-        {
-            return words.clone();
-        }
         let word = |bytes: &[u8]| {
             i32::from_le_bytes(std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
         };
-        let words: Vec<_> = bytes_of(&self.stack).unwrap_or_default().chunks(4).map(word).collect();
-        let shape = [words.len()];
-        let words = Tensor::from_data(TensorData::new(words, shape), (device, DType::I32));
-        copies.push((device.clone(), words.clone()));
-        words
+        self.copies.get(device, (), || {
+            let words: Vec<_> =
+                bytes_of(&self.stack).unwrap_or_default().chunks(4).map(word).collect();
+            let shape = [words.len()];
+            upload::tensor(words, shape, (device, DType::I32))
+        })
     }
 
     fn gather(&self, plans: &[Gathering], layout: Layout, device: &Device) -> Tensor<4> {
         let [channel_axis, row_axis, column_axis] =
             if layout == Layout::Chw { [1, 2, 3] } else { [3, 1, 2] };
-        let along = |axis: usize, values: usize| {
-            std::array::from_fn::<_, 4, _>(|at| {
-                if at == 0 {
-                    plans.len()
-                } else if at == axis {
-                    values / plans.len()
-                } else {
-                    1
-                }
-            })
+        let along = |axis: usize, count: usize, values: usize| {
+            let mut shape = [count, 1, 1, 1];
+            shape[axis] = values / count;
+            shape
         };
-        let offsets = |axis, offsets: &mut dyn Iterator<Item = Option<usize>>| {
+        let offsets = |axis, offsets: &mut dyn Iterator<Item = Option<usize>>| -> Tensor<4, Int> {
             let offsets: Vec<_> =
                 offsets.map(|offset| offset.map_or(FILL_OFFSET, |offset| offset as i32)).collect();
-            let shape = along(axis, offsets.len());
-            Tensor::<4, Int>::from_data(TensorData::new(offsets, shape), (device, DType::I32))
+            let shape = along(axis, plans.len(), offsets.len());
+            upload::tensor(offsets, shape, (device, DType::I32))
         };
+        // Usually every image has the same figures, and then they are on the device already.
+        let is_uniform = plans
+            .iter()
+            .all(|plan| (&plan.finish, &plan.fill) == (&plans[0].finish, &plans[0].fill));
+        let distinct = if is_uniform { &plans[..1] } else { plans };
         let by_channel = |figure: fn(&Gathering, usize) -> f32| {
-            let figures: Vec<_> = plans
+            let figures: Vec<_> = distinct
                 .iter()
                 .flat_map(|plan| (0..plan.channels.len()).map(move |channel| figure(plan, channel)))
                 .collect();
-            let shape = along(channel_axis, figures.len());
-            Tensor::<4>::from_data(TensorData::new(figures, shape), (device, DType::F32))
+            let shape = along(channel_axis, distinct.len(), figures.len());
+            self.constants.floats(figures, shape, device)
         };
 
         let places =

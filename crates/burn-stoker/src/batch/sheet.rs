@@ -36,8 +36,7 @@ unsafe impl Sync for Sheet {}
 impl Sheet {
     fn new(mut canvas: Canvas) -> Self {
         let [slots, sides @ ..] = canvas.shape;
-        let value_bytes = if canvas.form == Form::Bytes { 1 } else { size_of::<f32>() };
-        let slot_bytes = sides.iter().product::<usize>() * value_bytes;
+        let slot_bytes = sides.iter().product::<usize>() * canvas.form.value_bytes();
         let start = NonNull::from(&mut canvas.values_mut::<u8>()[..slots * slot_bytes]).cast();
         Self {
             canvas,

@@ -1,8 +1,8 @@
 //! Batches of masks, boxes and key points.
 
-use burn::tensor::{Bool, Device, Int, Tensor, TensorData};
+use burn::tensor::{Bool, Device, Int, Tensor};
 
-use super::Collate;
+use super::{Collate, upload};
 use crate::failure::incompatible;
 use crate::target::{Boxes, KeyPoints, Mask};
 use crate::transform::{ToDtype, Transform};
@@ -37,10 +37,7 @@ impl Collate for Mask {
                 ToDtype::new(Depth::U16).apply(mask)?.to_vec::<u16>()?.into_iter().map(i32::from),
             );
         }
-        Ok(Tensor::from_data(
-            TensorData::new(ids, [targets.len(), size.height, size.width]),
-            device,
-        ))
+        Ok(upload::tensor(ids, [targets.len(), size.height, size.width], device))
     }
 }
 
@@ -72,8 +69,9 @@ impl Collate for Boxes {
             -1,
         );
         Ok(BoxesBatch {
-            boxes: Tensor::from_data(
-                TensorData::new(coordinates.into_flattened(), [targets.len(), longest, 4]),
+            boxes: upload::tensor(
+                coordinates.into_flattened(),
+                [targets.len(), longest, 4],
                 device,
             ),
             labels: i64::collate(labels, device)?.reshape([targets.len(), longest]),
@@ -102,11 +100,8 @@ impl Collate for KeyPoints {
             pad_lists(targets.iter().map(|set| set.points().to_vec()), [0.0; 2]);
         let (visible, _) = pad_lists(targets.iter().map(|set| set.visible().to_vec()), false);
         Ok(KeyPointsBatch {
-            points: Tensor::from_data(
-                TensorData::new(points.into_flattened(), [targets.len(), longest, 2]),
-                device,
-            ),
-            visible: Tensor::from_data(TensorData::new(visible, [targets.len(), longest]), device),
+            points: upload::tensor(points.into_flattened(), [targets.len(), longest, 2], device),
+            visible: upload::tensor(visible, [targets.len(), longest], device),
             counts: targets.iter().map(|set| set.points().len()).collect(),
         })
     }

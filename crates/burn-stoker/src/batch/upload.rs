@@ -1,14 +1,19 @@
-//! From host memory to a device.
+//! From host memory to a device. Nothing here waits for it.
+//!
+//! That rules out `Device::staging`, which blocks until the device's thread has worked through its
+//! queue. wgpu then declines, and CUDA and ROCm pin a copy of under 100 MB by themselves.
 
-use std::sync::{Mutex, PoisonError};
-
-use burn::tensor::{DType, Device, FloatDType, Int, Tensor, TensorData};
+use burn::tensor::kind::Basic;
+use burn::tensor::{
+    DType, Device, Element, FloatDType, Int, Tensor, TensorCreationOptions, TensorData,
+};
 use stoker_vision::internal::Finish;
 
+use super::memo::Memo;
 use super::pool::Lease;
 use crate::Layout;
 
-/// What [`ImageBatcher`](super::ImageBatcher) sends to the device.
+/// What a batcher sends to the device.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Upload {
@@ -22,53 +27,23 @@ pub enum Upload {
     Bytes,
 }
 
-/// burn tells a device's backend only in its debug text, unless that backend is a dependency.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Backend {
-    /// Takes only memory that it can own, and would copy any other twice.
-    NdArray,
-    LibTorchCpu,
-    /// Software adapters too, whose kernels run on the cores that could have made the floats.
-    OtherCpu,
-    Accelerator,
-}
-
-impl Backend {
-    pub fn of(device: &Device) -> Self {
-        static KNOWN: Mutex<Vec<(Device, Backend)>> = Mutex::new(Vec::new());
-        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&(_, backend)) = known.iter().find(|(known, _)| known == device) {
-            return backend;
-        }
-        let backend = Self::find(device);
-        known.push((device.clone(), backend));
-        backend
-    }
-
-    fn find(device: &Device) -> Self {
-        match format!("{device:?}") {
-            text if text.contains("NdArray") => Self::NdArray,
-            text if text.contains("LibTorch(Cpu") => Self::LibTorchCpu,
-            text if text.contains("Flex") => Self::OtherCpu,
-            #[cfg(feature = "wgpu")]
-            _ if device.identity().is_some_and(|identity| identity.physical.is_none()) => {
-                Self::OtherCpu
-            }
-            _ => Self::Accelerator,
-        }
-    }
-}
-
-pub(super) fn staged<const D: usize>(
-    buffer: Lease,
+/// Travels flat, since CUDA and ROCm pad each row of an upload, however short it is.
+pub(crate) fn tensor<const D: usize, K: Basic>(
+    values: Vec<impl Element>,
     shape: [usize; D],
-    dtype: DType,
-    device: &Device,
-) -> TensorData {
-    let mut data = TensorData::from_bytes(buffer.into_bytes(), shape, dtype);
-    // Pinned memory lets the copy run beside the training step.
-    device.staging(std::iter::once(&mut data));
-    data
+    options: impl Into<TensorCreationOptions>,
+) -> Tensor<D, K> {
+    let flat = [values.len()];
+    if D == 1 || values.is_empty() {
+        return Tensor::from_data(TensorData::new(values, shape), options);
+    }
+    Tensor::<1, K>::from_data(TensorData::new(values, flat), options).reshape(shape)
+}
+
+/// All of `buffer`, as values of `dtype`.
+pub(super) fn flat_data(buffer: Lease, dtype: DType) -> TensorData {
+    let len = buffer.as_ref().len() / dtype.size();
+    TensorData::from_bytes(buffer.into_bytes(), [len], dtype)
 }
 
 /// How many bytes to set aside for `len` values on this device.
@@ -76,38 +51,47 @@ pub(super) fn byte_len(len: usize, device: &Device) -> usize {
     if device.supports_dtype(DType::U8) { len } else { len.next_multiple_of(4) }
 }
 
-/// `buffer` has [`byte_len`] bytes.
-pub(super) fn bytes(
-    buffer: Lease,
-    shape: [usize; 4],
-    layout: Layout,
-    finish: &Finish,
-    dtype: FloatDType,
-    device: &Device,
-) -> Tensor<4> {
-    let len: usize = shape.iter().product();
-    let bytes: Tensor<4, Int> = if device.supports_dtype(DType::U8) {
-        Tensor::from_data(staged(buffer, shape, DType::U8, device), (device, DType::U8))
-    } else {
-        let words = Tensor::<2, Int>::from_data(
-            staged(buffer, [len.div_ceil(4), 1], DType::I32, device),
-            (device, DType::I32),
-        );
-        let shifts = Tensor::<2, Int>::from_data([[0, 8, 16, 24]], (device, DType::I32));
+/// The small tensors that every batch needs, which stay on their devices.
+#[derive(Default)]
+pub(super) struct Constants {
+    floats: Memo<([usize; 4], Vec<u32>), Tensor<4>>,
+    byte_shifts: Memo<(), Tensor<2, Int>>,
+}
+
+impl Constants {
+    pub fn floats(&self, values: Vec<f32>, shape: [usize; 4], device: &Device) -> Tensor<4> {
+        let key = (shape, bytemuck::cast_slice(&values).to_vec());
+        self.floats.get(device, key, || tensor(values, shape, (device, DType::F32)))
+    }
+
+    /// The f32 values of `buffer`, which has [`byte_len`] bytes.
+    pub fn finish_bytes(
+        &self,
+        buffer: Lease,
+        shape: [usize; 4],
+        layout: Layout,
+        finish: &Finish,
+        device: &Device,
+    ) -> Tensor<4> {
+        let send = |dtype| Tensor::<1, Int>::from_data(flat_data(buffer, dtype), (device, dtype));
+        let bytes = match device.supports_dtype(DType::U8) {
+            true => send(DType::U8),
+            false => self.unpack(send(DType::I32), device).narrow(0, 0, shape.iter().product()),
+        };
+        let by_channel =
+            if layout == Layout::Chw { [1, finish.len(), 1, 1] } else { [1, 1, 1, finish.len()] };
+        let [scale, shift] = [0, 1].map(|part| {
+            self.floats(finish.iter().map(|pair| pair[part]).collect(), by_channel, device)
+        });
+        bytes.reshape(shape).cast(FloatDType::F32) * scale + shift
+    }
+
+    fn unpack(&self, words: Tensor<1, Int>, device: &Device) -> Tensor<1, Int> {
+        let shifts = || tensor(vec![0, 8, 16, 24], [1, 4], (device, DType::I32));
         words
-            .bitwise_right_shift(shifts)
+            .unsqueeze_dim::<2>(1)
+            .bitwise_right_shift(self.byte_shifts.get(device, (), shifts))
             .bitwise_and_scalar(0xff)
-            .flatten::<1>(0, 1)
-            .narrow(0, 0, len)
-            .reshape(shape)
-    };
-    let by_channel =
-        if layout == Layout::Chw { [1, finish.len(), 1, 1] } else { [1, 1, 1, finish.len()] };
-    let [scale, shift] = [0, 1].map(|part| {
-        Tensor::<4>::from_data(
-            TensorData::new(finish.iter().map(|pair| pair[part]).collect(), by_channel),
-            (device, DType::F32),
-        )
-    });
-    (bytes.cast(FloatDType::F32) * scale + shift).cast(dtype)
+            .flatten(0, 1)
+    }
 }
