@@ -3,6 +3,7 @@
 mod arguments;
 mod bench;
 mod check;
+mod doctor;
 mod download;
 mod flags;
 mod index;
@@ -48,6 +49,7 @@ enum Command {
     Preview(pictures::Preview),
     Bench(bench::Bench),
     Index(index::Index),
+    Doctor(doctor::Doctor),
     /// Print a shell's completion script
     #[command(after_help = "Examples:\n  source <(stoker completions bash)")]
     Completions {
@@ -66,6 +68,7 @@ impl Command {
             Self::Preview(command) => command.run(),
             Self::Bench(command) => command.run(),
             Self::Index(command) => command.run(),
+            Self::Doctor(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "stoker", &mut script);

@@ -61,6 +61,11 @@ pub fn progress(steps: usize, unit: &'static str) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
+/// Like [`progress`], for a message alone.
+pub fn activity() -> ProgressBar {
+    ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear)
+}
+
 /// `1 sample`, `2 samples`.
 pub fn counted(count: usize, noun: &str) -> String {
     let ending = match (count, noun.ends_with('s')) {

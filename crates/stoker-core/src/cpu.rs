@@ -15,6 +15,21 @@ pub enum Level {
     Avx512,
 }
 
+impl Level {
+    /// As processors' makers write it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plain if cfg!(target_arch = "x86_64") => "SSE2",
+            Self::Plain if cfg!(target_arch = "aarch64") => "NEON",
+            Self::Plain => "none",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 => "AVX2",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => "AVX-512",
+        }
+    }
+}
+
 #[inline]
 fn detected() -> Level {
     #[cfg(target_arch = "x86_64")]

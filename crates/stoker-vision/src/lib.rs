@@ -42,7 +42,7 @@ pub use stoker_core::{Error, ErrorKind, Result, Setting};
 /// What `burn-stoker` needs from this crate beyond its interface. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::decode::{decodes_lazily, release_memory, room_for_file};
+    pub use crate::decode::{DECODERS, decodes_lazily, release_memory, room_for_file};
     pub use crate::image::device::*;
     pub use crate::image::trail::{changing_target, leave_target_unless_new, watching_moves};
     pub use crate::image::{

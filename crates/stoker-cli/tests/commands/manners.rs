@@ -47,7 +47,7 @@ fn bad_usage_is_status_2() {
 #[test]
 fn help_has_examples_and_completions_know_the_flags() {
     let scene = Scene::new();
-    for command in ["download", "stats", "check", "apply", "preview", "bench"] {
+    for command in ["download", "stats", "check", "apply", "preview", "bench", "index", "doctor"] {
         scene
             .run(&format!("{command} --help"))
             .done()

@@ -24,6 +24,18 @@ use crate::failure::incompatible;
 use crate::image::{Buffer, FileNotes, Scratch, Trail};
 use crate::{Error, ErrorKind, Image, Result, Setting};
 
+/// Each kind of file, and what decodes it in this build.
+pub const DECODERS: [(&str, &str); 5] = [
+    ("JPEG", "stoker-jpeg"),
+    (
+        "rare or reduced JPEG",
+        if cfg!(feature = "turbojpeg") { "libjpeg-turbo" } else { "zune-jpeg" },
+    ),
+    ("PNG", "png"),
+    ("TIFF", "oxiarc-tiff"),
+    ("WebP, BMP, GIF, PNM", "image"),
+];
+
 /// What a format's decoder gives: the file's own channels, the way up that they are stored.
 struct Opened {
     image: Image,

@@ -1,0 +1,70 @@
+//! What a machine and a build have to work with.
+
+use burn::tensor::{DType, Device};
+use stoker_core::cpu;
+
+use crate::batch::Backend;
+
+const FEATURES: [(&str, bool); 9] = [
+    ("flex", cfg!(feature = "flex")),
+    ("ndarray", cfg!(feature = "ndarray")),
+    ("wgpu", cfg!(feature = "wgpu")),
+    ("tch", cfg!(feature = "tch")),
+    ("cuda", cfg!(feature = "cuda")),
+    ("fusion", cfg!(feature = "fusion")),
+    ("turbojpeg", cfg!(feature = "turbojpeg")),
+    ("parquet", cfg!(feature = "parquet")),
+    ("remote", cfg!(feature = "remote")),
+];
+const TYPES: [DType; 7] =
+    [DType::U8, DType::I32, DType::I64, DType::F16, DType::BF16, DType::F32, DType::F64];
+
+/// The facts that a bug report needs.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Machine {
+    /// The operating system and the processor's family.
+    pub system: String,
+    /// The cores that this process may use.
+    pub cores: usize,
+    /// The best set that the kernels use here.
+    pub vector_instructions: &'static str,
+    /// This crate's features that are on.
+    pub features: Vec<&'static str>,
+    /// Each kind of image file, and what decodes it.
+    pub decoders: Vec<(&'static str, &'static str)>,
+    /// The device, by its own name if it has one.
+    pub device: String,
+    /// Whether it is sent bytes by default.
+    pub is_accelerator: bool,
+    /// The types that it computes in.
+    pub types: Vec<&'static str>,
+}
+
+impl Machine {
+    /// This machine, with `device`.
+    pub fn with(device: &Device) -> Self {
+        Self {
+            system: format!("{} on {}", std::env::consts::OS, std::env::consts::ARCH),
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
+            vector_instructions: cpu::level().name(),
+            features: FEATURES.iter().filter(|(_, is_on)| *is_on).map(|(name, _)| *name).collect(),
+            decoders: stoker_vision::internal::DECODERS.to_vec(),
+            device: name_of(device),
+            is_accelerator: Backend::of(device) == Backend::Accelerator,
+            types: TYPES
+                .iter()
+                .filter(|&&dtype| device.supports_dtype(dtype))
+                .map(DType::name)
+                .collect(),
+        }
+    }
+}
+
+fn name_of(device: &Device) -> String {
+    #[cfg(any(feature = "wgpu", feature = "cuda"))]
+    if let Some(identity) = device.identity() {
+        return format!("{} ({})", identity.name, identity.fingerprint);
+    }
+    format!("{device:?}")
+}
