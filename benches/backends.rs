@@ -17,6 +17,7 @@ const BACKENDS: [(&str, bool); 5] = [
     ("cuda", cfg!(feature = "cuda")),
 ];
 const ROUNDS: usize = 9;
+const CIFAR_IMAGES: usize = 50_000;
 /// On software Vulkan the stock loader takes half a minute over all of CIFAR-10.
 const CIFAR_IMAGES_ON_WGPU: usize = 20 * CIFAR_BATCH;
 const PHOTOS: usize = 4 * PHOTOS_BATCH;
@@ -24,19 +25,7 @@ const PHOTOS: usize = 4 * PHOTOS_BATCH;
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> Outcome {
-    let cifar = Cifar10::builder().root(data_folder()).train()?;
-    let first = |count: usize| -> Outcome<_> {
-        let mut pixels = Vec::new();
-        for sample in cifar.iter().take(count) {
-            pixels.extend(sample?.image.to_vec::<u8>()?);
-        }
-        let images = ImageStack::new(pixels, [count, 3, 32, 32], Layout::Chw)?;
-        Ok(ArrayDataset::new(images, cifar.targets()[..count].to_vec())?)
-    };
-    let all = ImageFolder::open(data_folder().join("photos"))?;
-    let photos =
-        ImageFiles::new((0..PHOTOS).map(|number| (all.path(number * all.len() / PHOTOS), number)));
-
+    let photos = some_photos(PHOTOS)?;
     let mut criterion = Criterion::default()
         .sample_size(10)
         .warm_up_time(Duration::from_millis(500))
@@ -46,7 +35,7 @@ fn main() -> Outcome {
     let is_chosen =
         |name| chosen.as_ref().is_none_or(|names| names.split(',').any(|each| each == name));
     for (name, _) in BACKENDS.into_iter().filter(|&(name, is_on)| is_on && is_chosen(name)) {
-        let cifar = first(if name == "wgpu" { CIFAR_IMAGES_ON_WGPU } else { cifar.len() })?;
+        let cifar = like_cifar(if name == "wgpu" { CIFAR_IMAGES_ON_WGPU } else { CIFAR_IMAGES })?;
         let device = burn_stoker::device_by_name(name)?;
         let mut ours = uploading(&cifar, &cifar_pipeline(), CIFAR_BATCH, &device)?;
         ours.push((
@@ -68,13 +57,20 @@ fn main() -> Outcome {
         compare(
             &mut criterion,
             &format!("photos on {name}"),
-            &*stock::photos(&photos, &device),
+            &*stock::photos(&photos, PHOTOS_BATCH, WORKERS, &device),
             &uploading(&photos, &photos_pipeline(), PHOTOS_BATCH, &device)?,
             &device,
         );
     }
     criterion.final_summary();
     Ok(())
+}
+
+/// No step's time depends on the values, and the real ones would not fit in the bundle.
+fn like_cifar(count: usize) -> Outcome<ArrayDataset> {
+    let pixels: Vec<u8> = rand::random_iter().take(count * 3 * 32 * 32).collect();
+    let images = ImageStack::new(pixels, [count, 3, 32, 32], Layout::Chw)?;
+    Ok(ArrayDataset::new(images, (0..count).map(|index| index % 10))?)
 }
 
 fn uploading(

@@ -1,6 +1,7 @@
 //! What the benchmarks share: their data, the reference pipelines, and a fair way to compare.
 
 pub mod fused;
+pub mod resnet;
 pub mod stock;
 
 use std::path::PathBuf;
@@ -26,6 +27,14 @@ pub fn data_folder() -> PathBuf {
 /// The batch size of the workloads on photos.
 pub const PHOTOS_BATCH: usize = 64;
 
+/// `count` photos from all over the data's folder of them, with repeats if it has fewer.
+pub fn some_photos(count: usize) -> burn_stoker::Result<ImageFiles> {
+    let all = ImageFolder::open(data_folder().join("photos"))?;
+    Ok(ImageFiles::new(
+        (0..count).map(|number| (all.path(number * all.len() / count), number % 1000)),
+    ))
+}
+
 /// One of the `stoker` program's recipes.
 pub fn recipe(name: &str) -> Compose {
     let recipes = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/stoker-cli/recipes");
@@ -34,12 +43,17 @@ pub fn recipe(name: &str) -> Compose {
 
 /// The `cifar` workload: pad 4, crop 32, flip, to f32 CHW, normalise.
 pub fn cifar_pipeline() -> Compose {
-    recipe("cifar10-train")
+    built_in(include_str!("../../crates/stoker-cli/recipes/cifar10-train.toml"))
 }
 
 /// The `photos` workload: a random resized crop to 224, flip, to f32 CHW, normalise.
 pub fn photos_pipeline() -> Compose {
-    recipe("imagenet-train")
+    built_in(include_str!("../../crates/stoker-cli/recipes/imagenet-train.toml"))
+}
+
+/// The bundle's benchmarks run far from the checkout.
+fn built_in(recipe: &str) -> Compose {
+    recipe.parse().expect("the recipe is valid")
 }
 
 /// Runs one epoch, and counts the images in its tensors.

@@ -11,7 +11,7 @@ use burn::tensor::{Device, Int, Tensor, TensorData};
 use burn_stoker::prelude::*;
 use image::{RgbImage, imageops};
 
-use crate::{CIFAR_BATCH, PHOTOS_BATCH, WORKERS};
+use crate::{CIFAR_BATCH, WORKERS};
 
 type Item = (RgbImage, i32);
 /// Images and labels.
@@ -111,16 +111,21 @@ pub fn cifar(
 }
 
 /// The `photos` workload.
-pub fn photos(files: &ImageFiles, device: &Device) -> Arc<dyn DataLoader<Batch>> {
+pub fn photos(
+    files: &ImageFiles,
+    batch_size: usize,
+    workers: usize,
+    device: &Device,
+) -> Arc<dyn DataLoader<Batch>> {
     let items = files
         .targets()
         .enumerate()
         .map(|(index, &label)| (files.path(index), label as i32))
         .collect();
     let builder = DataLoaderBuilder::new(TensorPerItem(Normalize::imagenet()))
-        .batch_size(PHOTOS_BATCH)
+        .batch_size(batch_size)
         .shuffle(0)
-        .num_workers(WORKERS);
+        .num_workers(workers);
     builder
         .set_device(device.clone())
         .build(MapperDataset::new(InMemDataset::new(items), DecodeAndCrop))
