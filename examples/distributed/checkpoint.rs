@@ -24,7 +24,7 @@ fn latest(folder: &Path) -> Outcome<Option<(String, LoaderState)>> {
 }
 
 /// One process's state serves them all.
-pub fn save(folder: &Path, step: u64, model: &(impl Module + Clone), loader: &Loader) -> Outcome {
+pub fn save(folder: &Path, step: u64, model: &impl Module, loader: &Loader) -> Outcome {
     let (earlier, name, draft) =
         (latest(folder)?, format!("model-{step}.bpk"), folder.join("draft.json"));
     fs::create_dir_all(folder).map_err(|error| Error::io(folder, error))?;
