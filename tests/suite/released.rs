@@ -120,3 +120,16 @@ fn a_seed_gives_the_computed_shuffle_that_it_gave() {
         assert_eq!(Vec::from_iter(order.iter().take(10)), start);
     }
 }
+
+#[test]
+fn the_first_index_of_shards_opens_them_unread() {
+    let fixtures = shards::Fixtures::new("tars/pets");
+    std::fs::copy(path("../0.2.0/stoker.index"), fixtures.path("tars/pets/stoker.index")).unwrap();
+    let server = web::WebServer::of_folder(fixtures.path("tars/pets"));
+    let files = WebDataset::builder(server.url("train-{0000..0002}.tar"))
+        .storage(fixtures.storage())
+        .build()
+        .unwrap();
+    assert!(server.take_requests().0.iter().all(|request| !request.path.contains(".tar")));
+    shards::assert_samples(&files, 0..12);
+}

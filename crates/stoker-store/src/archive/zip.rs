@@ -158,7 +158,7 @@ impl Member {
         }
         let packed = &bytes[(data.start - start) as usize..(data.end - start) as usize];
         match self.entry.method {
-            // A photo's bytes are nearly all literals, which this reads twice as fast as `flate2`.
+            // A photo's bytes are nearly all literals, which libdeflate reads fastest in one call.
             Method::Deflate => {
                 let inflated = libdeflater::Decompressor::new().deflate_decompress(packed, output);
                 inflated.map(drop).map_err(|error| self.damaged(error))?
