@@ -7,7 +7,7 @@ use stoker_jpeg::{Decoder, Header, Process};
 use super::orientation::Metadata;
 use super::{DecodeOptions, Opened, damaged, guard, unsupported, zune};
 use crate::failure::out_of_memory;
-use crate::image::{Buffer, Encoded, Extent, Raster, Region, Scratch};
+use crate::image::{Buffer, Covering, Extent, Maker, Raster, Region, Scratch};
 use crate::kernel::pages::current_core;
 use crate::{Depth, Error, Image, Layout, Result};
 
@@ -26,9 +26,6 @@ pub(super) struct Jpeg {
     /// Whether rows can be had without decoding the whole file first.
     pub has_one_scan: bool,
 }
-
-/// Pixels that cover a region, and the row and column at which they start.
-pub(super) type Decoded = (Raster, [usize; 2]);
 
 pub(super) fn open(file: Buffer, options: &DecodeOptions) -> Result<Opened> {
     let bytes = file.bytes();
@@ -55,7 +52,11 @@ pub(super) fn open(file: Buffer, options: &DecodeOptions) -> Result<Opened> {
     let whole = if has_end { file.clone() } else { Buffer::new([bytes, &END_OF_IMAGE].concat()) };
     let jpeg = Jpeg { file: whole, height, width, is_gray, has_one_scan };
     let metadata = Metadata { exif: header.exif, xmp: header.xmp };
-    let mut opened = Opened::new(Image::from_encoded(jpeg, may_reduce), metadata.orientation());
+    let extent =
+        Extent { height, width, channels: if is_gray { 1 } else { 3 }, order: Layout::Hwc };
+    let decode = move |region: &Region| jpeg.decode(region);
+    let image = Image::pending(extent, Depth::U8, Maker::File { may_reduce }, decode);
+    let mut opened = Opened::new(image, metadata.orientation());
     opened.notes.is_lossy = is_lossy;
     opened.notes.flaw = flaw.map(|flaw| super::bad_file(format!("{flaw}, but has all its pixels")));
     Ok(opened)
@@ -94,15 +95,10 @@ fn with_decoder<R>(work: impl FnOnce(&mut Decoder) -> R) -> R {
     result
 }
 
-impl Encoded for Jpeg {
-    fn extent(&self) -> Extent {
-        let channels = if self.is_gray { 1 } else { 3 };
-        Extent { height: self.height, width: self.width, channels, order: Layout::Hwc }
-    }
-
+impl Jpeg {
     /// Grey takes one byte a pixel. Colour takes four, of which the last is padding, since those
     /// resize faster than three.
-    fn decode(&self, region: &Region) -> Result<Decoded> {
+    fn decode(&self, region: &Region) -> Result<Covering> {
         if region.shrink == 1
             && let Some(decoded) =
                 with_decoder(|decoder| self.decode_at_full_scale(decoder, region))?
@@ -124,14 +120,12 @@ impl Encoded for Jpeg {
         }
         guard(|| zune::decode(self, region))
     }
-}
 
-impl Jpeg {
     fn decode_at_full_scale(
         &self,
         decoder: &mut Decoder,
         region: &Region,
-    ) -> Result<Option<Decoded>> {
+    ) -> Result<Option<Covering>> {
         let pixels = decoder.decode(self.file.bytes(), region.rows.clone(), region.columns.clone());
         let Some(pixels) = pixels.map_err(failed)? else { return Ok(None) };
         let [height, width, channels] = pixels.shape;

@@ -9,6 +9,7 @@ mod png;
 mod tiff;
 #[cfg(feature = "turbojpeg")]
 mod turbojpeg;
+mod windows;
 mod zune;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -19,6 +20,7 @@ use image::ImageFormat;
 pub use options::{ColorMode, DecodeOptions};
 use stoker_core::stopwatch::{Stage, in_stage};
 use stoker_store::{LocalFile, Object};
+pub use windows::{by_windows, is_windowed, open_windows};
 
 use crate::failure::incompatible;
 use crate::image::{Buffer, FileNotes, Scratch, Trail};
@@ -74,6 +76,9 @@ impl DecodeOptions {
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Image> {
         let path = path.as_ref();
         let open = |file: LocalFile| {
+            if is_windowed(&file) {
+                return open_windows(self, Arc::new(file));
+            }
             let mut bytes = room_for_file(self, file.size())?;
             file.read_at(0, &mut bytes)?;
             Ok(self.decode(bytes)?.with_path(path))
@@ -89,13 +94,23 @@ impl DecodeOptions {
     fn decode_upright(&self, file: Buffer) -> Result<Image> {
         self.check_file_size(file.bytes().len() as u64)?;
         let Opened { image, orientation, notes } = guard(|| self.decode_as_stored(file))?;
-        let image = match orientation {
-            Some(orientation) if self.exif_orientation => {
-                orientation::turn_upright(image, orientation)?
-            }
-            _ => image,
+        let mut image = self.in_color_mode(self.upright(image, orientation)?)?;
+        image.state.carried.notes = self.verify.then(|| Arc::new(notes));
+        Ok(image)
+    }
+
+    fn upright(&self, image: Image, orientation: Option<u32>) -> Result<Image> {
+        let Some(orientation) = orientation.filter(|_| self.exif_orientation) else {
+            return Ok(image);
         };
-        let mut image = match self.color {
+        let mut image = orientation::turn_upright(image, orientation)?;
+        // The upright image is the original.
+        image.state.carried.trail = Trail::new();
+        Ok(image)
+    }
+
+    fn in_color_mode(&self, image: Image) -> Result<Image> {
+        Ok(match self.color {
             ColorMode::Unchanged => image,
             ColorMode::ClassIds => class_ids::narrowed(image)?,
             _ if image.channels() > 4 => {
@@ -107,11 +122,7 @@ impl DecodeOptions {
             }
             ColorMode::Rgb => image.into_rgb()?,
             ColorMode::Gray => image.into_gray()?,
-        };
-        // The upright image is the original.
-        image.state.carried.trail = Trail::new();
-        image.state.carried.notes = self.verify.then(|| Arc::new(notes));
-        Ok(image)
+        })
     }
 
     fn decode_as_stored(&self, file: Buffer) -> Result<Opened> {

@@ -8,9 +8,9 @@ use std::ptr::NonNull;
 
 use turbojpeg_sys as sys;
 
-use super::jpeg::{Decoded, Jpeg};
+use super::jpeg::Jpeg;
 use crate::Layout;
-use crate::image::{Extent, Raster, Region, Scratch};
+use crate::image::{Covering, Extent, Raster, Region, Scratch};
 
 /// The width of a block of all components, by `TJSAMP` number. A crop starts at a multiple of it.
 const BLOCK_WIDTHS: [usize; 7] = [8, 16, 16, 8, 8, 32, 8];
@@ -27,7 +27,7 @@ thread_local! {
 }
 
 /// `None` for anything but a clean decode: a warning, CMYK, or unusual subsampling.
-pub(super) fn decode(jpeg: &Jpeg, region: &Region) -> Option<Decoded> {
+pub(super) fn decode(jpeg: &Jpeg, region: &Region) -> Option<Covering> {
     let mut handle = HANDLE.take().or_else(Handle::new)?;
     let decoded = handle.decode(jpeg, region)?;
     // A handle that failed is not kept, since it may be left midway through a file.
@@ -62,7 +62,7 @@ impl Handle {
         &mut self,
         jpeg: &Jpeg,
         Region { rows, columns, shrink }: &Region,
-    ) -> Option<Decoded> {
+    ) -> Option<Covering> {
         let (handle, file) = (self.0.as_ptr(), jpeg.file.bytes());
         let file_len = file.len().try_into().ok()?;
         // SAFETY: the handle is live, and `file` has `file_len` bytes.

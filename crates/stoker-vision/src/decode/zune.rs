@@ -6,9 +6,9 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 use zune_jpeg::{JpegDecoder, JpegScale, ScanlineReadStatus};
 
-use super::jpeg::{Decoded, Jpeg};
+use super::jpeg::Jpeg;
 use super::unsupported;
-use crate::image::{Extent, Raster, Region, Scratch};
+use crate::image::{Covering, Extent, Raster, Region, Scratch};
 use crate::{Error, ErrorKind, Layout, Result};
 
 /// The file has been verified, so a refusal is no sign of damage.
@@ -20,7 +20,7 @@ fn failed(cause: DecodeErrors) -> Error {
     }
 }
 
-pub(super) fn decode(jpeg: &Jpeg, region: &Region) -> Result<Decoded> {
+pub(super) fn decode(jpeg: &Jpeg, region: &Region) -> Result<Covering> {
     let options = DecoderOptions::default()
         .set_strict_mode(false)
         .set_max_width(usize::MAX)

@@ -1,10 +1,13 @@
-//! Decoding the part of a source that the plan needs, and letting go of the rest.
+//! Making the part of a source that the plan needs, and letting go of the rest.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::source::{Encoded, Pending, Region, Source};
-use super::{Image, Plan, Raster, Size};
-use crate::{Layout, Result};
+use stoker_core::stopwatch::{Stage, in_stage};
+
+use super::source::{Covering, Maker, Pending, Region, Source};
+use super::{Extent, Image, Plan, Raster, Size};
+use crate::{Depth, Layout, Result};
 
 /// A smaller source is not worth a copy.
 const MIN_TRIMMED_BYTES: usize = 64 << 10;
@@ -14,21 +17,52 @@ impl Image {
     #[inline]
     pub fn load(&mut self) -> Result<()> {
         match self.state.source {
-            Source::Encoded(_) => self.decode_needed(1),
+            Source::Pending(_) => self.decode_needed(1),
             Source::Pixels(_) => Ok(()),
         }
     }
 
-    pub(crate) fn from_encoded(file: impl Encoded + 'static, may_reduce: bool) -> Self {
-        let plan = Plan::identity(file.extent());
-        let pending = Pending { file: Arc::new(file), is_transposed: false, may_reduce };
-        Self::from_parts(|| (Source::Encoded(pending), plan))
+    /// An image of which only the part that is needed in the end is ever made.
+    pub(crate) fn pending(
+        extent: Extent,
+        depth: Depth,
+        maker: Maker,
+        make: impl Fn(&Region) -> Result<Covering> + Send + Sync + 'static,
+    ) -> Self {
+        let pending = Pending { make: Arc::new(make), maker, extent, depth, is_transposed: false };
+        Self::from_parts(|| (Source::Pending(pending), Plan::identity(extent)))
+    }
+
+    /// `None` once its source is pixels.
+    pub(crate) fn maker(&self) -> Option<Maker> {
+        if let Source::Pending(pending) = &self.state.source { Some(pending.maker) } else { None }
+    }
+
+    /// Puts off a step whose output has `size`. `make` is given the image as it is now.
+    pub(super) fn defer(
+        &mut self,
+        size: Size,
+        make: impl Fn(Self, &Region) -> Result<Raster> + Send + Sync + 'static,
+    ) {
+        let (mut input, layout) = (self.clone(), self.layout());
+        input.state.carried.riders = None;
+        let extent = Extent { height: size.height, width: size.width, ..self.extent(layout) };
+        let make = move |region: &Region| Ok((make(input.clone(), region)?, region.corner()));
+        let mut output = Self::pending(extent, self.depth(), Maker::Step, make);
+        std::mem::swap(&mut self.state.source, &mut output.state.source);
+        self.state.plan = Plan::identity(extent);
+    }
+
+    /// Narrows the image to the part that some work needs. It is no move, so nothing follows it.
+    pub(super) fn narrow(&mut self, [rows, columns]: [Range<usize>; 2]) {
+        self.state.plan.rows.crop(rows.start, rows.len());
+        self.state.plan.columns.crop(columns.start, columns.len());
     }
 
     /// Swaps rows and columns, before anything else has been done to the image.
     pub(crate) fn transpose_whole(&mut self) -> Result<()> {
         let state = &mut *self.state;
-        if let Source::Encoded(pending) = &mut state.source {
+        if let Source::Pending(pending) = &mut state.source {
             pending.is_transposed = true;
             std::mem::swap(&mut state.plan.rows, &mut state.plan.columns);
             return Ok(());
@@ -42,7 +76,7 @@ impl Image {
     /// Like [`load`](Self::load), at a reduced scale if that is allowed and leaves at least `target`.
     pub(super) fn load_for_resize(&mut self, target: Size) -> Result<()> {
         let Plan { rows, columns, .. } = &self.state.plan;
-        let may_reduce = matches!(&self.state.source, Source::Encoded(pending) if pending.may_reduce)
+        let may_reduce = self.maker() == Some(Maker::File { may_reduce: true })
             && rows.is_one_stretch()
             && columns.is_one_stretch();
         let is_enough = |shrink: &usize| {
@@ -58,11 +92,13 @@ impl Image {
 
     /// The plan already counts in pixels of the shrunk image.
     fn decode_needed(&mut self, shrink: usize) -> Result<()> {
-        let (Source::Encoded(pending), plan) = (&self.state.source, &self.state.plan) else {
+        let (Source::Pending(pending), plan) = (&self.state.source, &self.state.plan) else {
             return Ok(());
         };
         let region = Region { rows: plan.rows.bounds(), columns: plan.columns.bounds(), shrink };
-        let (pixels, origin) = pending.decode(region).map_err(|error| self.blame(error))?;
+        let stage = if pending.maker == Maker::Step { Stage::Transform } else { Stage::Decode };
+        let (pixels, origin) =
+            in_stage(stage, || pending.cover(region)).map_err(|error| self.blame(error))?;
         self.narrow_source(pixels, origin);
         Ok(())
     }
@@ -106,10 +142,17 @@ pub fn settle(image: &mut Image) -> Result<()> {
     Ok(())
 }
 
+/// Whether its pixels are still in a file that is read by windows, and may be too many to load.
+pub fn is_in_windows(image: &Image) -> bool {
+    image.maker() == Some(Maker::Windows)
+}
+
 /// Keeps a pending decode at full scale, so that it gives the pixels of one that was done earlier.
 pub fn forbid_reduced_scale(image: &mut Image) {
-    if let Source::Encoded(pending) = &mut image.state.source {
-        pending.may_reduce = false;
+    if let Source::Pending(Pending { maker: Maker::File { may_reduce }, .. }) =
+        &mut image.state.source
+    {
+        *may_reduce = false;
     }
 }
 

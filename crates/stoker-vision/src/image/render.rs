@@ -60,7 +60,8 @@ impl Image {
 
     /// Does what is pending, and gives the pixels in whichever order is cheapest.
     pub(crate) fn render(&mut self) -> Result<&Raster> {
-        self.render_as(self.state.source.extent().order)
+        self.load()?;
+        self.render_as(self.pixels().extent.order)
     }
 
     /// Does what is pending, and gives the pixels in `order`.

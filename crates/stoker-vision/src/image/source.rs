@@ -3,25 +3,20 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use stoker_core::stopwatch::{Stage, in_stage};
-
 use super::{Extent, Raster};
-use crate::{Depth, Result};
+use crate::{Depth, Result, Size};
 
-/// Pixels, or a file that can give any region of them.
+/// Pixels, or something that can make any region of them.
 #[derive(Clone)]
 pub(crate) enum Source {
     Pixels(Raster),
-    Encoded(Pending),
+    Pending(Pending),
 }
 
-/// A file of `u8` pixels whose header has been read.
-pub(crate) trait Encoded: Send + Sync {
-    fn extent(&self) -> Extent;
+/// Pixels that cover a region, and the row and column at which they start.
+pub(crate) type Covering = (Raster, [usize; 2]);
 
-    /// Interleaved pixels that cover `region`, and the row and column at which they start.
-    fn decode(&self, region: &Region) -> Result<(Raster, [usize; 2])>;
-}
+type Make = dyn Fn(&Region) -> Result<Covering> + Send + Sync;
 
 /// A rectangle of an image as it is when shrunk by `shrink`, which is 1, 2, 4 or 8.
 pub(crate) struct Region {
@@ -30,40 +25,61 @@ pub(crate) struct Region {
     pub shrink: usize,
 }
 
+impl Region {
+    pub fn size(&self) -> Size {
+        Size::new(self.rows.len(), self.columns.len())
+    }
+
+    pub fn corner(&self) -> [usize; 2] {
+        [self.rows.start, self.columns.start]
+    }
+}
+
+/// What a pending source's pixels are made from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Maker {
+    /// A file's bytes, in memory. It gives interleaved pixels.
+    File { may_reduce: bool },
+    /// A file that is read in parts, and may be too large to read whole. It gives interleaved pixels.
+    Windows,
+    /// Other images, as by a resize.
+    Step,
+}
+
 #[derive(Clone)]
 pub(crate) struct Pending {
-    pub file: Arc<dyn Encoded>,
+    pub make: Arc<Make>,
+    pub maker: Maker,
+    pub extent: Extent,
+    pub depth: Depth,
     /// The source's rows are the file's columns.
     pub is_transposed: bool,
-    /// Whether a region may be asked for at a reduced scale.
-    pub may_reduce: bool,
 }
 
 impl Pending {
-    /// As [`Encoded::decode`], in the source's rows and columns.
-    pub fn decode(&self, region: Region) -> Result<(Raster, [usize; 2])> {
-        in_stage(Stage::Decode, || {
-            if !self.is_transposed {
-                return self.file.decode(&region);
-            }
-            let Region { rows: columns, columns: rows, shrink } = region;
-            let region = Region { rows, columns, shrink };
-            let (pixels, [top, left]) = self.file.decode(&region)?;
-            let Region { rows, columns, .. } = region;
-            let wanted = pixels
-                .transposed([rows.start - top, columns.start - left], [rows.len(), columns.len()]);
-            Ok((wanted, [columns.start, rows.start]))
-        })
+    /// `region` is in the source's rows and columns.
+    pub fn cover(&self, region: Region) -> Result<Covering> {
+        if !self.is_transposed {
+            return (self.make)(&region);
+        }
+        let Region { rows: columns, columns: rows, shrink } = region;
+        let region = Region { rows, columns, shrink };
+        let (pixels, [top, left]) = (self.make)(&region)?;
+        let Region { rows, columns, .. } = region;
+        let wanted = pixels
+            .transposed([rows.start - top, columns.start - left], [rows.len(), columns.len()]);
+        Ok((wanted, [columns.start, rows.start]))
     }
 }
 
 impl Source {
     #[inline]
     pub fn depth(&self) -> Depth {
-        self.pixels().map_or(Depth::U8, |pixels| pixels.depth)
+        let (Self::Pixels(Raster { depth, .. }) | Self::Pending(Pending { depth, .. })) = self;
+        *depth
     }
 
-    /// `None` until they are decoded.
+    /// `None` until they are made.
     #[inline]
     pub fn pixels(&self) -> Option<&Raster> {
         if let Self::Pixels(pixels) = self { Some(pixels) } else { None }
@@ -73,7 +89,7 @@ impl Source {
     pub fn extent(&self) -> Extent {
         match self {
             Self::Pixels(pixels) => pixels.extent,
-            Self::Encoded(pending) => pending.file.extent(),
+            Self::Pending(pending) => pending.extent,
         }
     }
 }

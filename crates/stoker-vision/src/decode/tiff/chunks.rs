@@ -1,20 +1,23 @@
 //! From a page's strips or tiles to its samples.
 
-use std::io::Cursor;
-
 use oxiarc_tiff::decode::{ChunkBuffers, decode_chunk, place_chunk_in_rect};
 use oxiarc_tiff::{
-    EndianReader, Leniency, Limits, OutputBudget, Rect, SampleType, Warnings, f32_to_f16_bits,
+    EndianReader, Leniency, Limits, OutputBudget, SampleType, Warnings, f32_to_f16_bits,
 };
 
-use super::{Page, failed};
+use super::{Page, Window, failed};
 use crate::Result;
 use crate::decode::damaged;
 
-/// Fills `output` with the page's samples, interleaved, in this machine's byte order.
+/// Fills `output` with the samples of a window on the page, interleaved, in this machine's byte order.
 ///
 /// The crate's own loop refuses a sparse file, and pads a last chunk that is cut short.
-pub(super) fn read(file: &[u8], page: &Page, limits: &Limits, output: &mut [u8]) -> Result<()> {
+pub(super) fn read(
+    window: &mut Window,
+    page: &Page,
+    limits: &Limits,
+    output: &mut [u8],
+) -> Result<()> {
     let Page { info, no_data } = page;
     let sizes = info.chunks.byte_counts();
     if (sizes.len() as u64) < info.chunk_count() {
@@ -24,10 +27,21 @@ pub(super) fn read(file: &[u8], page: &Page, limits: &Limits, output: &mut [u8])
         let sample = encoded(*no_data, info.sample_type().map_err(failed)?);
         output.chunks_exact_mut(sample.len()).for_each(|slot| slot.copy_from_slice(&sample));
     }
-    let mut reader = EndianReader::new(Cursor::new(file), info.endian).map_err(failed)?;
+    let (area, Some(file)) = (window.area, &mut window.file) else {
+        output.fill(0);
+        return Ok(());
+    };
+    let mut reader = EndianReader::new(file, info.endian).map_err(failed)?;
     let (mut buffers, mut budget) = (ChunkBuffers::new(), OutputBudget::new(u64::MAX));
-    let whole = Rect::new(0, 0, info.width, info.height);
+    let (width, height) = info.chunk_dimensions();
+    let overlaps = |start: u32, len, own_start: u32, own_len| {
+        start < own_start.saturating_add(own_len) && own_start < start.saturating_add(len)
+    };
     for index in (0..info.chunk_count()).filter(|&index| sizes[index as usize] > 0) {
+        let (x, y) = info.chunk_origin(index).map_err(failed)?;
+        if !overlaps(x, width, area.x, area.width) || !overlaps(y, height, area.y, area.height) {
+            continue;
+        }
         let mut warnings = Warnings::new();
         let shape = decode_chunk(
             &mut reader,
@@ -48,7 +62,7 @@ pub(super) fn read(file: &[u8], page: &Page, limits: &Limits, output: &mut [u8])
             buffers.native(),
             &shape,
             output,
-            whole,
+            area,
             info.samples_per_pixel,
             info.planar,
         )

@@ -3,14 +3,17 @@
 mod chunks;
 mod photometric;
 
-use std::io::Cursor;
+use std::io::{Cursor, Read, Seek};
+use std::path::Path;
 
 use oxiarc_tiff::{
-    CompressionMethod, ImageInfo, Limits, PhotometricInterpretation, TiffError, UnsupportedError,
+    CompressionMethod, ImageInfo, Limits, PhotometricInterpretation, Rect, TiffError,
+    UnsupportedError,
 };
 
 use super::orientation::Metadata;
 use super::{ColorMode, DecodeOptions, Opened, bad_file, damaged, past_limit, unsupported};
+use crate::failure::failed_read;
 use crate::image::{Extent, Raster, Scratch};
 use crate::{Error, Image, Layout, Pixel, Result, Setting};
 
@@ -24,7 +27,27 @@ const IMAGE_DEPTH: u16 = 32997;
 const GDAL_NO_DATA: u16 = 42113;
 const MAX_PAGES: usize = 1 << 16;
 
-type Decoder<'a> = oxiarc_tiff::Decoder<Cursor<&'a [u8]>>;
+pub(super) trait Stream: Read + Seek {}
+
+impl<S: Read + Seek> Stream for S {}
+
+type Decoder<'a> = oxiarc_tiff::Decoder<&'a mut dyn Stream>;
+
+/// The part of each page that is wanted.
+pub(super) struct Window<'a> {
+    /// With none, the samples are zeros, which is enough to tell what kind of image they make.
+    pub file: Option<&'a mut dyn Stream>,
+    pub area: Rect,
+}
+
+/// What a file's directories say.
+pub(super) struct Tiff {
+    /// Those that are read: one, unless the pages are bands.
+    pages: Vec<Page>,
+    limits: Limits,
+    pub orientation: Option<u32>,
+    dropped_pages: Option<Error>,
+}
 
 struct Page {
     info: ImageInfo,
@@ -37,8 +60,14 @@ pub(super) fn is_big_tiff(bytes: &[u8]) -> bool {
 }
 
 pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
-    let limits = limits(bytes, options);
-    let mut decoder = Decoder::new(Cursor::new(bytes)).map_err(failed)?.with_limits(limits.clone());
+    let mut file = Cursor::new(bytes);
+    let tiff = open(&mut file, bytes.len() as u64, options)?;
+    tiff.read(Window { file: Some(&mut file), area: tiff.whole() }, options)
+}
+
+pub(super) fn open(file: &mut dyn Stream, len: u64, options: &DecodeOptions) -> Result<Tiff> {
+    let limits = limits(len, options);
+    let mut decoder = Decoder::new(file).map_err(failed)?.with_limits(limits.clone());
     if !find_full_page(&mut decoder)? {
         decoder.seek_to_image(0).map_err(failed)?;
     }
@@ -48,50 +77,64 @@ pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
         .map(|number| number as u32)
         .or_else(|| Metadata { exif: None, xmp: xmp.as_ref()?.as_bytes() }.orientation());
     let stated_pages = stated_pages(&mut decoder);
-
-    let read = |page: &Page| photometric::read(bytes, page, &limits, options);
-    let mut opened = Opened::new(read(&first)?, orientation);
+    let (mut further, mut dropped) = (Vec::new(), None);
     if options.pages_as_bands {
-        let further = further_pages(&mut decoder)?;
+        further = further_pages(&mut decoder)?;
         if let Some(problem) = why_not_bands(&first, &further, stated_pages) {
             return Err(unsupported("TIFF", problem, "save each page as a file, or all as bands"));
         }
-        let image = &opened.image;
-        let shape = [image.height(), image.width(), image.channels() * (1 + further.len())];
-        options.check_claim(shape, image.depth())?;
-        let pages = std::iter::once(Ok(image.clone())).chain(further.iter().map(read));
-        opened.image = with_pixel!(image.depth(), P => stacked::<P>(pages, shape))?;
     } else if options.verify {
-        opened.notes.dropped.extend(dropped_pages(&mut decoder, &first, stated_pages));
+        dropped = dropped_pages(&mut decoder, &first, stated_pages);
+    }
+    further.insert(0, first);
+    Ok(Tiff { pages: further, limits, orientation, dropped_pages: dropped })
+}
+
+impl Tiff {
+    pub fn whole(&self) -> Rect {
+        Rect::new(0, 0, self.pages[0].info.width, self.pages[0].info.height)
     }
 
-    let (bands, info) = (opened.image.channels(), &first.info);
-    let is_color = info.photometric == PhotometricInterpretation::Rgb && bands >= 3;
-    let kept = if is_color || bands > 2 { 3 } else { 1 };
-    if matches!(options.color, ColorMode::Rgb | ColorMode::Gray) && bands > kept {
-        let cause = format!("only {kept} of its {bands} bands are read");
-        opened
-            .notes
-            .dropped
-            .push(bad_file(cause).with_fix("keep all with {}", [Setting::ColorUnchanged]));
-        if is_color {
-            opened.image.keep_channels(kept);
+    pub fn read(&self, mut window: Window, options: &DecodeOptions) -> Result<Opened> {
+        let mut read = |page: &Page| photometric::read(&mut window, page, &self.limits, options);
+        let mut opened = Opened::new(read(&self.pages[0])?, self.orientation);
+        if options.pages_as_bands {
+            let image = &opened.image;
+            let shape = [image.height(), image.width(), image.channels() * self.pages.len()];
+            options.check_claim(shape, image.depth())?;
+            let pages = std::iter::once(Ok(image.clone())).chain(self.pages[1..].iter().map(read));
+            opened.image = with_pixel!(image.depth(), P => stacked::<P>(pages, shape))?;
         }
+        opened.notes.dropped.extend(self.dropped_pages.clone());
+
+        let (bands, info) = (opened.image.channels(), &self.pages[0].info);
+        let is_color = info.photometric == PhotometricInterpretation::Rgb && bands >= 3;
+        let kept = if is_color || bands > 2 { 3 } else { 1 };
+        if matches!(options.color, ColorMode::Rgb | ColorMode::Gray) && bands > kept {
+            let cause = format!("only {kept} of its {bands} bands are read");
+            opened
+                .notes
+                .dropped
+                .push(bad_file(cause).with_fix("keep all with {}", [Setting::ColorUnchanged]));
+            if is_color {
+                opened.image.keep_channels(kept);
+            }
+        }
+        opened.notes.is_lossy =
+            matches!(info.compression, CompressionMethod::Jpeg | CompressionMethod::OldJpeg);
+        Ok(opened)
     }
-    opened.notes.is_lossy =
-        matches!(info.compression, CompressionMethod::Jpeg | CompressionMethod::OldJpeg);
-    Ok(opened)
 }
 
 /// The size of the image is judged apart, by `check_claim`.
-fn limits(file: &[u8], options: &DecodeOptions) -> Limits {
+fn limits(file_len: u64, options: &DecodeOptions) -> Limits {
     // 64-bit samples take twice what they will as f32.
     let bytes = usize::try_from(options.max_bytes.saturating_mul(2)).unwrap_or(usize::MAX);
     Limits::default()
         .with_decoding_buffer_size(bytes)
         .with_intermediate_buffer_size(bytes)
         .with_ifd_value_size(usize::MAX)
-        .with_max_chunks(file.len() as u64)
+        .with_max_chunks(file_len)
         .with_max_dimension(u32::MAX)
         .with_max_ifds(MAX_PAGES)
 }
@@ -187,6 +230,10 @@ fn stacked<P: Pixel>(
 fn failed(error: TiffError) -> Error {
     use UnsupportedError::*;
     match error {
+        // A store's own failure is no damage.
+        TiffError::Io(cause) if cause.get_ref().is_some_and(|inner| inner.is::<Error>()) => {
+            failed_read(Path::new(""), cause)
+        }
         TiffError::Unsupported(cause) => {
             let fix = match cause {
                 Photometric(_) | InkSet(_) | Subsampling(..) | Conversion(_) => "save it as RGB",

@@ -6,14 +6,14 @@ use oxiarc_tiff::{
     UnsupportedError,
 };
 
-use super::{Page, chunks, failed};
+use super::{Page, Window, chunks, failed};
 use crate::decode::{ColorMode, DecodeOptions, damaged};
 use crate::image::{Extent, Raster, Scratch};
 use crate::{Depth, Image, Layout, Pixel, Result};
 
 /// Unsigned samples of up to 16 bits stay integers. All others become f32, with their values unchanged.
 pub(super) fn read(
-    file: &[u8],
+    window: &mut Window,
     page: &Page,
     limits: &Limits,
     options: &DecodeOptions,
@@ -30,7 +30,7 @@ pub(super) fn read(
         _ => Depth::F32,
     };
     let shape @ [height, width, channels] =
-        [info.height as usize, info.width as usize, info.samples_per_pixel.into()];
+        [window.area.height as usize, window.area.width as usize, info.samples_per_pixel.into()];
     let photometric = match (info.photometric, depth, channels) {
         (Photometric::Palette, Depth::U8 | Depth::U16, _)
             if matches!(options.color, ColorMode::Rgb | ColorMode::Gray) =>
@@ -52,8 +52,8 @@ pub(super) fn read(
     };
     options.check_claim(shape, depth)?;
     let extent = Extent { height, width, channels, order: Layout::Hwc };
-    let samples =
-        Samples { file, page, limits, extent, photometric, white: 2f64.powi(bits.into()) - 1.0 };
+    let mut samples =
+        Samples { window, page, limits, extent, photometric, white: 2f64.powi(bits.into()) - 1.0 };
     let holds_numbers =
         options.color == ColorMode::ClassIds || info.photometric == Photometric::Palette;
     let raster = match depth {
@@ -64,8 +64,8 @@ pub(super) fn read(
     raster.map(Image::from_raster)
 }
 
-struct Samples<'a> {
-    file: &'a [u8],
+struct Samples<'a, 'file> {
+    window: &'a mut Window<'file>,
     page: &'a Page,
     limits: &'a Limits,
     extent: Extent,
@@ -75,15 +75,15 @@ struct Samples<'a> {
     white: f64,
 }
 
-impl Samples<'_> {
-    fn read<P: Pixel>(&self, len: usize) -> Result<Scratch<P>> {
+impl Samples<'_, '_> {
+    fn read<P: Pixel>(&mut self, len: usize) -> Result<Scratch<P>> {
         let mut values = Scratch::try_new(len)?;
-        chunks::read(self.file, self.page, self.limits, bytemuck::cast_slice_mut(&mut values))?;
+        chunks::read(self.window, self.page, self.limits, bytemuck::cast_slice_mut(&mut values))?;
         Ok(values)
     }
 
     /// `stretch` takes the samples of under eight bits to the whole range of a byte, as PNG does.
-    fn integers<P: Pixel>(&self, stretch: bool) -> Result<Raster> {
+    fn integers<P: Pixel>(&mut self, stretch: bool) -> Result<Raster> {
         let (mut values, info) = (self.read::<P>(self.extent.values())?, &self.page.info);
         let mut white = self.white as f32;
         if stretch {
@@ -134,15 +134,16 @@ impl Samples<'_> {
         Ok(Raster::new(colors, extent))
     }
 
-    fn floats(&self, kind: SampleType) -> Result<Raster> {
+    fn floats(&mut self, kind: SampleType) -> Result<Raster> {
         let len = self.extent.values();
         // Signed samples have no white to count down from.
         let is_inverted = self.photometric == Photometric::WhiteIsZero && !kind.is_signed_int();
         if kind == SampleType::F32 && !is_inverted {
             return Ok(Raster::new(self.read::<f32>(len)?, self.extent));
         }
-        let white = if kind.is_float() { 1.0 } else { self.white };
-        let shade = |at, value| match is_inverted && at % self.extent.channels == 0 {
+        let (white, channels) =
+            (if kind.is_float() { 1.0 } else { self.white }, self.extent.channels);
+        let shade = |at, value| match is_inverted && at % channels == 0 {
             true => white - value,
             false => value,
         };
