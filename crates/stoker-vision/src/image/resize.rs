@@ -1,8 +1,10 @@
 //! Resizing, which reads a pending crop in place.
 
+use std::ops::Range;
+
 use fast_image_resize::FilterType;
 
-use super::{Extent, Image, Move, Raster, Size};
+use super::{Extent, Image, Maker, Move, Raster, Size};
 use crate::kernel::resize::{Window, convolve, pick_nearest};
 use crate::kernel::{View, bilinear};
 use crate::{Depth, Layout, Pixel, Result};
@@ -26,49 +28,123 @@ pub enum Interpolation {
     Lanczos,
 }
 
+/// How one pass finds its values.
+enum Kernel {
+    Nearest,
+    /// Bilinear on bytes, down and across.
+    Triangle([bilinear::Filter; 2]),
+    Convolution(FilterType),
+}
+
+/// The filters for the part `rows` and `columns` of a resize.
+fn triangle(from: Size, to: Size, [rows, columns]: [Range<usize>; 2]) -> [bilinear::Filter; 2] {
+    [
+        bilinear::Filter::new(from.height, to.height, rows),
+        bilinear::Filter::new(from.width, to.width, columns),
+    ]
+}
+
 impl Image {
     /// The image stretched to `size`. Float values are not clamped.
     ///
     /// # Errors
     /// If the size is empty or past [`MAX_OUTPUT_PIXELS`](crate::MAX_OUTPUT_PIXELS), or a side before or
     /// after is past 2^22.
-    pub fn resize(mut self, size: impl Into<Size>, interpolation: Interpolation) -> Result<Self> {
-        let size = size.into();
+    pub fn resize(self, size: impl Into<Size>, interpolation: Interpolation) -> Result<Self> {
+        self.resize_when(size.into(), interpolation, false)
+    }
+
+    /// Like [`resize`](Self::resize), with the same bits. Where it can, it waits to see what is cropped,
+    /// and then decodes and resizes only the rest.
+    pub(crate) fn resize_later(
+        self,
+        size: impl Into<Size>,
+        interpolation: Interpolation,
+    ) -> Result<Self> {
+        self.resize_when(size.into(), interpolation, true)
+    }
+
+    fn resize_when(
+        mut self,
+        size: Size,
+        interpolation: Interpolation,
+        may_wait: bool,
+    ) -> Result<Self> {
         if size == self.size() {
             return Ok(self);
         }
         size.check()?;
         self.size().check_sides()?;
         self.follow(Move::Resize(size))?;
-        self.load_for_resize(size)?;
-        // The image between the two passes can be larger than either end, unless one side goes first.
-        let widths_first = Size::new(self.height(), size.width);
-        let heights_first = Size::new(size.height, self.width());
-        let filter = match interpolation {
-            Interpolation::NearestExact => None,
-            Interpolation::Bilinear => Some(FilterType::Bilinear),
-            Interpolation::Bicubic => Some(FilterType::CatmullRom),
-            Interpolation::Lanczos => Some(FilterType::Lanczos3),
-        };
-        let largest_end = self.size().pixels().max(size.pixels());
-        // These filters overshoot, and bytes clip between the passes, so torchvision's order matters.
-        let clips = matches!(interpolation, Interpolation::Bicubic | Interpolation::Lanczos)
-            && self.depth() == Depth::U8;
-        if filter.is_some() {
-            if widths_first.pixels() > 4 * largest_end {
-                self.resample(heights_first, filter)?;
-            } else if clips || heights_first.pixels() > 4 * largest_end {
-                self.resample(widths_first, filter)?;
-            }
+        if self.maker() == Some(Maker::File { may_reduce: true }) {
+            self.load_for_resize(size)?;
         }
-        self.resample(size, filter)?;
+        if let Some(between) = self.size_between_passes(size, interpolation) {
+            self.resample_to(between, interpolation)?;
+        }
+        match (may_wait && size != self.size(), interpolation, self.depth()) {
+            (true, Interpolation::Bilinear, Depth::U8) => self.defer_triangle(size)?,
+            _ => self.resample_to(size, interpolation)?,
+        }
         Ok(self)
     }
 
-    fn resample(&mut self, size: Size, filter: Option<FilterType>) -> Result<()> {
-        if size == self.size() {
-            return Ok(());
+    /// Set where one side must go first.
+    fn size_between_passes(&self, size: Size, interpolation: Interpolation) -> Option<Size> {
+        let widths_first = Size::new(self.height(), size.width);
+        let heights_first = Size::new(size.height, self.width());
+        // The image between the two passes could be far larger than either end.
+        let is_large =
+            |between: Size| between.pixels() > 4 * self.size().pixels().max(size.pixels());
+        // These filters overshoot, and bytes clip between the passes, so torchvision's order matters.
+        let clips = matches!(interpolation, Interpolation::Bicubic | Interpolation::Lanczos)
+            && self.depth() == Depth::U8;
+        match interpolation {
+            Interpolation::NearestExact => None,
+            _ if is_large(widths_first) => Some(heights_first),
+            _ => (clips || is_large(heights_first)).then_some(widths_first),
         }
+    }
+
+    fn defer_triangle(&mut self, size: Size) -> Result<()> {
+        // Resizes that waited on resizes could nest as deep as a pipeline is long.
+        if self.maker() == Some(Maker::Step) {
+            self.load()?;
+        }
+        let (channels, distinct) = (self.channels(), self.distinct_channels());
+        self.keep_channels(distinct);
+        self.defer(size, move |mut input, region| {
+            let filters =
+                triangle(input.size(), size, [region.rows.clone(), region.columns.clone()]);
+            input.narrow(filters.each_ref().map(|filter| filter.reads.clone()));
+            input.resample(region.size(), &Kernel::Triangle(filters))?;
+            if input.state.plan.repeats_first_channel && distinct > 1 {
+                input.render()?;
+            }
+            Ok(input.pixels().clone())
+        });
+        if distinct < channels {
+            self.repeat_first_channel(channels);
+        }
+        Ok(())
+    }
+
+    fn resample_to(&mut self, size: Size, interpolation: Interpolation) -> Result<()> {
+        let kernel = match interpolation {
+            _ if size == self.size() => return Ok(()),
+            Interpolation::NearestExact => Kernel::Nearest,
+            Interpolation::Bilinear if self.depth() == Depth::U8 => {
+                Kernel::Triangle(triangle(self.size(), size, [0..size.height, 0..size.width]))
+            }
+            Interpolation::Bilinear => Kernel::Convolution(FilterType::Bilinear),
+            Interpolation::Bicubic => Kernel::Convolution(FilterType::CatmullRom),
+            Interpolation::Lanczos => Kernel::Convolution(FilterType::Lanczos3),
+        };
+        self.resample(size, &kernel)
+    }
+
+    fn resample(&mut self, size: Size, kernel: &Kernel) -> Result<()> {
+        self.load()?;
         self.apply_table();
         let Extent { channels: stored, order, .. } = self.pixels().extent;
         let interleaves = self.depth() == Depth::U8
@@ -92,7 +168,7 @@ impl Image {
             })?;
         }
         let (channels, repeats) = (self.state.plan.channels, self.state.plan.repeats_first_channel);
-        let resized = with_pixel!(self.depth(), P => self.resample_window::<P>(size, filter));
+        let resized = with_pixel!(self.depth(), P => self.resample_window::<P>(size, kernel));
         self.replace(resized);
         if repeats {
             self.repeat_first_channel(channels);
@@ -102,17 +178,12 @@ impl Image {
         Ok(())
     }
 
-    fn resample_window<P: Pixel>(
-        &self,
-        Size { height, width }: Size,
-        filter: Option<FilterType>,
-    ) -> Raster {
+    fn resample_window<P: Pixel>(&self, Size { height, width }: Size, kernel: &Kernel) -> Raster {
         let view = self.state.plan.view::<P>(self.pixels());
-        let is_bilinear_bytes = P::DEPTH == Depth::U8 && filter == Some(FilterType::Bilinear);
         let (channels, order) = match view.pixel_stride {
             1 if self.state.plan.repeats_first_channel => (1, Layout::Chw),
             1 => (self.state.plan.channels, Layout::Chw),
-            _ if is_bilinear_bytes => (4, Layout::Hwc),
+            _ if matches!(kernel, Kernel::Triangle(_)) => (4, Layout::Hwc),
             stride => (stride, Layout::Hwc),
         };
         let part = height * width * if order == Layout::Hwc { channels } else { 1 };
@@ -124,14 +195,17 @@ impl Image {
                     rows: self.state.plan.rows.bounds(),
                     columns: self.state.plan.columns.bounds(),
                 };
-                match filter {
-                    _ if is_bilinear_bytes => bilinear::resize(
+                match kernel {
+                    Kernel::Triangle(filters) => bilinear::resize(
                         &window.as_bytes(),
-                        [height, width],
+                        filters,
+                        height,
                         bytemuck::cast_slice_mut(output),
                     ),
-                    Some(filter) => convolve(&window, filter, [height, width], output),
-                    None => pick_nearest(&window, [height, width], output),
+                    Kernel::Convolution(filter) => {
+                        convolve(&window, *filter, [height, width], output)
+                    }
+                    Kernel::Nearest => pick_nearest(&window, [height, width], output),
                 }
             }
         })

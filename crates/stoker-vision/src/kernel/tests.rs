@@ -185,7 +185,7 @@ fn warps_agree_on_every_level_and_read_in_bounds_wherever_the_places_are() {
     for taps in [warp::Taps::Nearest, warp::Taps::Linear, warp::Taps::Cubic] {
         let results = on_each_level(|| {
             let (mut places, mut quads, mut plane) = (
-                warp::Places::new(xs.len(), size, taps),
+                warp::Places::new(xs.len(), &size.map(|side| 0..side), taps),
                 vec![[0; 4]; xs.len()],
                 vec![0; xs.len()],
             );
@@ -215,7 +215,9 @@ fn bilinear_resizing_agrees_on_every_level_and_with_the_general_resizer() {
         let output_stride = if stride == 1 { 1 } else { 4 };
         let results = on_each_level(|| {
             let mut output = vec![0; new_height * new_width * output_stride];
-            bilinear::resize(&window, [new_height, new_width], &mut output);
+            let filters = [(window.rows.len(), new_height), (window.columns.len(), new_width)]
+                .map(|(from, to)| bilinear::Filter::new(from, to, 0..to));
+            bilinear::resize(&window, &filters, new_height, &mut output);
             output
                 .chunks(output_stride)
                 .flat_map(|pixel| &pixel[..stride])

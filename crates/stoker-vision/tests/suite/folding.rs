@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stoker_vision::random::{Generator, with_seed};
 use stoker_vision::transform::*;
-use stoker_vision::{Interpolation, PaddingMode};
+use stoker_vision::{Image, Interpolation, PaddingMode};
 
 use crate::support::{CATALOGUE, DEPTHS, LAYOUTS, noise, stored_as, values};
 
@@ -110,4 +110,35 @@ fn folded_pipelines_equal_step_by_step_ones_bit_for_bit() {
         }
     }
     assert!(steps_compared > 17_000, "only {steps_compared} steps ran");
+}
+
+#[test]
+fn a_resize_or_a_warp_that_reads_only_what_is_kept_gives_the_same_bits() {
+    let file = include_bytes!("../reference/images/baseline.jpg");
+    let smooth = Interpolation::Bilinear;
+    for seed in 0..300 {
+        let mut rng = Generator::new(seed);
+        let size = [0; 2].map(|_| 8 + rng.below(150));
+        let steps: [Arc<dyn Transform>; 3] = [
+            Arc::new(Resize::new(size)),
+            Arc::new(FixedSizeCrop::new([0; 2].map(|_| 1 + rng.below(90)))),
+            Arc::new(
+                RandomAffine::new([0, 30][rng.below(2)])
+                    .scale(0.5, 3.0)
+                    .translate(0.4, 0.4)
+                    .size(20)
+                    .interpolation(smooth),
+            ),
+        ];
+        let run = |settle: fn(Image) -> Image| {
+            let start = settle(Image::decode(file.to_vec()).unwrap());
+            with_seed(seed, || {
+                steps.iter().fold(start, |image, step| settle(step.transform(image).unwrap()))
+            })
+        };
+        assert!(
+            values(&run(|image| image)) == values(&run(|image| stored_as(&image, LAYOUTS[0]))),
+            "seed {seed}"
+        );
+    }
 }

@@ -1,5 +1,7 @@
 //! The weights that every path blends by.
 
+use std::ops::Range;
+
 pub const BITS: u32 = 14;
 pub const HALF: i32 = 1 << (BITS - 1);
 /// The taps that one 16-byte load holds, at up to four bytes a pixel.
@@ -10,7 +12,9 @@ pub const PIXELS: usize = 4;
 
 /// The triangle filter along one axis.
 pub struct Filter {
-    /// Each output's first source, and how many it reads.
+    /// The sources that any of its outputs reads.
+    pub reads: Range<usize>,
+    /// Each output's first source, counted from the first of those, and how many it reads.
     pub spans: Vec<(usize, usize)>,
     /// `taps` for each output, padded with zeros. They add up to exactly `1 << BITS`.
     pub weights: Vec<i16>,
@@ -18,15 +22,17 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn new(sources: usize, outputs: usize) -> Self {
+    /// For the `wanted` ones of all the outputs.
+    pub fn new(sources: usize, outputs: usize, wanted: Range<usize>) -> Self {
         let scale = sources as f64 / outputs as f64;
         let (reach, slope) = (scale.max(1.0), 1.0 / scale.max(1.0));
-        let centre = |output: usize| (output.min(outputs - 1) as f64 + 0.5) * scale;
+        let centre =
+            |output: usize| ((wanted.start + output).min(wanted.end - 1) as f64 + 0.5) * scale;
         let span = |output| {
             let first = (centre(output) - reach + 0.5) as usize;
             (first, ((centre(output) + reach + 0.5) as usize).min(sources) - first)
         };
-        let spans: Vec<_> = (0..outputs.next_multiple_of(PIXELS)).map(span).collect();
+        let mut spans: Vec<_> = (0..wanted.len().next_multiple_of(PIXELS)).map(span).collect();
         let taps =
             spans.iter().fold(1, |most, &(_, count)| count.max(most)).next_multiple_of(GROUP);
         let mut weights = vec![0; spans.len() * taps];
@@ -45,7 +51,9 @@ impl Filter {
                 given += *weight;
             }
         }
-        Self { spans, weights, taps }
+        let reads = spans[0].0..spans.last().map_or(0, |(first, count)| first + count);
+        spans.iter_mut().for_each(|(first, _)| *first -= reads.start);
+        Self { reads, spans, weights, taps }
     }
 
     pub fn weights_of(&self, output: usize) -> &[i16] {

@@ -11,13 +11,19 @@ mod plain;
 #[cfg(target_arch = "x86_64")]
 use stoker_core::cpu::has_avx2;
 
-use self::filter::{Filter, LOAD_BYTES};
+pub(crate) use self::filter::Filter;
+use self::filter::LOAD_BYTES;
 use super::resize::Window;
 
-/// Resizes a plane to a plane, or pixels of three or four bytes to pixels of four.
-pub(crate) fn resize(window: &Window<u8>, [height, width]: [usize; 2], output: &mut [u8]) {
+/// Resizes a plane to a plane, or pixels of three or four bytes to pixels of four. The window is what
+/// the filters read.
+pub(crate) fn resize(
+    window: &Window<u8>,
+    [down, across]: &[Filter; 2],
+    height: usize,
+    output: &mut [u8],
+) {
     let Window { source, rows, columns } = window;
-    let (down, across) = (Filter::new(rows.len(), height), Filter::new(columns.len(), width));
     let (stride, line_len) = (source.pixel_stride, columns.len() * source.pixel_stride);
     let corner = &source.values[rows.start * source.row_stride + columns.start * stride..];
     // The padding taps read on past the line, with weights of zero.
@@ -39,7 +45,7 @@ pub(crate) fn resize(window: &Window<u8>, [height, width]: [usize; 2], output: &
         blend_columns(
             &lines,
             stride,
-            &across,
+            across,
             [upper, if lower.is_empty() { &mut spare_row } else { lower }],
         );
     }

@@ -9,7 +9,7 @@ use crate::{Fill, Image, Interpolation, PaddingMode, Result, Size, random};
 /// Rounds each side down, as torchvision does, but never to nothing.
 fn scale_by(image: Image, factor: f64, interpolation: Interpolation) -> Result<Image> {
     let size = [image.height(), image.width()].map(|side| ((side as f64 * factor) as usize).max(1));
-    image.resize(size, interpolation)
+    image.resize_later(size, interpolation)
 }
 
 /// The largest factor at which `image` fits in `frame`.
@@ -177,7 +177,7 @@ impl Transform for Letterbox {
         let factor = fitting_factor(image.size(), self.size);
         let [height, width] = [image.height(), image.width()]
             .map(|side| ((side as f64 * factor).round() as usize).max(1));
-        let mut image = image.resize([height, width], self.interpolation)?;
+        let mut image = image.resize_later([height, width], self.interpolation)?;
         let (rows, columns) = (self.size.height - height, self.size.width - width);
         image.pad(
             [columns / 2, rows / 2, columns.div_ceil(2), rows.div_ceil(2)].into(),

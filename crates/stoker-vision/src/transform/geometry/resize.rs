@@ -73,7 +73,7 @@ impl Transform for Resize {
     fn transform(&self, image: Image) -> Result<Image> {
         self.validate()?;
         let size = self.output_size(image.size());
-        image.resize(size, self.interpolation)
+        image.resize_later(size, self.interpolation)
     }
 
     fn validate(&self) -> Result<()> {
