@@ -11,6 +11,8 @@ mod edit;
 mod geometry;
 mod load;
 mod moments;
+mod origin;
+mod paste;
 mod placement;
 mod plan;
 mod raster;
@@ -31,18 +33,21 @@ pub(crate) use buffer::Buffer;
 pub(crate) use carried::Riders;
 pub use carried::{FileNotes, file_notes};
 pub use convert::IntoImage;
-pub use load::{compact, compact_size, forbid_reduced_scale, settle, stored_channels};
+pub use load::{
+    compact, compact_size, forbid_reduced_scale, is_in_windows, settle, stored_channels,
+};
 pub use moments::{Moments, moments};
+pub use origin::Origin;
 pub(crate) use placement::{Move, Placement};
 pub(crate) use raster::{Extent, Raster};
 pub use render::render_batch;
 pub use resize::Interpolation;
 pub use scratch::Scratch;
 pub(crate) use scratch::release_scratch;
-pub(crate) use source::{Encoded, Region};
+pub(crate) use source::{Covering, Maker, Region};
 pub use stack::ImageStack;
 pub(crate) use trail::Trail;
-pub(crate) use warp::{Projection, Warp};
+pub(crate) use warp::{Projection, Warp, destination};
 
 use self::carried::Carried;
 use self::plan::Plan;

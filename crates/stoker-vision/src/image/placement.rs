@@ -28,6 +28,23 @@ impl Move<'_> {
         }
     }
 
+    /// Where points go, unless it is by a field of displacements.
+    pub fn projection(self, canvas: Size) -> Option<Projection> {
+        let [width, height] = [canvas.width, canvas.height].map(|side| side as f64);
+        let scaled = |across, down, shift| Projection::linear([[across, 0.0], [0.0, down]], shift);
+        Some(match self {
+            Self::Crop { top, left, .. } => Projection::shift(-(left as f64), -(top as f64)),
+            Self::Pad(padding, _) => Projection::shift(padding.left as f64, padding.top as f64),
+            Self::FlipHorizontal => scaled(-1.0, 1.0, [width, 0.0]),
+            Self::FlipVertical => scaled(1.0, -1.0, [0.0, height]),
+            Self::Resize(size) => {
+                scaled(size.width as f64 / width, size.height as f64 / height, [0.0; 2])
+            }
+            Self::Warp(Warp::Project(projection, _)) => projection,
+            Self::Warp(Warp::Displace(_)) => return None,
+        })
+    }
+
     /// Where the point `[x, y]` goes. The first pixel spans 0 to 1.
     pub fn map(self, point: [f32; 2], canvas: Size) -> [f32; 2] {
         let ([x, y], height, width) =
@@ -95,6 +112,10 @@ impl Placement {
             matrix: std::array::from_fn(|column| rows.map(|row| row[column] as f32)),
             distortions: 0,
         })
+    }
+
+    pub fn projection(self) -> Projection {
+        Projection(std::array::from_fn(|row| self.matrix.map(|column| column[row].into())))
     }
 
     /// The placement of an image that has `further` as its placement on this one.

@@ -7,11 +7,13 @@
 
 use std::cell::Cell;
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use smallvec::SmallVec;
 
-use super::{Image, Move, Placement, Size};
+use super::origin::Bend;
+use super::{Image, Move, Placement, Size, Warp};
 
 /// It stays at 0 in a program with no such parts, which then keeps no marks.
 static CLOCK: AtomicU64 = AtomicU64::new(0);
@@ -56,6 +58,10 @@ struct Mark {
 /// Where an image lies now, and where it lay before the steps that may have left its target behind.
 pub(crate) struct Trail {
     pub placement: Placement,
+    /// The height and width of the original, or zeros until it moves.
+    pub(super) original: [u32; 2],
+    /// The last of the moves that no matrix describes.
+    pub(super) bend: Option<Arc<Bend>>,
     marks: SmallVec<[Mark; 1]>,
     /// Set before each step, so that a brand-new image that comes out of it can be told.
     pub is_continued: bool,
@@ -68,7 +74,7 @@ impl Clone for Trail {
     #[inline(always)]
     fn clone(&self) -> Self {
         let marks = if self.marks.is_empty() { SmallVec::new() } else { self.marks.clone() };
-        Self { marks, ..*self }
+        Self { marks, bend: self.bend.clone(), ..*self }
     }
 }
 
@@ -77,6 +83,8 @@ impl Trail {
     pub fn new() -> Self {
         Self {
             placement: Placement::ORIGINAL,
+            original: [0; 2],
+            bend: None,
             marks: SmallVec::new(),
             is_continued: false,
             has_new_target: false,
@@ -91,12 +99,26 @@ impl Trail {
         {
             self.mark(start, canvas);
         }
+        self.note_original(canvas);
+        if let Move::Warp(Warp::Displace(fields)) = change {
+            let (fields, earlier) = (fields.map(Vec::from), self.bend.take());
+            self.bend =
+                Some(Arc::new(Bend { fields, size: canvas, placement: self.placement, earlier }));
+        }
         self.placement.follow(change, canvas);
+    }
+
+    #[inline(always)]
+    fn note_original(&mut self, size: Size) {
+        if self.original == [0; 2] {
+            self.original = [size.height as u32, size.width as u32];
+        }
     }
 
     /// The trail of `output`, a brand-new image that a step made from one of `size` with this trail.
     #[cold]
     pub fn continued_by(mut self, size: Size, output: &Image) -> Self {
+        self.note_original(size);
         match output.state.carried.trail.placement {
             Placement::ORIGINAL => self.placement.follow(Move::Resize(output.size()), size),
             own => self.placement = self.placement.then(own),

@@ -4,7 +4,7 @@ use super::{
     Extent, Fill, Image, Interpolation, Move, Padding, PaddingMode, Raster, Scratch, Size,
 };
 use crate::failure::{argument, incompatible};
-use crate::kernel::warp::{BORDER, Places, Taps, project_row};
+use crate::kernel::warp::{BORDER, Places, Taps, project_row, reach};
 use crate::{Depth, Layout, Result};
 
 /// Places are f32, which past this side cannot tell pixels apart finely enough.
@@ -33,6 +33,29 @@ impl Projection {
     pub fn map(self, [x, y]: [f64; 2]) -> [f64; 2] {
         let [x, y, w] = self.0.map(|[a, b, c]| a * x + b * y + c);
         [x / w, y / w]
+    }
+
+    /// Whether it swaps left and right, as a mirror does.
+    pub fn mirrors(self) -> bool {
+        let [origin, right, down] =
+            [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]].map(|point| self.map(point));
+        (right[0] - origin[0]) * (down[1] - origin[1])
+            < (right[1] - origin[1]) * (down[0] - origin[0])
+    }
+
+    /// The least and the greatest x, and y, that a rectangle of `size` goes to. `None` if it crosses the horizon.
+    pub fn bounds_of(self, size: Size) -> Option<[[f64; 2]; 2]> {
+        let (right, bottom, [a, b, c]) = (size.width as f64, size.height as f64, self.0[2]);
+        let corners = [[0.0, 0.0], [right, 0.0], [0.0, bottom], [right, bottom]];
+        let depths = corners.map(|[x, y]| a * x + b * y + c);
+        // Near the horizon, a place's rounding is no longer within a pixel.
+        let is_tame = depths.iter().all(|depth| (0.25..4.0).contains(&(depth / depths[0])));
+        is_tame.then(|| {
+            [0, 1].map(|axis| {
+                let places = corners.map(|corner| self.map(corner)[axis]);
+                [f64::min, f64::max].map(|pick| places.into_iter().fold(places[0], pick))
+            })
+        })
     }
 
     pub fn inverse(self) -> Result<Self> {
@@ -77,6 +100,16 @@ pub(crate) enum Warp<'a> {
     Project(Projection, Size),
     /// For each output pixel, how far to the right and how far down its source is.
     Displace([&'a [f32]; 2]),
+}
+
+/// Where a field of displacements takes the point `[x, y]` of an image of `size`. The field says where
+/// outputs come from, so this closes in on the one that comes from the point.
+pub(crate) fn destination([right, down]: [&[f32]; 2], size: Size, point: [f32; 2]) -> [f32; 2] {
+    (0..4).fold(point, |[x, y], _| {
+        let pixel =
+            (y as usize).min(size.height - 1) * size.width + (x as usize).min(size.width - 1);
+        [point[0] - right[pixel], point[1] - down[pixel]]
+    })
 }
 
 impl Image {
@@ -144,7 +177,13 @@ impl Image {
         self.state.carried.riders = None;
         self.pad(Padding::from(BORDER), PaddingMode::Constant, fill)?;
 
-        let mut places = Places::new(size.width, [self.height(), self.width()], taps);
+        let bounds = to_source.bounds_of(size).filter(|_| matches!(warp, Warp::Project(..)));
+        let needed = match bounds {
+            Some([across, down]) => [reach(down, self.height()), reach(across, self.width())],
+            None => [0..self.height(), 0..self.width()],
+        };
+        let mut places = Places::new(size.width, &needed, taps);
+        self.narrow(needed);
         let (mut xs, mut ys) = (vec![0.0; size.width], vec![0.0; size.width]);
         let mut locate_row = |y: usize, places: &mut Places| {
             project_row(&to_source.0, y, &mut xs, &mut ys);
@@ -190,7 +229,7 @@ impl Image {
     }
 
     /// The pixels of a three- or four-channel `u8` image, as four bytes each.
-    fn render_quads(&mut self) -> Result<Scratch<u8>> {
+    pub(super) fn render_quads(&mut self) -> Result<Scratch<u8>> {
         self.load()?;
         self.apply_table();
         let mut quads = Scratch::new(self.size().pixels() * 4);

@@ -15,4 +15,4 @@ mod generator;
 pub(crate) mod scope;
 
 pub use generator::Generator;
-pub use scope::{rng, with_seed};
+pub use scope::{epoch, rng, with_seed};

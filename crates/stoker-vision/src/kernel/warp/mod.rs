@@ -6,6 +6,8 @@
 mod avx2;
 mod plain;
 
+use std::ops::Range;
+
 use stoker_core::cpu::{Level, clamp_to, level, truncate_within, vectorized};
 
 use self::plain::WEIGHT_BITS;
@@ -29,21 +31,31 @@ pub(crate) struct Places {
     fractions: [Vec<f32>; 2],
     /// For the upper and the lower neighbours, two 16-bit weights each.
     weights: [Vec<u32>; 2],
-    /// Of the bordered source.
+    /// Of the part of the bordered source that is read, as are the sides.
+    corner: [f32; 2],
     height: usize,
     width: usize,
     taps: Taps,
 }
 
+/// The rows or columns of a bordered source of `side` that places from `low` to `high` read.
+pub(crate) fn reach([low, high]: [f64; 2], side: usize) -> Range<usize> {
+    // The pixel to spare on either side covers the rounding of f32.
+    let [first, last] = [low.floor() - 2.0, high.ceil() + 1.0]
+        .map(|place| ((place + BORDER as f64) as usize).min(side - BORDER));
+    first..last + BORDER
+}
+
 impl Places {
     /// The bordered source has fewer than 2^31 pixels.
-    pub fn new(len: usize, [height, width]: [usize; 2], taps: Taps) -> Self {
+    pub fn new(len: usize, [rows, columns]: &[Range<usize>; 2], taps: Taps) -> Self {
         Self {
             pixels: vec![0; len],
             fractions: [vec![0.0; len], vec![0.0; len]],
             weights: [vec![0; len], vec![0; len]],
-            height,
-            width,
+            corner: [columns.start as f32, rows.start as f32],
+            height: rows.len(),
+            width: columns.len(),
             taps,
         }
     }
@@ -53,15 +65,15 @@ impl Places {
         let [x_limit, y_limit] = [self.width, self.height].map(|side| (side - BORDER) as f32);
         let (width, rounding) =
             (self.width as u32, if self.taps == Taps::Nearest { 0.5 } else { 0.0 });
-        let [x_fractions, y_fractions] = &mut self.fractions;
+        let ([left, top], [x_fractions, y_fractions]) = (self.corner, &mut self.fractions);
         let results = self.pixels.iter_mut().zip(x_fractions).zip(y_fractions);
         vectorized(
             #[inline(always)]
             || {
                 for (((pixel, x_fraction), y_fraction), (x, y)) in results.zip(xs.iter().zip(ys)) {
                     // Counted from the border's second pixel, since a cubic reads one before.
-                    let x = clamp_to(x + (BORDER - 1) as f32 + rounding, x_limit);
-                    let y = clamp_to(y + (BORDER - 1) as f32 + rounding, y_limit);
+                    let x = clamp_to(x + (BORDER - 1) as f32 + rounding - left, x_limit);
+                    let y = clamp_to(y + (BORDER - 1) as f32 + rounding - top, y_limit);
                     let (column, row) =
                         (truncate_within(x, f32::MAX), truncate_within(y, f32::MAX));
                     *pixel = (row as u32 + 1) * width + column as u32 + 1;

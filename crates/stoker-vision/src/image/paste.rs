@@ -1,0 +1,122 @@
+//! Putting parts of one image on another of its size.
+
+use std::ops::Range;
+
+use super::{Extent, Image, Raster, Region, Scratch};
+use crate::failure::incompatible;
+use crate::kernel::color::add_scaled;
+use crate::pixel::Value;
+use crate::{Depth, Layout, Pixel, Result};
+
+impl Image {
+    /// Takes each of the given rows and columns from another image. Nothing is decoded or copied until
+    /// it is known which part is needed.
+    pub(crate) fn paste(&mut self, mut patches: Vec<(Self, [Range<usize>; 2])>) -> Result<()> {
+        for (patch, _) in &mut patches {
+            self.require_alike(patch)?;
+            patch.state.carried.riders = None;
+        }
+        let paste = move |under: Self, region: &Region| with_pixel!(under.depth(), P => pasted::<P>(under, &patches, region));
+        self.defer(self.size(), paste);
+        Ok(())
+    }
+
+    /// Takes from `other` the pixels of a rectangle for which `is_taken` is set, row after row.
+    pub(crate) fn paste_where(
+        &mut self,
+        mut other: Self,
+        [rows, columns]: [Range<usize>; 2],
+        is_taken: &[bool],
+    ) -> Result<()> {
+        self.require_alike(&other)?;
+        other.narrow([rows.clone(), columns.clone()]);
+        let (patch, size) = (other.render_as(Layout::Chw)?, self.size());
+        with_pixel!(patch.depth, P => self.edit(Layout::Chw, |values: &mut [P]| {
+            let own_rows = values
+                .chunks_exact_mut(size.pixels())
+                .flat_map(|plane| plane.chunks_exact_mut(size.width).take(rows.end).skip(rows.start));
+            let patch_rows = patch.values::<P>().chunks_exact(columns.len());
+            for ((own, patch), is_taken) in own_rows.zip(patch_rows).zip(is_taken.chunks_exact(columns.len()).cycle()) {
+                for ((own, &patch), &is_taken) in own[columns.clone()].iter_mut().zip(patch).zip(is_taken) {
+                    *own = if is_taken { patch } else { *own };
+                }
+            }
+        }))
+    }
+
+    /// Makes each value `share` of its own, and the rest `other`'s.
+    pub(crate) fn blend(&mut self, mut other: Self, share: f32) -> Result<()> {
+        self.require_alike(&other)?;
+        let other = other.render_as(Layout::Chw)?;
+        with_pixel!(other.depth, P => self.edit(Layout::Chw, |values: &mut [P]| {
+            for (own, other) in values.chunks_mut(1024).zip(other.values::<P>().chunks(1024)) {
+                let mut sums = [0.0; 1024];
+                add_scaled(&mut sums, own, share);
+                add_scaled(&mut sums, other, 1.0 - share);
+                own.iter_mut().zip(sums).for_each(|(value, sum)| *value = P::nearest(sum));
+            }
+        }))
+    }
+
+    fn require_alike(&self, other: &Self) -> Result<()> {
+        let form = |image: &Self| {
+            format!("{} with {} channel(s) of {}", image.size(), image.channels(), image.depth())
+        };
+        if (self.size(), self.channels(), self.depth())
+            != (other.size(), other.channels(), other.depth())
+        {
+            let (own, other) = (form(self), form(other));
+            return Err(incompatible(format!(
+                "{own} cannot be combined with {other}; make them alike first"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Interleaved pixels. Three channels of bytes take four, which resize and warp faster.
+    fn into_interleaved(mut self) -> Result<Raster> {
+        if (self.depth(), self.channels()) != (Depth::U8, 3) {
+            return self.render_as(Layout::Hwc).cloned();
+        }
+        self.load()?;
+        let quads = Extent { channels: 4, ..self.extent(Layout::Hwc) };
+        if self.is_plain_window()
+            && self.pixels().extent == quads
+            && !self.state.plan.repeats_first_channel
+        {
+            return Ok(self.pixels().clone());
+        }
+        Ok(Raster::new(self.render_quads()?, quads))
+    }
+}
+
+fn pasted<P: Pixel>(
+    mut under: Image,
+    patches: &[(Image, [Range<usize>; 2])],
+    region: &Region,
+) -> Result<Raster> {
+    let wanted = [region.rows.clone(), region.columns.clone()];
+    under.narrow(wanted.clone());
+    let under = under.into_interleaved()?;
+    let extent @ Extent { channels, .. } = under.extent;
+    let mut values = Scratch::<P>::new(extent.values());
+    values.copy_from_slice(under.values());
+    for (patch, place) in patches {
+        let [rows, columns] = [0, 1].map(|axis| {
+            place[axis].start.max(wanted[axis].start)..place[axis].end.min(wanted[axis].end)
+        });
+        if rows.is_empty() || columns.is_empty() {
+            continue;
+        }
+        let mut part = patch.clone();
+        part.narrow([rows.clone(), columns.clone()]);
+        let part = part.into_interleaved()?;
+        let own_rows =
+            values.chunks_exact_mut(extent.width * channels).skip(rows.start - region.rows.start);
+        for (own, row) in own_rows.zip(part.values().chunks_exact(columns.len() * channels)) {
+            own[(columns.start - region.columns.start) * channels..][..row.len()]
+                .copy_from_slice(row);
+        }
+    }
+    Ok(Raster::new(values, extent))
+}
