@@ -69,6 +69,11 @@ impl KeyPoints {
         size_of_val(&*self.points) + size_of_val(&*self.visible)
     }
 
+    pub(crate) fn append(&mut self, other: &Self) {
+        self.points.extend(&other.points);
+        self.visible.extend(&other.visible);
+    }
+
     pub(crate) fn clamp(&mut self) {
         let limits =
             [self.canvas.width, self.canvas.height].map(|side| side.saturating_sub(1) as f32);

@@ -1,0 +1,180 @@
+//! Objects whose boxes, masks and key points move, and are dropped, together.
+
+pub(crate) mod batch;
+mod instance;
+mod mask;
+mod polygons;
+mod rle;
+mod runs;
+mod stitch;
+
+use std::fmt;
+
+use serde::Serialize;
+
+use self::batch::Output;
+pub use self::instance::Instance;
+pub use self::mask::InstanceMask;
+pub(crate) use self::runs::Runs;
+use super::Boxes;
+use crate::failure::{argument, incompatible};
+use crate::image::Move;
+use crate::image::trail::Moment;
+use crate::{Result, Size};
+
+/// What a data set calls an image. In a COCO results file it is written as it is.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum ImageId {
+    /// As COCO's own are.
+    Number(i64),
+    /// Such as a file's name.
+    Text(String),
+}
+
+impl fmt::Display for ImageId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+/// The objects in an image of a known size. Each geometric step cuts them to the image.
+///
+/// ```
+/// use stoker_vision::{target::*, transform::*};
+///
+/// let roof = InstanceMask::from_polygons(&[[10.0, 30.0, 20.0, 10.0, 30.0, 30.0]], 40)?;
+/// let house = Instance::new([10.0, 10.0, 30.0, 30.0], BoxFormat::Xyxy, 7)?.with_mask(roof);
+/// let bird = Instance::new([1.0, 1.0, 3.0, 3.0], BoxFormat::Xyxy, 2)?;
+///
+/// let steps = Compose::new().then(CenterCrop::new(20)).then(SanitizeBoundingBoxes::new());
+/// let (_, left) = steps.apply_with(ndarray::Array2::<u8>::zeros((40, 40)), Instances::new([bird, house], 40)?)?;
+/// assert_eq!((left.len(), left.objects()[0].label()), (1, 7));
+/// # Ok::<(), stoker_vision::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Instances {
+    pub(crate) objects: Vec<Instance>,
+    canvas: Size,
+    id: Option<ImageId>,
+    pub(crate) output: Output,
+    /// The size that the image has in its batch, once that is known.
+    pub(super) padded: Option<Size>,
+    pub(super) made: Moment,
+}
+
+impl Instances {
+    /// Objects on an image of size `canvas`.
+    ///
+    /// # Errors
+    /// If a mask is for an image of another size.
+    pub fn new(
+        objects: impl IntoIterator<Item = Instance>,
+        canvas: impl Into<Size>,
+    ) -> Result<Self> {
+        let (objects, canvas) = (Vec::from_iter(objects), canvas.into());
+        if let Some(mask) =
+            objects.iter().filter_map(Instance::mask).find(|mask| mask.size != canvas)
+        {
+            return Err(argument(format!(
+                "a mask is {}, but its image is {canvas}; make them alike",
+                mask.size
+            )));
+        }
+        Ok(Self {
+            objects,
+            canvas,
+            id: None,
+            output: Output::default(),
+            padded: None,
+            made: Moment::now(),
+        })
+    }
+
+    /// Says which image they are of.
+    #[must_use]
+    pub fn with_id(self, id: ImageId) -> Self {
+        Self { id: Some(id), ..self }
+    }
+
+    /// Which image they are of, if that is known.
+    pub fn id(&self) -> Option<&ImageId> {
+        self.id.as_ref()
+    }
+
+    /// The objects, in the order in which they were given.
+    pub fn objects(&self) -> &[Instance] {
+        &self.objects
+    }
+
+    /// The number of objects.
+    pub fn len(&self) -> usize {
+        self.objects.len()
+    }
+
+    /// Whether there are no objects.
+    pub fn is_empty(&self) -> bool {
+        self.objects.is_empty()
+    }
+
+    /// The size of the image that they are on.
+    pub fn canvas(&self) -> Size {
+        self.canvas
+    }
+
+    /// Their boxes and classes alone, as corners.
+    pub fn boxes(&self) -> Boxes {
+        let boxes = self.objects.iter().map(|object| (object.corners, object.label));
+        Boxes::of_corners(boxes, self.canvas)
+    }
+
+    /// Drops the objects for which `keep` is false.
+    pub fn retain(&mut self, keep: impl FnMut(&Instance) -> bool) {
+        self.objects.retain(keep);
+    }
+
+    /// Adds the objects of `other`.
+    ///
+    /// # Errors
+    /// If those are on an image of another size.
+    pub fn append(&mut self, other: &Self) -> Result<()> {
+        if other.canvas != self.canvas {
+            return Err(incompatible(format!(
+                "objects on images of {} and {} cannot be joined; move them to one image first",
+                self.canvas, other.canvas
+            )));
+        }
+        self.objects.extend_from_slice(&other.objects);
+        Ok(())
+    }
+
+    pub(super) fn heap_size(&self) -> usize {
+        let own = |object: &Instance| {
+            size_of_val(&*object.key_points) + object.mask().map_or(0, InstanceMask::heap_size)
+        };
+        size_of_val(self.objects()) + self.objects.iter().map(own).sum::<usize>()
+    }
+
+    pub(super) fn follow(&mut self, change: Move) {
+        self.objects.iter_mut().for_each(|object| object.follow(change, self.canvas));
+        self.canvas = change.canvas_after(self.canvas);
+    }
+}
+
+/// Puts objects whose image's size was not known on one of `size`. They are given in pixels, or else
+/// as shares of its sides, on a canvas of one pixel.
+pub fn lay_on(instances: &mut Instances, size: Size, are_shares: bool) {
+    if are_shares {
+        return instances.follow(Move::Resize(size));
+    }
+    instances.canvas = size;
+    instances
+        .objects
+        .iter_mut()
+        .flat_map(|object| &mut object.mask)
+        .for_each(|mask| mask.size = size);
+}
