@@ -5,17 +5,19 @@ use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{Boxes, KeyPoints, Mask, Parts, Target};
+use super::{Boxes, Dense, Instances, KeyPoints, Part, Target, parts_of};
 use crate::failure::incompatible;
 use crate::image::trail::{Moment, leave_target};
-use crate::image::{Move, Placement, Riders};
+use crate::image::{Move, Placement, Riders, settle};
 use crate::{Image, PaddingMode, Result, Size};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Annotations {
-    pub masks: Vec<Mask>,
+    pub masks: Vec<Dense>,
+    dense: Vec<Dense>,
     pub boxes: Vec<Boxes>,
     pub key_points: Vec<KeyPoints>,
+    pub instances: Vec<Instances>,
     /// Shared with every copy, so it tells of moves made by a copy that was then dropped.
     moves: Arc<AtomicUsize>,
 }
@@ -24,6 +26,44 @@ impl Annotations {
     /// Those that ride on `image`.
     pub fn of(image: &mut Image) -> Option<&mut Self> {
         (image.state.carried.riders_mut()? as &mut dyn Any).downcast_mut()
+    }
+
+    fn add(&mut self, part: &Part) {
+        match part {
+            Part::Mask(ids) => self.masks.push(Dense::clone(ids)),
+            Part::Dense(values) => self.dense.push(Dense::clone(values)),
+            Part::Boxes(boxes) => self.boxes.push(Boxes::clone(boxes)),
+            Part::KeyPoints(points) => self.key_points.push(KeyPoints::clone(points)),
+            Part::Instances(instances) => self.instances.push(Instances::clone(instances)),
+        }
+    }
+
+    /// Undoes the last [`add`](Self::add) of its kind, into `part`.
+    fn give_back(&mut self, part: &mut Part) {
+        fn last_into<T>(moved: &mut Vec<T>, part: &mut T) {
+            moved.pop().into_iter().for_each(|moved| *part = moved);
+        }
+        match part {
+            Part::Mask(ids) => last_into(&mut self.masks, ids),
+            Part::Dense(values) => last_into(&mut self.dense, values),
+            Part::Boxes(boxes) => last_into(&mut self.boxes, boxes),
+            Part::KeyPoints(points) => last_into(&mut self.key_points, points),
+            Part::Instances(instances) => last_into(&mut self.instances, instances),
+        }
+        *part.made() = Moment::now();
+    }
+
+    /// The corners of every box, alone or an object's.
+    pub fn corners(&mut self) -> impl Iterator<Item = &mut [f32; 4]> {
+        let objects = self.instances.iter_mut().flat_map(|instances| &mut instances.objects);
+        self.boxes
+            .iter_mut()
+            .flat_map(|boxes| &mut boxes.corners)
+            .chain(objects.map(|object| &mut object.corners))
+    }
+
+    fn planes(&mut self) -> impl Iterator<Item = &mut Dense> {
+        self.masks.iter_mut().chain(&mut self.dense)
     }
 
     fn moves(riders: &dyn Riders) -> Option<usize> {
@@ -40,7 +80,8 @@ impl Riders for Annotations {
         self.moves.fetch_add(1, Ordering::Relaxed);
         self.boxes.iter_mut().for_each(|boxes| boxes.follow(change));
         self.key_points.iter_mut().for_each(|points| points.follow(change));
-        self.masks.iter_mut().try_for_each(|mask| mask.follow(change))
+        self.instances.iter_mut().for_each(|instances| instances.follow(change));
+        self.planes().try_for_each(|plane| plane.follow(change))
     }
 }
 
@@ -79,35 +120,19 @@ pub fn with_target(
     target: &mut impl Target,
     step: impl FnOnce(Image) -> Result<Image>,
 ) -> Result<Image> {
-    fn copy<T: Clone>(parts: &[&mut T]) -> Vec<T> {
-        parts.iter().map(|part| T::clone(part)).collect()
-    }
-    fn put_back<T>(parts: Vec<&mut T>, moved: &mut Vec<T>, made: fn(&mut T) -> &mut Moment) {
-        for (part, moved) in parts.into_iter().zip(moved.drain(..)) {
-            *part = moved;
-            *made(part) = Moment::now();
-        }
-    }
-
-    let mut parts = Parts::default();
-    target.parts(&mut parts);
+    let (mut parts, mut riders) = (parts_of(target), Annotations::default());
     if parts.is_empty() {
         return step(image);
     }
-    parts.require_on(&image)?;
-    let Parts { masks, boxes, key_points } = parts;
-    image.state.carried.riders = Some(Arc::new(Annotations {
-        masks: copy(&masks),
-        boxes: copy(&boxes),
-        key_points: copy(&key_points),
-        moves: Arc::default(),
-    }));
+    for part in &mut parts {
+        part.require_on(&image)?;
+        riders.add(part);
+    }
+    image.state.carried.riders = Some(Arc::new(riders));
     let mut output = carrying_over(image, step)?;
     if let Some(moved) = Annotations::of(&mut output) {
-        moved.masks.iter_mut().try_for_each(Mask::settle)?;
-        put_back(masks, &mut moved.masks, |mask| &mut mask.made);
-        put_back(boxes, &mut moved.boxes, |boxes| &mut boxes.made);
-        put_back(key_points, &mut moved.key_points, |points| &mut points.made);
+        moved.planes().try_for_each(|plane| settle(&mut plane.image))?;
+        parts.iter_mut().rev().for_each(|part| moved.give_back(part));
     }
     output.state.carried.riders = None;
     leave_target(&mut output);
@@ -127,45 +152,25 @@ pub fn without_target(
 /// Checks that the target still lies on `image`, and pads its masks as the image is about to be.
 #[inline]
 pub fn fit_target(target: &mut impl Target, image: &Image, padded: Size) -> Result<()> {
-    let mut parts = Parts::default();
-    target.parts(&mut parts);
-    if parts.is_empty() {
-        return Ok(());
-    }
-    parts.require_on(image)?;
-    let padding = [0, 0, padded.width - image.width(), padded.height - image.height()].into();
-    parts
-        .masks
-        .into_iter()
-        .try_for_each(|mask| mask.follow(Move::Pad(padding, PaddingMode::Constant)))
-}
-
-impl Parts<'_> {
-    #[inline]
-    fn is_empty(&self) -> bool {
-        self.masks.is_empty() && self.boxes.is_empty() && self.key_points.is_empty()
-    }
-
-    fn require_on(&self, image: &Image) -> Result<()> {
-        let parts = (self.masks.iter().map(|mask| (mask.image().size(), mask.made)))
-            .chain(self.boxes.iter().map(|boxes| (boxes.canvas(), boxes.made)))
-            .chain(self.key_points.iter().map(|points| (points.canvas(), points.made)));
-        for (canvas, made) in parts {
-            let problem = if canvas != image.size() {
-                format!(
-                    "is {}, but its target is for one of {canvas}; make them alike, and",
-                    image.size()
-                )
-            } else if image.state.carried.trail.has_left(made, canvas) {
-                "was flipped, turned or shifted without its target;".into()
-            } else {
-                continue;
-            };
-            return Err(image.blame(incompatible(format!(
-                "the image {problem} move both with a pipeline in `transform`, or drop the target: \
-                 `transform_first`, `transform_views` and `map_image` move the image alone"
-            ))));
+    parts_of(target).into_iter().try_for_each(|mut part| {
+        part.require_on(image)?;
+        let padding = [0, 0, padded.width - image.width(), padded.height - image.height()].into();
+        match part {
+            Part::Mask(plane) | Part::Dense(plane) => {
+                plane.follow(Move::Pad(padding, PaddingMode::Constant))?
+            }
+            Part::Instances(instances) => instances.padded = Some(padded),
+            Part::Boxes(_) | Part::KeyPoints(_) => {}
         }
         Ok(())
+    })
+}
+
+/// Drops the objects of which no area is left in the image.
+pub fn drop_unseen_objects(target: &mut impl Target) {
+    for part in parts_of(target) {
+        if let Part::Instances(instances) = part {
+            instances.retain(|object| object.box_area() > 0.0);
+        }
     }
 }

@@ -18,6 +18,64 @@ pub enum BoxFormat {
     Cxcywh,
 }
 
+impl BoxFormat {
+    pub(super) fn checked_corners(self, given @ [a, b, c, d]: [f32; 4]) -> Result<[f32; 4]> {
+        let corners @ [left, top, right, bottom] = match self {
+            Self::Xyxy => given,
+            Self::Xywh => [a, b, a + c, b + d],
+            Self::Cxcywh => [a - c / 2.0, b - d / 2.0, a + c / 2.0, b + d / 2.0],
+        };
+        if ![right - left, bottom - top].iter().all(|side| (0.0..=f32::MAX).contains(side)) {
+            return Err(argument(format!(
+                "the box {given:?} has a negative or infinite side as {self:?}; check it, and the format"
+            )));
+        }
+        Ok(corners)
+    }
+
+    pub(super) fn of_corners(self, [left, top, right, bottom]: [f32; 4]) -> [f32; 4] {
+        match self {
+            Self::Xyxy => [left, top, right, bottom],
+            Self::Xywh => [left, top, right - left, bottom - top],
+            Self::Cxcywh => {
+                [(left + right) / 2.0, (top + bottom) / 2.0, right - left, bottom - top]
+            }
+        }
+    }
+}
+
+/// The upright box round the corners as `map` moves them.
+pub(super) fn moved_box(
+    [left, top, right, bottom]: [f32; 4],
+    map: impl Fn([f32; 2]) -> [f32; 2],
+) -> [f32; 4] {
+    let moved = [[left, top], [right, top], [right, bottom], [left, bottom]].map(map);
+    let extreme = |axis: usize, pick: fn(f32, f32) -> f32| {
+        moved.iter().map(|corner| corner[axis]).fold(moved[0][axis], pick)
+    };
+    let [x, y] = [0, 1].map(|axis| extreme(axis, f32::min));
+    // The object of a box with no area is gone. Turning such a box would give it an area again.
+    [
+        x,
+        y,
+        if left == right { x } else { extreme(0, f32::max) },
+        if top == bottom { y } else { extreme(1, f32::max) },
+    ]
+}
+
+pub(super) fn clamped(corners: [f32; 4], canvas: Size) -> [f32; 4] {
+    let limits = [canvas.width as f32, canvas.height as f32];
+    std::array::from_fn(|at| corners[at].clamp(0.0, limits[at % 2]))
+}
+
+pub(crate) fn box_area([left, top, right, bottom]: [f32; 4]) -> f32 {
+    (right - left).max(0.0) * (bottom - top).max(0.0)
+}
+
+pub(crate) fn shared_area(a: [f32; 4], b: [f32; 4]) -> f32 {
+    box_area([a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])])
+}
+
 /// Upright boxes, each with a class, on an image of a known size.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Boxes {
@@ -40,30 +98,25 @@ impl Boxes {
         format: BoxFormat,
         canvas: impl Into<Size>,
     ) -> Result<Self> {
-        let (mut corners, mut labels) = (Vec::new(), Vec::new());
-        for (given @ [a, b, c, d], label) in boxes {
-            let [left, top, right, bottom] = match format {
-                BoxFormat::Xyxy => given,
-                BoxFormat::Xywh => [a, b, a + c, b + d],
-                BoxFormat::Cxcywh => [a - c / 2.0, b - d / 2.0, a + c / 2.0, b + d / 2.0],
-            };
-            if ![right - left, bottom - top].iter().all(|side| (0.0..=f32::MAX).contains(side)) {
-                return Err(argument(format!(
-                    "the box {given:?} has a negative or infinite side as {format:?}; check it, and the format"
-                )));
-            }
-            corners.push([left, top, right, bottom]);
-            labels.push(label);
-        }
-        Ok(Self {
+        let checked =
+            boxes.into_iter().map(|(given, label)| Ok((format.checked_corners(given)?, label)));
+        Ok(Self::of_corners(checked.collect::<Result<Vec<_>>>()?, canvas.into()).format(format))
+    }
+
+    pub(super) fn of_corners(
+        boxes: impl IntoIterator<Item = ([f32; 4], usize)>,
+        canvas: Size,
+    ) -> Self {
+        let (corners, labels): (Vec<_>, _) = boxes.into_iter().unzip();
+        Self {
             ids: (0..corners.len()).collect(),
             corners,
             labels,
-            format,
-            canvas: canvas.into(),
+            format: BoxFormat::Xyxy,
+            canvas,
             clamping: true,
             made: Moment::now(),
-        })
+        }
     }
 
     setters! {
@@ -85,14 +138,7 @@ impl Boxes {
 
     /// Each box, in the current format.
     pub fn coordinates(&self) -> Vec<[f32; 4]> {
-        let convert = |&[left, top, right, bottom]: &[f32; 4]| match self.format {
-            BoxFormat::Xyxy => [left, top, right, bottom],
-            BoxFormat::Xywh => [left, top, right - left, bottom - top],
-            BoxFormat::Cxcywh => {
-                [(left + right) / 2.0, (top + bottom) / 2.0, right - left, bottom - top]
-            }
-        };
-        self.corners.iter().map(convert).collect()
+        self.corners.iter().map(|&corners| self.format.of_corners(corners)).collect()
     }
 
     /// Each box's class index.
@@ -116,10 +162,15 @@ impl Boxes {
     }
 
     pub(crate) fn clamp(&mut self) {
-        let limits = [self.canvas.width as f32, self.canvas.height as f32];
-        for corners in &mut self.corners {
-            *corners = std::array::from_fn(|at| corners[at].clamp(0.0, limits[at % 2]));
-        }
+        self.corners.iter_mut().for_each(|corners| *corners = clamped(*corners, self.canvas));
+    }
+
+    /// The ids of `other` go on from the last one here.
+    pub(crate) fn append(&mut self, other: &Self) {
+        let first_id = self.ids.last().map_or(0, |last| last + 1);
+        self.ids.extend(other.ids.iter().map(|id| first_id + id));
+        self.corners.extend(&other.corners);
+        self.labels.extend(&other.labels);
     }
 
     pub(crate) fn retain(&mut self, keep: impl Fn([f32; 4]) -> bool) {
@@ -130,27 +181,7 @@ impl Boxes {
 
     pub(super) fn follow(&mut self, change: Move) {
         for corners in &mut self.corners {
-            let [left, top, right, bottom] = *corners;
-            let moved = [[left, top], [right, top], [right, bottom], [left, bottom]]
-                .map(|corner| change.map(corner, self.canvas));
-            let extreme = |axis: usize, pick: fn(f32, f32) -> f32| {
-                moved.iter().map(|corner| corner[axis]).fold(moved[0][axis], pick)
-            };
-            *corners = [
-                extreme(0, f32::min),
-                extreme(1, f32::min),
-                extreme(0, f32::max),
-                extreme(1, f32::max),
-            ];
-            // The object of a box with no area is gone. Turning such a box would give it an area again.
-            if left == right || top == bottom {
-                *corners = [
-                    corners[0],
-                    corners[1],
-                    if left == right { corners[0] } else { corners[2] },
-                    if top == bottom { corners[1] } else { corners[3] },
-                ];
-            }
+            *corners = moved_box(*corners, |corner| change.map(corner, self.canvas));
         }
         self.canvas = change.canvas_after(self.canvas);
         if self.clamping {

@@ -1,12 +1,12 @@
 //! The memory of a target of any type.
 //!
-//! A cache asks only `Clone` of its targets. So the images in one, which are its masks, are reached
+//! A cache asks only `Clone` of its targets. So the images in one, its masks and dense values, are reached
 //! as it is cloned.
 
 use std::any::Any;
 use std::cell::Cell;
 
-use super::{Boxes, KeyPoints};
+use super::{Boxes, Instances, KeyPoints};
 use crate::Image;
 use crate::image::{compact, compact_size};
 
@@ -46,6 +46,7 @@ pub fn size_of_list<T: 'static>(target: &T) -> usize {
     let sizes = [
         any.downcast_ref().map(Boxes::heap_size),
         any.downcast_ref().map(KeyPoints::heap_size),
+        any.downcast_ref().map(Instances::heap_size),
         any.downcast_ref().map(|values: &Vec<f32>| size_of_val(values.as_slice())),
         any.downcast_ref().map(String::len),
     ];

@@ -1,23 +1,14 @@
+use super::Dense;
 use crate::failure::incompatible;
-use crate::image::Move;
-use crate::image::trail::Moment;
-use crate::{Depth, Error, ErrorKind, Image, Interpolation, IntoImage, Layout, Result, Setting};
+use crate::image::{Extent, Maker, Region, is_in_windows};
+use crate::{Depth, Error, ErrorKind, Image, IntoImage, Layout, Result, Setting};
 
 /// A class id for each pixel. It moves with its image, always by the nearest pixel, and no colour
 /// step touches it.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Mask {
-    image: Image,
+    pub(super) ids: Dense,
     fill: u16,
-    pub(super) made: Moment,
-}
-
-impl Clone for Mask {
-    fn clone(&self) -> Self {
-        let mut image = self.image.clone();
-        super::footprint::visit_clone(&mut image);
-        Self { image, ..*self }
-    }
 }
 
 impl Mask {
@@ -30,7 +21,7 @@ impl Mask {
                 "a mask holds class ids, but this one is f32; give u8 or u16",
             )));
         }
-        Ok(Self { image, fill: 0, made: Moment::now() })
+        Ok(Self { ids: Dense::values(image)?, fill: 0 })
     }
 
     /// A mask from a picture in which each class has a colour. Several colours may share a class.
@@ -39,38 +30,33 @@ impl Mask {
     /// If the picture is not `u8` RGB, or has a colour that `classes` lacks.
     pub fn from_colors(picture: impl IntoImage, classes: &[([u8; 3], u16)]) -> Result<Self> {
         let picture = picture.into_image()?.with_layout(Layout::Hwc);
-        let refuse = |cause: String| picture.blame(Error::new(ErrorKind::BadFile, cause));
         if (picture.depth(), picture.channels()) != (Depth::U8, 3) {
-            return Err(refuse(
-                "a mask of colours has three channels of u8; save it as RGB".into(),
-            ));
+            let cause = "a mask of colours has three channels of u8; save it as RGB";
+            return Err(picture.blame(Error::new(ErrorKind::BadFile, cause)));
         }
-        let (colors, width) = (picture.to_vec::<u8>()?, picture.width());
-        let mut ids = Vec::with_capacity(colors.len() / 3);
-        for run in colors.as_chunks::<3>().0.chunk_by(|a, b| a == b) {
-            let Some(&(_, id)) = classes.iter().find(|(color, _)| *color == run[0]) else {
-                let ([red, green, blue], row, column) =
-                    (run[0], ids.len() / width, ids.len() % width);
-                let cause = format!(
-                    "the colour #{red:02x}{green:02x}{blue:02x} at row {row}, column {column} has no class"
-                );
-                return Err(refuse(cause).with_fix("add it to {}", [Setting::MaskColors]));
-            };
-            ids.resize(ids.len() + run.len(), id);
-        }
-        let mut image = Image::from_vec(ids, [picture.height(), width, 1], Layout::Hwc)?;
-        if classes.iter().all(|&(_, id)| id <= u8::MAX.into()) {
-            image.convert_depth(Depth::U8, 1.0)?;
-        }
+        let is_narrow = classes.iter().all(|&(_, id)| id <= u8::MAX.into());
+        let depth = if is_narrow { Depth::U8 } else { Depth::U16 };
+        let (extent, classes) =
+            (Extent { channels: 1, ..picture.extent(Layout::Hwc) }, classes.to_vec());
+        let colors = picture.clone();
+        let mut image = Image::pending(extent, depth, Maker::Step, move |region| {
+            let mut ids = ids_of(colors.clone(), region, &classes)?;
+            ids.convert_depth(depth, 1.0)?;
+            Ok((ids.render()?.clone(), region.corner()))
+        });
         (image.state.carried.path, image.state.carried.notes) =
             (picture.state.carried.path.clone(), picture.state.carried.notes.clone());
+        if !is_in_windows(&picture) {
+            image.load()?;
+        }
         Self::new(image)
     }
 
-    setters! {
-        /// The id of pixels that come from outside the mask, such as the one that the loss ignores.
-        /// The default is 0.
-        fill: u16;
+    /// The id of pixels that come from outside the mask, such as the one that the loss ignores.
+    /// The default is 0.
+    #[must_use]
+    pub fn fill(self, fill: u16) -> Self {
+        Self { ids: self.ids.fill(fill), fill }
     }
 
     /// The id that [`fill`](Self::fill) set.
@@ -80,24 +66,25 @@ impl Mask {
 
     /// The ids.
     pub fn image(&self) -> &Image {
-        &self.image
+        &self.ids.image
     }
+}
 
-    pub(super) fn settle(&mut self) -> Result<()> {
-        crate::image::settle(&mut self.image)
-    }
-
-    pub(super) fn follow(&mut self, change: Move) -> Result<()> {
-        let mut image = self.image.clone();
-        let moved = match change {
-            Move::Crop { top, left, size } => image.crop(top, left, size),
-            Move::Pad(padding, mode) => image.pad(padding, mode, &self.fill.into()).map(|()| image),
-            Move::FlipHorizontal => Ok(image.flip_horizontal()),
-            Move::FlipVertical => Ok(image.flip_vertical()),
-            Move::Resize(size) => image.resize(size, Interpolation::NearestExact),
-            Move::Warp(warp) => image.warp(warp, Interpolation::NearestExact, &self.fill.into()),
+fn ids_of(picture: Image, region: &Region, classes: &[([u8; 3], u16)]) -> Result<Image> {
+    let ([top, left], size) = (region.corner(), region.size());
+    let colors = picture.crop(top, left, size)?.to_vec::<u8>()?;
+    let mut ids = Vec::with_capacity(size.pixels());
+    for run in colors.as_chunks::<3>().0.chunk_by(|a, b| a == b) {
+        let Some(&(_, id)) = classes.iter().find(|(color, _)| *color == run[0]) else {
+            let ([red, green, blue], row, column) =
+                (run[0], top + ids.len() / size.width, left + ids.len() % size.width);
+            let cause = format!(
+                "the colour #{red:02x}{green:02x}{blue:02x} at row {row}, column {column} has no class"
+            );
+            return Err(Error::new(ErrorKind::BadFile, cause)
+                .with_fix("add it to {}", [Setting::MaskColors]));
         };
-        self.image = moved.map_err(|error| error.with_context("the mask"))?;
-        Ok(())
+        ids.resize(ids.len() + run.len(), id);
     }
+    Image::from_vec(ids, [size.height, size.width, 1], Layout::Hwc)
 }
