@@ -1,15 +1,26 @@
-//! Targets that follow their image through a pipeline: masks, boxes and key points.
+//! Targets that follow their image through a pipeline: masks, dense values, boxes, key points and whole objects.
 
 pub(crate) mod annotations;
 mod boxes;
+mod dense;
 pub(crate) mod footprint;
+pub(crate) mod instances;
 mod key_points;
 mod mask;
+mod parts;
+mod restore;
+mod stitcher;
 
 pub(crate) use annotations::{Annotations, carrying_over, with_target};
 pub use boxes::{BoxFormat, Boxes};
+pub(crate) use boxes::{box_area, shared_area};
+pub use dense::Dense;
+pub use instances::{ImageId, Instance, InstanceMask, Instances};
 pub use key_points::KeyPoints;
 pub use mask::Mask;
+pub use parts::Parts;
+pub(crate) use parts::{Part, parts_of};
+pub use stitcher::Stitcher;
 
 /// A target that can go through a pipeline with its image, and into a batch.
 ///
@@ -33,34 +44,15 @@ pub use mask::Mask;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not known as a target",
-    note = "add `impl Target for {Self} {{}}`, with `parts` if it holds masks, boxes or key points"
+    note = "add `impl Target for {Self} {{}}`, with `parts` if it holds masks, boxes or key points",
+    note = "an image in a target follows as `Dense::picture(image)`"
 )]
 pub trait Target {
-    /// Passes `parts` on to each mask, set of boxes and set of key points that this holds.
+    /// Passes `parts` on to each target that this holds and that must move with the image.
     fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
         let _ = parts;
     }
 }
-
-/// Collects what moves with an image. See [`Target`].
-#[derive(Debug, Default)]
-pub struct Parts<'a> {
-    masks: Vec<&'a mut Mask>,
-    boxes: Vec<&'a mut Boxes>,
-    key_points: Vec<&'a mut KeyPoints>,
-}
-
-macro_rules! moving_targets {
-    ($($target:ty => $list:ident),*) => {$(
-        impl Target for $target {
-            fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
-                parts.$list.push(self);
-            }
-        }
-    )*};
-}
-
-moving_targets!(Mask => masks, Boxes => boxes, KeyPoints => key_points);
 
 macro_rules! unmoved_targets {
     ($($target:ty),*) => {$(impl Target for $target {})*};

@@ -1,0 +1,69 @@
+//! Taking predictions back to the original image.
+
+use super::{Part, Target, parts_of};
+use crate::failure::incompatible;
+use crate::image::trail::Moment;
+use crate::image::{Move, Projection, Warp};
+use crate::{Origin, PaddingMode, Result, Size};
+
+impl Origin {
+    /// Moves predictions from the transformed image to the original: objects, boxes, key points, a mask
+    /// or dense values. What the image did not show takes their fill.
+    ///
+    /// They are for an image of the [transformed size](Self::transformed_size), or of a whole fraction
+    /// of it, as a model's output at a stride is.
+    ///
+    /// ```
+    /// use stoker_vision::{target::*, transform::*};
+    ///
+    /// let image = Letterbox::new(50).apply(ndarray::Array3::<u8>::zeros((60, 100, 3)))?;
+    /// let predicted = Boxes::new([([5.0, 10.0, 20.0, 40.0], 0)], BoxFormat::Xyxy, 50)?;
+    /// assert_eq!(image.origin().restore(predicted)?.coordinates(), [[10.0, 0.0, 40.0, 60.0]]);
+    /// # Ok::<(), stoker_vision::Error>(())
+    /// ```
+    pub fn restore<T: Target>(&self, predictions: T) -> Result<T> {
+        self.restore_within(([0; 2], self.size()), predictions)
+    }
+
+    /// `window` is the top and left, and the size, of the part of the original that is wanted.
+    pub(super) fn restore_within<T: Target>(
+        &self,
+        window: ([usize; 2], Size),
+        mut predictions: T,
+    ) -> Result<T> {
+        for mut part in parts_of(&mut predictions) {
+            let enlarged = self.at_full_scale(part.canvas()?)?;
+            part.follow(Move::Resize(enlarged))?;
+            self.undo(window, |warp| match (warp, &part) {
+                // The outermost pixels would be blended with the fill.
+                (Warp::Project(projection, size), Part::Dense(values)) if values.is_smooth() => {
+                    part.follow(Move::Pad(1.into(), PaddingMode::Edge))?;
+                    part.follow(Move::Warp(Warp::Project(
+                        Projection::shift(-1.0, -1.0).then(projection),
+                        size,
+                    )))
+                }
+                _ => part.follow(Move::Warp(warp)),
+            })?;
+            *part.made() = Moment::now();
+        }
+        Ok(predictions)
+    }
+
+    fn at_full_scale(&self, canvas: Size) -> Result<Size> {
+        let shown = self.transformed_size();
+        let gives_canvas = |stride: &usize| {
+            Size::new(shown.height.div_ceil(*stride), shown.width.div_ceil(*stride)) == canvas
+        };
+        let least = (shown.height.div_ceil(canvas.height.max(1)))
+            .max(shown.width.div_ceil(canvas.width.max(1)));
+        // Where several strides give that size, a model's is a power of two.
+        let stride = [least.next_power_of_two(), least].into_iter().find(gives_canvas).ok_or_else(|| {
+            incompatible(format!(
+                "the predictions are for an image of {canvas}, but the model saw one of {shown}; \
+                 give them that size, padding included, or a whole fraction of it"
+            ))
+        })?;
+        Ok(Size::new(canvas.height * stride, canvas.width * stride))
+    }
+}
