@@ -120,40 +120,76 @@ pub(crate) fn saturate<P: Pixel>(input: &[P], factor: f32, output: &mut [P]) {
     );
 }
 
+#[inline(always)]
+fn larger(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+#[inline(always)]
+fn smaller(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+/// A pixel's largest value, its distance from the smallest, and how far below the largest each
+/// channel lies once the hue has turned by `sixths`.
+///
+/// A turn keeps the largest and the smallest value, so the hue is measured in sixths times their
+/// distance, which needs no division.
+#[inline(always)]
+fn turned([red, green, blue]: [f32; 3], sixths: f32) -> (f32, f32, [f32; 3]) {
+    let top = larger(red, larger(green, blue));
+    let chroma = top - smaller(red, smaller(green, blue));
+    let (if_red, if_green, if_blue) =
+        (green - blue, blue - red + 2.0 * chroma, red - green + 4.0 * chroma);
+    let unless_red = if top == green { if_green } else { if_blue };
+    let hue = if top == red { if_red } else { unless_red };
+    let (hue, circle) = (hue + sixths * chroma, 6.0 * chroma);
+    let hue = if hue >= circle { hue - circle } else { hue };
+    let below_top = |peak: f32| {
+        let distance = (hue - peak * chroma).abs();
+        clamp_to(smaller(distance, (circle - distance).abs()) - chroma, chroma)
+    };
+    (top, chroma, [below_top(0.0), below_top(2.0), below_top(4.0)])
+}
+
+/// What makes `map_rgb` round integers, and not cut them.
+#[inline(always)]
+fn rounding<P: Pixel>() -> f32 {
+    if P::DEPTH == Depth::F32 { 0.0 } else { 0.5 }
+}
+
 /// Turns the hue by `turns` of the colour wheel, in -0.5..=0.5.
 pub(crate) fn shift_hue<P: Pixel>(input: &[P], turns: f32, output: &mut [P]) {
-    #[inline(always)]
-    fn larger(a: f32, b: f32) -> f32 {
-        if a > b { a } else { b }
-    }
-    #[inline(always)]
-    fn smaller(a: f32, b: f32) -> f32 {
-        if a < b { a } else { b }
-    }
-
-    // A turn keeps each pixel's largest and smallest value, so the hue is measured in sixths
-    // times their distance, which needs no division.
     let sixths = turns.rem_euclid(1.0) * 6.0;
     map_rgb(
         input,
         output,
         #[inline(always)]
-        |[red, green, blue]| {
-            let top = larger(red, larger(green, blue));
-            let chroma = top - smaller(red, smaller(green, blue));
-            let (if_red, if_green, if_blue) =
-                (green - blue, blue - red + 2.0 * chroma, red - green + 4.0 * chroma);
-            let unless_red = if top == green { if_green } else { if_blue };
-            let hue = if top == red { if_red } else { unless_red };
-            let (hue, circle) = (hue + sixths * chroma, 6.0 * chroma);
-            let hue = if hue >= circle { hue - circle } else { hue };
-            let channel = |peak: f32| {
-                let distance = (hue - peak * chroma).abs();
-                let distance = smaller(distance, (circle - distance).abs());
-                top - clamp_to(distance - chroma, chroma)
-                    + if P::DEPTH == Depth::F32 { 0.0 } else { 0.5 }
-            };
-            [channel(0.0), channel(2.0), channel(4.0)]
+        |pixel| {
+            let (top, _, [red, green, blue]) = turned(pixel, sixths);
+            let half = rounding::<P>();
+            [top - red + half, top - green + half, top - blue + half]
+        },
+    );
+}
+
+/// Turns the hue, and multiplies HSV's saturation and value, each up to its limit.
+pub(crate) fn adjust_hsv<P: Pixel>(
+    input: &[P],
+    [turns, saturation, value]: [f32; 3],
+    output: &mut [P],
+) {
+    let sixths = turns.rem_euclid(1.0) * 6.0;
+    map_rgb(
+        input,
+        output,
+        #[inline(always)]
+        |pixel| {
+            let (top, chroma, [red, green, blue]) = turned(pixel, sixths);
+            let new_top = smaller(top * value, P::WHITE);
+            let stretch = new_top * saturation / larger(larger(top, chroma * saturation), 1e-20);
+            let top = new_top + rounding::<P>();
+            [top - red * stretch, top - green * stretch, top - blue * stretch]
         },
     );
 }

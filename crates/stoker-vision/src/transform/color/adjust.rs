@@ -2,7 +2,7 @@
 
 use crate::failure::incompatible;
 use crate::image::{Raster, Scratch};
-use crate::kernel::color::{blend, saturate, shift_hue, truncated_luma};
+use crate::kernel::color::{adjust_hsv, blend, saturate, shift_hue, truncated_luma};
 use crate::kernel::filter::sharpen;
 use crate::kernel::reduce::{extremes, mean};
 use crate::kernel::table::equalizer;
@@ -34,12 +34,12 @@ pub(in crate::transform) fn brightness(image: &mut Image, factor: f64) -> Result
 pub(in crate::transform) fn contrast(image: &mut Image, factor: f64) -> Result<()> {
     let planes = image.render_as(Layout::Chw)?;
     let pivot = with_pixel!(planes.depth, P => match planes.extent.channels {
-        1 => mean::<P>(planes.values()),
-        _ => {
+        3 => {
             let mut gray = Scratch::<P>::new(planes.extent.pixels());
             truncated_luma(planes.values(), &mut gray);
             mean(&gray)
         }
+        _ => mean::<P>(planes.values()),
     });
     blend_with(image, pivot as f32, factor)
 }
@@ -61,6 +61,14 @@ pub(in crate::transform) fn saturation(image: &mut Image, factor: f64) -> Result
 
 pub(in crate::transform) fn hue(image: &mut Image, turns: f64) -> Result<()> {
     map_rgb!(image, shift_hue, turns as f32)
+}
+
+/// `amounts` are the turns of the hue, and the factors of the saturation and of the value.
+pub(in crate::transform) fn hsv(image: &mut Image, amounts: [f64; 3]) -> Result<()> {
+    if image.channels() == 1 {
+        return brightness(image, amounts[2]);
+    }
+    map_rgb!(image, adjust_hsv, amounts.map(|amount| amount as f32))
 }
 
 pub(in crate::transform) fn sharpness(image: &mut Image, factor: f64) -> Result<()> {

@@ -11,7 +11,7 @@ fn factors(span: Span) -> [f64; 2] {
 
 /// Changes brightness, contrast, saturation and hue by random amounts, in a random order.
 ///
-/// Float values are clamped to 0..1, as in torchvision.
+/// Brightness and contrast alone take any number of bands. Float values are clamped to 0..1, as in torchvision.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ColorJitter {
     brightness: Span,
@@ -41,7 +41,11 @@ impl ColorJitter {
 impl Transform for ColorJitter {
     fn transform(&self, mut image: Image) -> Result<Image> {
         self.validate()?;
-        adjust::require_colours(&image)?;
+        if (factors(self.saturation), self.hue.around(0.0)) == ([1.0; 2], [0.0; 2]) {
+            image.require_unnormalized()?;
+        } else {
+            adjust::require_colours(&image)?;
+        }
         let mut changes: [(adjust::ByAmount, _, _); 4] = [
             (adjust::brightness, factors(self.brightness), 1.0),
             (adjust::contrast, factors(self.contrast), 1.0),
@@ -59,19 +63,65 @@ impl Transform for ColorJitter {
     }
 
     fn validate(&self) -> Result<()> {
-        for (name, jitter) in [
+        let jitters = [
             ("brightness", self.brightness),
             ("contrast", self.contrast),
             ("saturation", self.saturation),
-        ] {
-            match jitter {
-                Span::One(spread) => check::number(name, spread, 0.0..)?,
-                Span::Between(bounds) => check::range(name, bounds, 0.0..)?,
-            }
+        ];
+        check_jitters(&jitters, self.hue)
+    }
+}
+
+fn check_jitters(factors: &[(&str, Span)], hue: Span) -> Result<()> {
+    for &(name, jitter) in factors {
+        match jitter {
+            Span::One(spread) => check::number(name, spread, 0.0..)?,
+            Span::Between(bounds) => check::range(name, bounds, 0.0..)?,
         }
-        match self.hue {
-            Span::One(spread) => check::number("hue", spread, 0.0..=0.5),
-            Span::Between(bounds) => check::range("hue", bounds, -0.5..=0.5),
-        }
+    }
+    match hue {
+        Span::One(spread) => check::number("hue", spread, 0.0..=0.5),
+        Span::Between(bounds) => check::range("hue", bounds, -0.5..=0.5),
+    }
+}
+
+/// YOLO's colour step: it turns the hue, and multiplies HSV's saturation and value, by random amounts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RandomHsv {
+    hue: Span,
+    saturation: Span,
+    value: Span,
+}
+
+impl RandomHsv {
+    /// ultralytics' gains: 0.015, 0.7 and 0.4.
+    pub fn new() -> Self {
+        Self { hue: 0.015.into(), saturation: 0.7.into(), value: 0.4.into() }
+    }
+
+    setters! {
+        /// A share of the colour wheel, from -0.5 to 0.5, so `0.1` means -0.1 to 0.1.
+        hue: impl Into<Span>;
+        /// A factor, so `0.7` means 0.3 to 1.7.
+        saturation: impl Into<Span>;
+        /// A factor, likewise.
+        value: impl Into<Span>;
+    }
+}
+
+default_is_new!(RandomHsv);
+
+impl Transform for RandomHsv {
+    fn transform(&self, mut image: Image) -> Result<Image> {
+        self.validate()?;
+        adjust::require_colours(&image)?;
+        let (ranges, mut rng) =
+            ([self.hue.around(0.0), factors(self.saturation), factors(self.value)], random::rng());
+        adjust::hsv(&mut image, ranges.map(|range| rng.within(range)))?;
+        Ok(image)
+    }
+
+    fn validate(&self) -> Result<()> {
+        check_jitters(&[("saturation", self.saturation), ("value", self.value)], self.hue)
     }
 }

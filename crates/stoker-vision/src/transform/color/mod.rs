@@ -7,6 +7,6 @@ mod mixing;
 mod tone;
 
 pub use degrade::{GaussianBlur, GaussianNoise, Jpeg};
-pub use jitter::ColorJitter;
+pub use jitter::{ColorJitter, RandomHsv};
 pub use mixing::{RandomChannelPermutation, RandomLighting, RandomPhotometricDistort};
 pub use tone::*;
