@@ -32,7 +32,7 @@ pub mod target;
 pub mod transform;
 
 pub use crate::image::{Fill, Image, ImageStack, IntoImage, Padding, PaddingMode, Size};
-pub use crate::image::{Interpolation, MAX_OUTPUT_PIXELS};
+pub use crate::image::{Interpolation, MAX_OUTPUT_PIXELS, Origin};
 pub use decode::{ColorMode, DecodeOptions};
 pub use pixel::{Depth, Layout, Pixel};
 use stoker_core::failure;
@@ -42,17 +42,26 @@ pub use stoker_core::{Error, ErrorKind, Result, Setting};
 /// What `burn-stoker` needs from this crate beyond its interface. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::decode::{DECODERS, decodes_lazily, release_memory, room_for_file};
+    pub use crate::decode::{
+        DECODERS, by_windows, decodes_lazily, is_windowed, open_windows, release_memory,
+        room_for_file,
+    };
     pub use crate::image::device::*;
     pub use crate::image::trail::{changing_target, leave_target_unless_new, watching_moves};
     pub use crate::image::{
-        FileNotes, Moments, compact, compact_size, file_notes, forbid_reduced_scale, moments,
-        render_batch, settle, stored_channels,
+        FileNotes, Moments, compact, compact_size, file_notes, forbid_reduced_scale, is_in_windows,
+        moments, render_batch, settle, stored_channels,
     };
     pub use crate::kernel::pages::prefer_huge_pages;
     pub use crate::random::scope::*;
-    pub use crate::target::annotations::{fit_target, with_target, without_target};
+    pub use crate::target::annotations::{
+        drop_unseen_objects, fit_target, with_target, without_target,
+    };
     pub use crate::target::footprint::{compact_target, size_of_list, size_of_masks};
+    pub use crate::target::instances::batch::{
+        batch_box, batch_key_points, batch_mask_size, paint_masks,
+    };
+    pub use crate::target::instances::lay_on;
     pub use crate::transform::convert::normalize::shifts_and_scales;
     pub use crate::transform::file::names as transform_names;
     pub use crate::transform::step::run_step;

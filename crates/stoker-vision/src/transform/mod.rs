@@ -5,6 +5,7 @@
 
 mod check;
 mod color;
+mod combine;
 mod compose;
 pub(crate) mod convert;
 mod erase;
@@ -22,6 +23,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 pub use color::*;
+pub use combine::{Blend, Combine, CopyPaste, Mosaic, collage};
 pub use compose::Compose;
 pub use convert::*;
 pub use erase::{Cutout, RandomErasing};
@@ -31,7 +33,8 @@ pub use policy::{AugMix, AutoAugment, AutoAugmentPolicy, RandAugment, TrivialAug
 pub use random_steps::{Identity, RandomApply, RandomChoice, RandomOrder};
 pub use span::Span;
 pub use targets::{
-    ClampBoundingBoxes, ClampKeyPoints, ConvertBoundingBoxFormat, SanitizeBoundingBoxes,
+    ClampBoundingBoxes, ClampKeyPoints, ConvertBoundingBoxFormat, FormatInstances,
+    SanitizeBoundingBoxes, TightenBoxes,
 };
 pub use views::{FiveCrop, TenCrop, Views};
 
@@ -64,7 +67,8 @@ use crate::{Image, IntoImage, Result};
 /// ```
 #[diagnostic::on_unimplemented(
     note = "to use a closure as a transform, wrap it in `Lambda::new`",
-    note = "MixUp and CutMix work on batches: give them to the loader's `.batcher(..)`"
+    note = "MixUp and CutMix work on batches: give them to the loader's `.batcher(..)`",
+    note = "Mosaic, Blend and CopyPaste take several samples: give them to the data set's `.combined(..)`"
 )]
 pub trait Transform: Any + Send + Sync {
     /// Does the step. Implement this, and call [`apply`](Self::apply).

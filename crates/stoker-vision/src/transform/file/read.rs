@@ -144,6 +144,9 @@ fn parse(position: usize, step: Value) -> Result<(&'static str, Arguments)> {
         None if matches!(&*given, "MixUp" | "CutMix") => {
             "it works on batches, so give it to the loader as its batcher".to_owned()
         }
+        None if matches!(&*given, "Mosaic" | "Blend" | "CopyPaste") => {
+            "it takes several samples, so give it to the data set's `combined`".to_owned()
+        }
         None => suggest(&given, names()),
     };
     refuse(format!("there is no transform called {given:?}; {fix}"))

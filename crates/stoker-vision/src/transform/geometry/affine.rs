@@ -38,6 +38,35 @@ impl Affine {
     }
 }
 
+/// Takes the middle of one canvas to that of another.
+fn centring(from: Size, to: Size) -> Projection {
+    Projection::shift(
+        (to.width as f64 - from.width as f64) / 2.0,
+        (to.height as f64 - from.height as f64) / 2.0,
+    )
+}
+
+/// Turns the image by none, one, two or three quarters, each as often. No pixel is lost or blended.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RandomQuarterTurn {}
+
+new_is_default!(RandomQuarterTurn);
+
+impl Transform for RandomQuarterTurn {
+    fn transform(&self, image: Image) -> Result<Image> {
+        let quarters = random::rng().below(4);
+        let image = if quarters >= 2 { image.flip_horizontal().flip_vertical() } else { image };
+        if quarters.is_multiple_of(2) {
+            return Ok(image);
+        }
+        let anticlockwise =
+            Projection::linear([[0.0, 1.0], [-1.0, 0.0]], [0.0, image.width() as f64]);
+        let warp = Warp::Project(anticlockwise, Size::new(image.width(), image.height()));
+        image.warp(warp, Interpolation::NearestExact, &Fill::default())
+    }
+}
+
 /// Turns the image anticlockwise by a random angle.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RandomRotation {
@@ -128,10 +157,7 @@ impl RandomRotation {
             } else {
                 Size::new(grown(height, width), grown(width, height))
             };
-            projection = projection.then(Projection::shift(
-                (size.width as f64 - width) / 2.0,
-                (size.height as f64 - height) / 2.0,
-            ));
+            projection = projection.then(centring(image.size(), size));
         }
         image.warp(Warp::Project(projection, size), self.interpolation, &self.fill)
     }
@@ -167,6 +193,7 @@ pub struct RandomAffine {
     interpolation: Interpolation,
     fill: Fill,
     center: Option<[f64; 2]>,
+    size: Option<Size>,
 }
 
 impl RandomAffine {
@@ -182,6 +209,7 @@ impl RandomAffine {
             interpolation: Interpolation::NearestExact,
             fill: Fill::default(),
             center: None,
+            size: None,
         }
     }
 
@@ -205,14 +233,20 @@ impl RandomAffine {
         /// The `[x, y]` that stays in place before the shift. The default is the middle.
         center: Some [f64; 2];
     }
+
+    /// Gives the middle `size` of the result, whose sides the shifts are then shares of.
+    #[must_use]
+    pub fn size(self, size: impl Into<Size>) -> Self {
+        Self { size: Some(size.into()), ..self }
+    }
 }
 
 impl Transform for RandomAffine {
     fn transform(&self, image: Image) -> Result<Image> {
         self.validate()?;
-        let mut rng = random::rng();
+        let (mut rng, size) = (random::rng(), self.size.unwrap_or(image.size()));
         let reaches =
-            [self.translate[0] * image.width() as f64, self.translate[1] * image.height() as f64];
+            [self.translate[0] * size.width as f64, self.translate[1] * size.height as f64];
         let affine = Affine {
             degrees: rng.within(self.degrees.around(0.0)),
             shift: reaches.map(|reach| rng.uniform(-reach, reach).round_ties_even()),
@@ -220,7 +254,8 @@ impl Transform for RandomAffine {
             shear_degrees: [self.shear, self.shear_y].map(|shear| rng.within(shear.around(0.0))),
             center: self.center,
         };
-        affine.apply(image, self.interpolation, &self.fill)
+        let projection = affine.projection(image.size()).then(centring(image.size(), size));
+        image.warp(Warp::Project(projection, size), self.interpolation, &self.fill)
     }
 
     fn validate(&self) -> Result<()> {
@@ -228,6 +263,7 @@ impl Transform for RandomAffine {
         self.translate
             .iter()
             .try_for_each(|&share| check::number("translate", share, 0.0..=1.0))?;
+        self.size.map_or(Ok(()), Size::check)?;
         check::range("scale", self.scale, check::POSITIVE)?;
         check::range("shear", self.shear.around(0.0), -89.0..=89.0)?;
         check::range("shear_y", self.shear_y.around(0.0), -89.0..=89.0)?;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::failure::argument;
 use crate::random::{self, Generator};
+use crate::target::{box_area, shared_area};
 use crate::transform::targets::boxes_of;
 use crate::transform::{Transform, check};
 use crate::{Fill, Image, PaddingMode, Result, Size};
@@ -138,10 +139,8 @@ fn holds_centre(crop: [f32; 4], corners: [f32; 4]) -> bool {
 }
 
 fn intersection_over_union(a: [f32; 4], b: [f32; 4]) -> f32 {
-    let area =
-        |[left, top, right, bottom]: [f32; 4]| (right - left).max(0.0) * (bottom - top).max(0.0);
-    let shared = area([a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])]);
-    shared / (area(a) + area(b) - shared)
+    let shared = shared_area(a, b);
+    shared / (box_area(a) + box_area(b) - shared)
 }
 
 impl Transform for RandomIoUCrop {
@@ -149,7 +148,7 @@ impl Transform for RandomIoUCrop {
         self.validate()?;
         let (size, mut rng) = (image.size(), random::rng());
         let sets = boxes_of(&mut image)?;
-        let boxes: Vec<_> = sets.iter().flat_map(|boxes| boxes.corners.clone()).collect();
+        let boxes: Vec<_> = sets.corners().map(|corners| *corners).collect();
         for _ in 0..MAX_ROUNDS {
             let least_overlap = self.sampler_options[rng.below(self.sampler_options.len())];
             if least_overlap >= 1.0 {
@@ -158,10 +157,7 @@ impl Transform for RandomIoUCrop {
             if let Some(crop) =
                 (0..self.trials).find_map(|_| self.try_crop(&mut rng, size, &boxes, least_overlap))
             {
-                let outside = sets
-                    .iter_mut()
-                    .flat_map(|boxes| &mut boxes.corners)
-                    .filter(|corners| !holds_centre(crop, **corners));
+                let outside = sets.corners().filter(|corners| !holds_centre(crop, **corners));
                 outside.for_each(|corners| *corners = [0.0; 4]);
                 let [left, top, right, bottom] = crop.map(|edge| edge as usize);
                 return image.crop(top, left, [bottom - top, right - left]);
