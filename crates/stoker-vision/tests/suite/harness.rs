@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use stoker_vision::random::with_seed;
-use stoker_vision::target::{BoxFormat, Boxes, KeyPoints};
+use stoker_vision::target::{BoxFormat, Boxes, Instance, Instances, KeyPoints, Mask};
 use stoker_vision::transform::*;
 use stoker_vision::{Depth, ErrorKind, Image, Result};
 
@@ -36,8 +36,15 @@ fn run(pipeline: &Compose, image: &Image, seed: u64) -> Result<Image> {
     let (height, width) = (image.height() as f32, image.width() as f32);
     let boxes = Boxes::new([([0.0, 0.0, width, height], 0)], BoxFormat::Xyxy, image.size())?;
     let name = pipeline.steps().next().unwrap().name().to_owned();
-    let target = (name.contains("Box") || name.contains("KeyPoints") || name.contains("IoU"))
-        .then_some((boxes, KeyPoints::new([[0.0; 2]], image.size())?));
+    let objects = Instances::new(
+        [Instance::new([0.0, 0.0, width, height], BoxFormat::Xyxy, 0)?],
+        image.size(),
+    )?;
+    let mask = Mask::new(ndarray::Array2::<u8>::zeros((image.height(), image.width())))?;
+    let target = ["Box", "KeyPoints", "IoU", "Instances", "Class"]
+        .iter()
+        .any(|part| name.contains(part))
+        .then_some(((boxes, KeyPoints::new([[0.0; 2]], image.size())?), objects, mask));
     with_seed(seed, || pipeline.apply_with(image, target)).map(|(image, _)| image)
 }
 
