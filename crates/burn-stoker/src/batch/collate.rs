@@ -17,6 +17,8 @@ use crate::target::Target;
 /// | [`Mask`](crate::target::Mask) | `Tensor<3, Int>` |
 /// | [`Boxes`](crate::target::Boxes) | [`BoxesBatch`](super::BoxesBatch) |
 /// | [`KeyPoints`](crate::target::KeyPoints) | [`KeyPointsBatch`](super::KeyPointsBatch) |
+/// | [`Instances`](crate::target::Instances) | [`InstancesBatch`](super::InstancesBatch) |
+/// | [`Dense`](crate::target::Dense) | `Tensor<4>` |
 /// | two or three targets | as many batches |
 ///
 /// The batcher first checks that the parts which [`Target`] names still lie on their image.

@@ -9,8 +9,8 @@ use super::context::indices_of;
 use super::pool::Lease;
 use super::stacking::{Stacker, check_alike, paths_of};
 use super::{Slot, TryBatcher, batcher_that_panics};
-use crate::Result;
 use crate::dataset::IntoSample;
+use crate::{Image, Origin, Result};
 
 const FORM: Form = Form::Floats(Backend::OtherCpu);
 
@@ -21,6 +21,7 @@ pub struct HostBatch<T = usize> {
     targets: Vec<T>,
     indices: Vec<usize>,
     paths: Vec<Option<PathBuf>>,
+    origins: Vec<Origin>,
 }
 
 impl<T> HostBatch<T> {
@@ -47,6 +48,11 @@ impl<T> HostBatch<T> {
     /// Each image's file, if it has one.
     pub fn paths(&self) -> &[Option<PathBuf>] {
         &self.paths
+    }
+
+    /// Each image's original size, and the way back there for predictions.
+    pub fn origins(&self) -> &[Origin] {
+        &self.origins
     }
 }
 
@@ -81,9 +87,16 @@ impl<I: IntoSample> TryBatcher<I> for HostBatcher {
         let (images, targets): (Vec<_>, _) =
             I::into_samples(items)?.into_iter().map(|sample| (sample.image, sample.target)).unzip();
         check_alike(&images, &indices)?;
-        let paths = paths_of(&images);
+        let (paths, origins) = (paths_of(&images), images.iter().map(Image::origin).collect());
         let canvas = self.0.stack(images, 0, FORM, &indices, device)?;
-        Ok(HostBatch { shape: canvas.shape, buffer: canvas.into_lease(), targets, indices, paths })
+        Ok(HostBatch {
+            shape: canvas.shape,
+            buffer: canvas.into_lease(),
+            targets,
+            indices,
+            paths,
+            origins,
+        })
     }
 }
 

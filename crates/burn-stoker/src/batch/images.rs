@@ -1,18 +1,18 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use burn::tensor::{Device, FloatDType, Int, Tensor};
+use burn::tensor::{Bool, Device, FloatDType, Int, Tensor};
 use stoker_vision::internal::fit_target;
 
 use super::context::{blame, indices_of};
 use super::route::Route;
 use super::stacking::paths_of;
-use super::upload::Upload;
+use super::upload::{self, Upload};
 use super::{Collate, Slot, TryBatcher, batcher_that_panics};
 use crate::dataset::{IntoSample, MultiView};
 use crate::failure::{argument, incompatible};
 use crate::transform::{Pad, Transform};
-use crate::{Image, Result, Size};
+use crate::{Image, Origin, Result, Size};
 
 /// Images and their targets on a device. The targets are class indices by default.
 #[derive(Debug, Clone)]
@@ -29,6 +29,30 @@ pub struct ImageBatch<T = Tensor<1, Int>> {
     pub paths: Vec<Option<PathBuf>>,
     /// Each image's size before [`ImageBatcher::pad_to_multiple`] padded it.
     pub sizes: Vec<Size>,
+    /// Each image's original size, and the way back there for predictions.
+    pub origins: Vec<Origin>,
+}
+
+impl<T> ImageBatch<T> {
+    /// `[batch, height, width]`: true for the pixels that [`ImageBatcher::pad_to_multiple`] added, which
+    /// is how DETR takes them. It is made on the device.
+    pub fn padding_mask(&self) -> Tensor<3, Bool> {
+        let padded = self.origins.first().map_or(Size::new(1, 1), Origin::transformed_size);
+        let (count, device) = (self.sizes.len(), self.images.device());
+        let is_past = |side: fn(&Size) -> usize, shape: [usize; 3]| {
+            let flags = self
+                .sizes
+                .iter()
+                .flat_map(|size| (0..side(&padded)).map(move |at| at >= side(size)));
+            upload::tensor::<3, Bool>(flags.collect(), shape, &device).expand([
+                count,
+                padded.height,
+                padded.width,
+            ])
+        };
+        is_past(|size| size.height, [count, padded.height, 1])
+            .bool_or(is_past(|size| size.width, [count, 1, padded.width]))
+    }
 }
 
 /// The views of a batch of images, and their targets.
@@ -64,7 +88,7 @@ impl ImageBatcher {
     }
 
     /// Takes images of different sizes, and pads them with zeros at the right and bottom to the
-    /// batch's largest sides, rounded up to a multiple of `multiple`. Masks get their own fill.
+    /// batch's largest sides, rounded up to a multiple of `multiple`. Masks and dense targets get their own fill.
     #[must_use]
     pub fn pad_to_multiple(self, multiple: usize) -> Self {
         Self { pad_to_multiple: Some(multiple), ..self }
@@ -149,10 +173,10 @@ impl<I: IntoSample<Target: Collate>> TryBatcher<I> for ImageBatcher {
         }
         let (images, targets): (Vec<_>, Vec<_>) =
             samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();
-        let paths = paths_of(&images);
+        let (paths, origins) = (paths_of(&images), images.iter().map(Image::origin).collect());
         let (images, targets) =
             (self.stack(images, 0, &indices, device)?, Collate::collate(targets, device)?);
-        Ok(ImageBatch { images, targets, indices, paths, sizes })
+        Ok(ImageBatch { images, targets, indices, paths, sizes, origins })
     }
 }
 

@@ -66,6 +66,7 @@ impl Mixer {
         let (images, labels): (Vec<_>, Vec<_>) =
             samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();
         let (paths, sizes) = (paths_of(&images), images.iter().map(Image::size).collect());
+        let origins = images.iter().map(Image::origin).collect();
         let (images, own_share) =
             self.mix_images(self.route.stack(images, 0, &indices, device)?, device);
 
@@ -77,7 +78,7 @@ impl Mixer {
                 (1.0 - smoothing) * (1.0 - own_share);
         }
         let targets = upload::tensor(targets, shape, device);
-        Ok(ImageBatch { images, targets, indices, paths, sizes })
+        Ok(ImageBatch { images, targets, indices, paths, sizes, origins })
     }
 
     /// Also gives the share that each image keeps of itself. The first image's partner is the last.

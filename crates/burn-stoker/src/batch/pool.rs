@@ -46,15 +46,20 @@ impl BufferPool {
 }
 
 pub(super) fn zeros(len: usize) -> Result<Vec<f32>> {
-    let mut values = bytemuck::try_zeroed_vec(len).map_err(|()| {
-        let bytes = len.saturating_mul(size_of::<f32>());
+    let mut values = untouched_zeros(len)?;
+    prefer_huge_pages(&mut values);
+    Ok(values)
+}
+
+/// Pages that nothing writes to take no memory.
+pub(super) fn untouched_zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| {
+        let bytes = len.saturating_mul(size_of::<T>());
         let message = format!(
             "there is no memory for a batch of {bytes} bytes; make the images or the batch smaller"
         );
         Error::new(ErrorKind::Io, message)
-    })?;
-    prefer_huge_pages(&mut values);
-    Ok(values)
+    })
 }
 
 pub(super) struct Lease {

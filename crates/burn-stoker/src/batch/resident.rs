@@ -11,7 +11,7 @@ use super::upload::{self, Constants};
 use super::{Collate, ImageBatch, TryBatcher};
 use crate::dataset::Sample;
 use crate::failure::incompatible;
-use crate::{ImageStack, Layout, Result};
+use crate::{Image, ImageStack, Layout, Result};
 
 /// Places are i32, and half of that range marks the fill.
 pub(crate) const MAX_RESIDENT_BYTES: usize = 1 << 30;
@@ -115,12 +115,13 @@ impl<T: Collate> TryBatcher<Sample<T>> for ResidentBatcher {
         let plans = plans.ok_or_else(|| {
             incompatible("an image is not from the data set on the device; use Loader::builder")
         })?;
+        let origins = images.iter().map(Image::origin).collect();
         let (images, sizes) = (
             in_stage(Stage::Upload, || self.gather(&plans, first.layout(), device)),
             vec![first.size(); images.len()],
         );
         let targets = T::collate(targets, device)?;
-        Ok(ImageBatch { images, targets, indices, paths: vec![None; sizes.len()], sizes })
+        Ok(ImageBatch { images, targets, indices, paths: vec![None; sizes.len()], sizes, origins })
     }
 }
 

@@ -1,16 +1,20 @@
-//! Batches of masks, boxes and key points.
+//! Batches of masks, dense values, boxes and key points.
 
 use burn::tensor::{Bool, Device, Int, Tensor};
 
+use super::pool::zeros;
 use super::{Collate, upload};
 use crate::failure::incompatible;
-use crate::target::{Boxes, KeyPoints, Mask};
+use crate::target::{Boxes, Dense, KeyPoints, Mask};
 use crate::transform::{ToDtype, Transform};
-use crate::{Depth, Result, Size};
+use crate::{Depth, Image, Result, Size};
 
 /// Each list, then `filler` up to the length of the longest. That length is at least 1, since not
 /// every backend has empty tensors.
-fn pad_lists<T: Clone>(lists: impl Iterator<Item = Vec<T>>, filler: T) -> (Vec<T>, usize) {
+pub(super) fn pad_lists<T: Clone>(
+    lists: impl Iterator<Item = Vec<T>>,
+    filler: T,
+) -> (Vec<T>, usize) {
     let lists: Vec<_> = lists.collect();
     let longest = lists.iter().map(Vec::len).max().unwrap_or(0).max(1);
     let padded = lists
@@ -41,6 +45,39 @@ impl Collate for Mask {
     }
 }
 
+/// A `[batch, channels, height, width]` tensor.
+impl Collate for Dense {
+    type Batch = Tensor<4>;
+
+    fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
+        let planes = targets.iter().map(Self::to_floats).collect::<Result<Vec<_>>>()?;
+        let shape @ [channels, height, width] = planes.first().map_or([1; 3], Image::shape);
+        let mut values = zeros(planes.len() * channels * height * width)?;
+        for (plane, slot) in planes.iter().zip(values.chunks_exact_mut(channels * height * width)) {
+            if plane.shape() != shape {
+                return Err(incompatible(format!(
+                    "dense targets of the shapes {shape:?} and {:?} cannot share a batch; make them alike",
+                    plane.shape()
+                )));
+            }
+            plane.write_to(slot)?;
+        }
+        Ok(upload::tensor(values, [planes.len(), channels, height, width], device))
+    }
+}
+
+/// `[batch, longest]` class indices, padded with -1.
+pub(super) fn padded_labels(
+    lists: impl Iterator<Item = impl Iterator<Item = usize>>,
+    device: &Device,
+) -> Result<Tensor<2, Int>> {
+    let lists =
+        lists.map(|labels| labels.map(|label| i64::try_from(label).unwrap_or(i64::MAX)).collect());
+    let (labels, longest) = pad_lists(lists, -1);
+    let count = labels.len() / longest;
+    Ok(i64::collate(labels, device)?.reshape([count, longest]))
+}
+
 /// The boxes of a batch, each image's padded to the longest list.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -58,23 +95,16 @@ impl Collate for Boxes {
 
     fn collate(targets: Vec<Self>, device: &Device) -> Result<BoxesBatch> {
         let (coordinates, longest) = pad_lists(targets.iter().map(Self::coordinates), [0.0; 4]);
-        let (labels, _) = pad_lists(
-            targets.iter().map(|boxes| {
-                boxes
-                    .labels()
-                    .iter()
-                    .map(|&label| i64::try_from(label).unwrap_or(i64::MAX))
-                    .collect()
-            }),
-            -1,
-        );
         Ok(BoxesBatch {
             boxes: upload::tensor(
                 coordinates.into_flattened(),
                 [targets.len(), longest, 4],
                 device,
             ),
-            labels: i64::collate(labels, device)?.reshape([targets.len(), longest]),
+            labels: padded_labels(
+                targets.iter().map(|boxes| boxes.labels().iter().copied()),
+                device,
+            )?,
             counts: targets.iter().map(Self::len).collect(),
         })
     }
