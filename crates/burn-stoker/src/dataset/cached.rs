@@ -9,10 +9,10 @@ use stoker_vision::internal::{
 };
 
 use super::deferred::with_loading_deferred;
-use super::{IntoSample, Labelled, Sample, assert_in_range, get_many};
+use super::{IntoSample, Labelled, Sample, assert_in_range, get_many, read_sample};
 use crate::failure::argument;
 use crate::target::Target;
-use crate::{Error, Interpolation, Result, seat};
+use crate::{Interpolation, Result, seat};
 
 /// The data set that [`DatasetExt::cached`](super::DatasetExt::cached) makes.
 ///
@@ -21,7 +21,7 @@ use crate::{Error, Interpolation, Result, seat};
 /// the same whether it was kept or not, so each file is decoded whole at its first reading, and one
 /// that is damaged anywhere fails either way.
 ///
-/// The budget counts images and masks, and targets that are boxes, key points, values or text.
+/// The budget counts images and masks, and targets that are objects, boxes, key points, values or text.
 pub struct Cached<D, T = usize> {
     dataset: D,
     read: fn(&D, usize) -> Result<Sample<T>>,
@@ -48,7 +48,7 @@ impl<D, T> Cached<D, T> {
         T: 'static,
     {
         Self {
-            read: |dataset, index| dataset.get(index).map_err(Error::other)?.into_sample(),
+            read: read_sample,
             read_many: |dataset, indices| I::into_samples(get_many(dataset, indices)?),
             slots: (0..dataset.len()).map(|_| OnceLock::new()).collect(),
             size_of_list,

@@ -2,6 +2,11 @@
 
 use std::cell::Cell;
 
+use stoker_vision::internal::settle;
+
+use super::Sample;
+use crate::{Image, Result, seat};
+
 thread_local! {
     static IS_LOADING_DEFERRED: Cell<bool> = const { Cell::new(false) };
 }
@@ -23,7 +28,12 @@ pub(super) fn with_loading_deferred<R>(read: impl FnOnce() -> R) -> R {
     read()
 }
 
+/// Ends a data set's step: does what is pending, unless a step above is to.
 #[inline]
-pub(super) fn is_loading_deferred() -> bool {
-    IS_LOADING_DEFERRED.get()
+pub(super) fn finish<T>(mut image: Image, target: T) -> Result<Sample<T>> {
+    if !IS_LOADING_DEFERRED.get() {
+        settle(&mut image)?;
+    }
+    seat::note_images(std::slice::from_ref(&image));
+    Ok(Sample::new(image, target))
 }

@@ -1,12 +1,12 @@
 //! The methods that every burn `Dataset` gains.
 
 use burn::data::dataset::Dataset;
-use stoker_vision::internal::{run_step, settle, watching_moves, with_target, without_target};
+use stoker_vision::internal::{run_step, watching_moves, with_target, without_target};
 
-use super::deferred::is_loading_deferred;
-use super::{Cached, IntoSample, MultiView, Sample, Transformed, TransformedFirst};
+use super::deferred::finish;
+use super::{Cached, Combined, IntoSample, MultiView, Sample, Transformed, TransformedFirst};
 use crate::target::Target;
-use crate::transform::{Transform, Views};
+use crate::transform::{Combine, Transform, Views};
 use crate::{Image, Result, seat};
 
 /// `transform_first` and `transform`, on every burn `Dataset`. Nothing runs until a sample is read.
@@ -55,6 +55,23 @@ pub trait DatasetExt<I: 'static, E: std::error::Error + Send + Sync + 'static>:
         I: IntoSample,
     {
         Cached::new(self, budget)
+    }
+
+    /// Makes each sample of itself and of random partners, by [`Mosaic`](crate::transform::Mosaic),
+    /// [`Blend`](crate::transform::Blend), [`CopyPaste`](crate::transform::CopyPaste) or a step of your own.
+    /// The partners have been through the steps before it.
+    ///
+    /// ```no_run
+    /// # use burn_stoker::prelude::*;
+    /// let fitted = Yolo::open("data.yaml")?.transform(Resize::new(640).max_size(640));
+    /// let mosaics = fitted.combined(Mosaic::new(1280).fill(114)).until_epoch(90);
+    /// # Ok::<(), burn_stoker::Error>(())
+    /// ```
+    fn combined(self, step: impl Combine<I::Target>) -> Combined<Self, I::Target>
+    where
+        I: IntoSample,
+    {
+        Combined::new(self, step)
     }
 
     /// Transforms each whole sample, with a closure, or with a pipeline, which moves the target's
@@ -138,10 +155,5 @@ fn transform_sample<I: IntoSample>(
     transform: impl FnOnce(Image, &mut I::Target) -> Result<Image>,
 ) -> Result<Sample<I::Target>> {
     let Sample { image, mut target } = item.into_sample()?;
-    let mut image = transform(image, &mut target)?;
-    if !is_loading_deferred() {
-        settle(&mut image)?;
-    }
-    seat::note_images(std::slice::from_ref(&image));
-    Ok(Sample::new(image, target))
+    finish(transform(image, &mut target)?, target)
 }

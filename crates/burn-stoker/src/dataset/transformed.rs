@@ -1,14 +1,14 @@
 //! Lazy transforms of any burn `Dataset`.
 
 use std::fmt;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use burn::data::dataset::{Dataset, DatasetError};
 use stoker_core::stopwatch::{Stage, in_stage};
 use stoker_vision::internal::{Key, Scope, borrowing_scopes, is_in_scope, lending_scopes};
 
 use super::deferred::with_loading_deferred;
+use super::draws::Draws;
 use super::{Labelled, Sample, assert_in_range, get_many};
 use crate::{Error, Result, seat};
 
@@ -82,10 +82,8 @@ where
 /// they follow this data set's [`seed`](Self::seed), the index, and how often that index was read.
 pub struct Transformed<D, O> {
     dataset: D,
-    len: usize,
     reader: Box<dyn Reader<D, O>>,
-    seed: u64,
-    times_read: OnceLock<Box<[AtomicU32]>>,
+    draws: Draws,
 }
 
 impl<D, O> Transformed<D, O> {
@@ -104,51 +102,36 @@ impl<D, O> Transformed<D, O> {
             source_draws: AtomicBool::new(false),
             item: Default::default(),
         };
-        Self {
-            len: dataset.len(),
-            dataset,
-            reader: Box::new(step),
-            seed: 0,
-            times_read: OnceLock::new(),
-        }
+        Self { draws: Draws::new(dataset.len()), dataset, reader: Box::new(step) }
     }
 
     /// The seed of the draws made outside a loader. In a chain, the last one counts. The default is 0.
     #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.draws.seed = seed;
+        self
     }
 
     /// The data set beneath the transform.
     pub fn dataset(&self) -> &D {
         &self.dataset
     }
-
-    #[cold]
-    fn own_scope(&self, index: usize) -> Scope {
-        let counts =
-            self.times_read.get_or_init(|| (0..self.len).map(|_| AtomicU32::new(0)).collect());
-        let times_read = counts[index].fetch_add(1, Relaxed).into();
-        let identity = Key::new(self.seed).with(index as u64);
-        Scope::of_sample(identity.with(times_read), identity, times_read)
-    }
 }
 
 impl<D: Send + Sync, O> Dataset<O> for Transformed<D, O> {
     #[inline]
     fn get(&self, index: usize) -> Result<O, DatasetError> {
-        assert_in_range(index, self.len);
-        let get = || self.reader.get(&self.dataset, index);
-        let item = if is_in_scope() { get() } else { self.own_scope(index).enter(get) };
-        item.map_err(|error| DatasetError::new(error.with_samples([index])))
+        self.draws.get(index, || self.reader.get(&self.dataset, index))
     }
 
     fn get_many(&self, indices: Vec<usize>) -> Result<Vec<O>, DatasetError> {
-        indices.iter().for_each(|&index| assert_in_range(index, self.len));
+        indices.iter().for_each(|&index| assert_in_range(index, self.draws.len));
         let get_many =
             |scopes: &mut Vec<_>| Ok(self.reader.get_many(&self.dataset, &indices, scopes)?);
         if !is_in_scope() {
-            return get_many(&mut indices.iter().map(|&index| self.own_scope(index)).collect());
+            return get_many(
+                &mut indices.iter().map(|&index| self.draws.own_scope(index)).collect(),
+            );
         }
         // Without a scope for each, the samples draw from the caller's, one after another.
         borrowing_scopes(|scopes| match scopes.len() == indices.len() {
@@ -158,15 +141,15 @@ impl<D: Send + Sync, O> Dataset<O> for Transformed<D, O> {
     }
 
     fn len(&self) -> usize {
-        self.len
+        self.draws.len
     }
 }
 
 impl<D, O> fmt::Debug for Transformed<D, O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Transformed")
-            .field("len", &self.len)
-            .field("seed", &self.seed)
+            .field("len", &self.draws.len)
+            .field("seed", &self.draws.seed)
             .finish_non_exhaustive()
     }
 }
@@ -200,7 +183,7 @@ impl<D: Send + Sync, T> Dataset<Sample<T>> for TransformedFirst<D, T> {
     }
 
     fn len(&self) -> usize {
-        self.0.len
+        self.0.draws.len
     }
 }
 
