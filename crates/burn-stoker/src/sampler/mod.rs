@@ -1,5 +1,6 @@
 //! Samplers, which choose the indices of each epoch.
 
+mod aspect_ratio;
 mod balanced;
 mod block_shuffle;
 mod distributed;
@@ -10,6 +11,7 @@ mod share;
 mod uniform;
 mod weighted;
 
+pub use aspect_ratio::AspectRatioSampler;
 pub use balanced::ClassBalancedSampler;
 pub(crate) use balanced::indices_by_class;
 pub use block_shuffle::BlockShuffleSampler;

@@ -1,0 +1,179 @@
+use std::fmt;
+use std::ops::Range;
+
+use burn::data::dataset::{Dataset, DatasetError};
+use rayon::prelude::*;
+use stoker_vision::internal::{by_windows, drop_unseen_objects, is_in_windows, with_target};
+
+use super::deferred::{finish, with_loading_deferred};
+use super::draws::{Draws, each_in_its_scope};
+use super::{IntoSample, Sample, assert_in_range, read_sample};
+use crate::failure::argument;
+use crate::target::Target;
+use crate::{Result, Size, random};
+
+/// Windows on large images, with their targets.
+///
+/// Of a TIFF file, only the strips or tiles under a window are read, and the limits of
+/// [`DecodeOptions`](crate::DecodeOptions) hold for the window, not for the file. A PNG file is decoded anew
+/// for each window, so put [`cached`](super::DatasetExt::cached) beneath. An image that is smaller than a
+/// window gives what it has. A window's [`Origin`](crate::Origin) leads back to the whole image.
+///
+/// ```no_run
+/// # use burn_stoker::prelude::*;
+/// let scenes = SegmentationFolder::builder("images", "masks").build()?;
+/// let train = Tiles::random(scenes.clone(), 512)?.transform(RandomQuarterTurn::new());
+/// let test = Tiles::grid(scenes, 512, 64)?;
+/// # Ok::<(), burn_stoker::Error>(())
+/// ```
+pub struct Tiles<D, T> {
+    dataset: D,
+    read: fn(&D, usize) -> Result<Sample<T>>,
+    size: Size,
+    overlap: usize,
+    is_random: bool,
+    /// Each image's size, and the index past its last tile.
+    images: Vec<(Size, usize)>,
+    draws: Draws,
+}
+
+impl<D: Sync, T: Target> Tiles<D, T> {
+    /// Covers each image row by row, with windows of `size` that share `overlap` pixels with their
+    /// neighbours. The last of a row or a column steps back to end at the edge.
+    ///
+    /// Each image is opened once, for its size.
+    pub fn grid<I, E>(dataset: D, size: impl Into<Size>, overlap: usize) -> Result<Self>
+    where
+        D: Dataset<I, E>,
+        I: IntoSample<Target = T>,
+        E: std::error::Error + Send + Sync + 'static,
+    {
+        let (size, len) = (size.into(), dataset.len());
+        if overlap >= size.height.min(size.width) {
+            return Err(argument(format!(
+                "tiles of {size} cannot overlap by {overlap}; make them larger than that"
+            )));
+        }
+        let mut tiles = Self {
+            dataset,
+            read: read_sample,
+            size,
+            overlap,
+            is_random: false,
+            images: Vec::new(),
+            draws: Draws::new(0),
+        };
+        let size_of = |index| {
+            tiles
+                .open(index)
+                .map(|whole| whole.image.size())
+                .map_err(|error| error.with_samples([index]))
+        };
+        let sizes: Vec<_> = (0..len).into_par_iter().map(size_of).collect();
+        for size in sizes {
+            let size = size?;
+            tiles.draws.len += tiles.counts(size).iter().product::<usize>();
+            tiles.images.push((size, tiles.draws.len));
+        }
+        Ok(tiles)
+    }
+
+    /// Windows of `size` at random places, new in each epoch. Each image gives as many as would cover it.
+    pub fn random<I, E>(dataset: D, size: impl Into<Size>) -> Result<Self>
+    where
+        D: Dataset<I, E>,
+        I: IntoSample<Target = T>,
+        E: std::error::Error + Send + Sync + 'static,
+    {
+        Ok(Self { is_random: true, ..Self::grid(dataset, size, 0)? })
+    }
+
+    /// See [`Transformed::seed`](super::Transformed::seed).
+    #[must_use]
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.draws.seed = seed;
+        self
+    }
+
+    /// The index, in the data set beneath, of the image that the tile at `index` is of.
+    ///
+    /// # Panics
+    /// If `index` is out of range.
+    pub fn image_of(&self, index: usize) -> usize {
+        assert_in_range(index, self.draws.len);
+        self.images.partition_point(|&(_, end)| end <= index)
+    }
+
+    /// The indices of an image's tiles.
+    ///
+    /// # Panics
+    /// If `image` is out of range.
+    pub fn tiles_of(&self, image: usize) -> Range<usize> {
+        assert_in_range(image, self.images.len());
+        image.checked_sub(1).map_or(0, |before| self.images[before].1)..self.images[image].1
+    }
+
+    /// The data set of whole images.
+    pub fn dataset(&self) -> &D {
+        &self.dataset
+    }
+
+    fn open(&self, image: usize) -> Result<Sample<T>> {
+        by_windows(|| with_loading_deferred(|| (self.read)(&self.dataset, image)))
+    }
+
+    /// For down and across: how far a window can move in an image of `whole`, and how far the next one lies.
+    fn room(&self, whole: Size) -> [(usize, usize); 2] {
+        [(whole.height, self.size.height), (whole.width, self.size.width)]
+            .map(|(side, window)| (side.saturating_sub(window), window - self.overlap))
+    }
+
+    fn counts(&self, whole: Size) -> [usize; 2] {
+        self.room(whole).map(|(spare, step)| spare.div_ceil(step) + 1)
+    }
+
+    fn cut(&self, index: usize) -> Result<Sample<T>> {
+        let image = self.image_of(index);
+        let (whole, number) = (self.images[image].0, index - self.tiles_of(image).start);
+        let (room, [_, columns]) = (self.room(whole), self.counts(whole));
+        let [top, left] = if self.is_random {
+            let mut rng = random::rng();
+            room.map(|(spare, _)| rng.below(spare + 1))
+        } else {
+            [(number / columns, room[0]), (number % columns, room[1])]
+                .map(|(place, (spare, step))| spare.min(place * step))
+        };
+        let size = [whole.height - room[0].0, whole.width - room[1].0];
+        let Sample { image, mut target } = self.open(image)?;
+        let mut image = with_target(image, &mut target, |image| image.crop(top, left, size))?;
+        drop_unseen_objects(&mut target);
+        // This is reading, which must not wait until the sample has a core.
+        if is_in_windows(&image) {
+            image.load()?;
+        }
+        finish(image, target)
+    }
+}
+
+impl<D: Send + Sync, T: Target> Dataset<Sample<T>> for Tiles<D, T> {
+    fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
+        self.draws.get(index, || self.cut(index))
+    }
+
+    fn get_many(&self, indices: Vec<usize>) -> Result<Vec<Sample<T>>, DatasetError> {
+        each_in_its_scope(&indices, |index| self.get(index))
+    }
+
+    fn len(&self) -> usize {
+        self.draws.len
+    }
+}
+
+impl<D, T> fmt::Debug for Tiles<D, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tiles")
+            .field("size", &self.size)
+            .field("len", &self.draws.len)
+            .finish_non_exhaustive()
+    }
+}
