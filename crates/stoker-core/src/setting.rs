@@ -89,6 +89,8 @@ settings! {
     MaskColors => "colors",
     /// Leaves out boxes that no object can have.
     DropBadBoxes => "drop_bad_boxes",
+    /// How four numbers describe a box.
+    BoxFormat => "box_format",
     /// Reads crowd regions as boxes.
     KeepCrowds => "keep_crowds",
     /// Pads the images of a batch to one size.

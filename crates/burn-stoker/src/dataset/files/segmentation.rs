@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
 use stoker_store::Tree;
+use stoker_vision::internal::is_in_windows;
 
 use super::{ImageFiles, ImageFolder, Index};
 use crate::dataset::{Blocks, Sample, Sharded};
@@ -90,7 +91,9 @@ impl SegmentationFolder {
     fn read(&self, index: usize) -> Result<Sample<Mask>> {
         let Sample { image, target } = self.images.get(index).map_err(Error::other)?;
         let mut mask = self.masks.get(target).map_err(Error::other)?.image;
-        mask.load()?;
+        if !is_in_windows(&mask) {
+            mask.load()?;
+        }
         if mask.size() != image.size() {
             let cause = format!("it is {}, but its image is {}", mask.size(), image.size());
             let error = bad_file(&self.masks.path(target), cause);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use stoker_store::shards::{self, BLOCK_BYTES};
 use stoker_store::{FirstReads, Tree};
-use stoker_vision::internal::{decodes_lazily, room_for_file};
+use stoker_vision::internal::{decodes_lazily, is_windowed, open_windows, room_for_file};
 
 use crate::dataset::Blocks;
 use crate::{DecodeOptions, Image, Result, seat};
@@ -85,6 +85,9 @@ impl Source {
             // A shard notices its own changes.
             Self::Rows(files, _) => (files.open(index)?, None),
         };
+        if is_windowed(&*file) {
+            return Ok(open_windows(options, file)?.with_path(path));
+        }
         seat::reserve(file.size());
         let mut bytes = room_for_file(options, file.size())?;
         file.read_at(0, &mut bytes)?;

@@ -1,5 +1,6 @@
 //! Text files, as editors and spreadsheets save them.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
@@ -32,7 +33,27 @@ impl Text {
             ));
         }
         let (content, encoding, is_broken) = encoding.decode(&bytes);
-        Ok(Self { content: content.into_owned(), broken_in: is_broken.then_some(encoding) })
+        let content = match content {
+            // A COCO file has hundreds of megabytes, which are not worth a copy.
+            Cow::Borrowed(text) if text.len() == bytes.len() => {
+                String::from_utf8(bytes).map_err(Error::other)?
+            }
+            other => other.into_owned(),
+        };
+        Ok(Self { content, broken_in: is_broken.then_some(encoding) })
+    }
+
+    /// The lines that are not blank, without the space round them, each with its number from 1.
+    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        let lines = self
+            .content
+            .lines()
+            .flat_map(|line| line.split(['\r', '\u{85}', '\u{2028}', '\u{2029}']));
+        // Files that were joined have a byte-order mark where each began.
+        let is_padding = |each: char| each.is_whitespace() || matches!(each, '\u{feff}' | '\u{1a}');
+        (1..)
+            .zip(lines.map(move |line| line.trim_matches(is_padding)))
+            .filter(|(_, line)| !line.is_empty())
     }
 
     /// Refuses a `part` of the text that its encoding could not give.
