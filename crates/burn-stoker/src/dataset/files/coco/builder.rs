@@ -1,17 +1,20 @@
-use std::collections::{BTreeMap, HashMap};
-use std::panic::AssertUnwindSafe;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use stoker_core::warn;
+use rayon::prelude::*;
 use stoker_store::Tree;
 
 use super::CocoDetection;
-use super::file::{Annotation, Category, File, Id};
+use super::file::{Annotation, Category, File, Id, ImageEntry, without_nan};
+use super::shapes::{self, Skeleton};
+use crate::dataset::files::detection::{Notes, UNKNOWN_SIZE, on_canvas};
 use crate::dataset::files::text::Text;
-use crate::dataset::files::{ImageFiles, Index};
+use crate::dataset::files::{DetectionFiles, ImageFiles, Index};
 use crate::failure::bad_file;
-use crate::target::{BoxFormat, Boxes};
-use crate::{DecodeOptions, Error, Result, Setting, Size, Storage};
+use crate::{Error, Result, Size, Storage};
+
+/// So many annotations become objects at a time, which bounds what waits to be sorted by image.
+const AT_ONCE: usize = 1 << 14;
 
 /// The settings of a [`CocoDetection`].
 #[derive(Debug, Clone)]
@@ -43,7 +46,7 @@ impl CocoDetectionBuilder {
         Self { drop_bad_boxes, ..self }
     }
 
-    /// Whether regions with `iscrowd` set are boxes like any other. CVAT sets it on every mask.
+    /// Whether regions with `iscrowd` set are kept: as boxes like any other, or as objects with that flag. CVAT sets it on every mask.
     pub fn keep_crowds(self, keep_crowds: bool) -> Self {
         Self { keep_crowds, ..self }
     }
@@ -63,108 +66,124 @@ impl CocoDetectionBuilder {
     /// # Errors
     /// If an id is repeated or refers to nothing, or a box is bad.
     pub fn build(&self) -> Result<CocoDetection> {
-        let coco = self.index()?;
-        match coco.bad_boxes() {
-            [] => {}
-            [first, ..] if !self.drop_bad_boxes => return Err(with_fix_for_bad_box(first.clone())),
-            all => warn(bad_file(
-                &coco.annotations,
-                format!("{} bad box(es) were left out", all.len()),
-            )),
-        }
-        coco.left_out_crowds().filter(|_| coco.has_no_boxes()).into_iter().for_each(warn);
-        Ok(coco)
+        self.index(false)?.judged(self.drop_bad_boxes).map(CocoDetection::of)
+    }
+
+    /// Like [`build`](Self::build), with each object's mask, key points, id and crowd flag. A bad mask or
+    /// bad key points make a bad box. Key points pair up by the `left` and `right` in their names.
+    pub fn build_instances(&self) -> Result<DetectionFiles> {
+        self.index(true)?.judged(self.drop_bad_boxes)
     }
 
     /// Leaves bad boxes out whatever the settings, and warns of nothing.
-    pub(crate) fn index(&self) -> Result<CocoDetection> {
+    pub(crate) fn index(&self, has_shapes: bool) -> Result<DetectionFiles> {
         let tree = Tree::new(&self.storage);
         let (images, annotations) = (tree.enter(&self.images), tree.enter(&self.annotations));
-        Self { images, annotations, ..self.clone() }.read(&tree)
+        Self { images, annotations, ..self.clone() }.read(&tree, has_shapes)
     }
 
-    fn read(&self, tree: &Tree) -> Result<CocoDetection> {
+    fn read(&self, tree: &Tree, has_shapes: bool) -> Result<DetectionFiles> {
         let text = Text::read(tree, &self.annotations, self.encoding.as_deref())?;
-        let file = File::parse(&text.content)
+        let json = without_nan(&text.content);
+        let file: File = serde_json::from_str(&json)
             .map_err(|error| self.invalid(format!("it is not a COCO file of boxes ({error})")))?;
         let names = file.categories.iter().map(|category| &category.name);
         for name in names.chain(file.images.iter().map(|image| &image.file_name)) {
             let named = |error: Error| error.with_context(format!("the name {name:?}"));
             text.require_intact(name).map_err(|error| named(error).with_path(&self.annotations))?;
         }
-        drop(text);
-        self.index_file(tree, file)
+        self.index_file(tree, file, has_shapes)
     }
 
     fn index_file(
         &self,
         tree: &Tree,
         File { mut images, annotations, mut categories }: File,
-    ) -> Result<CocoDetection> {
+        has_shapes: bool,
+    ) -> Result<DetectionFiles> {
         categories.sort_by_key(|Category { id, .. }| id.number().map_or(id.clone(), Id::Number));
         let labels =
             self.positions(categories.iter().map(|category| &category.id), "categories")?;
         images.sort_by(|one, other| one.id.cmp(&other.id));
         let indices = self.positions(images.iter().map(|image| &image.id), "images")?;
+        let skeletons = Vec::from_iter(categories.iter().map(Skeleton::of));
 
-        let (mut boxes, mut bad_boxes, mut crowds) = (BTreeMap::<_, Vec<_>>::new(), Vec::new(), 0);
+        let mut notes = Notes { origin: self.annotations.clone(), ..Notes::default() };
+        let (mut objects, mut counts) = (Vec::new(), vec![0; images.len()]);
+        let find = |position: usize, positions: &HashMap<&Id, usize>, id: &Id, what: &str| {
+            positions.get(id).or_else(|| positions.get(&id.respelt()?)).copied().ok_or_else(|| {
+                self.invalid(format!(
+                    "annotation {position} refers to the {what} {id}, which the file lacks"
+                ))
+            })
+        };
+        let mut wanted = Vec::with_capacity(annotations.len());
         for (position, annotation) in annotations.iter().enumerate() {
-            let find = |positions: &HashMap<&Id, usize>, id: &Id, what: &str| {
-                let found = positions.get(id).or_else(|| positions.get(&id.respelt()?));
-                found.copied().ok_or_else(|| {
-                    self.invalid(format!(
-                        "annotation {position} refers to the {what} {id}, which the file lacks"
-                    ))
-                })
-            };
-            let label = find(&labels, &annotation.category_id, "category")?;
-            let index = find(&indices, &annotation.image_id, "image")?;
-            match sound_box(annotation) {
-                _ if annotation.iscrowd && !self.keep_crowds => crowds += 1,
-                Ok(bbox) => boxes.entry(index).or_default().push((bbox, label)),
-                Err(problem) => {
-                    let image = &images[index];
-                    let id = if annotation.id.is_null() {
-                        String::new()
-                    } else {
-                        format!(" (id {})", annotation.id)
-                    };
-                    let cause = format!(
-                        "image {}: {problem}, in annotation {position}{id} on {}",
-                        image.id, image.file_name
-                    );
-                    bad_boxes.push(bad_file(&self.annotations, cause).with_samples([index]));
+            let label = find(position, &labels, &annotation.category_id, "category")?;
+            let index = find(position, &indices, &annotation.image_id, "image")?;
+            if annotation.iscrowd && !self.keep_crowds {
+                notes.crowds += 1;
+            } else {
+                counts[index] += 1;
+                wanted.push((position, index, label));
+            }
+        }
+        objects.extend(counts.into_iter().map(Vec::with_capacity));
+        let object = |&(position, index, label): &(usize, usize, usize)| match has_shapes {
+            true => shapes::whole(
+                &annotations[position],
+                label,
+                &skeletons[label],
+                canvas(&images[index]),
+            ),
+            false => shapes::boxed(&annotations[position], label),
+        };
+        for some in wanted.chunks(AT_ONCE) {
+            for (&(position, index, _), object) in
+                some.iter().zip(some.par_iter().map(object).collect::<Vec<_>>())
+            {
+                match object {
+                    Ok(object) => objects[index].push(object),
+                    Err(problem) => {
+                        let error = self.bad_box(
+                            &problem,
+                            position,
+                            &annotations[position],
+                            &images[index],
+                        );
+                        notes.bad_boxes.push(error.with_samples([index]));
+                    }
                 }
             }
         }
 
-        let mut entries = Vec::with_capacity(images.len());
-        for (index, image) in images.iter().enumerate() {
-            let canvas = image.height.zip(image.width).map_or(super::UNKNOWN_SIZE, Size::from);
-            let boxes =
-                Boxes::new(boxes.remove(&index).unwrap_or_default(), BoxFormat::Xywh, canvas)?;
-            entries.push((
-                Path::new(&image.file_name.replace('\\', "/")).into(),
-                boxes.format(BoxFormat::Xyxy),
-            ));
+        let mut index = Index::new(tree, &self.images);
+        for (image, objects) in images.into_iter().zip(objects) {
+            let named = |error: Error| {
+                error.with_context(format!("image {}", image.id)).with_path(&self.annotations)
+            };
+            let instances =
+                on_canvas(objects, canvas(&image)).map_err(named)?.with_id(image.id.into());
+            index.entries.push((Path::new(&image.file_name.replace('\\', "/")).into(), instances));
         }
-        let (category_ids, classes): (Vec<_>, _) =
+        (notes.category_ids, index.classes) =
             categories.into_iter().map(|category| (category.id, category.name)).unzip();
-        let index = Index { entries, classes, ..Index::new(tree, &self.images) };
-        Ok(CocoDetection {
-            files: ImageFiles::from_index(index)
-                .decode_options(DecodeOptions::new().exif_orientation(false)),
-            annotations: self.annotations.clone(),
-            category_numbers: category_ids
-                .iter()
-                .map(Id::number)
-                .collect::<Option<_>>()
-                .unwrap_or_default(),
-            category_ids,
-            image_ids: images.into_iter().map(|image| image.id).collect(),
-            crowds,
-            bad_boxes: AssertUnwindSafe(bad_boxes).into(),
-        })
+        Ok(DetectionFiles::new(ImageFiles::from_index(index), notes, false))
+    }
+
+    fn bad_box(
+        &self,
+        problem: &str,
+        position: usize,
+        annotation: &Annotation,
+        image: &ImageEntry,
+    ) -> Error {
+        let id = annotation.id.map_or(String::new(), |id| format!(" (id {id})"));
+        let ImageEntry { id: image_id, file_name, .. } = image;
+        bad_file(
+            &self.annotations,
+            format!("image {image_id}: {problem}, in annotation {position}{id} on {file_name}"),
+        )
     }
 
     fn positions<'a>(
@@ -186,30 +205,6 @@ impl CocoDetectionBuilder {
     }
 }
 
-fn sound_box(annotation: &Annotation) -> Result<[f32; 4], String> {
-    let bbox @ [left, top, width, height] = annotation.bbox.ok_or("the box is not four numbers")?;
-    let is_side = |start: f32, len: f32| len >= 0.0 && (start + len - start).is_finite();
-    if is_side(left, width) && is_side(top, height) {
-        return Ok(bbox);
-    }
-    Err(format!("the box {bbox:?} has a negative or infinite side"))
-}
-
-impl CocoDetection {
-    fn has_no_boxes(&self) -> bool {
-        self.files.targets().all(Boxes::is_empty)
-    }
-
-    pub(crate) fn left_out_crowds(&self) -> Option<Error> {
-        let all = if self.has_no_boxes() { ", which leaves no boxes" } else { "" };
-        let cause =
-            format!("{} crowd region(s), with iscrowd set, were left out{all}", self.crowds);
-        let error = bad_file(&self.annotations, cause)
-            .with_fix("to read them as boxes, set {}", [Setting::KeepCrowds]);
-        (self.crowds > 0).then_some(error)
-    }
-}
-
-pub(crate) fn with_fix_for_bad_box(error: Error) -> Error {
-    error.with_fix("correct it, or set {}", [Setting::DropBadBoxes])
+fn canvas(image: &ImageEntry) -> Size {
+    image.height.zip(image.width).map_or(UNKNOWN_SIZE, Size::from)
 }

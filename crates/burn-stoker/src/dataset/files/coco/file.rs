@@ -3,26 +3,23 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::target::ImageId;
 
 #[derive(Deserialize)]
-pub(super) struct File {
+pub(super) struct File<'a> {
     pub images: Vec<ImageEntry>,
     /// The files of test splits have none.
-    #[serde(default)]
-    pub annotations: Vec<Annotation>,
+    #[serde(default, borrow)]
+    pub annotations: Vec<Annotation<'a>>,
     pub categories: Vec<Category>,
 }
 
-impl File {
-    pub fn parse(text: &str) -> serde_json::Result<Self> {
-        serde_json::from_str(&without_nan(text))
-    }
-}
-
 /// Python writes `NaN` and `Infinity`, which are not JSON. As `null`, they make one box bad.
-fn without_nan(text: &str) -> Cow<'_, str> {
+pub(super) fn without_nan(text: &str) -> Cow<'_, str> {
     if !text.contains("NaN") && !text.contains("Infinity") {
         return text.into();
     }
@@ -53,9 +50,9 @@ pub(super) struct ImageEntry {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Annotation {
-    #[serde(default)]
-    pub id: Value,
+pub(super) struct Annotation<'a> {
+    #[serde(borrow)]
+    pub id: Option<&'a RawValue>,
     pub image_id: Id,
     pub category_id: Id,
     /// `None` unless it is four numbers.
@@ -63,17 +60,25 @@ pub(super) struct Annotation {
     pub bbox: Option<[f32; 4]>,
     #[serde(default, deserialize_with = "flag")]
     pub iscrowd: bool,
+    /// Most of a file is these two. They are parsed later, on all cores, and only if they are wanted.
+    #[serde(borrow)]
+    pub segmentation: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub keypoints: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Category {
     pub id: Id,
     pub name: String,
+    /// A list of their names.
+    #[serde(default)]
+    pub keypoints: Value,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
-#[serde(try_from = "Value")]
-pub(super) enum Id {
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "Value", untagged)]
+pub(in crate::dataset::files) enum Id {
     Number(i64),
     Text(String),
 }
@@ -88,6 +93,15 @@ impl TryFrom<Value> for Id {
             (Some(number), _) => Ok(Self::Number(number)),
             (_, Value::String(text)) => Ok(Self::Text(text)),
             (_, other) => Err(format!("the id {other} is neither a whole number nor text")),
+        }
+    }
+}
+
+impl From<Id> for ImageId {
+    fn from(id: Id) -> Self {
+        match id {
+            Id::Number(number) => Self::Number(number),
+            Id::Text(text) => Self::Text(text),
         }
     }
 }
@@ -126,7 +140,7 @@ impl fmt::Display for Id {
 }
 
 /// Converters from XML leave numbers as text.
-fn number(value: &Value) -> Option<f64> {
+pub(in crate::dataset::files) fn number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
 }
 
@@ -136,10 +150,13 @@ fn side<'de, D: Deserializer<'de>>(input: D) -> Result<Option<usize>, D::Error> 
 }
 
 fn four_numbers<'de, D: Deserializer<'de>>(input: D) -> Result<Option<[f32; 4]>, D::Error> {
-    let numbers =
-        |list: &Vec<Value>| list.iter().map(|value| Some(number(value)? as f32)).collect();
-    let numbers: Option<Vec<_>> = Value::deserialize(input)?.as_array().and_then(numbers);
-    Ok(numbers.and_then(|numbers| numbers.try_into().ok()))
+    Value::deserialize(input).map(|value| box_numbers(&value))
+}
+
+pub(in crate::dataset::files) fn box_numbers(value: &Value) -> Option<[f32; 4]> {
+    let [a, b, c, d] =
+        <&[_; 4]>::try_from(value.as_array()?.as_slice()).ok()?.each_ref().map(number);
+    Some([a?, b?, c?, d?].map(|number| number as f32))
 }
 
 fn flag<'de, D: Deserializer<'de>>(input: D) -> Result<bool, D::Error> {

@@ -1,26 +1,25 @@
-//! Boxes in COCO's format.
+//! Boxes, masks and key points in COCO's format.
 
 mod builder;
 mod file;
+mod results;
+mod shapes;
 
 use std::panic::AssertUnwindSafe;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
 
 pub use self::builder::CocoDetectionBuilder;
-#[cfg(feature = "inspect")]
-pub(crate) use self::builder::with_fix_for_bad_box;
-use self::file::Id;
-use super::{ImageFiles, with_fix_for_size};
+pub(super) use self::file::{Id, box_numbers, number};
+pub use self::results::CocoResults;
+pub(super) use self::shapes::mask_of;
+use super::detection::{Notes, UNKNOWN_SIZE, require_size};
+use super::{DetectionFiles, ImageFiles};
 use crate::dataset::{Blocks, Sample, Sharded};
-use crate::failure::bad_file;
-use crate::target::{BoxFormat, Boxes};
-use crate::{DecodeOptions, Error, Result, Size};
-
-/// The canvas of boxes whose image has no size in the file, until that image is read.
-const UNKNOWN_SIZE: Size = Size::new(0, 0);
+use crate::target::{BoxFormat, Boxes, ImageId, Instances};
+use crate::{DecodeOptions, Error, Result};
 
 /// Images with boxes, from an annotation file in COCO's format.
 ///
@@ -28,19 +27,31 @@ const UNKNOWN_SIZE: Size = Size::new(0, 0);
 /// [`BoxFormat::Xyxy`]. Labels count from 0 in the order of the categories' ids, which may have
 /// gaps. Crowd regions are left out, as is usual in training, and counted. EXIF orientations
 /// are ignored by default, as COCO's own tools ignore them. A size that the file lacks is the image's own.
+///
+/// For masks and key points, use the builder's [`build_instances`](CocoDetectionBuilder::build_instances).
 #[derive(Debug, Clone)]
 pub struct CocoDetection {
     files: ImageFiles<Boxes>,
-    annotations: PathBuf,
-    category_ids: Vec<Id>,
     category_numbers: Vec<i64>,
-    image_ids: Vec<Id>,
-    crowds: usize,
-    /// They never change, so the data set stays unwind-safe.
-    bad_boxes: Arc<AssertUnwindSafe<Vec<Error>>>,
+    image_ids: Vec<ImageId>,
+    notes: Arc<AssertUnwindSafe<Notes>>,
 }
 
 impl CocoDetection {
+    pub(crate) fn of(DetectionFiles { files, notes, .. }: DetectionFiles) -> Self {
+        Self {
+            files: files.with_targets(files.targets().map(Instances::boxes).collect()),
+            category_numbers: notes
+                .category_ids
+                .iter()
+                .map(Id::number)
+                .collect::<Option<_>>()
+                .unwrap_or_default(),
+            image_ids: files.targets().filter_map(Instances::id).cloned().collect(),
+            notes,
+        }
+    }
+
     /// Reads `annotations`, whose file names are relative to `images`.
     ///
     /// # Errors
@@ -80,27 +91,27 @@ impl CocoDetection {
 
     /// The file's id of the category with this label, as text.
     pub fn category_key(&self, label: usize) -> Option<String> {
-        self.category_ids.get(label).map(Id::text)
+        self.notes.category_ids.get(label).map(Id::text)
     }
 
     /// The file's id of the image at `index`, if there is one and it is a number.
     pub fn image_id(&self, index: usize) -> Option<i64> {
-        if let Id::Number(id) = self.image_ids.get(index)? { Some(*id) } else { None }
+        if let ImageId::Number(id) = self.image_ids.get(index)? { Some(*id) } else { None }
     }
 
     /// The file's id of the image at `index`, as text.
     pub fn image_key(&self, index: usize) -> Option<String> {
-        self.image_ids.get(index).map(Id::text)
+        self.image_ids.get(index).map(ImageId::to_string)
     }
 
     /// The number of crowd regions that were left out.
     pub fn crowds(&self) -> usize {
-        self.crowds
+        self.notes.crowds
     }
 
     /// What is wrong with each box that [`drop_bad_boxes`](CocoDetectionBuilder::drop_bad_boxes) left out.
     pub fn bad_boxes(&self) -> &[Error] {
-        &self.bad_boxes
+        &self.notes.bad_boxes
     }
 
     fn read(&self, index: usize) -> Result<Sample<Boxes>> {
@@ -110,13 +121,7 @@ impl CocoDetection {
             let listed = boxes.coordinates().into_iter().zip(boxes.labels().iter().copied());
             return Ok(Sample::new(image, Boxes::new(listed, BoxFormat::Xyxy, found)?));
         }
-        if found != stated {
-            let cause = format!("it is {found}, but its annotations are for {stated}");
-            return Err(with_fix_for_size(
-                bad_file(&self.files.path(index), cause),
-                [found, stated],
-            ));
-        }
+        require_size(&self.files.path(index), found, stated)?;
         Ok(Sample::new(image, boxes))
     }
 }
