@@ -42,8 +42,8 @@ use stoker_core::failure;
 pub use stoker_store::{Storage, download};
 pub use stoker_vision::{
     ColorMode, DecodeOptions, Depth, Error, ErrorKind, Fill, Image, ImageStack, Interpolation,
-    IntoImage, Layout, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Pixel, Result, Setting, Size,
-    random, target, transform,
+    IntoImage, Layout, MAX_OUTPUT_PIXELS, Origin, Padding, PaddingMode, Pixel, Result, Setting,
+    Size, random, target, transform,
 };
 pub use tensor::{ImageTensorExt, NormalizeTensorExt};
 
@@ -54,18 +54,22 @@ pub mod prelude {
 
     pub use crate::batch::{Collate, CutMix, ImageBatch, ImageBatcher, MixUp, MixUpOrCutMix};
     pub use crate::dataset::{
-        ArrayDataset, ChannelStatistics, Cifar10, Cifar100, CocoDetection, DatasetExt, Emnist,
-        FashionMnist, HubDataset, ImageFiles, ImageFolder, ImageList, IntoSample, Kmnist, Labelled,
-        Mnist, Npy, Parquet, Sample, SegmentationFolder, Subset, WebDataset, indices_per_class,
-        k_fold, random_split, stratified_k_fold, stratified_split,
+        ArrayDataset, ChannelStatistics, Cifar10, Cifar100, CocoDetection, CocoResults, DatasetExt,
+        DetectionFiles, Emnist, FashionMnist, HubDataset, ImageFiles, ImageFolder, ImageList,
+        IntoSample, Kmnist, Labelled, Mnist, Npy, Parquet, Sample, SegmentationFolder, Subset,
+        Tiles, Voc, WebDataset, Yolo, indices_per_class, k_fold, random_split, stratified_k_fold,
+        stratified_split,
     };
     pub use crate::loader::Loader;
     pub use crate::sampler::{
-        BlockShuffleSampler, ClassBalancedSampler, DistributedSampler, PermutationSampler,
-        RandomSampler, Rank, Sampler, SequentialSampler, SubsetRandomSampler,
+        AspectRatioSampler, BlockShuffleSampler, ClassBalancedSampler, DistributedSampler,
+        PermutationSampler, RandomSampler, Rank, Sampler, SequentialSampler, SubsetRandomSampler,
         WeightedRandomSampler,
     };
-    pub use crate::target::{BoxFormat, Boxes, KeyPoints, Mask, Target};
+    pub use crate::target::{
+        BoxFormat, Boxes, Dense, Instance, InstanceMask, Instances, KeyPoints, Mask, Stitcher,
+        Target,
+    };
     pub use crate::transform::*;
     pub use crate::{
         ColorMode, DecodeOptions, Depth, Image, ImageStack, ImageTensorExt, Interpolation,

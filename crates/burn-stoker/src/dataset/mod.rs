@@ -5,7 +5,9 @@ pub(crate) mod builtin;
 #[cfg(feature = "burn-items")]
 mod burn_items;
 mod cached;
+mod combined;
 mod deferred;
+mod draws;
 mod ext;
 pub(crate) mod files;
 mod labelled;
@@ -15,6 +17,7 @@ mod sharded;
 mod split;
 mod statistics;
 mod subset;
+mod tiles;
 mod transformed;
 pub(crate) mod upcoming;
 
@@ -23,11 +26,12 @@ pub use builtin::{
     Builtin, BuiltinBuilder, Cifar10, Cifar100, Emnist, FashionMnist, Kmnist, Mnist,
 };
 pub use cached::Cached;
+pub use combined::Combined;
 pub use ext::{DatasetExt, SampleTransform};
 pub use files::{
-    CocoDetection, CocoDetectionBuilder, HubDataset, ImageFiles, ImageFolder, ImageFolderBuilder,
-    ImageList, ImageListBuilder, Parquet, SegmentationFolder, SegmentationFolderBuilder,
-    ShardsBuilder, WebDataset,
+    CocoDetection, CocoDetectionBuilder, CocoResults, DetectionFiles, HubDataset, ImageFiles,
+    ImageFolder, ImageFolderBuilder, ImageList, ImageListBuilder, Parquet, SegmentationFolder,
+    SegmentationFolderBuilder, ShardsBuilder, Voc, VocBuilder, WebDataset, Yolo, YoloBuilder,
 };
 pub use labelled::Labelled;
 pub use npy::{Npy, NpyBuilder};
@@ -38,6 +42,7 @@ pub use split::{
 };
 pub use statistics::ChannelStatistics;
 pub use subset::Subset;
+pub use tiles::Tiles;
 pub use transformed::{Transformed, TransformedFirst};
 
 /// burn's `Dataset::get` is documented to panic out of range.
@@ -45,6 +50,14 @@ pub use transformed::{Transformed, TransformedFirst};
 #[track_caller]
 fn assert_in_range(index: usize, len: usize) {
     assert!(index < len, "index {index} is out of range for a data set of {len} samples");
+}
+
+/// Calls `get`. Wrappers keep this as a pointer, which hides the type of the items from theirs.
+fn read_sample<I: IntoSample, E: std::error::Error + Send + Sync + 'static>(
+    dataset: &impl burn::data::dataset::Dataset<I, E>,
+    index: usize,
+) -> crate::Result<Sample<I::Target>> {
+    dataset.get(index).map_err(crate::Error::other)?.into_sample()
 }
 
 /// Calls `get_many`, which must give one item for each index.

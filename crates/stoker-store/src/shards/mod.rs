@@ -54,6 +54,9 @@ pub struct ValueColumn {
     /// What its numbers stand for, if the data says.
     #[serde(skip)]
     pub classes: Option<Arc<[String]>>,
+    /// The fields of a column of structs, each named `column.field`.
+    #[serde(skip)]
+    pub fields: Vec<ValueColumn>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -148,10 +151,12 @@ impl Shards {
         names.filter(|name| seen.insert(*name)).collect()
     }
 
-    /// What the numbers in the column `name` stand for, if the data says.
+    /// What the numbers in the column, or the `column.field`, `name` stand for, if the data says.
     pub fn classes(&self, name: &str) -> Result<Option<Arc<[String]>>> {
         let mut declared = self.0.iter().filter_map(|shard| {
-            let column = shard.contents().values.iter().find(|column| column.name == name)?;
+            let values = &shard.contents().values;
+            let mut columns = values.iter().chain(values.iter().flat_map(|column| &column.fields));
+            let column = columns.find(|column| column.name == name)?;
             Some((shard.path(), column.classes.as_ref()?))
         });
         let Some((first, classes)) = declared.next() else { return Ok(None) };

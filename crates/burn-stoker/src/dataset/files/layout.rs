@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use stoker_store::{Listing, Tree, extension_of};
+use stoker_store::shards::is_same_split;
+use stoker_store::{Listing, Tree, extension_of, has_image_extension};
 
 use super::ImageList;
 use crate::failure::argument;
@@ -10,8 +11,8 @@ use crate::{Error, Result, Setting};
 
 const SPLIT_NAMES: &[&str] =
     &["train", "training", "test", "testing", "val", "valid", "validation"];
-const IMAGE_FOLDERS: &[&str] = &["images", "imgs", "img", "jpegimages"];
-const TARGET_FOLDERS: &[&str] = &["masks", "labels", "annotations"];
+pub(super) const IMAGE_FOLDERS: &[&str] = &["images", "imgs", "img", "jpegimages"];
+pub(super) const TARGET_FOLDERS: &[&str] = &["masks", "labels", "annotations"];
 const METADATA: &[&str] = &["metadata.csv", "metadata.jsonl"];
 /// More text files than this beside a class are notes on single images, not lists.
 const MAX_LISTS: usize = 8;
@@ -45,6 +46,58 @@ pub(crate) fn is_image_folder(name: &str) -> bool {
 
 fn is_any_of(names: &[&str], name: impl AsRef<std::ffi::OsStr>) -> bool {
     names.iter().any(|known| name.as_ref().eq_ignore_ascii_case(known))
+}
+
+/// The folder in `root` that has one of `names`, in any letter case.
+pub(super) fn folder_named(names: &[&str], root: &Path, listing: &Listing) -> Option<PathBuf> {
+    listing.folders.iter().find(|folder| is_any_of(names, folder)).map(|name| root.join(name))
+}
+
+/// The folders in `root` that are named like splits, by their names.
+pub(super) fn split_folders(root: &Path, listing: &Listing) -> Vec<(String, PathBuf)> {
+    let names =
+        listing.folders.iter().filter_map(|name| name.to_str()).filter(|name| is_split(name));
+    names.map(|name| (name.into(), root.join(name))).collect()
+}
+
+/// What `find` makes of `root`, or else of the only folder in it, and so on down.
+pub(super) fn within_wrappers<T>(
+    tree: &Tree,
+    root: &Path,
+    find: impl Fn(&Path, &Listing) -> Result<Option<T>>,
+) -> Result<Option<T>> {
+    let mut folder = root.to_owned();
+    for _ in 0..MAX_WRAPPERS {
+        let listing = tree.list(&folder)?;
+        match (find(&folder, &listing)?, &listing.folders[..]) {
+            (None, [only]) => folder.push(only),
+            (found, _) => return Ok(found),
+        }
+    }
+    Ok(None)
+}
+
+/// A file in `root` with this extension that shares its name with an image there.
+pub(super) fn beside_an_image(extension: &str, root: &Path, listing: &Listing) -> Option<PathBuf> {
+    let images = listing.files.iter().map(Path::new).filter(|name| has_image_extension(name));
+    let mut twins = images.map(|name| name.with_extension(extension).into_os_string());
+    twins.find(|twin| listing.files.binary_search(twin).is_ok()).map(|twin| root.join(twin))
+}
+
+/// The one of `splits` that is `wanted`. With none wanted, that is the training split, or the only one.
+pub(super) fn chosen_split<'a, T>(
+    wanted: Option<&str>,
+    splits: &'a [(String, T)],
+) -> Result<&'a T> {
+    let name = wanted.unwrap_or("train");
+    let exact = splits.iter().find(|(own, _)| own == name);
+    let found = exact.or(splits.iter().find(|(own, _)| is_same_split(own, name)));
+    let only = splits.first().filter(|_| wanted.is_none() && splits.len() == 1);
+    found.or(only).map(|(_, split)| split).ok_or_else(|| {
+        let names = Vec::from_iter(splits.iter().map(|(name, _)| name));
+        argument(format!("it has no split {name:?}, only {names:?}"))
+            .with_fix("name one with {}", [Setting::Split])
+    })
 }
 
 pub(crate) fn is_metadata(list: &Path) -> bool {
@@ -86,10 +139,8 @@ fn folders_with_images(
 }
 
 /// A folder of images beside one of their masks or boxes.
-fn annotated(tree: &Tree, root: &Path, listing: &Listing) -> Option<Layout> {
-    let named = |names: &[&str]| {
-        listing.folders.iter().find(|folder| is_any_of(names, folder)).map(|name| root.join(name))
-    };
+pub(super) fn annotated(tree: &Tree, root: &Path, listing: &Listing) -> Option<Layout> {
+    let named = |names: &[&str]| folder_named(names, root, listing);
     let voc_parts = named(&["annotations", "imagesets", "segmentationclass"]);
     if named(&["voc2007", "voc2012"]).or(named(&["jpegimages"]).and(voc_parts)).is_some() {
         return Some(Layout::Voc);
@@ -126,7 +177,7 @@ fn labelling_list(tree: &Tree, root: &Path, listing: &Listing, has_folder: bool)
         files.filter(|file| extensions.contains(&extension_of(file).as_str())).take(MAX_LISTS)
     };
     let is_coco = |file: &PathBuf| {
-        super::CocoDetection::builder("", file).storage(tree.storage()).index().is_ok()
+        super::CocoDetection::builder("", file).storage(tree.storage()).index(false).is_ok()
     };
     let mut lists =
         metadata_in(tree, root).into_iter().chain(of_kind(&["csv", "tsv", "txt", "jsonl"]));
@@ -171,10 +222,10 @@ impl Layout {
             ),
             Self::Voc | Self::Yolo => (
                 format!(
-                    "it is laid out as a {} data set, whose annotations are not read",
+                    "it is laid out as a {} data set",
                     if matches!(self, Self::Voc) { "Pascal VOC" } else { "YOLO" }
                 ),
-                "export it in COCO's format, or use {}",
+                "open it with Voc or Yolo, or use {}",
                 Setting::Unlabelled,
             ),
             Self::Wrapper(inner) => (

@@ -1,6 +1,7 @@
 //! Data sets of image files.
 
 pub(crate) mod coco;
+pub(crate) mod detection;
 pub(crate) mod folder;
 pub(crate) mod layout;
 pub(crate) mod list;
@@ -8,6 +9,8 @@ mod segmentation;
 pub(crate) mod shards;
 mod source;
 mod text;
+pub(crate) mod voc;
+pub(crate) mod yolo;
 
 use std::fmt;
 use std::panic::AssertUnwindSafe;
@@ -17,11 +20,14 @@ use std::sync::Arc;
 use burn::data::dataset::{Dataset, DatasetError};
 use stoker_store::{Tree, is_remote};
 
-pub use coco::{CocoDetection, CocoDetectionBuilder};
+pub use coco::{CocoDetection, CocoDetectionBuilder, CocoResults};
+pub use detection::DetectionFiles;
 pub use folder::{ImageFolder, ImageFolderBuilder};
 pub use list::{ImageList, ImageListBuilder};
 pub use segmentation::{SegmentationFolder, SegmentationFolderBuilder};
 pub use shards::{HubDataset, Parquet, ShardsBuilder, WebDataset};
+pub use voc::{Voc, VocBuilder};
+pub use yolo::{Yolo, YoloBuilder};
 
 use self::source::{Paths, Source};
 use super::labelled::ClassList;
@@ -82,6 +88,12 @@ impl<T> ImageFiles<T> {
     fn from_source(source: Source, targets: Vec<T>, classes: Vec<String>) -> Self {
         let (source, options) = (AssertUnwindSafe(source).into(), DecodeOptions::new());
         Self { source, targets: targets.into(), classes: classes.into(), options }
+    }
+
+    /// The same files, with other targets.
+    fn with_targets<U>(&self, targets: Vec<U>) -> ImageFiles<U> {
+        let Self { source, classes, options, .. } = self.clone();
+        ImageFiles { source, targets: targets.into(), classes, options }
     }
 
     /// How the files are read: their channels, orientation and limits.

@@ -50,6 +50,17 @@ fn class_names(feature: &Value) -> Option<Arc<[String]>> {
     Some(label["names"].as_array()?.iter().map(name).collect())
 }
 
+/// Of a struct, or of a list of them.
+fn fields_of(column: &str, feature: &Value) -> Vec<ValueColumn> {
+    let fields = [&feature["feature"], &feature[0], feature].into_iter().find_map(Value::as_object);
+    let field = |(key, feature)| ValueColumn {
+        name: format!("{column}.{key}"),
+        classes: class_names(feature),
+        fields: Vec::new(),
+    };
+    fields.into_iter().flatten().map(field).collect()
+}
+
 fn holds_bytes(leaf: &ColumnDescriptor) -> bool {
     matches!(leaf.physical_type(), Physical::BYTE_ARRAY)
         && (leaf.converted_type(), leaf.max_rep_level()) == (ConvertedType::NONE, 0)
@@ -91,7 +102,11 @@ impl Columns {
                     ));
                 }
                 None => columns.values.push((
-                    ValueColumn { name, classes: class_names(feature) },
+                    ValueColumn {
+                        fields: fields_of(&name, feature),
+                        classes: class_names(feature),
+                        name,
+                    },
                     Source::Field(field.clone()),
                 )),
             }
@@ -106,7 +121,7 @@ impl Columns {
             let value = text.map(|text| percent_decode_str(text).decode_utf8_lossy()).into();
             if columns.values.iter().all(|(column, _)| column.name != name) {
                 columns.values.push((
-                    ValueColumn { name: name.into(), classes: None },
+                    ValueColumn { name: name.into(), classes: None, fields: Vec::new() },
                     Source::Folder(value),
                 ));
             }

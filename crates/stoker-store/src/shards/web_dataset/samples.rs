@@ -123,7 +123,10 @@ impl Table {
         }
         let (names, cells): (Vec<_>, _) =
             value_columns(&files, &samples, &values).into_iter().unzip();
-        let values = names.into_iter().map(|name| ValueColumn { name, classes: None }).collect();
+        let values = names
+            .into_iter()
+            .map(|name| ValueColumn { name, classes: None, fields: Vec::new() })
+            .collect();
         let (shapes, runs) = shapes(&samples);
         Ok(Self {
             contents: Contents { values, files, shapes, runs },

@@ -5,7 +5,8 @@ use stoker_store::shards::{Choice, Format, Repository, Split};
 
 use super::opened::Opened;
 use crate::dataset::files::segmentation::MaskSettings;
-use crate::dataset::{ImageFiles, SegmentationFolder};
+use crate::dataset::{DetectionFiles, ImageFiles, SegmentationFolder};
+use crate::target::BoxFormat;
 use crate::{Result, Storage};
 
 /// The settings of a [`Parquet`](super::Parquet), a [`WebDataset`](super::WebDataset) or a
@@ -26,6 +27,9 @@ pub struct ShardsBuilder {
     pub(super) classes: Option<Vec<String>>,
     pub(super) drop_unlabelled: bool,
     pub(super) masks: MaskSettings,
+    pub(super) box_format: BoxFormat,
+    drop_bad_boxes: bool,
+    pub(super) keep_crowds: bool,
 }
 
 impl ShardsBuilder {
@@ -41,6 +45,9 @@ impl ShardsBuilder {
             classes: None,
             drop_unlabelled: false,
             masks: MaskSettings::default(),
+            box_format: BoxFormat::Xywh,
+            drop_bad_boxes: false,
+            keep_crowds: false,
         }
     }
 
@@ -97,6 +104,22 @@ impl ShardsBuilder {
         self
     }
 
+    /// How a column of objects writes its boxes, in pixels. The default is COCO's left, top, width and
+    /// height, but many data sets hold corners, and none says which. A box that overruns its image is warned of.
+    pub fn box_format(self, box_format: BoxFormat) -> Self {
+        Self { box_format, ..self }
+    }
+
+    /// See [`CocoDetectionBuilder::drop_bad_boxes`](crate::dataset::CocoDetectionBuilder::drop_bad_boxes).
+    pub fn drop_bad_boxes(self, drop_bad_boxes: bool) -> Self {
+        Self { drop_bad_boxes, ..self }
+    }
+
+    /// See [`CocoDetectionBuilder::keep_crowds`](crate::dataset::CocoDetectionBuilder::keep_crowds).
+    pub fn keep_crowds(self, keep_crowds: bool) -> Self {
+        Self { keep_crowds, ..self }
+    }
+
     /// How an address is reached, and what is kept of it on disk.
     pub fn storage(self, storage: Storage) -> Self {
         Self { storage, ..self }
@@ -129,6 +152,12 @@ impl ShardsBuilder {
     /// Opens the data, with a mask for each image.
     pub fn build_masks(&self) -> Result<SegmentationFolder> {
         self.open()?.masks()
+    }
+
+    /// Opens the data, with the objects in its column `objects`, or in the [`label_column`](Self::label_column):
+    /// a `bbox` and a `category` for each, and any `id`, `iscrowd` and COCO `segmentation`.
+    pub fn build_instances(&self) -> Result<DetectionFiles> {
+        self.open()?.instances()?.judged(self.drop_bad_boxes)
     }
 
     /// Opens the images alone, for inference.

@@ -1,6 +1,7 @@
 //! Data sets of Parquet files, of WebDataset shards, and on the Hugging Face Hub.
 
 mod builder;
+mod objects;
 mod opened;
 mod targets;
 

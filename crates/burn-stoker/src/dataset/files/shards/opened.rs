@@ -24,9 +24,9 @@ use crate::{Error, ErrorKind, Result, Setting};
 const CLASS_FIELDS: [&str; 2] = ["cls", "cls2"];
 
 pub(crate) struct Opened<'a> {
-    settings: &'a ShardsBuilder,
+    pub(super) settings: &'a ShardsBuilder,
     tree: Tree,
-    origin: PathBuf,
+    pub(super) origin: PathBuf,
     content: Content,
     /// The training split, if this is another.
     train: Option<Split>,
@@ -95,7 +95,7 @@ impl<'a> Opened<'a> {
     }
 
     /// Runs `from_shards`, or for loose images `from_folder`.
-    fn either<T>(
+    pub(super) fn either<T>(
         &self,
         from_shards: impl FnOnce(&Shards) -> Result<T>,
         from_folder: impl FnOnce(&Path, &HashSet<PathBuf>) -> Result<T>,
@@ -122,7 +122,7 @@ impl<'a> Opened<'a> {
 
     /// The classes that were given, or else those that `classes_of` finds in the training split, so
     /// that a class which this split lacks shifts no label.
-    fn shared_classes(
+    pub(super) fn shared_classes(
         &self,
         classes_of: impl FnOnce(Self) -> Result<Vec<String>>,
     ) -> Result<Option<Vec<String>>> {
@@ -208,7 +208,7 @@ impl<'a> Opened<'a> {
     }
 
     /// `targets` also gives the names that go with them. Its errors name a row as a sample.
-    fn finish<T>(
+    pub(super) fn finish<T>(
         &self,
         files: Files,
         targets: Result<(Vec<T>, Vec<String>)>,
@@ -328,7 +328,7 @@ impl<'a> Opened<'a> {
 }
 
 /// A key of a JSON field may be given without the field's name.
-fn column_called(shards: &Shards, name: &str) -> Result<String> {
+pub(super) fn column_called(shards: &Shards, name: &str) -> Result<String> {
     let columns = shards.value_columns();
     let exact = [name.to_owned(), format!("json.{name}")]
         .into_iter()
