@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use burn_stoker::inspect::{AnyDataset, DataPath};
+use burn_stoker::target::BoxFormat;
 use burn_stoker::{ColorMode, Layout, Result, Storage};
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -13,7 +14,7 @@ use crate::terminal;
 
 #[derive(Args)]
 pub struct Data {
-    /// A folder, zip or tar of images; Parquet or tar shards; a list, COCO or NumPy file; MNIST's or CIFAR's files; or an address, such as s3://BUCKET/X or hf://datasets/OWNER/NAME
+    /// A folder, zip or tar of images; Parquet or tar shards; YOLO or VOC data; a list, COCO or NumPy file; MNIST's or CIFAR's files; or an address, such as s3://BUCKET/X or hf://datasets/OWNER/NAME
     data: PathBuf,
     /// The split to read [default: train; for check, all of them]
     #[arg(long)]
@@ -40,7 +41,7 @@ struct Classes {
     /// Read no targets
     #[arg(long)]
     unlabelled: bool,
-    /// The classes of a folder or a list, in label order
+    /// The classes of a folder, a list, or YOLO or VOC data, in label order
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     classes: Option<Vec<String>>,
     /// Leave out this folder or file of a folder of images
@@ -66,7 +67,7 @@ struct Lists {
     /// Whether the first row names the columns
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     header: Option<bool>,
-    /// The encoding of a list or a COCO file, such as windows-1252
+    /// The encoding of a list or of annotations, such as windows-1252
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
 }
@@ -136,12 +137,25 @@ struct Annotations {
     /// The class id of each colour in the masks, such as 000000=0,ff8000=1
     #[arg(long, value_name = "RRGGBB=ID", value_delimiter = ',', value_parser = color_and_class)]
     mask_colors: Option<Vec<([u8; 3], u16)>>,
-    /// Leave out boxes that are not four numbers, or have a negative side
+    /// Leave out the objects that cannot be read, such as a box with a negative side
     #[arg(long)]
     drop_bad_boxes: bool,
     /// Read regions with iscrowd set as boxes
     #[arg(long)]
     keep_crowds: bool,
+    /// How a column of objects in shards writes its boxes [default: xywh]
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    box_format: Option<BoxOrder>,
+    /// Read VOC's masks of classes in place of its boxes
+    #[arg(long)]
+    class_masks: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BoxOrder {
+    Xywh,
+    Xyxy,
+    Cxcywh,
 }
 
 #[derive(Args)]
@@ -156,7 +170,7 @@ pub struct Reading {
     /// Read the pages of a TIFF file as the bands of one image
     #[arg(long)]
     pages_as_bands: bool,
-    /// Whether to turn photos upright [default: unless they have masks or boxes]
+    /// Whether to turn photos upright [default: unless they have masks, or COCO's or VOC's boxes]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     exif_orientation: Option<bool>,
     /// The most pixels that a file may claim [default: 268435456]
@@ -230,12 +244,20 @@ impl Data {
         let data = arrays.targets_array.iter().fold(data, DataPath::targets_array);
         let data = arrays.targets_file.iter().fold(data, DataPath::targets_file);
         let data = annotations.mask_colors.clone().into_iter().fold(data, DataPath::mask_colors);
+        let box_format = annotations.box_format.map(|order| match order {
+            BoxOrder::Xywh => BoxFormat::Xywh,
+            BoxOrder::Xyxy => BoxFormat::Xyxy,
+            BoxOrder::Cxcywh => BoxFormat::Cxcywh,
+        });
+        let data = box_format.into_iter().fold(data, DataPath::box_format);
         let [images, masks] = [&annotations.image_suffix, &annotations.mask_suffix]
             .map(|suffix| suffix.as_deref().unwrap_or_default());
         data.suffixes(images, masks)
             .allow_unpaired(annotations.allow_unpaired)
             .drop_bad_boxes(annotations.drop_bad_boxes)
             .keep_crowds(annotations.keep_crowds)
+            .class_masks(annotations.class_masks)
+            .instances(true)
     }
 
     /// Opens one split, and tells of the first warning of each kind.

@@ -45,6 +45,7 @@ fn flag(setting: Setting) -> Option<&'static str> {
         Setting::MaskColors => "--mask-colors",
         Setting::DropBadBoxes => "--drop-bad-boxes",
         Setting::KeepCrowds => "--keep-crowds",
+        Setting::BoxFormat => "--box-format",
         Setting::PadToMultiple => "--pad-to-multiple",
         Setting::Cache => "--cache",
         Setting::ReadsInFlight => "--reads-in-flight",

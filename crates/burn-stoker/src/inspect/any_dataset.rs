@@ -40,16 +40,14 @@ pub(super) struct About {
     /// Each names its sample.
     pub bad_targets: Vec<Error>,
     pub warnings: Vec<Warning>,
+    /// Whether a setting says how its boxes are written.
+    pub has_box_format: bool,
 }
 
 impl About {
-    pub fn count_classes<'a>(
-        &mut self,
-        names: Vec<String>,
-        labels: impl IntoIterator<Item = &'a usize>,
-    ) {
+    pub fn count_classes(&mut self, names: Vec<String>, labels: impl IntoIterator<Item = usize>) {
         self.classes = names.into_iter().map(|name| (name, 0)).collect();
-        labels.into_iter().for_each(|&label| self.classes[label].1 += 1);
+        labels.into_iter().for_each(|label| self.classes[label].1 += 1);
     }
 }
 
@@ -84,7 +82,7 @@ impl AnyDataset {
 
     pub(super) fn labelled_as(mut self, dataset: &impl Labelled) -> Self {
         let (about, labels) = (self.about_mut(), dataset.labels());
-        about.count_classes(dataset.classes(), &labels);
+        about.count_classes(dataset.classes(), labels.iter().copied());
         about.labels = Some(labels);
         self
     }

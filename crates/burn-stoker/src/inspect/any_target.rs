@@ -3,9 +3,9 @@
 use burn::tensor::{Device, Int, Tensor};
 
 use crate::Result;
-use crate::batch::{BoxesBatch, Collate};
+use crate::batch::{BoxesBatch, Collate, InstancesBatch};
 use crate::failure::incompatible;
-use crate::target::{Boxes, Mask, Parts, Target};
+use crate::target::{Boxes, Instances, Mask, Parts, Target};
 
 /// The target of an [`AnyDataset`](super::AnyDataset)'s sample.
 #[derive(Debug, Clone)]
@@ -19,6 +19,18 @@ pub enum AnyTarget {
     Mask(Mask),
     /// Boxes, each with a class index.
     Boxes(Box<Boxes>),
+    /// Objects, with whatever masks and key points they have.
+    Instances(Box<Instances>),
+}
+
+impl AnyTarget {
+    pub(super) fn boxes(&self) -> Option<Boxes> {
+        match self {
+            Self::Boxes(boxes) => Some(Boxes::clone(boxes)),
+            Self::Instances(instances) => Some(instances.boxes()),
+            _ => None,
+        }
+    }
 }
 
 /// A batch of [`AnyTarget`]s.
@@ -34,6 +46,8 @@ pub enum AnyTargetBatch {
     Masks(Tensor<3, Int>),
     /// Padded to the longest list.
     Boxes(BoxesBatch),
+    /// Likewise.
+    Instances(InstancesBatch),
 }
 
 impl Target for AnyTarget {
@@ -42,6 +56,7 @@ impl Target for AnyTarget {
             Self::None | Self::Class(_) => {}
             Self::Mask(mask) => mask.parts(parts),
             Self::Boxes(boxes) => boxes.parts(parts),
+            Self::Instances(instances) => instances.parts(parts),
         }
     }
 }
@@ -50,24 +65,29 @@ impl Collate for AnyTarget {
     type Batch = AnyTargetBatch;
 
     fn collate(targets: Vec<Self>, device: &Device) -> Result<AnyTargetBatch> {
-        let (count, mut classes, mut masks, mut boxes) = (targets.len(), vec![], vec![], vec![]);
+        let count = targets.len();
+        let (mut classes, mut masks, mut boxes, mut objects) = (vec![], vec![], vec![], vec![]);
         for target in targets {
             match target {
                 Self::None => {}
                 Self::Class(class) => classes.push(class),
                 Self::Mask(mask) => masks.push(mask),
                 Self::Boxes(each) => boxes.push(*each),
+                Self::Instances(each) => objects.push(*each),
             }
         }
-        match [classes.len(), masks.len(), boxes.len()] {
-            [0, 0, 0] => Ok(AnyTargetBatch::None),
-            [all, ..] if all == count => {
+        match count {
+            _ if classes.len() + masks.len() + boxes.len() + objects.len() == 0 => {
+                Ok(AnyTargetBatch::None)
+            }
+            all if all == classes.len() => {
                 Collate::collate(classes, device).map(AnyTargetBatch::Classes)
             }
-            [_, all, _] if all == count => {
-                Collate::collate(masks, device).map(AnyTargetBatch::Masks)
+            all if all == masks.len() => Collate::collate(masks, device).map(AnyTargetBatch::Masks),
+            all if all == boxes.len() => Collate::collate(boxes, device).map(AnyTargetBatch::Boxes),
+            all if all == objects.len() => {
+                Collate::collate(objects, device).map(AnyTargetBatch::Instances)
             }
-            [.., all] if all == count => Collate::collate(boxes, device).map(AnyTargetBatch::Boxes),
             _ => Err(incompatible(
                 "targets of different kinds cannot share a batch; load each kind apart",
             )),
@@ -89,5 +109,6 @@ any_target_from! {
     (): () => Self::None,
     usize: class => Self::Class(class),
     Mask: mask => Self::Mask(mask),
-    Boxes: boxes => Self::Boxes(boxes.into())
+    Boxes: boxes => Self::Boxes(boxes.into()),
+    Instances: instances => Self::Instances(instances.into())
 }

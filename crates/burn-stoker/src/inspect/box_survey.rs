@@ -1,10 +1,11 @@
-//! Telling whether COCO's boxes, which should be left, top, width and height in pixels, are something else.
+//! Telling whether boxes that were read as left, top, width and height in pixels are something else.
 
-use crate::Size;
+use super::any_dataset::About;
+use crate::dataset::files::detection::SLACK;
+use crate::failure::bad_file;
 use crate::target::{BoxFormat, Boxes};
+use crate::{Error, Setting, Size};
 
-/// Rounding puts a box this many pixels outside its image.
-const SLACK: f32 = 1.5;
 /// Of a sound file's boxes, far fewer than this share could be read as corners.
 const MOST: f64 = 0.9;
 
@@ -45,18 +46,26 @@ impl BoxSurvey {
         self.overhanging += other.overhanging;
     }
 
-    pub fn suspicion(&self) -> Option<String> {
+    pub fn suspicion(&self, about: &About) -> Option<Error> {
         let Self { count, within_one, fit_as_corners, overhanging } = *self;
         let are_most = |some: usize| some > 0 && some as f64 >= MOST * count as f64;
         if are_most(within_one) {
-            return Some(format!(
-                "{within_one} of its {count} boxes lie in 0..1, so they look normalised; multiply them by the image's width and height"
-            ));
+            let cause =
+                format!("{within_one} of its {count} boxes lie in 0..1, so they look normalised");
+            return Some(
+                bad_file(&about.origin, cause)
+                    .with_fix("multiply them by the image's width and height", []),
+            );
         }
-        (are_most(fit_as_corners) && overhanging > 0).then(|| format!(
-            "{overhanging} of its {count} boxes reach outside their image, and {fit_as_corners} would fit as corners; \
-             COCO takes left, top, width and height, so convert them"
-        ))
+        let cause = format!(
+            "{overhanging} of its {count} boxes reach outside their image, and {fit_as_corners} would fit as corners"
+        );
+        let error = (are_most(fit_as_corners) && overhanging > 0)
+            .then(|| bad_file(&about.origin, cause))?;
+        Some(match about.has_box_format {
+            true => error.with_fix("set the {}", [Setting::BoxFormat]),
+            false => error.with_fix("COCO takes left, top, width and height, so convert them", []),
+        })
     }
 }
 

@@ -113,7 +113,7 @@ impl Checkup {
             checkup.ignored.extend_from_slice(&about.ignored);
             checkup.bad_samples.extend_from_slice(&about.bad_targets);
             checkup.warnings.extend_from_slice(&about.warnings);
-            let suspicion = boxes.suspicion().map(|cause| bad_file(&about.origin, cause));
+            let suspicion = boxes.suspicion(about);
             checkup.warnings.extend(suspicion.map(|error| Warning::new(Concern::BoxFormat, error)));
         }
         checkup.warnings.sort_by_key(|warning| warning.concern);
@@ -140,11 +140,7 @@ fn examine(dataset: &AnyDataset, index: usize) -> Result<Examined> {
         *details =
             details.clone().with_samples([index]).with_path(sample.image.path().unwrap_or(origin));
     }
-    let boxes = if let AnyTarget::Boxes(boxes) = &sample.target {
-        BoxSurvey::of(boxes)
-    } else {
-        BoxSurvey::default()
-    };
+    let boxes = sample.target.boxes().as_ref().map(BoxSurvey::of).unwrap_or_default();
     let image = sample.image.with_layout(Layout::Hwc);
     let (channels, depth, bytes) =
         (stored_channels(&image), image.depth(), little_endian_bytes(&image)?);
@@ -183,7 +179,7 @@ fn warnings_of(sample: &Sample<AnyTarget>) -> Vec<Warning> {
             warnings.push(Warning::new(Concern::LossyMask, bad_file(path, cause)));
         }
     }
-    if let (AnyTarget::Boxes(boxes), Some(path)) = (&sample.target, sample.image.path()) {
+    if let (Some(boxes), Some(path)) = (&sample.target.boxes(), sample.image.path()) {
         warnings.extend(empty_boxes(boxes).into_iter().map(|empty| {
             let cause = format!(
                 "the box {empty:?} has no area in the image; SanitizeBoundingBoxes drops it"

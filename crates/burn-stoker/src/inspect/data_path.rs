@@ -8,6 +8,7 @@ use super::formats::{self, Place, WrittenIndex};
 use crate::dataset::ImageFiles;
 use crate::dataset::npy::probe;
 use crate::failure::argument;
+use crate::target::BoxFormat;
 use crate::{ColorMode, DecodeOptions, Image, Layout, Result, Setting, Storage};
 
 /// A path whose kind of data is detected, with settings for what cannot be. A setting that the kind
@@ -17,6 +18,8 @@ use crate::{ColorMode, DecodeOptions, Image, Layout, Result, Setting, Storage};
 /// |---|---|
 /// | a folder of IDX files or of CIFAR's, the one above it, or CIFAR's archive | that data set |
 /// | Parquet or tar shards: one, a pattern or a folder; `hf://datasets/OWNER/NAME` | a [`ShardsBuilder`](crate::dataset::ShardsBuilder)'s data |
+/// | a `.yaml` file, or a folder with one or with `images/` and `labels/` | [`Yolo`](crate::dataset::Yolo) data |
+/// | a folder with XML files for its images | [`Voc`](crate::dataset::Voc) data |
 /// | a folder of `train/`, `test/` and the like | splits, each of the next three kinds |
 /// | a folder with `images/` and `masks/` | a [`SegmentationFolder`](crate::dataset::SegmentationFolder) |
 /// | a folder with a list of its labels | that list |
@@ -54,6 +57,9 @@ pub struct DataPath {
     pub(super) mask_colors: Option<Vec<([u8; 3], u16)>>,
     pub(super) drop_bad_boxes: bool,
     pub(super) keep_crowds: bool,
+    pub(super) box_format: Option<BoxFormat>,
+    pub(super) instances: bool,
+    pub(super) class_masks: bool,
     decoding: DecodeOptions,
     exif_orientation: Option<bool>,
 }
@@ -87,6 +93,9 @@ impl DataPath {
             mask_colors: None,
             drop_bad_boxes: false,
             keep_crowds: false,
+            box_format: None,
+            instances: false,
+            class_masks: false,
             decoding: DecodeOptions::new(),
             exif_orientation: None,
         }
@@ -127,7 +136,7 @@ impl DataPath {
         Self { unlabelled, ..self }
     }
 
-    /// The classes of a folder or a list, in label order.
+    /// The classes of a folder, a list, or YOLO or VOC data, in label order.
     pub fn classes(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { classes: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
@@ -143,7 +152,7 @@ impl DataPath {
         Self { root: Some(root.as_ref().into()), ..self }
     }
 
-    /// The text encoding of a list or a COCO file, such as `"windows-1252"`.
+    /// The text encoding of a list or of annotations, such as `"windows-1252"`.
     pub fn encoding(self, name: impl Into<String>) -> Self {
         Self { encoding: Some(name.into()), ..self }
     }
@@ -203,14 +212,29 @@ impl DataPath {
         Self { mask_colors: Some(classes.into_iter().collect()), ..self }
     }
 
-    /// Whether to leave out a COCO file's bad boxes, with a warning for each.
+    /// Whether to leave out bad boxes, with a warning for each.
     pub fn drop_bad_boxes(self, drop_bad_boxes: bool) -> Self {
         Self { drop_bad_boxes, ..self }
     }
 
-    /// Whether a COCO file's crowd regions are boxes like any other.
+    /// Whether crowd regions are boxes like any other.
     pub fn keep_crowds(self, keep_crowds: bool) -> Self {
         Self { keep_crowds, ..self }
+    }
+
+    /// How a column of objects in shards writes its boxes.
+    pub fn box_format(self, box_format: BoxFormat) -> Self {
+        Self { box_format: Some(box_format), ..self }
+    }
+
+    /// Whether a COCO file gives whole objects, as the other formats do, in place of boxes alone.
+    pub fn instances(self, instances: bool) -> Self {
+        Self { instances, ..self }
+    }
+
+    /// Whether VOC data gives its masks of classes, in place of its boxes.
+    pub fn class_masks(self, class_masks: bool) -> Self {
+        Self { class_masks, ..self }
     }
 
     /// See [`DecodeOptions::color`].
@@ -233,7 +257,7 @@ impl DataPath {
         Self { decoding: self.decoding.max_bytes(max_bytes), ..self }
     }
 
-    /// Whether to turn photos upright. By default they are, unless they have masks or boxes.
+    /// Whether to turn photos upright. By default they are, unless they have masks, or COCO's or VOC's boxes.
     pub fn exif_orientation(self, exif_orientation: bool) -> Self {
         Self { exif_orientation: Some(exif_orientation), ..self }
     }
@@ -255,7 +279,8 @@ impl DataPath {
         if splits.is_empty() || self.split.is_some() {
             return Ok(vec![place.open(format, self.chosen(&place.path, &splits)?)?]);
         }
-        splits.iter().map(|split| place.open(format, Some(split))).collect()
+        let distinct = splits.iter().filter(|split| !format.is_repeat(split, &splits));
+        distinct.map(|split| place.open(format, Some(split))).collect()
     }
 
     /// Reads the tar shards at the path whole, those of every split, and writes the `stoker.index` that

@@ -29,7 +29,7 @@ pub enum Concern {
     FlawedFile,
     /// A mask is compressed in a way that changes its ids.
     LossyMask,
-    /// The boxes as a whole seem to be in another format than COCO's.
+    /// The boxes as a whole seem to be in another format than they were read in.
     BoxFormat,
     /// A box has no area within its image.
     EmptyBox,
@@ -37,6 +37,8 @@ pub enum Concern {
     DroppedBoxes,
     /// Crowd regions were left out.
     Crowds,
+    /// An object's mask or key points are bad, so the boxes alone were read.
+    BadShapes,
 }
 
 impl Concern {
@@ -51,6 +53,7 @@ impl Concern {
             Self::EmptyBox => "boxes with no area in their image",
             Self::DroppedBoxes => "bad boxes that were left out",
             Self::Crowds => "crowd regions",
+            Self::BadShapes => "bad masks or key points, so that only boxes were read",
         }
     }
 }

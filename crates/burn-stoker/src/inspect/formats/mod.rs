@@ -5,6 +5,7 @@ mod builtin;
 mod coco;
 mod folder;
 mod list;
+mod objects;
 mod shards;
 
 use std::path::{Path, PathBuf};
@@ -15,13 +16,14 @@ pub use self::shards::WrittenIndex;
 pub(super) use self::shards::write_index;
 use super::{AnyDataset, DataPath};
 use crate::Result;
-use crate::dataset::files::layout::Layout;
 use crate::failure::bad_file;
 
 /// The first that takes a path reads it.
 const FORMATS: &[&dyn Format] = &[
     &builtin::Builtin,
     &shards::Shards,
+    &objects::Yolo,
+    &objects::Voc,
     &folder::Folder,
     &arrays::Arrays,
     &list::List,
@@ -56,6 +58,11 @@ pub(super) trait Format: Sync {
     /// The names of the splits at `place`, of which there may be none. `None` if it is of another format.
     fn detect(&self, place: &Place) -> Result<Option<Vec<String>>>;
 
+    /// Whether others among `all` hold every sample of `split`.
+    fn is_repeat(&self, _split: &str, _all: &[String]) -> bool {
+        false
+    }
+
     /// Opens one of those splits.
     fn open(&self, place: &Place, split: Option<&str>) -> Result<AnyDataset>;
 }
@@ -74,18 +81,11 @@ pub(super) fn detect(data: &DataPath) -> Result<(Place<'_>, &'static dyn Format,
         }
     }
     place.tree.require(path)?;
-    Err(match extension_of(path).as_str() {
-        "yaml" | "yml" => {
-            Layout::Yolo.refusal().with_fix("export it in COCO's format", []).with_path(path)
-        }
-        _ if has_image_extension(path) => {
-            bad_file(path, "it is one image, not a data set; give its folder")
-        }
-        _ => {
-            let known: Vec<_> = FORMATS.iter().map(|format| format.description()).collect();
-            bad_file(path, format!("it is no known kind of data; give {}", known.join("; or ")))
-        }
-    })
+    if has_image_extension(path) {
+        return Err(bad_file(path, "it is one image, not a data set; give its folder"));
+    }
+    let known: Vec<_> = FORMATS.iter().map(|format| format.description()).collect();
+    Err(bad_file(path, format!("it is no known kind of data; give {}", known.join("; or "))))
 }
 
 /// For a format that is told by its extension, and has no splits.

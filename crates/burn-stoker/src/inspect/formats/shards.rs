@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use stoker_store::shards::{self, Data, Repository, write_indexes};
 
 use super::folder::of_folder;
+use super::objects::of_objects;
 use super::{Format, Place};
 use crate::dataset::files::shards::Opened;
 use crate::dataset::{SegmentationFolder, ShardsBuilder};
@@ -19,7 +20,9 @@ fn builder(
 ) -> ShardsBuilder {
     let shards = ShardsBuilder::new(&data.path, format)
         .storage(tree.storage())
-        .drop_unlabelled(data.drop_unlabelled);
+        .drop_unlabelled(data.drop_unlabelled)
+        .keep_crowds(data.keep_crowds);
+    let shards = data.box_format.into_iter().fold(shards, ShardsBuilder::box_format);
     let shards = data.config.iter().fold(shards, ShardsBuilder::config);
     let shards = data.image_column.iter().fold(shards, ShardsBuilder::image_column);
     let shards = data.mask_column.iter().fold(shards, ShardsBuilder::mask_column);
@@ -83,6 +86,13 @@ impl Format for Shards {
             (split.into_iter().fold(builder(place, None), ShardsBuilder::split), place.settings);
         let opened = builder.open()?;
         if !data.unlabelled {
+            if data.mask_column.is_none()
+                && opened.shards().is_some_and(|shards| opened.has_objects(shards))
+            {
+                let mut dataset = of_objects(place, &opened.instances()?, true);
+                dataset.about_mut().has_box_format = true;
+                return Ok(dataset);
+            }
             if has_masks(place, &opened) {
                 return Ok(AnyDataset::of_files(
                     opened.masks()?,

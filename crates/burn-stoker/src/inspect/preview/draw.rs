@@ -1,4 +1,4 @@
-//! Putting images, masks, boxes and text on the sheet.
+//! Putting images, targets and text on the sheet.
 
 use image::{Rgb, RgbImage};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::shades::Shades;
 use crate::inspect::AnyTarget;
-use crate::target::{BoxFormat, Boxes, Mask};
+use crate::target::{BoxFormat, Boxes, Instances, Mask};
 use crate::transform::{ToDtype, ToTensor, Transform};
 use crate::{Depth, Image, Interpolation, IntoImage, Layout, Result, Size};
 
@@ -19,6 +19,8 @@ const CAPTION: usize = 2 * LINE + GAP;
 const PAPER: [u8; 3] = [236; 3];
 const INK: [u8; 3] = [0; 3];
 const NOT_A_NUMBER: [u8; 3] = [255, 0, 255];
+/// The side of a key point.
+const DOT: usize = 5;
 const MASK_OPACITY: u8 = 110;
 
 /// A sample at the size at which it is shown.
@@ -26,7 +28,8 @@ pub(super) struct Cell {
     /// Three for each pixel, scaled as ToTensor scales them.
     pub values: Vec<f32>,
     shown: Size,
-    ids: Vec<u16>,
+    /// For each pixel, the class whose mask covers it.
+    tints: Vec<Option<usize>>,
     pub size: Size,
     pub depth: Depth,
     pub target: AnyTarget,
@@ -47,15 +50,40 @@ impl Cell {
             ToTensor::new().layout(Layout::Hwc).apply(image.resize(shown, interpolation)?)?;
         let rgb = |pixel: &[f32]| pixel.first_chunk().copied().unwrap_or([pixel[0]; 3]);
         let values = floats.to_vec()?.chunks_exact(floats.channels()).flat_map(rgb).collect();
-        let ids =
-            if let AnyTarget::Mask(mask) = &target { ids_of(mask, shown)? } else { Vec::new() };
-        Ok(Self { values, shown, ids, size, depth, target })
+        let tints = match &target {
+            AnyTarget::Mask(mask) => tints_of_classes(mask, shown)?,
+            AnyTarget::Instances(instances) => tints_of_objects(instances, shown)?,
+            _ => Vec::new(),
+        };
+        Ok(Self { values, shown, tints, size, depth, target })
+    }
+
+    /// The row and the column at which a place in the sample is shown.
+    fn place_of(&self, [x, y]: [f32; 2]) -> [usize; 2] {
+        [(y, self.size.height, self.shown.height), (x, self.size.width, self.shown.width)].map(
+            |(at, side, shown)| ((at * shown as f32 / side as f32).round() as usize).min(shown),
+        )
     }
 }
 
-fn ids_of(mask: &Mask, size: Size) -> Result<Vec<u16>> {
+fn tints_of_classes(mask: &Mask, size: Size) -> Result<Vec<Option<usize>>> {
     let resized = mask.image().clone().resize(size, Interpolation::NearestExact)?;
-    ToDtype::new(Depth::U16).apply(resized.with_layout(Layout::Chw))?.to_vec()
+    let ids = ToDtype::new(Depth::U16).apply(resized.with_layout(Layout::Chw))?.to_vec::<u16>()?;
+    Ok(ids.into_iter().map(|id| (id > 0).then_some(id.into())).collect())
+}
+
+fn tints_of_objects(instances: &Instances, size: Size) -> Result<Vec<Option<usize>>> {
+    let mut tints = vec![None; size.height * size.width];
+    for object in instances.objects() {
+        let Some(mask) = object.mask() else { continue };
+        let pixels = mask.to_image()?.resize(size, Interpolation::NearestExact)?.to_vec::<u8>()?;
+        tints
+            .iter_mut()
+            .zip(pixels)
+            .filter(|&(_, is_inside)| is_inside > 0)
+            .for_each(|(tint, _)| *tint = Some(object.label()));
+    }
+    Ok(tints)
 }
 
 /// Bright hues, a golden angle apart.
@@ -111,12 +139,15 @@ impl Sheet {
                 if is_finite { pixel.map(|value| shades.byte(value)) } else { NOT_A_NUMBER },
                 u8::MAX,
             );
-            if let Some(&id @ 1..) = cell.ids.get(position) {
-                self.blend(at, colour_of(id.into()), MASK_OPACITY);
+            if let Some(&Some(class)) = cell.tints.get(position) {
+                self.blend(at, colour_of(class), MASK_OPACITY);
             }
         }
-        if let AnyTarget::Boxes(boxes) = &cell.target {
+        if let Some(boxes) = &cell.target.boxes() {
             self.outline([top, left], cell, boxes, classes);
+        }
+        if let AnyTarget::Instances(instances) = &cell.target {
+            self.dot([top, left], cell, instances);
         }
         for (number, line) in caption.iter().enumerate() {
             self.write(
@@ -129,16 +160,9 @@ impl Sheet {
     }
 
     fn outline(&mut self, [top, left]: [usize; 2], cell: &Cell, boxes: &Boxes, classes: &[String]) {
-        let scaled = |at: f32, side: fn(Size) -> usize| {
-            ((at * side(cell.shown) as f32 / side(cell.size) as f32).round() as usize)
-                .min(side(cell.shown))
-        };
         let corners = boxes.clone().format(BoxFormat::Xyxy).coordinates();
         for ([x0, y0, x1, y1], &class) in corners.into_iter().zip(boxes.labels()) {
-            let ([x0, x1], [y0, y1]) = (
-                [x0, x1].map(|x| scaled(x, |size| size.width)),
-                [y0, y1].map(|y| scaled(y, |size| size.height)),
-            );
+            let [[y0, x0], [y1, x1]] = [[x0, y0], [x1, y1]].map(|corner| cell.place_of(corner));
             if x0 >= x1 || y0 >= y1 {
                 continue;
             }
@@ -150,6 +174,22 @@ impl Sheet {
             let width = (classes[class].chars().count() * LETTER).min(cell.shown.width);
             let at = [top + y0.saturating_sub(LINE), left + x0.min(cell.shown.width - width)];
             self.write(at, &classes[class], width, colour_of(class));
+        }
+    }
+
+    /// Each key point has a colour of its own, so that a left taken for a right shows.
+    fn dot(&mut self, [top, left]: [usize; 2], cell: &Cell, instances: &Instances) {
+        let points =
+            instances.objects().iter().flat_map(|object| object.key_points().iter().enumerate());
+        for (number, &[x, y, _]) in points.filter(|(_, point)| point[2] > 0.0) {
+            let [row, column] = cell.place_of([x, y]);
+            for (down, across) in
+                (0..DOT).flat_map(|down| (0..DOT).map(move |across| (down, across)))
+            {
+                let is_rim = [down, across].iter().any(|at| [0, DOT - 1].contains(at));
+                let at = [top + row + down - DOT / 2, left + column + across - DOT / 2];
+                self.blend(at, if is_rim { INK } else { colour_of(number) }, u8::MAX);
+            }
         }
     }
 

@@ -21,7 +21,7 @@ use crate::{Error, Image, Result};
 const AUGMENTATIONS: usize = 5;
 const MAX_SAMPLES: usize = 100;
 
-/// Draws some samples, each beside five augmentations, with class names, masks and boxes.
+/// Draws some samples, each beside five augmentations, with class names, masks, boxes and key points.
 ///
 /// Normalize is undone, and small images are enlarged. Deep images that would look black or clipped
 /// are stretched, and the sheet's heading says from what range.
