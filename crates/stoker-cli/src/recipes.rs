@@ -20,7 +20,13 @@ recipes!(
     "mnist-eval",
     "imagenet-train",
     "imagenet-randaugment",
-    "imagenet-eval"
+    "imagenet-eval",
+    "yolo-train",
+    "yolo-eval",
+    "detr-train",
+    "detr-eval",
+    "mask-rcnn-train",
+    "mask-rcnn-eval"
 );
 
 #[derive(Args)]

@@ -44,23 +44,29 @@ fn the_seed_decides_the_draws() {
 #[test]
 fn every_recipe_gives_the_usual_shape() {
     let scene = Scene::new();
-    scene.plain("cifar10.png", [32, 32], [9; 3]).plain("imagenet.png", [30, 40], [9; 3]).plain(
-        "mnist.png",
-        [28, 28],
+    scene.plain("cifar10.png", [32, 32], [9; 3]).plain("mnist.png", [28, 28], [9; 3]).plain(
+        "photo.png",
+        [30, 40],
         [9; 3],
     );
     let recipes =
         stoker_tests::files::list(concat!(env!("CARGO_MANIFEST_DIR"), "/recipes").as_ref());
-    assert_eq!(recipes.len(), 7);
+    assert_eq!(recipes.len(), 13);
     for recipe in recipes.iter().map(|file| file.trim_end_matches(".toml")) {
-        let data = recipe.split('-').next().unwrap();
-        scene.run(&format!("apply {recipe} {data}.png -o out.npy")).done();
-        let side = match data {
-            "cifar10" => 32,
-            "mnist" => 28,
-            _ => 224,
+        let apply = |input: &str| scene.run(&format!("apply {recipe} {input}.png -o out.npy"));
+        let (input, shape) = match recipe.rsplit_once('-').unwrap() {
+            ("cifar10", _) => ("cifar10", [3, 32, 32]),
+            ("mnist", _) => ("mnist", [3, 28, 28]),
+            ("imagenet", _) => ("photo", [3, 224, 224]),
+            ("yolo", "eval") => ("photo", [3, 640, 640]),
+            (_, "eval") => ("photo", [3, 800, 1066]),
+            _ => {
+                apply("photo").fails(1, &["the sample has no"]);
+                continue;
+            }
         };
-        assert_eq!(scene.read_array::<f32>("out.npy").0, [3, side, side]);
+        apply(input).done();
+        assert_eq!(scene.read_array::<f32>("out.npy").0, shape, "{recipe}");
     }
 }
 

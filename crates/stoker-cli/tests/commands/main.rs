@@ -3,6 +3,7 @@
 mod apply;
 mod bench;
 mod check;
+mod detection;
 mod doctor;
 mod download;
 mod manners;

@@ -151,7 +151,7 @@ fn a_layout_gives_its_real_labels_or_is_named() {
         .file("yolo/train/images/a.png", png(0))
         .file("yolo/train/labels/a.txt", "0 .5 .5 .1 .1")
         .file("yolo/data.yaml", "");
-    scene.run("stats yolo").fails(1, &["YOLO", "--unlabelled"]);
+    assert_eq!(classes("yolo/train"), json!({"0": 1}));
     scene.run("check yolo/data.yaml").fails(1, &["YOLO"]);
     assert_eq!(classes("yolo --unlabelled"), json!({}));
     scene.file("zip/pets/cat/a.png", png(0)).file("zip/pets/dog/a.png", png(1));
