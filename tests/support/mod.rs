@@ -11,6 +11,8 @@ mod manual {
     struct Datasets;
     #[doc = include_str!("../../docs/storage.md")]
     struct Storage;
+    #[doc = include_str!("../../docs/detection.md")]
+    struct Detection;
     #[doc = include_str!("../../docs/loader.md")]
     struct Loader;
     #[doc = include_str!("../../docs/transforms.md")]
