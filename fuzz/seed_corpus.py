@@ -80,19 +80,39 @@ def cards() -> list[bytes]:
     return [card + b"\0{}\0rain-{0..1}.t?r", *(b"\0" + info for info in fixtures("_info.json"))]
 
 
-def main() -> None:
-    coco = {
-        "images": [{"id": 1, "file_name": "a.png", "height": 9, "width": 7}],
-        "annotations": [{"image_id": 1, "category_id": 4, "bbox": [1, 2, 3.5, 4], "iscrowd": 0}],
-        "categories": [{"id": 4, "name": "cat"}],
+def coco() -> bytes:
+    box = {"image_id": 1, "category_id": 4, "bbox": [1, 2, 3.5, 4], "iscrowd": 0}
+    runs = [{"size": [9, 7], "counts": counts} for counts in ([10, 3, 50], ":3b1")]
+    shapes: list[dict[str, object]] = [
+        {"segmentation": mask} for mask in [[[1, 1, 5, 2, 3.5, 8]], *runs]
+    ]
+    shapes.append({"keypoints": [1, 2, 2, 0, 0, 0]})
+    file = {
+        "images": [{"id": 1, "file_name": "a.ppm", "height": 9, "width": 7}],
+        "annotations": [box | shape for shape in shapes],
+        "categories": [{"id": 4, "name": "cat", "keypoints": ["left_ear", "right_ear"]}],
     }
+    return json.dumps(file).encode()
+
+
+def labels() -> list[bytes]:
+    corners = b"<xmin>1</xmin><ymin>2</ymin><xmax>5.5</xmax><ymax>9</ymax>"
+    xml = b"<annotation><object><name>a&amp;</name><bndbox>%b</bndbox></object></annotation>"
+    return [
+        b"0 .5 .5 .2 .2\n1 0 0 1 .5 .5 1\0names: [a, b]\0" + xml % corners,
+        b"0 .5 .5 1 1 .1 .1 2 0 0 0\0names: {0: a}\nkpt_shape: [2, 3]\nflip_idx: [1, 0]",
+    ]
+
+
+def main() -> None:
     seeds = {
         "idx": idx(),
         "cifar": cifar(),
         "pickle": [path.read_bytes() for path in ROOT.glob("tests/fixtures/*.pickle")],
         "jpeg": [path.read_bytes() for path in ROOT.glob("crates/*/tests/reference/images/*.jp*")],
         "list": lists(),
-        "annotations": [json.dumps(coco).encode()],
+        "annotations": [coco()],
+        "labels": labels(),
         "parquet": fixtures(".parquet"),
         "shard": fixtures(".tar", ".tar.gz"),
         "shard_index": [shard_index()],

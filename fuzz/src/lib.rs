@@ -52,3 +52,23 @@ pub fn read_some<T: Clone + Send + Sync>(opened: burn_stoker::Result<ImageFiles<
         }
     }
 }
+
+/// Likewise for objects, which are flipped, turned and drawn. Their image may be `a.ppm`.
+pub fn move_some(opened: burn_stoker::Result<DetectionFiles>) {
+    let files = match opened {
+        Ok(files) => files,
+        Err(error) => return assert!(error.path().is_some(), "{error}"),
+    };
+    assert!(files.object_labels().flatten().all(|label| label < files.classes().len()));
+    let steps = Compose::new().then(RandomHorizontalFlip::new(1.0)).then(Rotate::new(30.0));
+    for sample in files.transform(steps.then(TightenBoxes::new())).iter().take(3).flatten() {
+        for object in sample.target.objects() {
+            assert!(object.coordinates(BoxFormat::Xyxy).iter().all(|value| value.is_finite()));
+        }
+    }
+}
+
+/// Writes `a.ppm`, of 9 rows and 7 columns.
+pub fn image() {
+    file("a.ppm", &[b"P6 7 9 255 ".as_slice(), &[0; 189]].concat());
+}
