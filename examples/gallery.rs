@@ -7,17 +7,14 @@ use std::path::Path;
 use burn_stoker::batch::TryBatcher;
 use burn_stoker::prelude::*;
 use burn_stoker::random::with_seed;
-use stoker_examples::{Outcome, landscape, save_sheet};
+use stoker_examples::{Outcome, draw_objects, landscape, landscape_objects, save_sheet};
 
 const CATALOGUE: &str = include_str!("../crates/stoker-vision/tests/catalogue.toml");
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/gallery");
-/// The house, the tree and the sun.
-const OBJECTS: [[f32; 4]; 3] =
-    [[84.0, 90.0, 296.0, 300.0], [333.0, 143.0, 437.0, 310.0], [379.0, 34.0, 451.0, 106.0]];
 /// Their effect is a few pixels wide, so they are shown close up.
 const FINE: [&str; 4] = ["RandomAdjustSharpness", "GaussianBlur", "GaussianNoise", "Jpeg"];
 /// They leave the picture as it is.
-const INVISIBLE: [&str; 8] = [
+const INVISIBLE: [&str; 9] = [
     "ToTensor",
     "ToDtype",
     "ToImage",
@@ -26,6 +23,7 @@ const INVISIBLE: [&str; 8] = [
     "ClampBoundingBoxes",
     "ClampKeyPoints",
     "ConvertBoundingBoxFormat",
+    "FormatInstances",
 ];
 
 fn main() -> Outcome {
@@ -35,38 +33,22 @@ fn main() -> Outcome {
     {
         match step.name() {
             "Compose" => save("Normalize", [original.clone(), as_stored(step.apply(&original)?)?])?,
-            name @ ("RandomIoUCrop" | "SanitizeBoundingBoxes") => {
-                let boxes =
-                    Boxes::new(OBJECTS.into_iter().zip(0..), BoxFormat::Xyxy, original.size())?;
-                let steps = match name {
-                    "RandomIoUCrop" => {
-                        Compose::new().then(step.clone()).then(SanitizeBoundingBoxes::new())
-                    }
-                    _ => Compose::new()
-                        .then(RandomCrop::new(260))
-                        .then(SanitizeBoundingBoxes::new().min_size(60.0)),
-                };
-                let draw = |seed| {
-                    with_seed(seed, || steps.apply_with(&original, boxes.clone())).and_then(outline)
-                };
-                save(
-                    name,
-                    [
-                        outline((original.clone(), boxes.clone()))?,
-                        draw(1)?,
-                        draw(2)?,
-                        draw(3)?,
-                        draw(4)?,
-                    ],
-                )?;
+            "RandomIoUCrop" => {
+                save_on_objects("RandomIoUCrop", &step, SanitizeBoundingBoxes::new())?
             }
-            name => {
-                let mut outputs = (1..=4)
-                    .map(|seed| with_seed(seed, || step.apply(&original)))
-                    .collect::<Result<Vec<_>, _>>()?;
-                outputs.dedup_by_key(|image| image.to_vec::<u8>().ok());
-                save(name, [original.clone()].into_iter().chain(outputs))?;
+            name @ "SanitizeBoundingBoxes" => save_on_objects(
+                name,
+                &RandomCrop::new(260),
+                SanitizeBoundingBoxes::new().min_size(60.0),
+            )?,
+            name @ "TightenBoxes" => save_on_objects(name, &RandomRotation::new(45), step.clone())?,
+            name @ "ClassLimitedCrop" => {
+                let sky = Mask::new(ndarray::Array2::from_shape_fn((375, 500), |(y, _)| {
+                    u8::from(y < 265)
+                }))?;
+                save_draws(name, &original, || Ok(step.apply_with(&original, sky.clone())?.0))?;
             }
+            name => save_draws(name, &original, || step.apply(&original))?,
         }
     }
     let crop = RandomResizedCrop::new(224);
@@ -77,8 +59,49 @@ fn main() -> Outcome {
     ] {
         save(name, [original.clone()].into_iter().chain(with_seed(1, || views.apply(&original))?))?;
     }
+    save_combined("Mosaic", Mosaic::new([375, 500]).fill(114), 0.5)?;
+    save_combined("Blend", Blend::new(), 1.0)?;
+    save_combined("CopyPaste", CopyPaste::new().share(0.7), 1.0)?;
     save_mixes(&original)?;
     save_linear(&original)
+}
+
+fn save_draws(
+    name: &str,
+    original: &Image,
+    draw: impl Fn() -> burn_stoker::Result<Image>,
+) -> Outcome {
+    let mut outputs = (1..=4).map(|seed| with_seed(seed, &draw)).collect::<Result<Vec<_>, _>>()?;
+    outputs.dedup_by_key(|image| image.to_vec::<u8>().ok());
+    save(name, [original.clone()].into_iter().chain(outputs))
+}
+
+fn save_on_objects(
+    name: &str,
+    first: &(impl Transform + Clone),
+    second: impl Transform,
+) -> Outcome {
+    let (sample, steps) =
+        ((landscape()?, landscape_objects()?), Compose::new().then(first.clone()).then(second));
+    save_draws(name, &outline(sample.clone())?, || {
+        outline(steps.apply_with(&sample.0, sample.1.clone())?)
+    })
+}
+
+/// The partners are the picture's mirror image, in other colours. All are shrunk to `scale` first.
+fn save_combined(name: &str, step: impl Combine<Instances>, scale: f64) -> Outcome {
+    let (image, objects, resize) =
+        (landscape()?, landscape_objects()?, Resize::new((375.0 * scale) as usize));
+    let vary = Compose::new()
+        .then(resize.clone())
+        .then(RandomHorizontalFlip::new(1.0))
+        .then(RandomHsv::new().hue(0.5).value(0.0));
+    save_draws(name, &outline((image.clone(), objects.clone()))?, || {
+        let partners = (0..step.partners())
+            .map(|_| vary.apply_with(&image, objects.clone()))
+            .collect::<Result<_, _>>()?;
+        outline(step.combine(resize.apply_with(&image, objects.clone())?, partners)?)
+    })
 }
 
 /// Mixes the picture with its own negative, upside down.
@@ -123,18 +146,8 @@ fn as_stored(image: Image) -> burn_stoker::Result<Image> {
         .apply(Image::from_array(image.to_array::<f32>()?, image.layout())?)
 }
 
-fn outline((image, boxes): (Image, Boxes)) -> burn_stoker::Result<Image> {
-    let mut pixels = image.to_array::<u8>()?;
-    for [left, top, right, bottom] in boxes.coordinates() {
-        for ((y, x, channel), value) in pixels.indexed_iter_mut() {
-            let depth =
-                (x as f32 - left).min(right - x as f32).min(y as f32 - top).min(bottom - y as f32);
-            if (0.0..8.0).contains(&depth) {
-                *value = [255, 0, 255][channel];
-            }
-        }
-    }
-    pixels.into_image()
+fn outline((image, objects): (Image, Instances)) -> burn_stoker::Result<Image> {
+    draw_objects(&image, &objects, 6.0)
 }
 
 fn save(name: &str, images: impl IntoIterator<Item = Image>) -> Outcome {

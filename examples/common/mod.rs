@@ -1,11 +1,13 @@
-//! What the examples share: a small network, a training loop, a picture and a contact sheet.
+//! What the examples share: a small network, a training loop, a picture, and ways to draw.
 
 mod classifier;
+mod draw;
 mod scene;
 mod sheet;
 
 pub use classifier::{Classifier, accuracy, train};
-pub use scene::landscape;
+pub use draw::draw_objects;
+pub use scene::{landscape, landscape_objects};
 pub use sheet::save_sheet;
 
 /// The folder of the Fashion-MNIST sample that comes with the repository.

@@ -34,3 +34,30 @@ pub fn landscape() -> burn_stoker::Result<Image> {
     })
     .into_image()
 }
+
+/// The house, the tree and the sun of the [`landscape`].
+pub fn landscape_objects() -> burn_stoker::Result<Instances> {
+    const SIZE: [usize; 2] = [375, 500];
+    let disc = |x: f32, y: f32, radius: f32| {
+        let angles = (0..24).map(|step| step as f32 * std::f32::consts::TAU / 24.0);
+        Vec::from_iter(
+            angles.flat_map(|angle| [x + radius * angle.cos(), y + radius * angle.sin()]),
+        )
+    };
+    let house =
+        vec![190., 90., 296., 170., 280., 170., 280., 300., 100., 300., 100., 170., 84., 170.];
+    let trunk = vec![375., 230., 395., 230., 395., 310., 375., 310.];
+    let shapes = [
+        ([84.0, 90.0, 296.0, 300.0], vec![house]),
+        ([333.0, 143.0, 437.0, 310.0], vec![disc(385.0, 195.0, 52.0), trunk]),
+        ([379.0, 34.0, 451.0, 106.0], vec![disc(415.0, 70.0, 36.0)]),
+    ];
+    let object = |((corners, rings), label): ((_, Vec<_>), _)| {
+        Ok(Instance::new(corners, BoxFormat::Xyxy, label)?
+            .with_mask(InstanceMask::from_polygons(&rings, SIZE)?))
+    };
+    Instances::new(
+        shapes.into_iter().zip(0..).map(object).collect::<burn_stoker::Result<Vec<_>>>()?,
+        SIZE,
+    )
+}
