@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 from statistics import median
 
+import detection
 import numpy as np
 import storage
 from contenders import Contender, alternate, markdown, ratio
@@ -110,7 +111,9 @@ def own_commands(workload: str, default: str, turbo: str) -> dict[str, list[str]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=list(WORKLOADS), help="or storage")
+    parser.add_argument(
+        "workloads", nargs="*", default=list(WORKLOADS), help="or storage, or detection"
+    )
     parser.add_argument("--dali-python", default=sys.executable, help="a Python that has DALI")
     parser.add_argument("--stream-python", default=sys.executable, help="one that has datasets")
     parser.add_argument("--server", help="for storage: a program that serves a folder slowly")
@@ -125,6 +128,12 @@ def main() -> None:
             peer_command = [arguments.stream_python, str(HERE / "peers.py")]
             run = storage.Comparison(default, peer_command, arguments.server, arguments.rounds)
             for name, text in run.tables():
+                publish(name, text)
+            continue
+        if workload == "detection":
+            program, data = build("detection", *packages), Path(os.environ["STOKER_DATA"])
+            peer_command = [sys.executable, str(HERE / "peers.py")]
+            for name, text in detection.tables(program, peer_command, data, arguments.rounds):
                 publish(name, text)
             continue
         turbo = build("epochs", *packages, "--features=burn-stoker/turbojpeg")

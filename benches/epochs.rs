@@ -102,14 +102,3 @@ fn open(path: &Path, storage: Storage) -> burn_stoker::Result<ImageFiles> {
         _ => ImageFolder::builder(path).storage(storage).build(),
     }
 }
-
-/// `epoch` gives the size of each batch.
-fn take_turns<Sizes: Iterator<Item = usize>>(start: Instant, epoch: impl Fn() -> Sizes) {
-    let (opening, mut warm_up) = (start.elapsed().as_secs_f64(), epoch());
-    let first = warm_up.next().unwrap_or(0);
-    println!("{opening} {}", start.elapsed().as_secs_f64());
-    println!("{}", (first + warm_up.sum::<usize>()) as f64 / start.elapsed().as_secs_f64());
-    for _ in std::io::stdin().lines() {
-        println!("{}", rate(&|| epoch().sum()));
-    }
-}

@@ -5,6 +5,7 @@ usage: peers.py PEER WORKLOAD [SHARD...]
 Each peer imports its own libraries, since they do not all fit in one environment.
 """
 
+import contextlib
 import importlib
 import os
 import sys
@@ -244,8 +245,54 @@ def datasets(work: Workload) -> Epoch:
     return streamed(work, rows, lambda row: row["image"]["bytes"])
 
 
+def ultralytics(work: Workload) -> Epoch:
+    """Its own data set and loader, with the default augmentation of its trainer."""
+    # It would otherwise ask the network whether it is there, report usage, and install packages.
+    settings = DATA / "detection/settings"
+    settings.mkdir(exist_ok=True)
+    os.environ |= {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "YOLO_VERBOSE": "false"}
+    os.environ["YOLO_CONFIG_DIR"] = str(settings)
+    with contextlib.redirect_stdout(sys.stderr):
+        from ultralytics.cfg import get_cfg
+        from ultralytics.data import build_dataloader, build_yolo_dataset
+        from ultralytics.utils import SETTINGS
+
+        SETTINGS.update(sync=False)
+        config = get_cfg(overrides={"cache": "ram" if work.name == "yolo-cached" else False})
+        data = {"names": dict(enumerate(map(str, range(80)))), "nc": 80, "channels": 3}
+        samples = build_yolo_dataset(config, str(DATA / "detection/images"), 16, data)
+        loader = build_dataloader(samples, 16, WORKERS)
+    assert loader.num_workers == WORKERS
+    return lambda: (len(batch["img"]) for batch in loader)
+
+
+def torchvision_jitter(work: Workload) -> Epoch:
+    import torch
+    from torchvision.datasets import CocoDetection, wrap_dataset_for_transforms_v2
+    from torchvision.transforms import v2
+
+    steps = [
+        v2.ToImage(),
+        v2.ScaleJitter((1024, 1024)),
+        v2.RandomCrop(1024, pad_if_needed=True),
+        v2.RandomHorizontalFlip(),
+        v2.SanitizeBoundingBoxes(),
+        v2.ToDtype(torch.float32, scale=True),
+        v2.Normalize((0.485, 0.456, 0.406), (0.229, 0.224, 0.225), inplace=True),
+    ]
+    root = DATA / "detection"
+    with contextlib.redirect_stdout(sys.stderr):
+        coco = CocoDetection(root / "images", root / "few.json", transforms=v2.Compose(steps))
+    samples = wrap_dataset_for_transforms_v2(coco, target_keys=["boxes", "labels", "masks"])
+    loader = torch.utils.data.DataLoader(
+        samples, 8, shuffle=True, num_workers=WORKERS, persistent_workers=True, collate_fn=list
+    )
+    return lambda: map(len, loader)
+
+
 def main(peer: str, workload: str, *shards: str) -> None:
     makers = [torchvision, pillow, albumentations, dali, ffcv, webdataset, datasets]
+    makers += [ultralytics, torchvision_jitter]
     work = Workload(workload, shards)
     if shards:
         # Nothing is asked of the Hub, and importing is not counted as opening.

@@ -33,6 +33,8 @@ CATALOGUE = Path(__file__).parent.parent / "crates/stoker-vision/tests/catalogue
 PHOTOS, ROUNDS, SECONDS = 16, 5, 0.1
 # These do no work on pixels, or only that of other steps.
 UNTIMED = "ToImage Rgb Identity RandomApply RandomChoice RandomOrder Clamp Sanitize Convert"
+# These work on targets that the benchmark does not have.
+UNTIMED += " Tighten Format ClassLimited"
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 BOX = tv_tensors.BoundingBoxes([[100.0, 80, 350, 300]], format="XYXY", canvas_size=(375, 500))
 
@@ -70,6 +72,8 @@ def in_albumentations() -> dict[str, Any]:
         "RandomResizedCrop": a.RandomResizedCrop((224, 224)),
         "Pad": a.Pad(40, border_mode=border),
         "Letterbox": a.Sequential([a.LongestMaxSize(416), a.PadIfNeeded(416, 416, fill=114)], p=1),
+        "RandomQuarterTurn": a.RandomRotate90(p=1),
+        "RandomHsv": a.HueSaturationValue(p=1),
         "RandomHorizontalFlip": a.HorizontalFlip(p=1),
         "RandomVerticalFlip": a.VerticalFlip(p=1),
         "AlternatingFlip": a.HorizontalFlip(p=0.5),

@@ -109,3 +109,14 @@ pub fn resident_megabytes(field: &str) -> f64 {
         .find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse::<f64>().ok());
     kibibytes.expect("the field is in /proc/self/status") * 1024.0 / 1e6
 }
+
+/// Acts as a contender of `contenders.py`. `epoch` gives the size of each batch.
+pub fn take_turns<Sizes: Iterator<Item = usize>>(start: Instant, epoch: impl Fn() -> Sizes) {
+    let (opening, mut warm_up) = (start.elapsed().as_secs_f64(), epoch());
+    let first = warm_up.next().unwrap_or(0);
+    println!("{opening} {}", start.elapsed().as_secs_f64());
+    println!("{}", (first + warm_up.sum::<usize>()) as f64 / start.elapsed().as_secs_f64());
+    for _ in std::io::stdin().lines() {
+        println!("{}", rate(&|| epoch().sum()));
+    }
+}
