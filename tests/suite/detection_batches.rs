@@ -92,7 +92,8 @@ fn objects_that_were_left_behind_are_refused_and_no_objects_are_a_batch() {
         .next()
         .unwrap()
         .unwrap();
-    assert_eq!((batch.targets.boxes.dims(), batch.targets.counts), ([3, 0, 4], vec![0; 3]));
+    assert_eq!((batch.targets.boxes.dims(), batch.targets.counts), ([3, 1, 4], vec![0; 3]));
+    assert_eq!(Vec::from_iter(batch.targets.valid.into_data().iter::<bool>()), [false; 3]);
 }
 
 /// The pixels of each shade are those of the masks of its label, and each box is tight round its mask.

@@ -10,7 +10,7 @@ use crate::failure::incompatible;
 use crate::target::{ImageId, Instance, Instances};
 use crate::{Result, Size};
 
-/// The objects of a batch, each image's padded to the longest list.
+/// The objects of a batch, each image's padded to the longest list, and to at least one.
 /// [`FormatInstances`](crate::transform::FormatInstances) says in what form.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
