@@ -9,6 +9,10 @@ use crate::{Depth, Layout, Result};
 
 /// Places are f32, which past this side cannot tell pixels apart finely enough.
 const MAX_WARP_SIDE: usize = 1 << 15;
+/// In pixels.
+const NEAR_ENOUGH: f32 = 0.01;
+/// Where a field folds the image over, guesses may never settle.
+const MAX_GUESSES: usize = 40;
 
 /// A projective map of `[x, y]`, in coordinates whose origin is the first pixel's outer corner.
 #[derive(Debug, Clone, Copy)]
@@ -104,12 +108,27 @@ pub(crate) enum Warp<'a> {
 
 /// Where a field of displacements takes the point `[x, y]` of an image of `size`. The field says where
 /// outputs come from, so this closes in on the one that comes from the point.
-pub(crate) fn destination([right, down]: [&[f32]; 2], size: Size, point: [f32; 2]) -> [f32; 2] {
-    (0..4).fold(point, |[x, y], _| {
-        let pixel =
-            (y as usize).min(size.height - 1) * size.width + (x as usize).min(size.width - 1);
-        [point[0] - right[pixel], point[1] - down[pixel]]
-    })
+pub(crate) fn destination(fields: [&[f32]; 2], size: Size, point: [f32; 2]) -> [f32; 2] {
+    let mut guess = point;
+    for _ in 0..MAX_GUESSES {
+        let miss = [0, 1].map(|at| guess[at] + offset_at(fields[at], size, guess) - point[at]);
+        if miss.iter().all(|miss| miss.abs() < NEAR_ENOUGH) {
+            break;
+        }
+        // Whole steps would overshoot where the field is steep.
+        guess = [0, 1].map(|at| guess[at] - miss[at] / 2.0);
+    }
+    guess
+}
+
+/// A field between the centres of its pixels.
+fn offset_at(field: &[f32], size: Size, [x, y]: [f32; 2]) -> f32 {
+    let between = |place: f32, side: usize, value: &dyn Fn(usize) -> f32| {
+        let place = (place - 0.5).clamp(0.0, (side - 1) as f32);
+        let [before, after] = [place.floor(), place.ceil()].map(|at| value(at as usize));
+        before + (after - before) * place.fract()
+    };
+    between(y, size.height, &|row| between(x, size.width, &|at| field[row * size.width + at]))
 }
 
 impl Image {

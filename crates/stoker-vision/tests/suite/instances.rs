@@ -139,9 +139,9 @@ fn after_any_chain_key_points_and_masks_find_their_way_back() {
         let (image, moved) = with_seed(seed, || chain.apply_with(image, before.clone())).unwrap();
         let restored = image.origin().restore(moved).unwrap();
         assert_eq!((restored.canvas(), image.origin().size()), (SIZE, SIZE));
-        // A field of displacements has one value for each whole pixel.
+        // A field of displacements is inverted at whole pixels, by guesses.
         let is_bent = chain.steps().any(|step| step.name() == "ElasticTransform");
-        let slack = if is_bent { 1.0 } else { 0.01 };
+        let slack = if is_bent { 0.25 } else { 0.01 };
         for object in restored.objects() {
             let (own, pixels) =
                 (&before.objects()[object.label() - 1], centres(object.mask().unwrap()));
