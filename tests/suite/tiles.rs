@@ -126,3 +126,33 @@ fn windows_of_a_tiff_file_are_those_of_the_whole_and_pass_its_limit() {
     }
     assert!(compared > 50, "{compared}");
 }
+
+/// A grey page in one tile of 256 x 256 sevens, at which the entries of all its tiles point.
+fn repeated_tile(side: u32) -> Vec<u8> {
+    const TILE: u32 = 256;
+    let (count, pixels) = (side.div_ceil(TILE).pow(2), TILE * TILE);
+    let (offsets, sizes, directory) = (8 + pixels, 8 + pixels + 4 * count, 8 + pixels + 8 * count);
+    let single = [(256, side), (257, side), (258, 8), (262, 1), (322, TILE), (323, TILE)];
+    let entries = (single.map(|(tag, value)| (tag, 1, value)).into_iter())
+        .chain([(324, count, offsets), (325, count, sizes)])
+        .flat_map(|(tag, count, value)| [tag | 4 << 16, count, value]);
+    let mut file = [*b"II*\0", directory.to_le_bytes()].concat();
+    file.resize(offsets as usize, 7);
+    file.extend([8, pixels].iter().flat_map(|value| value.to_le_bytes().repeat(count as usize)));
+    file.extend(8_u16.to_le_bytes());
+    file.extend(entries.chain([0]).flat_map(u32::to_le_bytes));
+    file
+}
+
+#[test]
+fn a_tiff_file_of_ten_gigapixels_has_windows_and_is_past_a_limit_as_a_whole() {
+    let file = tempfile::Builder::new().suffix(".tif").tempfile().unwrap();
+    std::fs::write(&file, repeated_tile(100_000)).unwrap();
+    let files = ImageFiles::new([(file.path(), ())]);
+    assert_refused(files.get(0), &["100000x100000", "limit"]);
+    let tiles = Tiles::grid(files, 500, 0).unwrap();
+    assert_eq!(tiles.len(), 200 * 200);
+    assert!(
+        tiles.get(tiles.len() - 1).unwrap().image.to_vec::<u8>().unwrap() == [7; 500 * 500 * 3]
+    );
+}

@@ -131,6 +131,7 @@ fn limits(file_len: u64, options: &DecodeOptions) -> Limits {
     // 64-bit samples take twice what they will as f32.
     let bytes = usize::try_from(options.max_bytes.saturating_mul(2)).unwrap_or(usize::MAX);
     Limits::default()
+        .with_max_image_bytes(usize::MAX)
         .with_decoding_buffer_size(bytes)
         .with_intermediate_buffer_size(bytes)
         .with_ifd_value_size(usize::MAX)
