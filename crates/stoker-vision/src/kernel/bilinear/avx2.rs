@@ -61,9 +61,9 @@ pub fn blend_rows(rows: &[u8], row_stride: usize, weights: &[i16], line: &mut [u
     }
 }
 
-/// Each half of a vector takes one of the two rows.
+/// Each half of a vector takes one of the two rows. `ENLARGES` leaves out all taps but the first two.
 #[target_feature(enable = "avx2")]
-pub fn blend_columns(
+pub fn blend_columns<const ENLARGES: bool>(
     [upper_line, lower_line]: &[Vec<u8>; 2],
     stride: usize,
     filter: &Filter,
@@ -107,6 +107,9 @@ pub fn blend_columns(
             _mm256_shuffle_epi8(bytes, first_pair),
             _mm256_set1_epi32(bytemuck::cast(weights[0])),
         );
+        if ENLARGES {
+            return near;
+        }
         _mm256_add_epi32(
             near,
             _mm256_madd_epi16(
@@ -116,7 +119,7 @@ pub fn blend_columns(
         )
     };
     let groups: &[[[i16; 2]; 2]] = bytemuck::cast_slice(&filter.weights);
-    let per_output = filter.taps / GROUP;
+    let per_output = if ENLARGES { 1 } else { filter.taps / GROUP };
     let blocks =
         filter.spans.as_chunks::<PIXELS>().0.iter().zip(groups.chunks_exact(PIXELS * per_output));
     for (block, (spans, groups)) in blocks.enumerate() {

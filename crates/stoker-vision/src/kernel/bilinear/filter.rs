@@ -19,6 +19,9 @@ pub struct Filter {
     /// `taps` for each output, padded with zeros. They add up to exactly `1 << BITS`.
     pub weights: Vec<i16>,
     pub taps: usize,
+    /// Whether no output reads more than two sources.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+    pub enlarges: bool,
 }
 
 impl Filter {
@@ -33,8 +36,8 @@ impl Filter {
             (first, ((centre(output) + reach + 0.5) as usize).min(sources) - first)
         };
         let mut spans: Vec<_> = (0..wanted.len().next_multiple_of(PIXELS)).map(span).collect();
-        let taps =
-            spans.iter().fold(1, |most, &(_, count)| count.max(most)).next_multiple_of(GROUP);
+        let most = spans.iter().fold(1, |most, &(_, count)| count.max(most));
+        let taps = most.next_multiple_of(GROUP);
         let mut weights = vec![0; spans.len() * taps];
         for (output, (weights, &(first, count))) in
             weights.chunks_exact_mut(taps).zip(&spans).enumerate()
@@ -53,7 +56,7 @@ impl Filter {
         }
         let reads = spans[0].0..spans.last().map_or(0, |(first, count)| first + count);
         spans.iter_mut().for_each(|(first, _)| *first -= reads.start);
-        Self { reads, spans, weights, taps }
+        Self { reads, spans, weights, taps, enlarges: most <= 2 }
     }
 
     pub fn weights_of(&self, output: usize) -> &[i16] {

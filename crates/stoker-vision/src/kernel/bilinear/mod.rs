@@ -63,8 +63,13 @@ fn blend_rows(rows: &[u8], row_stride: usize, weights: &[i16], line: &mut [u8]) 
 fn blend_columns(lines: &[Vec<u8>; 2], stride: usize, filter: &Filter, rows: [&mut [u8]; 2]) {
     #[cfg(target_arch = "x86_64")]
     if stride > 1 && has_avx2() {
+        let blend = if filter.enlarges {
+            avx2::blend_columns::<true>
+        } else {
+            avx2::blend_columns::<false>
+        };
         // SAFETY: this processor has AVX2.
-        return unsafe { avx2::blend_columns(lines, stride, filter, rows) };
+        return unsafe { blend(lines, stride, filter, rows) };
     }
     plain::blend_columns(lines, stride, filter, rows);
 }
