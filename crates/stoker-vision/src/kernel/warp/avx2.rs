@@ -4,6 +4,8 @@ use std::arch::x86_64::*;
 
 use super::plain::WEIGHT_BITS;
 
+const LANES: usize = 8;
+
 /// Does the work of the plain `blend` for whole vectors, and gives the number of pixels done.
 #[target_feature(enable = "avx2")]
 pub fn blend(
@@ -19,28 +21,22 @@ pub fn blend(
     let first_pair = _mm256_broadcastsi128_si256(_mm_setr_epi8(
         0, -1, 4, -1, 1, -1, 5, -1, 2, -1, 6, -1, 3, -1, 7, -1,
     ));
-    let [upper, lower] = weights.map(|weights| weights.as_chunks::<4>().0);
-    let blocks = output
-        .as_chunks_mut::<4>()
-        .0
-        .iter_mut()
-        .zip(pixels.as_chunks::<4>().0)
+    let [upper, lower] = weights.map(|weights| weights.as_chunks::<LANES>().0);
+    let blocks = (output.as_chunks_mut::<LANES>().0.iter_mut())
+        .zip(pixels.as_chunks::<LANES>().0)
         .zip(upper.iter().zip(lower));
     for ((result, pixels), (&upper, &lower)) in blocks {
-        // Pixels `first` and `first + 2` of the four, one in each half of the vector.
-        let weighted = |first: usize, row: usize, weights: [u32; 4]| {
+        // Pixels `first` and `first + 4`, one in each half of the vector, where their weights are.
+        let weighted = |first: usize, row: usize, weights: [u32; LANES]| {
             // SAFETY: the assertion keeps each pixel, its right neighbour and the two below in bounds.
             let load = |at: usize| unsafe {
-                _mm_loadl_epi64(source.as_ptr().add(pixels[at] as usize + row).cast())
+                let pair = source.as_ptr().add(row).add(pixels[at] as usize);
+                _mm256_set1_epi64x(pair.cast::<i64>().read_unaligned())
             };
-            let (low, high) = (load(first), load(first + 2));
-            let lanes = _mm256_add_epi32(
-                _mm256_setr_epi32(0, 0, 0, 0, 2, 2, 2, 2),
-                _mm256_set1_epi32(first as i32),
-            );
-            let weights =
-                _mm256_permutevar8x32_epi32(_mm256_castsi128_si256(bytemuck::cast(weights)), lanes);
-            _mm256_madd_epi16(_mm256_shuffle_epi8(_mm256_set_m128i(high, low), first_pair), weights)
+            let pairs = _mm256_blend_epi32::<0xf0>(load(first), load(first + 4));
+            let own = _mm256_set1_epi32(0x0302_0100 + 0x0404_0404 * first as i32);
+            let weights = _mm256_shuffle_epi8(bytemuck::cast(weights), own);
+            _mm256_madd_epi16(_mm256_shuffle_epi8(pairs, first_pair), weights)
         };
         let blend = |first| {
             let sums = _mm256_add_epi32(weighted(first, 0, upper), weighted(first, width, lower));
@@ -49,11 +45,10 @@ pub fn blend(
                 _mm256_set1_epi32(1 << (WEIGHT_BITS - 1)),
             ))
         };
-        let words = _mm256_packus_epi32(blend(0), blend(1));
-        *result = bytemuck::cast(_mm_packus_epi16(
-            _mm256_castsi256_si128(words),
-            _mm256_extracti128_si256::<1>(words),
+        *result = bytemuck::cast(_mm256_packus_epi16(
+            _mm256_packus_epi32(blend(0), blend(1)),
+            _mm256_packus_epi32(blend(2), blend(3)),
         ));
     }
-    output.len() / 4 * 4
+    output.len() / LANES * LANES
 }
