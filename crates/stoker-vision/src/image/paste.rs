@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Extent, Image, Raster, Region, Scratch};
+use super::{Extent, Image, Raster, Region};
 use crate::failure::incompatible;
 use crate::kernel::color::add_scaled;
 use crate::pixel::Value;
-use crate::{Depth, Layout, Pixel, Result};
+use crate::{Layout, Pixel, Result};
 
 impl Image {
     /// Takes each of the given rows and columns from another image. Nothing is decoded or copied until
@@ -72,22 +72,6 @@ impl Image {
         }
         Ok(())
     }
-
-    /// Interleaved pixels. Three channels of bytes take four, which resize and warp faster.
-    fn into_interleaved(mut self) -> Result<Raster> {
-        if (self.depth(), self.channels()) != (Depth::U8, 3) {
-            return self.render_as(Layout::Hwc).cloned();
-        }
-        self.load()?;
-        let quads = Extent { channels: 4, ..self.extent(Layout::Hwc) };
-        if self.is_plain_window()
-            && self.pixels().extent == quads
-            && !self.state.plan.repeats_first_channel
-        {
-            return Ok(self.pixels().clone());
-        }
-        Ok(Raster::new(self.render_quads()?, quads))
-    }
 }
 
 fn pasted<P: Pixel>(
@@ -97,10 +81,7 @@ fn pasted<P: Pixel>(
 ) -> Result<Raster> {
     let wanted = [region.rows.clone(), region.columns.clone()];
     under.narrow(wanted.clone());
-    let under = under.into_interleaved()?;
-    let extent @ Extent { channels, .. } = under.extent;
-    let mut values = Scratch::<P>::new(extent.values());
-    values.copy_from_slice(under.values());
+    let (mut values, extent @ Extent { channels, .. }) = under.interleaved_copy::<P>()?;
     for (patch, place) in patches {
         let [rows, columns] = [0, 1].map(|axis| {
             place[axis].start.max(wanted[axis].start)..place[axis].end.min(wanted[axis].end)
@@ -110,7 +91,7 @@ fn pasted<P: Pixel>(
         }
         let mut part = patch.clone();
         part.narrow([rows.clone(), columns.clone()]);
-        let part = part.into_interleaved()?;
+        let part = part.interleaved::<P>()?;
         let own_rows =
             values.chunks_exact_mut(extent.width * channels).skip(rows.start - region.rows.start);
         for (own, row) in own_rows.zip(part.values().chunks_exact(columns.len() * channels)) {

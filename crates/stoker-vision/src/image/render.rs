@@ -1,7 +1,8 @@
 //! Doing the pending work.
 
-use super::{Image, Raster, Source, State};
+use super::{Extent, Image, Raster, Scratch, Source, State};
 use crate::failure::{argument, incompatible};
+use crate::kernel::render::copy_to_quads;
 use crate::kernel::table::look_up;
 use crate::{Depth, Error, Layout, Pixel, Result};
 
@@ -80,6 +81,42 @@ impl Image {
             self.replace(rendered);
         }
         Ok(self.pixels())
+    }
+
+    /// Interleaved pixels. Three channels of bytes take four, which resize and warp faster.
+    pub(super) fn interleaved<P: Pixel>(&mut self) -> Result<Raster> {
+        self.load()?;
+        if self.is_plain_window()
+            && !self.state.plan.repeats_first_channel
+            && self.pixels().extent == self.interleaved_extent()
+        {
+            return Ok(self.pixels().clone());
+        }
+        self.interleaved_copy::<P>().map(|(values, extent)| Raster::new(values, extent))
+    }
+
+    /// Like [`interleaved`](Self::interleaved), in memory of their own.
+    pub(super) fn interleaved_copy<P: Pixel>(&mut self) -> Result<(Scratch<P>, Extent)> {
+        self.load()?;
+        self.apply_table();
+        let extent = self.interleaved_extent();
+        let mut values = Scratch::<P>::new(extent.values());
+        if extent.channels == self.channels() {
+            self.write(Layout::Hwc, &[], &mut values);
+        } else {
+            let gather = self.state.plan.gather(self.pixels(), Layout::Hwc);
+            copy_to_quads(&gather, bytemuck::cast_slice_mut(&mut values));
+        }
+        Ok((values, extent))
+    }
+
+    fn interleaved_extent(&self) -> Extent {
+        match self.extent(Layout::Hwc) {
+            rgb @ Extent { channels: 3, .. } if self.depth() == Depth::U8 => {
+                Extent { channels: 4, ..rgb }
+            }
+            extent => extent,
+        }
     }
 
     /// Whether no more is pending than a crop and a choice of channels.

@@ -1,8 +1,6 @@
 //! Warps: affine, projective, and by a field of displacements.
 
-use super::{
-    Extent, Fill, Image, Interpolation, Move, Padding, PaddingMode, Raster, Scratch, Size,
-};
+use super::{Extent, Fill, Image, Interpolation, Move, Padding, PaddingMode, Raster, Size};
 use crate::failure::{argument, incompatible};
 use crate::kernel::warp::{BORDER, Places, Taps, project_row, reach};
 use crate::{Depth, Layout, Result};
@@ -37,6 +35,11 @@ impl Projection {
     pub fn map(self, [x, y]: [f64; 2]) -> [f64; 2] {
         let [x, y, w] = self.0.map(|[a, b, c]| a * x + b * y + c);
         [x / w, y / w]
+    }
+
+    /// Whether it only scales and shifts each axis.
+    fn is_zoom(self) -> bool {
+        matches!(self.0, [[_, 0.0, _], [0.0, _, _], [0.0, 0.0, _]])
     }
 
     /// Whether it swaps left and right, as a mirror does.
@@ -204,7 +207,12 @@ impl Image {
         let mut places = Places::new(size.width, &needed, taps);
         self.narrow(needed);
         let (mut xs, mut ys) = (vec![0.0; size.width], vec![0.0; size.width]);
+        let is_zoom = matches!(warp, Warp::Project(..)) && to_source.is_zoom();
         let mut locate_row = |y: usize, places: &mut Places| {
+            if is_zoom && y > 0 {
+                project_row(&to_source.0, y, &mut xs[..1], &mut ys[..1]);
+                return places.move_to_row(ys[0]);
+            }
             project_row(&to_source.0, y, &mut xs, &mut ys);
             if let Warp::Displace(fields) = warp {
                 for (places, field) in [&mut xs, &mut ys].into_iter().zip(fields) {
@@ -223,11 +231,11 @@ impl Image {
             && matches!(channels, 3 | 4)
             && taps != Taps::Cubic
         {
-            let source = self.render_quads()?;
+            let source = self.interleaved::<u8>()?;
             Raster::build(extent(4, Layout::Hwc), |output: &mut [u8]| {
                 for (y, row) in output.as_chunks_mut().0.chunks_exact_mut(size.width).enumerate() {
                     locate_row(y, &mut places);
-                    places.read_quads(source.as_chunks().0, row);
+                    places.read_quads(source.values().as_chunks().0, row);
                 }
             })
         } else {
@@ -245,18 +253,6 @@ impl Image {
         self.keep_channels(channels);
         self.state.carried = carried;
         Ok(self)
-    }
-
-    /// The pixels of a three- or four-channel `u8` image, as four bytes each.
-    pub(super) fn render_quads(&mut self) -> Result<Scratch<u8>> {
-        self.load()?;
-        self.apply_table();
-        let mut quads = Scratch::new(self.size().pixels() * 4);
-        crate::kernel::render::copy_to_quads(
-            &self.state.plan.gather(self.pixels(), Layout::Hwc),
-            &mut quads,
-        );
-        Ok(quads)
     }
 }
 

@@ -22,11 +22,9 @@ pub(crate) fn copy<P: Pixel>(gather: &Gather<P>, output: &mut [P]) {
     }
 }
 
-/// Moves three or four channels of bytes into pixels of four, whose spare byte may hold anything.
+/// Moves three channels of bytes into pixels of four, whose spare byte may hold anything.
 pub(crate) fn copy_to_quads(gather: &Gather<u8>, output: &mut [u8]) {
-    if gather.channels == 4 {
-        copy(gather, output);
-    } else if !try_copy_in_vectors(gather, 4, output) {
+    if !try_copy_in_vectors(gather, 4, output) {
         plain::copy_to_quads(gather, output);
     }
 }

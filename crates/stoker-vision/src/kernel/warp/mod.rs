@@ -31,11 +31,28 @@ pub(crate) struct Places {
     fractions: [Vec<f32>; 2],
     /// For the upper and the lower neighbours, two 16-bit weights each.
     weights: [Vec<u32>; 2],
-    /// Of the part of the bordered source that is read, as are the sides.
-    corner: [f32; 2],
-    height: usize,
+    /// Across and down the part of the bordered source that is read.
+    rulers: [Ruler; 2],
     width: usize,
     taps: Taps,
+}
+
+#[derive(Clone, Copy)]
+struct Ruler {
+    start: f32,
+    limit: f32,
+    rounding: f32,
+}
+
+impl Ruler {
+    /// The pixel at or before a place, and how far past it the place is.
+    #[inline(always)]
+    fn split(self, place: f32) -> (u32, f32) {
+        // Counted from the border's second pixel, since a cubic reads one before.
+        let place = clamp_to(place + (BORDER - 1) as f32 + self.rounding - self.start, self.limit);
+        let pixel = truncate_within(place, f32::MAX);
+        (pixel as u32 + 1, place - pixel as f32)
+    }
 }
 
 /// The rows or columns of a bordered source of `side` that places from `low` to `high` read.
@@ -53,8 +70,11 @@ impl Places {
             pixels: vec![0; len],
             fractions: [vec![0.0; len], vec![0.0; len]],
             weights: [vec![0; len], vec![0; len]],
-            corner: [columns.start as f32, rows.start as f32],
-            height: rows.len(),
+            rulers: [columns, rows].map(|span| Ruler {
+                start: span.start as f32,
+                limit: (span.len() - BORDER) as f32,
+                rounding: if taps == Taps::Nearest { 0.5 } else { 0.0 },
+            }),
             width: columns.len(),
             taps,
         }
@@ -62,25 +82,26 @@ impl Places {
 
     /// `xs` and `ys` are in the source without its border, whose first pixel's centre is 0.
     pub fn set(&mut self, xs: &[f32], ys: &[f32]) {
-        let [x_limit, y_limit] = [self.width, self.height].map(|side| (side - BORDER) as f32);
-        let (width, rounding) =
-            (self.width as u32, if self.taps == Taps::Nearest { 0.5 } else { 0.0 });
-        let ([left, top], [x_fractions, y_fractions]) = (self.corner, &mut self.fractions);
+        let ([across, down], width) = (self.rulers, self.width as u32);
+        let [x_fractions, y_fractions] = &mut self.fractions;
         let results = self.pixels.iter_mut().zip(x_fractions).zip(y_fractions);
         vectorized(
             #[inline(always)]
             || {
                 for (((pixel, x_fraction), y_fraction), (x, y)) in results.zip(xs.iter().zip(ys)) {
-                    // Counted from the border's second pixel, since a cubic reads one before.
-                    let x = clamp_to(x + (BORDER - 1) as f32 + rounding - left, x_limit);
-                    let y = clamp_to(y + (BORDER - 1) as f32 + rounding - top, y_limit);
-                    let (column, row) =
-                        (truncate_within(x, f32::MAX), truncate_within(y, f32::MAX));
-                    *pixel = (row as u32 + 1) * width + column as u32 + 1;
-                    (*x_fraction, *y_fraction) = (x - column as f32, y - row as f32);
+                    let [(column, right), (row, below)] = [across.split(*x), down.split(*y)];
+                    (*pixel, *x_fraction, *y_fraction) = (row * width + column, right, below);
                 }
             },
         );
+    }
+
+    /// Moves places that lie in one row up or down, to `y`.
+    pub fn move_to_row(&mut self, y: f32) {
+        let ((row, below), width) = (self.rulers[1].split(y), self.width as u32);
+        let step = (row * width).wrapping_sub(self.pixels[0] / width * width);
+        self.pixels.iter_mut().for_each(|pixel| *pixel = pixel.wrapping_add(step));
+        self.fractions[1].fill(below);
     }
 
     pub fn read_plane<P: Pixel>(&self, plane: &[P], output: &mut [P]) {
