@@ -14,10 +14,8 @@ fn main() -> Result<()> {
         |name: &str| CocoDetection::builder(root.join("images"), root.join(name)).build_instances();
     let arguments = Vec::from_iter(std::env::args().skip(1));
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
-        ["yolo"] => contend(start, mosaics(Yolo::open(root.join("data.yaml"))?), 16),
-        ["yolo", "cached"] => {
-            contend(start, mosaics(Yolo::open(root.join("data.yaml"))?.cached(usize::MAX)), 16)
-        }
+        ["yolo"] => contend(start, mosaics(fitted(&root)?), 16),
+        ["yolo", "cached"] => contend(start, mosaics(fitted(&root)?.cached(usize::MAX)), 16),
         ["jitter"] => contend(start, coco("few.json")?.transform(recipe("mask-rcnn-train")), 8),
         ["open"] => {
             let objects = coco("train2017.json")?.object_labels().flatten().count();
@@ -35,8 +33,11 @@ fn main() -> Result<()> {
     }
 }
 
-fn mosaics(files: impl Dataset<Sample<Instances>> + 'static) -> impl Dataset<Sample<Instances>> {
-    let fitted = files.transform(Resize::new(640).max_size(640));
+fn fitted(root: &Path) -> Result<impl Dataset<Sample<Instances>> + 'static> {
+    Ok(Yolo::open(root.join("data.yaml"))?.transform(Resize::new(640).max_size(640)))
+}
+
+fn mosaics(fitted: impl Dataset<Sample<Instances>> + 'static) -> impl Dataset<Sample<Instances>> {
     fitted.combined(Mosaic::new(1280).fill(114)).transform(recipe("yolo-train"))
 }
 

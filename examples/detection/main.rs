@@ -73,7 +73,7 @@ fn trained(files: DetectionFiles, device: &Device) -> Outcome<Detector> {
         .then(RandomHsv::new())
         .then(RandomHorizontalFlip::default())
         .then(ToTensor::new());
-    let mosaics = (files.cached(usize::MAX).transform(Resize::new(SIDE).max_size(SIDE)))
+    let mosaics = (files.transform(Resize::new(SIDE).max_size(SIDE)).cached(usize::MAX))
         .combined(Mosaic::new(2 * SIDE).fill(114))
         .until_epoch(EPOCHS - 5);
     let loader = Loader::builder(mosaics.transform(augment))
