@@ -52,19 +52,19 @@ pub mod prelude {
     pub use burn::data::dataloader::DataLoader;
     pub use burn::data::dataset::{Dataset, DatasetError};
 
-    pub use crate::batch::{Collate, CutMix, ImageBatch, ImageBatcher, MixUp, MixUpOrCutMix};
+    pub use crate::batch::{
+        Collate, CutMix, ImageBatch, ImageBatcher, MixUp, MixUpOrCutMix,
+    };
     pub use crate::dataset::{
         ArrayDataset, ChannelStatistics, Cifar10, Cifar100, CocoDetection, CocoResults, DatasetExt,
         DetectionFiles, Emnist, FashionMnist, HubDataset, ImageFiles, ImageFolder, ImageList,
-        IntoSample, Kmnist, Labelled, Mnist, Npy, Parquet, Sample, SegmentationFolder, Subset,
-        Tiles, Voc, WebDataset, Yolo, indices_per_class, k_fold, random_split, stratified_k_fold,
-        stratified_split,
+        IntoSample, Kmnist, Labelled, Mnist, Npy, Parquet, Sample, SegmentationFolder, Subset, Tiles, Voc, WebDataset, Yolo,
+        indices_per_class, k_fold, random_split, stratified_k_fold, stratified_split,
     };
     pub use crate::loader::Loader;
     pub use crate::sampler::{
         AspectRatioSampler, BlockShuffleSampler, ClassBalancedSampler, DistributedSampler,
-        PermutationSampler, RandomSampler, Rank, Sampler, SequentialSampler, SubsetRandomSampler,
-        WeightedRandomSampler,
+        PermutationSampler, RandomSampler, Rank, Sampler, SequentialSampler, SubsetRandomSampler, WeightedRandomSampler,
     };
     pub use crate::target::{
         BoxFormat, Boxes, Dense, Instance, InstanceMask, Instances, KeyPoints, Mask, Stitcher,

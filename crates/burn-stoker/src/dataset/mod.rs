@@ -30,8 +30,8 @@ pub use combined::Combined;
 pub use ext::{DatasetExt, SampleTransform};
 pub use files::{
     CocoDetection, CocoDetectionBuilder, CocoResults, DetectionFiles, HubDataset, ImageFiles,
-    ImageFolder, ImageFolderBuilder, ImageList, ImageListBuilder, Parquet, SegmentationFolder,
-    SegmentationFolderBuilder, ShardsBuilder, Voc, VocBuilder, WebDataset, Yolo, YoloBuilder,
+    ImageFolder, ImageFolderBuilder, ImageList, ImageListBuilder, Parquet, SegmentationFolder, SegmentationFolderBuilder, ShardsBuilder, Voc,
+    VocBuilder, WebDataset, Yolo, YoloBuilder,
 };
 pub use labelled::Labelled;
 pub use npy::{Npy, NpyBuilder};

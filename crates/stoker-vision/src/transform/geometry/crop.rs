@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::failure::incompatible;
-use crate::transform::Transform;
+use crate::transform::{Rounding, Transform};
 use crate::{Fill, Image, Padding, PaddingMode, Result, Size, random};
 
 /// Cuts out the same rectangle from every image.
@@ -30,16 +30,27 @@ impl Transform for Crop {
     }
 }
 
-/// Cuts out the middle. An image that is too small is padded with zeros first.
+/// Cuts out the middle. An image that is too small is padded first.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CenterCrop {
     size: Size,
+    #[serde(default)]
+    fill: Fill,
+    #[serde(default)]
+    rounding: Rounding,
 }
 
 impl CenterCrop {
     /// A crop of `size`.
     pub fn new(size: impl Into<Size>) -> Self {
-        Self { size: size.into() }
+        Self { size: size.into(), fill: Fill::default(), rounding: Rounding::Torchvision }
+    }
+
+    setters! {
+        /// The colour of the padding.
+        fill: impl Into<Fill>;
+        /// Where an odd margin puts the crop.
+        rounding: Rounding;
     }
 }
 
@@ -47,20 +58,18 @@ impl Transform for CenterCrop {
     fn transform(&self, mut image: Image) -> Result<Image> {
         self.validate()?;
         let Size { height, width } = self.size;
-        // torchvision rounds with Python's `round`, which takes halves to the even side.
-        let start = |side: usize, len: usize| {
-            (side.saturating_sub(len) as f64 / 2.0).round_ties_even() as usize
-        };
+        let start =
+            |side: usize, len: usize| self.rounding.whole(side.saturating_sub(len) as f64 / 2.0);
         let kept = Size::new(height.min(image.height()), width.min(image.width()));
         image.crop_in_place(start(image.height(), height), start(image.width(), width), kept)?;
         let (rows, columns) = (height - kept.height, width - kept.width);
         let padding = [columns / 2, rows / 2, columns.div_ceil(2), rows.div_ceil(2)];
-        image.pad(padding.into(), PaddingMode::Constant, &Fill::default())?;
+        image.pad(padding.into(), PaddingMode::Constant, &self.fill)?;
         Ok(image)
     }
 
     fn validate(&self) -> Result<()> {
-        self.size.check()
+        self.size.check().and(self.fill.check())
     }
 }
 

@@ -20,6 +20,6 @@ pub use flip::{AlternatingFlip, RandomHorizontalFlip, RandomVerticalFlip};
 pub use large_crops::{ClassLimitedCrop, FixedSizeCrop, RandomSizeCrop};
 pub use pad::Pad;
 pub use rescale::{Letterbox, RandomResize, RandomShortestSize, ScaleJitter};
-pub use resize::{Resize, ResizeTarget};
+pub use resize::{KeepRatio, Resize, ResizeTarget, Rounding};
 pub use resized_crop::RandomResizedCrop;
 pub(super) use resized_crop::draw_rectangle;
