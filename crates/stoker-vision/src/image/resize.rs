@@ -7,7 +7,7 @@ use fast_image_resize::FilterType;
 use super::{Extent, Image, Maker, Move, Raster, Size};
 use crate::kernel::resize::{Window, convolve, pick_nearest};
 use crate::kernel::{View, bilinear};
-use crate::{Depth, Layout, Pixel, Result};
+use crate::{Depth, Layout, Pixel, Result, random};
 
 /// How values between pixels are found. When shrinking, all but `NearestExact` antialias.
 #[derive(
@@ -26,6 +26,18 @@ pub enum Interpolation {
     Bicubic,
     /// A three-lobed Lanczos filter.
     Lanczos,
+    /// Bilinear or bicubic, drawn anew for each use, as timm trains.
+    Random,
+}
+
+impl Interpolation {
+    /// Any but `Random`.
+    pub(crate) fn drawn(self) -> Self {
+        match self {
+            Self::Random => [Self::Bilinear, Self::Bicubic][random::rng().below(2)],
+            fixed => fixed,
+        }
+    }
 }
 
 /// How one pass finds its values.
@@ -51,7 +63,7 @@ impl Image {
     /// If the size is empty or past [`MAX_OUTPUT_PIXELS`](crate::MAX_OUTPUT_PIXELS), or a side before or
     /// after is past 2^22.
     pub fn resize(self, size: impl Into<Size>, interpolation: Interpolation) -> Result<Self> {
-        self.resize_when(size.into(), interpolation, false)
+        self.resize_when(size.into(), interpolation.drawn(), false)
     }
 
     /// Like [`resize`](Self::resize), with the same bits. Where it can, it waits to see what is cropped,
@@ -61,7 +73,7 @@ impl Image {
         size: impl Into<Size>,
         interpolation: Interpolation,
     ) -> Result<Self> {
-        self.resize_when(size.into(), interpolation, true)
+        self.resize_when(size.into(), interpolation.drawn(), true)
     }
 
     fn resize_when(
@@ -137,7 +149,9 @@ impl Image {
                 Kernel::Triangle(triangle(self.size(), size, [0..size.height, 0..size.width]))
             }
             Interpolation::Bilinear => Kernel::Convolution(FilterType::Bilinear),
-            Interpolation::Bicubic => Kernel::Convolution(FilterType::CatmullRom),
+            Interpolation::Bicubic | Interpolation::Random => {
+                Kernel::Convolution(FilterType::CatmullRom)
+            }
             Interpolation::Lanczos => Kernel::Convolution(FilterType::Lanczos3),
         };
         self.resample(size, &kernel)

@@ -1,8 +1,11 @@
 //! Warps: affine, projective, and by a field of displacements.
 
+use std::ops::Range;
+
 use super::{Extent, Fill, Image, Interpolation, Move, Padding, PaddingMode, Raster, Size};
 use crate::failure::{argument, incompatible};
 use crate::kernel::warp::{BORDER, Places, Taps, project_row, reach};
+use crate::pixel::Value;
 use crate::{Depth, Layout, Result};
 
 /// Places are f32, which past this side cannot tell pixels apart finely enough.
@@ -63,6 +66,23 @@ impl Projection {
                 [f64::min, f64::max].map(|pick| places.into_iter().fold(places[0], pick))
             })
         })
+    }
+
+    /// For an affine map of pixel centres: the two ends of row `y` that go outside an image of `size`.
+    fn ends_outside(self, y: usize, len: usize, size: Size) -> [Range<usize>; 2] {
+        let mut inside = [0.0, len as f64];
+        for ([step, by_row, constant], side) in self.0.into_iter().zip([size.width, size.height]) {
+            let (start, side) = (by_row * y as f64 + constant + 0.5, side as f64);
+            let [first, end] = match [-start / step, (side - start) / step] {
+                edges if step > 0.0 => edges.map(f64::ceil),
+                [near, far] if step < 0.0 => [far, near].map(|edge| edge.floor() + 1.0),
+                _ if (0.0..side).contains(&start) => inside,
+                _ => [0.0; 2],
+            };
+            inside = [inside[0].max(first), inside[1].min(end)];
+        }
+        let [first, end] = inside.map(|column| (column as usize).min(len));
+        [0..first, end..len]
     }
 
     pub fn inverse(self) -> Result<Self> {
@@ -170,13 +190,34 @@ impl Image {
         self.warp(Warp::Displace([right, down]), interpolation, &fill.into())
     }
 
+    /// The fill blends into the image's edge, as in torchvision.
     pub(crate) fn warp(
-        mut self,
+        self,
         warp: Warp,
         interpolation: Interpolation,
         fill: &Fill,
     ) -> Result<Self> {
-        let taps = interpolation.taps()?;
+        self.warp_by(warp, interpolation.drawn().taps()?, PaddingMode::Constant, fill)
+    }
+
+    /// A pixel is either image or fill, and the cubic is a sharper one.
+    pub(crate) fn warp_as_pillow(
+        self,
+        projection: Projection,
+        interpolation: Interpolation,
+        fill: &Fill,
+    ) -> Result<Self> {
+        let taps = match interpolation.drawn().taps()? {
+            Taps::Cubic => Taps::SharpCubic,
+            other => other,
+        };
+        let warp = Warp::Project(projection, self.size());
+        self.warp_by(warp, taps, PaddingMode::Edge, fill)
+    }
+
+    /// `border` is what the taps read outside the image. Unless that is the fill, the fill goes over the
+    /// pixels whose centres come from there.
+    fn warp_by(mut self, warp: Warp, taps: Taps, border: PaddingMode, fill: &Fill) -> Result<Self> {
         let (size, to_source) = match warp {
             Warp::Project(projection, size) => (
                 size,
@@ -197,7 +238,12 @@ impl Image {
         // The border is no move of the image.
         let carried = self.state.carried.clone();
         self.state.carried.riders = None;
-        self.pad(Padding::from(BORDER), PaddingMode::Constant, fill)?;
+        let (source_size, colours) = (self.size(), fill.resolve(self.channels(), self.depth())?);
+        let outside = |y: usize| match border {
+            PaddingMode::Constant => [0..0, 0..0],
+            _ => to_source.ends_outside(y, size.width, source_size),
+        };
+        self.pad(Padding::from(BORDER), border, fill)?;
 
         let bounds = to_source.bounds_of(size).filter(|_| matches!(warp, Warp::Project(..)));
         let needed = match bounds {
@@ -232,10 +278,12 @@ impl Image {
             && taps != Taps::Cubic
         {
             let source = self.interleaved::<u8>()?;
+            let colour = std::array::from_fn(|at| colours.get(at).map_or(0, |&value| value as u8));
             Raster::build(extent(4, Layout::Hwc), |output: &mut [u8]| {
                 for (y, row) in output.as_chunks_mut().0.chunks_exact_mut(size.width).enumerate() {
                     locate_row(y, &mut places);
                     places.read_quads(source.values().as_chunks().0, row);
+                    outside(y).into_iter().for_each(|end| row[end].fill(colour));
                 }
             })
         } else {
@@ -243,8 +291,11 @@ impl Image {
             with_pixel!(source.depth, P => Raster::build(extent(channels, Layout::Chw), |output: &mut [P]| {
                 for y in 0..size.height {
                     locate_row(y, &mut places);
-                    for (plane, output) in source.values().chunks_exact(source.extent.pixels()).zip(output.chunks_exact_mut(size.pixels())) {
-                        places.read_plane(plane, &mut output[y * size.width..][..size.width]);
+                    let planes = source.values().chunks_exact(source.extent.pixels());
+                    for ((plane, output), &colour) in planes.zip(output.chunks_exact_mut(size.pixels())).zip(&colours) {
+                        let row = &mut output[y * size.width..][..size.width];
+                        places.read_plane(plane, row);
+                        outside(y).into_iter().for_each(|end| row[end].fill(P::truncated(colour)));
                     }
                 }
             }))
@@ -261,7 +312,7 @@ impl Interpolation {
         match self {
             Self::NearestExact => Ok(Taps::Nearest),
             Self::Bilinear => Ok(Taps::Linear),
-            Self::Bicubic => Ok(Taps::Cubic),
+            Self::Bicubic | Self::Random => Ok(Taps::Cubic),
             Self::Lanczos => Err(argument(
                 "the interpolation is Lanczos, which only resizes take; choose nearest, bilinear or bicubic",
             )),

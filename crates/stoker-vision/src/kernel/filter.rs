@@ -23,6 +23,16 @@ pub(crate) fn gaussian(size: usize, sigma: f64) -> Vec<f32> {
     heights.into_iter().map(|height| (height / total) as f32).collect()
 }
 
+/// One side of a box whose outermost taps weigh less, so that it has any `variance`, after Gwosdek and
+/// others (2011).
+pub(crate) fn extended_box(variance: f64) -> Vec<f32> {
+    let reach = (((12.0 * variance + 1.0).sqrt() - 1.0) / 2.0).floor();
+    let (inner, next) = (2.0 * reach + 1.0, reach + 1.0);
+    let outer = inner * (reach * next - 3.0 * variance) / (6.0 * (variance - next * next));
+    let heights = std::iter::repeat_n(1.0, next as usize).chain([outer]);
+    heights.map(|height| (height / (inner + 2.0 * outer)) as f32).collect()
+}
+
 /// Each source of an axis that is mirrored `reach` further at both ends.
 fn mirrored(len: usize, reach: usize) -> Vec<usize> {
     let mut axis = Axis::identity(len);

@@ -182,7 +182,8 @@ fn warps_agree_on_every_level_and_read_in_bounds_wherever_the_places_are() {
     let wild = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e30];
     let [xs, ys] = [(); 2]
         .map(|()| (0..99).map(|_| rng.uniform(-6.0, 12.0) as f32).chain(wild).collect::<Vec<_>>());
-    for taps in [warp::Taps::Nearest, warp::Taps::Linear, warp::Taps::Cubic] {
+    for taps in [warp::Taps::Nearest, warp::Taps::Linear, warp::Taps::Cubic, warp::Taps::SharpCubic]
+    {
         let results = on_each_level(|| {
             let (mut places, mut quads, mut plane) = (
                 warp::Places::new(xs.len(), &size.map(|side| 0..side), taps),

@@ -10,7 +10,8 @@ use std::ops::Range;
 
 use stoker_core::cpu::{Level, clamp_to, level, truncate_within, vectorized};
 
-use self::plain::WEIGHT_BITS;
+use self::plain::{PHASES, WEIGHT_BITS, sharp_cubic};
+use super::color::map_values;
 use crate::Pixel;
 
 /// Wide enough for the four taps of a place that lies wholly outside.
@@ -20,7 +21,10 @@ pub(crate) const BORDER: usize = 4;
 pub(crate) enum Taps {
     Nearest,
     Linear,
+    /// Catmull-Rom.
     Cubic,
+    /// The cubic of Pillow's warps, whose slope at each pixel is twice as steep. Like them, it rounds down.
+    SharpCubic,
 }
 
 /// Where each pixel of one output row is read.
@@ -29,7 +33,7 @@ pub(crate) struct Places {
     pixels: Vec<u32>,
     /// How far past that pixel the place is, across and down.
     fractions: [Vec<f32>; 2],
-    /// For the upper and the lower neighbours, two 16-bit weights each.
+    /// For the upper and the lower neighbours, two 16-bit weights each. For a cubic, the phases across and down.
     weights: [Vec<u32>; 2],
     /// Across and down the part of the bordered source that is read.
     rulers: [Ruler; 2],
@@ -118,28 +122,60 @@ impl Places {
                     |at: usize| plane[at].to_f32() * (1.0 - x) + plane[at + 1].to_f32() * x;
                 *result = P::nearest(across(at) * (1.0 - y) + across(at + self.width) * y);
             }),
-            Taps::Cubic => results.for_each(|(result, (at, (&x, &y)))| {
-                let across = |row: usize| {
-                    catmull_rom(
-                        std::array::from_fn(|tap| {
-                            plane[at + row * self.width + tap - self.width - 1].to_f32()
-                        }),
-                        x,
-                    )
-                };
-                *result = P::nearest(catmull_rom(std::array::from_fn(across), y));
+            Taps::Cubic => results.for_each(|(result, place)| {
+                *result = P::nearest(self.cubic(plane, place, catmull_rom));
+            }),
+            Taps::SharpCubic => results.for_each(|(result, place)| {
+                *result = P::truncated(self.cubic(plane, place, sharp_cubic));
             }),
         }
     }
 
-    /// Reads pixels of four bytes, by the nearest or by a linear blend.
+    #[inline(always)]
+    fn cubic<P: Pixel>(
+        &self,
+        plane: &[P],
+        (at, (&x, &y)): (usize, (&f32, &f32)),
+        curve: impl Fn([f32; 4], f32) -> f32,
+    ) -> f32 {
+        let corner = at - self.width - 1;
+        let across = |row: usize| {
+            curve(std::array::from_fn(|tap| plane[corner + row * self.width + tap].to_f32()), x)
+        };
+        curve(std::array::from_fn(across), y)
+    }
+
+    /// Reads pixels of four bytes, by any taps but Catmull-Rom's.
     pub fn read_quads(&mut self, source: &[[u8; 4]], output: &mut [[u8; 4]]) {
-        if self.taps == Taps::Nearest {
-            return output
+        match self.taps {
+            Taps::Nearest => output
                 .iter_mut()
                 .zip(&self.pixels)
-                .for_each(|(result, &at)| *result = source[at as usize]);
+                .for_each(|(result, &at)| *result = source[at as usize]),
+            Taps::Linear => self.blend_quads(source, output),
+            Taps::Cubic | Taps::SharpCubic => self.curve_quads(source, output),
         }
+    }
+
+    fn curve_quads(&mut self, source: &[[u8; 4]], output: &mut [[u8; 4]]) {
+        for (phases, fractions) in self.weights.iter_mut().zip(&self.fractions) {
+            let last = (PHASES - 1) as f32;
+            map_values(fractions, phases, |fraction| {
+                truncate_within(fraction * last + 0.5, last) as u32
+            });
+        }
+        let phases = self.weights.each_ref().map(Vec::as_slice);
+        let done = match level() {
+            Level::Plain => 0,
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: every other level has AVX2.
+            _ => unsafe { avx2::curve(source, self.width, &self.pixels, phases, output) },
+        };
+        let phases = phases.map(|phases| &phases[done..]);
+        plain::curve(source, self.width, &self.pixels[done..], phases, &mut output[done..]);
+    }
+
+    fn blend_quads(&mut self, source: &[[u8; 4]], output: &mut [[u8; 4]]) {
         self.set_weights();
         let weights = self.weights.each_ref().map(Vec::as_slice);
         let done = match level() {

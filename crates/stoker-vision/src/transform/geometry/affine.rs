@@ -19,7 +19,7 @@ impl Affine {
     pub const NONE: Self =
         Self { degrees: 0.0, shift: [0.0; 2], scale: 1.0, shear_degrees: [0.0; 2], center: None };
 
-    fn projection(self, size: Size) -> Projection {
+    pub fn projection(self, size: Size) -> Projection {
         let [x, y] = self.center.unwrap_or([size.width as f64 / 2.0, size.height as f64 / 2.0]);
         let [across, down] = self.shear_degrees.map(|degrees| libm::tan(degrees.to_radians()));
         let (sin, cos) = libm::sincos(self.degrees.to_radians());
