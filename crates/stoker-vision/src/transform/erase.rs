@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Transform, check};
 use crate::failure::incompatible;
 use crate::pixel::Value;
+use crate::random::Generator;
 use crate::{Depth, Fill, Image, Layout, Pixel, Result, Size, random};
 
 /// torchvision gives up on a rectangle after this many, and erases nothing.
@@ -49,16 +50,20 @@ fn erase_with(
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "expected a number, a list of numbers, or \"random\"")]
+#[serde(
+    untagged,
+    expecting = "expected a number, a list of numbers, \"random\" or \"random-color\""
+)]
 enum Filling {
     Colour(Fill),
     Noise(Noise),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 enum Noise {
     Random,
+    RandomColor,
 }
 
 /// Blanks out a rectangle of random area and proportions in some images. It usually follows Normalize.
@@ -68,12 +73,19 @@ pub struct RandomErasing {
     scale: [f64; 2],
     ratio: [f64; 2],
     value: Filling,
+    #[serde(default = "one")]
+    max_count: usize,
+}
+
+fn one() -> usize {
+    1
 }
 
 impl RandomErasing {
     /// Erases with zeros, with probability `p`. The default is 0.5.
     pub fn new(p: f64) -> Self {
-        Self { p, scale: [0.02, 0.33], ratio: [0.3, 3.3], value: Filling::Colour(Fill::default()) }
+        let value = Filling::Colour(Fill::default());
+        Self { p, scale: [0.02, 0.33], ratio: [0.3, 3.3], value, max_count: 1 }
     }
 
     setters! {
@@ -81,6 +93,8 @@ impl RandomErasing {
         scale: range;
         /// The range of its height over its width, drawn log-uniformly. The default is 0.3 to 3.3.
         ratio: range;
+        /// Erases from one to this many rectangles, up to 1000, which share the area. It is timm's `re_count`.
+        max_count: usize;
     }
 
     /// The colour to erase with.
@@ -89,10 +103,42 @@ impl RandomErasing {
         Self { value: Filling::Colour(value.into()), ..self }
     }
 
-    /// Erases with standard normal noise, which suits a normalised image.
+    /// Erases with standard normal noise, which suits a normalised image. It is timm's mode `pixel`.
     #[must_use]
     pub fn random_value(self) -> Self {
         Self { value: Filling::Noise(Noise::Random), ..self }
+    }
+
+    /// Erases each rectangle with one standard normal draw for each channel. It is timm's mode `rand`.
+    #[must_use]
+    pub fn random_color(self) -> Self {
+        Self { value: Filling::Noise(Noise::RandomColor), ..self }
+    }
+
+    fn erase_one(&self, image: &mut Image, scale: [f64; 2], rng: &mut Generator) -> Result<()> {
+        let mut sizes = (0..ATTEMPTS)
+            .map(|_| super::geometry::draw_rectangle(rng, image.size(), scale, self.ratio));
+        let Some([height, width]) =
+            sizes.find(|&[height, width]| height < image.height() && width < image.width())
+        else {
+            return Ok(());
+        };
+        let (top, left) =
+            (rng.below(image.height() - height + 1), rng.below(image.width() - width + 1));
+        let (rows, columns) = (top..top + height, left..left + width);
+        match &self.value {
+            Filling::Colour(fill) => erase_with(image, rows, columns, fill),
+            Filling::Noise(Noise::RandomColor) => {
+                let colour = Vec::from_iter((0..image.channels()).map(|_| rng.normal()));
+                erase_with(image, rows, columns, &colour.as_slice().into())
+            }
+            Filling::Noise(Noise::Random) => {
+                let mut noise = rng.quick_normals();
+                erase(image, rows, columns, Layout::Chw, |_, row: &mut [f32]| {
+                    row.fill_with(&mut noise)
+                })
+            }
+        }
     }
 }
 
@@ -108,26 +154,14 @@ impl Transform for RandomErasing {
             )));
         }
         let mut rng = random::rng();
-        let attempts = if rng.chance(self.p) { ATTEMPTS } else { 0 };
-        let mut sizes = (0..attempts).map(|_| {
-            super::geometry::draw_rectangle(&mut rng, image.size(), self.scale, self.ratio)
-        });
-        let Some([height, width]) =
-            sizes.find(|&[height, width]| height < image.height() && width < image.width())
-        else {
-            return Ok(image);
+        let count = match (rng.chance(self.p), self.max_count) {
+            (false, _) => 0,
+            // A draw here would change what a seed erases.
+            (true, 1) => 1,
+            (true, most) => 1 + rng.below(most),
         };
-        let (top, left) =
-            (rng.below(image.height() - height + 1), rng.below(image.width() - width + 1));
-        let (rows, columns) = (top..top + height, left..left + width);
-        match &self.value {
-            Filling::Colour(fill) => erase_with(&mut image, rows, columns, fill)?,
-            Filling::Noise(_) => {
-                let mut noise = rng.quick_normals();
-                erase(&mut image, rows, columns, Layout::Chw, |_, row: &mut [f32]| {
-                    row.fill_with(&mut noise)
-                })?;
-            }
+        for _ in 0..count {
+            self.erase_one(&mut image, self.scale.map(|share| share / count as f64), &mut rng)?;
         }
         Ok(image)
     }
@@ -136,6 +170,7 @@ impl Transform for RandomErasing {
         check::probability(self.p)?;
         check::range("scale", self.scale, 0.0..=1.0)?;
         check::range("ratio", self.ratio, check::POSITIVE)?;
+        check::count("max_count", self.max_count, 1..=1000)?;
         if let Filling::Colour(fill) = &self.value { fill.check() } else { Ok(()) }
     }
 }
