@@ -7,6 +7,7 @@ use crate::failure::{argument, incompatible};
 use crate::image::{Raster, Scratch};
 use crate::kernel::color::{add_scaled, map_values};
 use crate::pixel::Value;
+use crate::random::Generator;
 use crate::transform::color::adjust::require_colours;
 use crate::transform::{Transform, check};
 use crate::{Error, Fill, Image, Interpolation, Layout, Result, random};
@@ -77,41 +78,50 @@ impl AugMix {
 
 default_is_new!(AugMix);
 
-impl Transform for AugMix {
-    fn transform(&self, mut image: Image) -> Result<Image> {
-        self.validate().and(require_colours(&image))?;
-        if image.state.carried.riders.is_some() {
-            return Err(incompatible(
-                "it blends copies that are moved differently, which no mask, box or key point can follow; use RandAugment",
-            ));
-        }
-        let (mut rng, settings) = (
-            random::rng(),
-            Settings { strengths: STRENGTHS, interpolation: self.interpolation, fill: &self.fill },
-        );
-        let operations = &OPERATIONS[..if self.all_ops { 13 } else { 9 }];
-        let original_weight = rng.dirichlet(self.alpha, 2)[0];
+/// The image, blended with `count` copies that `augment` changes, by weights drawn with `alpha`.
+pub(super) fn blend_copies(
+    mut image: Image,
+    alpha: f64,
+    count: usize,
+    rng: &mut Generator,
+    augment: impl Fn(Image, &mut Generator) -> Result<Image>,
+) -> Result<Image> {
+    if image.state.carried.riders.is_some() {
+        return Err(incompatible(
+            "it blends copies that are moved differently, which no mask, box or key point can follow; use RandAugment",
+        ));
+    }
+    let original_weight = rng.dirichlet(alpha, 2)[0];
+    let extent = image.render_as(Layout::Chw)?.extent;
+    let mut sums = Scratch::<f32>::new(extent.values());
+    sums.fill(0.0);
+    let mut add = |mut image: Image, weight: f64| {
+        let planes = image.render_as(Layout::Chw)?;
+        with_pixel!(planes.depth, P => add_scaled(&mut sums, planes.values::<P>(), weight as f32));
+        Ok::<_, Error>(())
+    };
+    add(image.clone(), original_weight)?;
+    for weight in rng.dirichlet(alpha, count) {
+        add(augment(image.clone(), rng)?, weight * (1.0 - original_weight))?;
+    }
+    image.replace(with_pixel!(image.depth(), P => Raster::build(extent, |output| map_values(&sums, output, P::nearest))));
+    Ok(image)
+}
 
-        let extent = image.render_as(Layout::Chw)?.extent;
-        let mut sums = Scratch::<f32>::new(extent.values());
-        sums.fill(0.0);
-        let mut add = |mut image: Image, weight: f64| {
-            let planes = image.render_as(Layout::Chw)?;
-            with_pixel!(planes.depth, P => add_scaled(&mut sums, planes.values::<P>(), weight as f32));
-            Ok::<_, Error>(())
-        };
-        add(image.clone(), original_weight)?;
-        for weight in rng.dirichlet(self.alpha, self.mixture_width) {
-            let mut copy = image.clone();
+impl Transform for AugMix {
+    fn transform(&self, image: Image) -> Result<Image> {
+        self.validate().and(require_colours(&image))?;
+        let settings =
+            Settings { strengths: STRENGTHS, interpolation: self.interpolation, fill: &self.fill };
+        let operations = &OPERATIONS[..if self.all_ops { 13 } else { 9 }];
+        blend_copies(image, self.alpha, self.mixture_width, &mut random::rng(), |mut copy, rng| {
             for _ in 0..usize::try_from(self.chain_depth).unwrap_or_else(|_| 1 + rng.below(3)) {
                 let (operation, level) =
                     (operations[rng.below(operations.len())], rng.below(self.severity));
-                copy = operation.run(copy, [level, LEVELS], &mut rng, &settings)?;
+                copy = operation.run(copy, [level, LEVELS], rng, &settings)?;
             }
-            add(copy, weight * (1.0 - original_weight))?;
-        }
-        image.replace(with_pixel!(image.depth(), P => Raster::build(extent, |output| map_values(&sums, output, P::nearest))));
-        Ok(image)
+            Ok(copy)
+        })
     }
 
     fn validate(&self) -> Result<()> {

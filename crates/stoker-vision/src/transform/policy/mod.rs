@@ -3,10 +3,12 @@
 mod augmix;
 mod learned;
 mod operation;
+mod timm;
 
 use serde::{Deserialize, Serialize};
 
 pub use augmix::AugMix;
+pub use timm::TimmAugment;
 
 use self::operation::Operation::{self, *};
 use self::operation::{Settings, Strengths};
