@@ -16,3 +16,4 @@ mod parity;
 mod pipeline_files;
 mod support;
 mod targets;
+mod timm;

@@ -13,8 +13,11 @@ thread_local! {
 
 /// One array that a script in `reference/` wrote.
 pub fn reference_array(name: &str) -> npyz::NpyFile<Cursor<Vec<u8>>> {
-    let archives: [&[u8]; 2] =
-        [include_bytes!("../reference/reference.npz"), include_bytes!("../reference/images.npz")];
+    let archives: [&[u8]; 3] = [
+        include_bytes!("../reference/reference.npz"),
+        include_bytes!("../reference/timm.npz"),
+        include_bytes!("../reference/images.npz"),
+    ];
     let read = |archive| {
         std::io::Read::bytes(std::io::BufReader::new(
             zip::ZipArchive::new(Cursor::new(archive))
