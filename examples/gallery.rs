@@ -14,7 +14,7 @@ const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/gallery");
 /// Their effect is a few pixels wide, so they are shown close up.
 const FINE: [&str; 4] = ["RandomAdjustSharpness", "GaussianBlur", "GaussianNoise", "Jpeg"];
 /// They leave the picture as it is.
-const INVISIBLE: [&str; 9] = [
+const INVISIBLE: [&str; 10] = [
     "ToTensor",
     "ToDtype",
     "ToImage",
@@ -24,6 +24,7 @@ const INVISIBLE: [&str; 9] = [
     "ClampKeyPoints",
     "ConvertBoundingBoxFormat",
     "FormatInstances",
+    "ReduceLabels",
 ];
 
 fn main() -> Outcome {
@@ -48,6 +49,8 @@ fn main() -> Outcome {
                 }))?;
                 save_draws(name, &original, || Ok(step.apply_with(&original, sky.clone())?.0))?;
             }
+            // One that is drawn alone is always in its first epoch.
+            "Schedule" => {}
             name => save_draws(name, &original, || step.apply(&original))?,
         }
     }

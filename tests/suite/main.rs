@@ -37,6 +37,7 @@ mod released;
 mod repositories;
 mod resume;
 mod samplers;
+mod schedules;
 mod sharing;
 mod spatial;
 mod splits;

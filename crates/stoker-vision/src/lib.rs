@@ -49,8 +49,8 @@ pub mod internal {
     pub use crate::image::device::*;
     pub use crate::image::trail::{changing_target, leave_target_unless_new, watching_moves};
     pub use crate::image::{
-        FileNotes, Moments, compact, compact_size, file_notes, forbid_reduced_scale, is_in_windows,
-        moments, render_batch, settle, stored_channels,
+        FileNotes, Moments, compact, compact_size, file_notes, forbid_reduced_scale, in_row,
+        is_in_windows, moments, render_batch, settle, stored_channels,
     };
     pub use crate::kernel::pages::prefer_huge_pages;
     pub use crate::random::scope::*;
@@ -63,6 +63,6 @@ pub mod internal {
     };
     pub use crate::target::instances::lay_on;
     pub use crate::transform::convert::normalize::shifts_and_scales;
-    pub use crate::transform::file::names as transform_names;
+    pub use crate::transform::file::{AnyPipeline, names as transform_names};
     pub use crate::transform::step::run_step;
 }

@@ -10,6 +10,8 @@ use crate::{Error, Result};
 #[derive(Clone)]
 pub(crate) struct Carried {
     pub path: Option<Arc<Path>>,
+    /// Its place in the stack that it was taken from.
+    pub row: Option<usize>,
     pub notes: Option<Arc<FileNotes>>,
     /// The parts of a target that are going through a pipeline with the image.
     pub riders: Option<Arc<dyn Riders>>,
@@ -36,10 +38,24 @@ pub struct FileNotes {
     pub dropped: Vec<Error>,
 }
 
+/// Gives the image its [row](crate::Origin::row).
+#[inline]
+pub fn in_row(mut image: Image, row: usize) -> Image {
+    image.state.carried.row = Some(row);
+    image
+}
+
 impl Carried {
     #[inline(always)]
     pub fn new() -> Self {
-        Self { path: None, notes: None, riders: None, trail: Trail::new(), normalizations: 0 }
+        Self {
+            path: None,
+            row: None,
+            notes: None,
+            riders: None,
+            trail: Trail::new(),
+            normalizations: 0,
+        }
     }
 
     /// The riders, copied first if a clone of the image shares them.

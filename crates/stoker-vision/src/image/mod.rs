@@ -31,7 +31,7 @@ use std::fmt;
 pub use arguments::{Fill, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Size};
 pub(crate) use buffer::Buffer;
 pub(crate) use carried::Riders;
-pub use carried::{FileNotes, file_notes};
+pub use carried::{FileNotes, file_notes, in_row};
 pub use convert::IntoImage;
 pub use load::{
     compact, compact_size, forbid_reduced_scale, is_in_windows, settle, stored_channels,

@@ -24,6 +24,7 @@ pub struct Origin {
     bend: Option<Arc<Bend>>,
     original: Size,
     shown: Size,
+    row: Option<usize>,
 }
 
 impl Image {
@@ -35,7 +36,8 @@ impl Image {
             [0, 0] => shown,
             sides => sides.map(|side| side as usize).into(),
         };
-        Origin { placement: trail.placement, bend: trail.bend.clone(), original, shown }
+        let row = self.state.carried.row;
+        Origin { placement: trail.placement, bend: trail.bend.clone(), original, shown, row }
     }
 }
 
@@ -48,6 +50,12 @@ impl Origin {
     /// The size of the transformed image. In a batch, that includes its padding.
     pub fn transformed_size(&self) -> Size {
         self.shown
+    }
+
+    /// The original's place in its [`ImageStack`](crate::ImageStack), such as CIFAR's or an array's.
+    /// Like a file's path, it is the same through any subset or wrapper.
+    pub fn row(&self) -> Option<usize> {
+        self.row
     }
 
     /// From the transformed image to the original, as if there had been no bends.

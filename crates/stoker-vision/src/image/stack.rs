@@ -72,13 +72,14 @@ impl ImageStack {
     #[inline]
     pub fn get(&self, index: usize) -> Option<Image> {
         (index < self.len).then(|| {
-            Image::from_raster(Raster {
+            let image = Image::from_raster(Raster {
                 buffer: self.aliases[ALIAS.with(|alias| *alias)].clone(),
                 offset: index * self.extent.values(),
                 extent: self.extent,
                 depth: self.depth,
                 is_kept: true,
-            })
+            });
+            super::in_row(image, index)
         })
     }
 }

@@ -44,21 +44,27 @@ impl Key {
 pub struct Scope {
     key: Key,
     generators_made: u64,
-    /// The epoch, and a turn that starts at random for each sample and changes with every epoch.
-    epoch: Option<(u64, bool)>,
+    epoch: u64,
+    /// It starts at random for each sample, and changes with every epoch.
+    turn: Option<bool>,
 }
 
 impl Scope {
     /// Keyed by `key`.
     #[inline]
     pub fn new(key: Key) -> Self {
-        Self { key, generators_made: 0, epoch: None }
+        Self { key, generators_made: 0, epoch: 0, turn: None }
+    }
+
+    /// For a whole batch.
+    pub fn of_batch(key: Key, epoch: u64) -> Self {
+        Self { epoch, ..Self::new(key) }
     }
 
     /// For a sample that `identity` tells from the others in every `epoch`.
     #[inline]
     pub fn of_sample(key: Key, identity: Key, epoch: u64) -> Self {
-        Self { epoch: Some((epoch, (identity.0 ^ epoch) & 1 == 1)), ..Self::new(key) }
+        Self { epoch, turn: Some((identity.0 ^ epoch) & 1 == 1), ..Self::new(key) }
     }
 
     /// Runs `work` in this scope.
@@ -150,17 +156,17 @@ fn swapping_scopes<R>(scopes: &mut Vec<Scope>, work: impl FnOnce(&mut Vec<Scope>
 /// True for a sample in every other epoch. Where there are no epochs, it is a coin's toss.
 pub(crate) fn is_samples_turn() -> bool {
     let toss = rng().chance(0.5);
-    SCOPE.get().and_then(|scope| scope.epoch).map_or(toss, |(_, turn)| turn)
+    SCOPE.get().and_then(|scope| scope.turn).unwrap_or(toss)
 }
 
-/// The epoch of the sample in the making, from 0. Outside a loader, each read of a data set's index
+/// The epoch of the sample or the batch in the making, from 0. Outside a loader, each read of a data set's index
 /// counts as an epoch, and outside a data set it is 0.
 ///
 /// Unlike a shared variable, it is right for a batch that is made ahead of time, and after a resume.
 pub fn epoch() -> u64 {
     // It counts as a draw, so that a cache refuses to freeze what depends on it.
     rng();
-    SCOPE.get().and_then(|scope| scope.epoch).map_or(0, |(epoch, _)| epoch)
+    SCOPE.get().map_or(0, |scope| scope.epoch)
 }
 
 /// Whether a scope is open on this thread.

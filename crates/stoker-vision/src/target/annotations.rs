@@ -92,7 +92,8 @@ pub(crate) fn carrying_over(
     step: impl FnOnce(Image) -> Result<Image>,
 ) -> Result<Image> {
     image.state.carried.trail.is_continued = true;
-    let (size, trail) = (image.size(), image.state.carried.trail.clone());
+    let (size, row) = (image.size(), image.state.carried.row);
+    let trail = image.state.carried.trail.clone();
     let riding =
         image.state.carried.riders.clone().map(|riders| (Annotations::moves(&*riders), riders));
     let mut output = step(image)?;
@@ -110,6 +111,7 @@ pub(crate) fn carrying_over(
     }
     if !output.state.carried.trail.is_continued {
         output.state.carried.trail = trail.continued_by(size, &output);
+        output.state.carried.row = row;
     }
     Ok(output)
 }

@@ -26,6 +26,23 @@ impl Compose {
         self
     }
 
+    /// Puts a step at `position`, counted from 0.
+    ///
+    /// # Panics
+    /// If there are fewer steps than that.
+    #[must_use]
+    pub fn with_step_at(mut self, position: usize, step: impl Transform) -> Self {
+        self.steps.insert(position, Arc::new(step));
+        self
+    }
+
+    /// Leaves out the steps with this [name](Transform::name), such as `"ColorJitter"`.
+    #[must_use]
+    pub fn without(mut self, name: &str) -> Self {
+        self.steps.retain(|step| step.name() != name);
+        self
+    }
+
     /// The steps, in order.
     pub fn steps(&self) -> impl ExactSizeIterator<Item = Arc<dyn Transform>> {
         self.steps.iter().cloned()

@@ -14,6 +14,7 @@ mod geometry;
 mod lambda;
 mod policy;
 mod random_steps;
+mod schedule;
 mod span;
 pub(crate) mod step;
 mod targets;
@@ -29,11 +30,14 @@ pub use convert::*;
 pub use erase::{Cutout, RandomErasing};
 pub use geometry::*;
 pub use lambda::Lambda;
-pub use policy::{AugMix, AutoAugment, AutoAugmentPolicy, RandAugment, TrivialAugmentWide};
+pub use policy::{
+    AugMix, AutoAugment, AutoAugmentPolicy, RandAugment, TimmAugment, TrivialAugmentWide,
+};
 pub use random_steps::{Identity, RandomApply, RandomChoice, RandomOrder};
+pub use schedule::Schedule;
 pub use span::Span;
 pub use targets::{
-    ClampBoundingBoxes, ClampKeyPoints, ConvertBoundingBoxFormat, FormatInstances,
+    ClampBoundingBoxes, ClampKeyPoints, ConvertBoundingBoxFormat, FormatInstances, ReduceLabels,
     SanitizeBoundingBoxes, TightenBoxes,
 };
 pub use views::{FiveCrop, TenCrop, Views};

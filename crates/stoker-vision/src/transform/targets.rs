@@ -7,6 +7,7 @@ use stoker_core::warn;
 
 use super::{Transform, check};
 use crate::failure::incompatible;
+use crate::pixel::Value;
 use crate::target::{Annotations, BoxFormat, Boxes, Instance, Instances, KeyPoints};
 use crate::{Image, Result};
 
@@ -209,5 +210,24 @@ impl Transform for FormatInstances {
 
     fn validate(&self) -> Result<()> {
         check::count("mask_stride", self.mask_stride.unwrap_or(1), 1..=1024)
+    }
+}
+
+/// transformers' `do_reduce_labels`: a mask's id 0 becomes 255, which stays, and each other id one less.
+/// A sample with no mask passes through.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ReduceLabels {}
+
+new_is_default!(ReduceLabels);
+
+impl Transform for ReduceLabels {
+    fn transform(&self, mut image: Image) -> Result<Image> {
+        let reduced = |id| if id == 0.0 || id == 255.0 { 255.0 } else { id - 1.0 };
+        for mask in Annotations::of(&mut image).into_iter().flat_map(|own| &mut own.masks) {
+            let ids = &mut mask.image;
+            with_pixel!(ids.depth(), P => ids.map_points(|id: P| P::truncated(reduced(id.to_f32()))))?;
+        }
+        Ok(image)
     }
 }

@@ -14,7 +14,9 @@ use serde_json::{Value, json};
 pub(crate) use arguments::{one_or_many, short_floats};
 pub(crate) use text::matrix;
 
-use super::{Compose, Transform, Views};
+use super::views::Split;
+use super::{Compose, RandomChoice, Transform, Views};
+use crate::failure::argument;
 use crate::{Error, Result};
 
 const VERSION: u64 = 1;
@@ -78,3 +80,45 @@ macro_rules! pipeline_file {
 
 pipeline_file!(Compose, |steps| read::compose(steps, 0), |compose| write::compose(compose, 0));
 pipeline_file!(Views, read::views, write::views);
+
+/// What a pipeline file holds, for a reader that takes both.
+#[derive(Debug, Clone)]
+pub enum AnyPipeline {
+    /// It gives one image.
+    Single(Compose),
+    /// It gives several.
+    Views(Views),
+}
+
+impl AnyPipeline {
+    /// As [`Compose::load`].
+    pub fn load(path: &Path) -> Result<Self> {
+        text::read(path).and_then(|text| text.parse()).map_err(|error| error.with_path(path))
+    }
+
+    /// Of views, it makes one at random.
+    pub fn into_single(self) -> Result<Compose> {
+        match self {
+            Self::Single(steps) => Ok(steps),
+            Self::Views(Views { before, split: Split::Each(each), after }) => {
+                Ok(after.steps().fold(
+                    before.then(each.into_iter().fold(RandomChoice::new(), RandomChoice::or)),
+                    Compose::then,
+                ))
+            }
+            Self::Views(_) => Err(argument("it gives several crops at once; use CenterCrop here")),
+        }
+    }
+}
+
+impl std::str::FromStr for AnyPipeline {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let steps = text::parse(text).and_then(read::document)?;
+        match steps.iter().any(read::is_splitter) {
+            true => read::views(steps).map(Self::Views),
+            false => read::compose(steps, 0).map(Self::Single),
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::registry::{ENTRIES, arguments_of};
@@ -11,7 +12,7 @@ use crate::transform::views::Split;
 use crate::transform::*;
 use crate::{Error, Result};
 
-const CONTAINERS: [&str; 4] = ["Compose", "RandomApply", "RandomChoice", "RandomOrder"];
+const CONTAINERS: [&str; 5] = ["Compose", "RandomApply", "RandomChoice", "RandomOrder", "Schedule"];
 const SPLITTERS: [&str; 3] = ["FiveCrop", "TenCrop", "Views"];
 /// torchvision's and Gluon's names for what has another name here.
 const OTHER_NAMES: [(&str, &str); 10] = [
@@ -152,6 +153,12 @@ fn parse(position: usize, step: Value) -> Result<(&'static str, Arguments)> {
     refuse(format!("there is no transform called {given:?}; {fix}"))
 }
 
+pub(super) fn is_splitter(step: &Value) -> bool {
+    step["type"]
+        .as_str()
+        .is_some_and(|given| SPLITTERS.iter().any(|name| name.eq_ignore_ascii_case(given)))
+}
+
 fn locate(position: usize, name: &str) -> impl Fn(Error) -> Error {
     move |error| error.with_context(format!("step {} ({name})", position + 1))
 }
@@ -203,30 +210,33 @@ fn adapt(name: &str, arguments: &mut Arguments) -> Result<()> {
     Ok(())
 }
 
+/// A step's one argument beside its own steps.
+fn only_argument<T: DeserializeOwned>(key: &str, default: Value, given: Arguments) -> Result<T> {
+    fill_in(&json!({key: default}), &[], given, |mut all| serde_json::from_value(all[key].take()))
+}
+
 fn container(name: &str, mut arguments: Arguments, depth: usize) -> Result<Arc<dyn Transform>> {
     refuse_unknown(
         &arguments,
-        if matches!(name, "RandomApply" | "RandomChoice") {
-            &["transforms", "p"]
-        } else {
-            &["transforms"]
+        match name {
+            "RandomApply" | "RandomChoice" => &["transforms", "p"],
+            "Schedule" => &["transforms", "epochs"],
+            _ => &["transforms"],
         },
     )?;
     let transforms = compose(list(&mut arguments, "transforms")?, depth + 1)?;
     Ok(match name {
-        "RandomApply" => Arc::new(RandomApply {
-            transforms,
-            p: fill_in(&json!({"p": 0.5}), &[], arguments, |mut all| {
-                serde_json::from_value(all["p"].take())
-            })?,
-        }),
-        "RandomChoice" => Arc::new(RandomChoice {
-            transforms,
-            p: fill_in(&json!({"p": null}), &[], arguments, |mut all| {
-                serde_json::from_value(all["p"].take())
-            })?,
-        }),
+        "RandomApply" => {
+            Arc::new(RandomApply { transforms, p: only_argument("p", json!(0.5), arguments)? })
+        }
+        "RandomChoice" => {
+            Arc::new(RandomChoice { transforms, p: only_argument("p", json!(null), arguments)? })
+        }
         "RandomOrder" => Arc::new(RandomOrder { transforms }),
+        "Schedule" => Arc::new(Schedule {
+            transforms,
+            epochs: only_argument("epochs", json!([]), arguments)?,
+        }),
         _ => Arc::new(transforms),
     })
 }
@@ -265,14 +275,19 @@ fn splitter(name: &str, mut arguments: Arguments) -> Result<Views> {
             serde_json::from_value,
         )?),
         _ => {
-            refuse_unknown(&arguments, &["transforms"])?;
-            Split::Each(
-                compose(list(&mut arguments, "transforms")?, 1)?
-                    .steps
-                    .into_iter()
-                    .map(Compose::of_shared)
-                    .collect(),
-            )
+            refuse_unknown(&arguments, &["transforms", "counts"])?;
+            let steps = compose(list(&mut arguments, "transforms")?, 1)?.steps;
+            let counts: Vec<u8> = only_argument("counts", json!(vec![1; steps.len()]), arguments)?;
+            if counts.len() != steps.len() {
+                return Err(argument(format!(
+                    "counts is {counts:?}; give one for each of the {} transforms",
+                    steps.len()
+                )));
+            }
+            let copies = |(step, count): (_, u8)| {
+                std::iter::repeat_n(Compose::of_shared(step), count.into())
+            };
+            Split::Each(steps.into_iter().zip(counts).flat_map(copies).collect())
         }
     });
     views.validate().map(|()| views)

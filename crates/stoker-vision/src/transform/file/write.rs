@@ -41,16 +41,19 @@ fn step(transform: &dyn Transform, depth: usize) -> Result<Value> {
     {
         return Ok(written);
     }
-    let (steps, p) = if let Some(apply) = any.downcast_ref::<RandomApply>() {
-        (&apply.transforms, json!(apply.p))
+    let (steps, mut arguments) = if let Some(apply) = any.downcast_ref::<RandomApply>() {
+        (&apply.transforms, json!({"p": apply.p}))
     } else if let Some(choice) = any.downcast_ref::<RandomChoice>() {
-        (&choice.transforms, json!(choice.p))
+        (&choice.transforms, json!({"p": choice.p}))
+    } else if let Some(schedule) = any.downcast_ref::<Schedule>() {
+        (&schedule.transforms, json!({"epochs": schedule.epochs}))
     } else {
         let steps =
             any.downcast_ref::<RandomOrder>().map(|order| &order.transforms).or(any.downcast_ref());
-        (steps.ok_or_else(|| argument("only built-in transforms can be written to a file; add this one in code after loading"))?, Value::Null)
+        (steps.ok_or_else(|| argument("only built-in transforms can be written to a file; add this one in code after loading"))?, json!({}))
     };
-    Ok(typed(transform.name(), json!({"transforms": compose(steps, depth + 1)?, "p": p})))
+    arguments["transforms"] = compose(steps, depth + 1)?.into();
+    Ok(typed(transform.name(), arguments))
 }
 
 pub(super) fn views(views: &Views) -> Result<Vec<Value>> {
