@@ -178,3 +178,59 @@ fn the_computed_shuffle_mixes_evenly() {
         );
     }
 }
+
+#[test]
+fn repeats_are_dealt_to_ranks_as_timm_deals_them() {
+    let shuffled = order(&RandomSampler::new(), 4, 30);
+    let all = Vec::from_iter(shuffled.iter().flat_map(|&index| [index; 3]).take(30));
+    let repeated = RepeatedSampler::new(RandomSampler::new(), 3);
+    assert_eq!(order(&repeated, 4, 30), all);
+    for (rank, ranks) in [(0, 2), (1, 2), (2, 3), (4, 5)] {
+        let (own, expected) = (Rank::new(rank, ranks).unwrap(), all[rank..].iter().step_by(ranks));
+        let outside = order(&DistributedSampler::new(repeated.clone(), own), 4, 30);
+        let inside = RepeatedSampler::new(DistributedSampler::new(RandomSampler::new(), own), 3);
+        assert!(outside.iter().eq(expected) && order(&inside, 4, 30) == outside);
+    }
+    let copies = images(&epoch(&augmented(3).sampler(repeated).build().unwrap()));
+    assert!(copies[0] != copies[1] && copies[1] != copies[2]);
+    assert_refused(RepeatedSampler::new(RandomSampler::new(), 0).validate(3), &["repeats is 0"]);
+}
+
+#[test]
+fn each_batch_has_p_classes_with_k_samples() {
+    let labels = Vec::from_iter(
+        [(0, 2), (3, 9), (4, 9), (7, 9), (8, 30)]
+            .into_iter()
+            .flat_map(|(class, count)| vec![class; count]),
+    );
+    assert_eq!(order(&PkSampler::new(&labels, 2, 4), 0, 59).len(), 64);
+    let drawn = order(&PkSampler::new(&labels, 2, 4).batches(500), 0, 59);
+    for batch in drawn.chunks(8) {
+        assert_ne!(labels[batch[0]], labels[batch[4]]);
+        for group in batch.chunks(4) {
+            let different = counts(group.to_vec(), 59).iter().filter(|&&count| count > 0).count();
+            assert!(group.iter().all(|&index| labels[index] == labels[group[0]]));
+            assert_eq!(different, if labels[group[0]] == 0 { 2 } else { 4 });
+        }
+    }
+    assert!(counts(drawn.clone(), 59).iter().all(|&count| count > 0));
+    let by_class = counts(drawn.iter().map(|&index| labels[index]), 9);
+    assert_close(&by_class, &[800, 0, 0, 800, 800, 0, 0, 800, 800], 100.0);
+    assert_refused(PkSampler::new(&labels, 6, 4).validate(59), &["p is 6", "5 classes"]);
+}
+
+#[test]
+fn a_mixture_gives_each_part_its_share_and_repeats_evenly() {
+    let mixture = MixtureSampler::new([3, 0, 90, 7], [3, 0, 7, 0]);
+    let drawn = counts(order(&mixture, 0, 100), 100);
+    assert_eq!((&drawn[..3], drawn[3..93].iter().sum::<u32>()), (&[10; 3][..], 70));
+    assert!(drawn[3..].iter().all(|&count| count <= 1));
+    let rare = MixtureSampler::new([1, 9], [0.02, 0.98]);
+    let times: u32 = (0..1000).map(|epoch| counts(order(&rare, epoch, 10), 10)[0]).sum();
+    assert_close(&[times], &[200], 50.0);
+    assert_refused(mixture.validate(99), &["[3, 0, 90, 7]", "99"]);
+    for weights in [vec![1.0], vec![0.0, 0.0], vec![-1.0, 2.0], vec![f64::NAN, 1.0], vec![1.0, 1.0]]
+    {
+        assert_refused(MixtureSampler::new([5, 0], weights).validate(5), &["weights"]);
+    }
+}

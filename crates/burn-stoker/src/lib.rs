@@ -64,7 +64,8 @@ pub mod prelude {
     pub use crate::loader::Loader;
     pub use crate::sampler::{
         AspectRatioSampler, BlockShuffleSampler, ClassBalancedSampler, DistributedSampler,
-        PermutationSampler, RandomSampler, Rank, Sampler, SequentialSampler, SubsetRandomSampler, WeightedRandomSampler,
+        MixtureSampler, PermutationSampler, PkSampler, RandomSampler, Rank, RepeatedSampler,
+        Sampler, SequentialSampler, SubsetRandomSampler, WeightedRandomSampler,
     };
     pub use crate::target::{
         BoxFormat, Boxes, Dense, Instance, InstanceMask, Instances, KeyPoints, Mask, Stitcher,

@@ -4,9 +4,12 @@ mod aspect_ratio;
 mod balanced;
 mod block_shuffle;
 mod distributed;
+mod mixture;
 mod order;
 mod permutation;
+mod pk;
 mod rank;
+mod repeated;
 mod share;
 mod uniform;
 mod weighted;
@@ -16,10 +19,13 @@ pub use balanced::ClassBalancedSampler;
 pub(crate) use balanced::indices_by_class;
 pub use block_shuffle::BlockShuffleSampler;
 pub use distributed::DistributedSampler;
+pub use mixture::MixtureSampler;
 pub(crate) use order::Stream;
 pub use order::{Epoch, Order};
 pub use permutation::PermutationSampler;
+pub use pk::PkSampler;
 pub use rank::Rank;
+pub use repeated::RepeatedSampler;
 pub(crate) use share::Share;
 pub use uniform::{RandomSampler, SequentialSampler, SubsetRandomSampler};
 pub use weighted::WeightedRandomSampler;
@@ -96,7 +102,7 @@ fn check_one_each(what: &str, count: usize, dataset_len: usize) -> Result<()> {
 }
 
 /// For samplers that list an epoch's indices, which would end the process if they did not fit.
-fn check_listable(num_samples: usize) -> Result<()> {
+pub(crate) fn check_listable(num_samples: usize) -> Result<()> {
     const MAX_LISTED: u64 = 1 << 32;
     if num_samples as u64 > MAX_LISTED
         || Vec::<usize>::new().try_reserve_exact(num_samples).is_err()

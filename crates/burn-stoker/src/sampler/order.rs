@@ -81,6 +81,11 @@ pub(super) trait Computed: Debug + Send + Sync + RefUnwindSafe {
     fn lanes(&self) -> Option<usize> {
         None
     }
+
+    /// Whether it gives each sample several times in a row.
+    fn has_copies(&self) -> bool {
+        false
+    }
 }
 
 impl Order {
@@ -98,6 +103,26 @@ impl Order {
 
     pub(super) fn lanes(&self) -> Option<usize> {
         if let Indices::Computed(order) = &self.0 { order.lanes() } else { None }
+    }
+
+    pub(super) fn is_counting(&self) -> bool {
+        matches!(self.0, Indices::Counting(_))
+    }
+
+    pub(crate) fn has_copies(&self) -> bool {
+        match &self.0 {
+            Indices::Computed(order) => order.has_copies(),
+            Indices::Shard(whole, _) => whole.has_copies(),
+            _ => false,
+        }
+    }
+
+    /// Changes the order that all processes share into another of its length.
+    pub(super) fn map_whole(self, change: impl FnOnce(Self) -> Self) -> Self {
+        match self.0 {
+            Indices::Shard(whole, share) => whole.map_whole(change).shard(share),
+            _ => change(self),
+        }
     }
 
     /// The order that all processes share, and this one's part of it.
