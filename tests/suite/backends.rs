@@ -219,18 +219,20 @@ fn masks_boxes_and_soft_targets_reach_every_device() {
 
 #[test]
 fn mixing_after_a_byte_upload_equals_mixing_on_the_host() {
-    let mixed = |upload, layout, device: &_| {
+    let mixed = |upload, layout, mode: Option<_>, device: &_| {
+        let batcher = mode.into_iter().fold(MixUpOrCutMix::new(41), MixUpOrCutMix::mode);
         let builder = Loader::builder(numbered(41).transform_first(pipeline(layout)));
-        let loader = shuffled!(builder.batcher(MixUpOrCutMix::new(41).upload(upload)), device);
+        let loader = shuffled!(builder.batcher(batcher.upload(upload)), device);
         let batches = loader.iter().map(Result::unwrap);
         batches
             .flat_map(|batch| [floats(batch.images), floats(batch.targets)].concat())
             .collect::<Vec<_>>()
     };
-    for layout in [Layout::Chw, Layout::Hwc] {
-        let expected = mixed(Upload::Floats, layout, &devices()[0].1);
+    let apart = Some(MixMode::Element);
+    for (layout, mode) in [(Layout::Chw, None), (Layout::Chw, apart), (Layout::Hwc, apart)] {
+        let expected = mixed(Upload::Floats, layout, mode, &devices()[0].1);
         for (_, device) in devices() {
-            assert_close(&mixed(Upload::Bytes, layout, &device), &expected, 1e-5);
+            assert_close(&mixed(Upload::Bytes, layout, mode, &device), &expected, 1e-5);
         }
     }
 }

@@ -53,7 +53,7 @@ pub mod prelude {
     pub use burn::data::dataset::{Dataset, DatasetError};
 
     pub use crate::batch::{
-        Collate, CutMix, ImageBatch, ImageBatcher, MixUp, MixUpOrCutMix,
+        Collate, CutMix, ImageBatch, ImageBatcher, MixMode, MixUp, MixUpOrCutMix,
     };
     pub use crate::dataset::{
         ArrayDataset, ChannelStatistics, Cifar10, Cifar100, CocoDetection, CocoResults, DatasetExt,

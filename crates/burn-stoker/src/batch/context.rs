@@ -1,6 +1,6 @@
 //! What a loader knows of the batch in the making, for which burn's `Batcher` has no argument.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use super::sheet::{Sheet, Sheets};
@@ -8,6 +8,7 @@ use crate::Error;
 
 thread_local! {
     static INDICES: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+    static HAS_COPIES: Cell<bool> = const { Cell::new(false) };
     /// For each view, the memory that its images were rendered into ahead of the batch.
     static SHEETS: RefCell<Vec<Option<Arc<Sheet>>>> = const { RefCell::new(Vec::new()) };
 }
@@ -21,6 +22,11 @@ pub fn current_indices() -> Vec<usize> {
 /// The indices of `count` items, or none if a batcher that wraps the caller has added or dropped some.
 pub(super) fn indices_of(count: usize) -> Vec<usize> {
     Some(current_indices()).filter(|indices| indices.len() == count).unwrap_or_default()
+}
+
+/// Whether the sampler gives samples several times on purpose.
+pub(super) fn has_copies() -> bool {
+    HAS_COPIES.get()
 }
 
 /// Names the samples at `positions` in a batch.
@@ -40,11 +46,14 @@ pub(super) fn take_sheet(view: usize) -> Option<Arc<Sheet>> {
 /// `work` must not panic. Gives the indices back.
 pub(crate) fn with_context<R>(
     indices: Vec<usize>,
+    has_copies: bool,
     sheets: &Sheets,
     work: impl FnOnce() -> R,
 ) -> (R, Vec<usize>) {
-    let outer = (INDICES.replace(indices), SHEETS.replace(sheets.take()));
+    let outer =
+        (INDICES.replace(indices), SHEETS.replace(sheets.take()), HAS_COPIES.replace(has_copies));
     let result = work();
     SHEETS.set(outer.1);
+    HAS_COPIES.set(outer.2);
     (result, INDICES.replace(outer.0))
 }

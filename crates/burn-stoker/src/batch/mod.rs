@@ -28,7 +28,7 @@ pub(crate) use context::with_context;
 pub use host::{HostBatch, HostBatcher};
 pub use images::{ImageBatch, ImageBatcher, MultiViewBatch};
 pub use instances::InstancesBatch;
-pub use mix::{CutMix, MixUp, MixUpOrCutMix};
+pub use mix::{CutMix, MixMode, MixUp, MixUpOrCutMix};
 pub(crate) use resident::MAX_RESIDENT_BYTES;
 pub use resident::ResidentBatcher;
 pub(crate) use sheet::{Sheets, Slot};

@@ -315,10 +315,12 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
         if failure.is_some() || items.is_empty() || job.is_cancelled() {
             return Loaded { batch: failure.map_or(Ok(None), Err), skipped };
         }
-        let batch =
-            || in_scope(pass.batch_key(job), || self.batcher.try_batch(items, &pass.device));
+        let scope = Scope::of_batch(pass.batch_key(job), pass.epoch.number());
+        let batch = || scope.enter(|| self.batcher.try_batch(items, &pass.device));
         let ((batch, indices), times) = measure(Stage::Batch, || {
-            with_context(indices, &job.sheets, || catch_panic("the batcher", batch))
+            with_context(indices, pass.order.has_copies(), &job.sheets, || {
+                catch_panic("the batcher", batch)
+            })
         });
         effort.times += times;
         match batch {

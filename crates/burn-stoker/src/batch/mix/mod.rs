@@ -1,19 +1,34 @@
-//! Batchers that blend each image with the one before it, and their classes likewise.
+//! Batchers that blend each image with another of its batch, and their classes likewise.
+
+mod pixels;
+mod plan;
 
 use burn::tensor::{Device, FloatDType, Tensor};
 
-use super::canvas::Form;
-use super::context::{blame, indices_of};
-use super::route::{Route, Stacked};
+use self::plan::Plan;
+use super::context::{blame, has_copies, indices_of};
+use super::route::Route;
 use super::stacking::paths_of;
 use super::upload::{self, Upload};
 use super::{ImageBatch, Slot, TryBatcher, batcher_that_panics};
 use crate::dataset::{IntoSample, Sample};
 use crate::failure::{argument, incompatible};
-use crate::random::{self, Generator};
-use crate::{Image, Layout, Result};
+use crate::{Image, Result};
 
 const MAX_CLASSES: usize = 1 << 24;
+
+/// Which images share one draw of whether, how and how much they are mixed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MixMode {
+    /// All of a batch.
+    #[default]
+    Batch,
+    /// Two partners.
+    Pair,
+    /// None: each has its own.
+    Element,
+}
 
 #[derive(Debug, Clone)]
 struct Mixer {
@@ -23,6 +38,8 @@ struct Mixer {
     cutmix_p: f64,
     p: f64,
     label_smoothing: f64,
+    mode: Option<MixMode>,
+    until_epoch: Option<u64>,
     route: Route,
 }
 
@@ -37,10 +54,10 @@ impl Mixer {
         }
         if let Some((name, alpha)) = [("MixUp", self.mixup_alpha), ("CutMix", self.cutmix_alpha)]
             .into_iter()
-            .find(|(_, alpha)| !(f64::MIN_POSITIVE..=1e9).contains(alpha))
+            .find(|(_, alpha)| *alpha != 0.0 && !(f64::MIN_POSITIVE..=1e9).contains(alpha))
         {
             return Err(argument(format!(
-                "{name}'s alpha is {alpha}; give a number above 0, up to 1e9, or turn it off with p or cutmix_p"
+                "{name}'s alpha is {alpha}; give a number up to 1e9, or 0 to turn it off"
             )));
         }
         if !(1..=MAX_CLASSES).contains(&self.num_classes) {
@@ -65,86 +82,34 @@ impl Mixer {
         }
         let (images, labels): (Vec<_>, Vec<_>) =
             samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();
-        let (paths, sizes) = (paths_of(&images), images.iter().map(Image::size).collect());
+        let (paths, sizes) = (paths_of(&images), Vec::from_iter(images.iter().map(Image::size)));
         let origins = images.iter().map(Image::origin).collect();
-        let (images, own_share) =
-            self.mix_images(self.route.stack(images, 0, &indices, device)?, device);
+        let stacked = self.route.stack(images, 0, &indices, device)?;
+        let plan = Plan::draw(self, labels.len(), sizes[0], &indices, has_copies());
+        let images = pixels::mix(&plan, stacked, &self.route, device);
 
         let (smoothing, shape) = (self.label_smoothing as f32, [labels.len(), self.num_classes]);
         let mut targets = vec![smoothing / self.num_classes as f32; shape[0] * shape[1]];
         for (position, row) in targets.chunks_exact_mut(self.num_classes).enumerate() {
+            let own_share = plan.own_share(position);
             row[labels[position]] += (1.0 - smoothing) * own_share;
-            row[labels[(position + shape[0] - 1) % shape[0]]] +=
-                (1.0 - smoothing) * (1.0 - own_share);
+            row[labels[plan.partners[position]]] += (1.0 - smoothing) * (1.0 - own_share);
         }
         let targets = upload::tensor(targets, shape, device);
         Ok(ImageBatch { images, targets, indices, paths, sizes, origins })
     }
-
-    /// Also gives the share that each image keeps of itself. The first image's partner is the last.
-    fn mix_images(&self, mut stacked: Stacked, device: &Device) -> (Tensor<4>, f32) {
-        let (mut rng, count) = (random::rng(), stacked.canvas.shape[0]);
-        if count == 1 || !rng.chance(self.p) {
-            return (self.route.send(stacked, device), 1.0);
-        }
-        if rng.chance(self.cutmix_p) {
-            let own_share = cut(&mut stacked, rng.dirichlet(self.cutmix_alpha, 2)[0], &mut rng);
-            return (self.route.send(stacked, device), own_share);
-        }
-        let own_share = rng.dirichlet(self.mixup_alpha, 2)[0] as f32;
-        if stacked.canvas.form != Form::Bytes {
-            blend(stacked.canvas.values_mut(), count, own_share);
-        }
-        // A blend of bytes is no byte, so the device makes it.
-        let blend_there = |values: Tensor<4>| {
-            values.clone() * own_share + values.roll_dim(1, 0) * (1.0 - own_share)
-        };
-        (self.route.send_with(stacked, device, blend_there), own_share)
-    }
-}
-
-fn blend(values: &mut [f32], count: usize, own_share: f32) {
-    let len = values.len() / count;
-    let mut previous = values[values.len() - len..].to_vec();
-    for image in values.chunks_exact_mut(len) {
-        for (value, previous) in image.iter_mut().zip(&mut previous) {
-            (*value, *previous) = (*value * own_share + *previous * (1.0 - own_share), *value);
-        }
-    }
-}
-
-/// Pastes a rectangle, and gives the share that is left. The edges may cut it off, so that may rise.
-fn cut(Stacked { canvas, layout, .. }: &mut Stacked, own_share: f64, rng: &mut Generator) -> f32 {
-    let [count, planes, height, width, pixel_values] = match (canvas.shape, *layout) {
-        ([count, channels, height, width], Layout::Chw) => [count, channels, height, width, 1],
-        ([count, height, width, channels], _) => [count, 1, height, width, channels],
-    };
-    let [columns, rows] = [width, height].map(|side| {
-        let (centre, reach) =
-            (rng.below(side), (0.5 * (1.0 - own_share).sqrt() * side as f64) as usize);
-        centre.saturating_sub(reach)..side.min(centre + reach)
-    });
-    let pixel_bytes = pixel_values * canvas.form.value_bytes();
-    let len = planes * height * width * pixel_bytes;
-    let bytes = &mut canvas.values_mut::<u8>()[..count * len];
-    let mut previous = bytes[(count - 1) * len..].to_vec();
-    for image in bytes.chunks_exact_mut(len) {
-        for row in
-            (0..planes).flat_map(|plane| rows.clone().map(move |y| (plane * height + y) * width))
-        {
-            let span = (row + columns.start) * pixel_bytes..(row + columns.end) * pixel_bytes;
-            image[span.clone()].swap_with_slice(&mut previous[span]);
-        }
-    }
-    1.0 - (rows.len() * columns.len()) as f32 / (height * width) as f32
 }
 
 macro_rules! mixing_batcher {
-    ($(#[$doc:meta])* $name:ident, cutmix_p = $cutmix_p:literal, $($(#[$setter_doc:meta])* $setter:ident => $field:ident),*) => {
+    ($(#[$doc:meta])* $name:ident, alphas = [$mixup:literal, $cutmix:literal], $($(#[$setter_doc:meta])* $setter:ident => $field:ident),*) => {
         $(#[$doc])*
         ///
         /// Give it to the loader with [`batcher`](crate::loader::LoaderBuilder::batcher).
         /// The targets are `[batch, classes]` probabilities. A batch of one is left unmixed.
+        ///
+        /// An image's partner is the one before it. With a [`mode`](Self::mode), or under a
+        /// [`RepeatedSampler`](crate::sampler::RepeatedSampler), images go in pairs, and never with a copy of
+        /// their own sample. One image of an odd batch then stays as it is.
         #[derive(Debug, Clone)]
         #[must_use]
         pub struct $name(Mixer);
@@ -152,12 +117,23 @@ macro_rules! mixing_batcher {
         impl $name {
             /// For class indices below `num_classes`.
             pub fn new(num_classes: usize) -> Self {
-                Self(Mixer { num_classes, mixup_alpha: 1.0, cutmix_alpha: 1.0, cutmix_p: $cutmix_p, p: 1.0, label_smoothing: 0.0, route: Route::default() })
+                Self(Mixer { num_classes, mixup_alpha: $mixup, cutmix_alpha: $cutmix, cutmix_p: 0.5, p: 1.0,
+                    label_smoothing: 0.0, mode: None, until_epoch: None, route: Route::default() })
             }
 
-            /// The probability that a batch is mixed at all. The default is 1.
+            /// The probability of mixing at all. The default is 1.
             pub fn p(self, p: f64) -> Self {
                 Self(Mixer { p, ..self.0 })
+            }
+
+            /// Which images share a draw, as in timm. By default the whole batch does.
+            pub fn mode(self, mode: MixMode) -> Self {
+                Self(Mixer { mode: Some(mode), ..self.0 })
+            }
+
+            /// Mixes nothing from this epoch on, counted from 0. The targets are still smoothed.
+            pub fn until_epoch(self, epoch: u64) -> Self {
+                Self(Mixer { until_epoch: Some(epoch), ..self.0 })
             }
 
             /// The share of each target to spread evenly over all classes. The default is 0.
@@ -207,25 +183,25 @@ macro_rules! mixing_batcher {
 }
 
 mixing_batcher! {
-    /// A batcher that blends each image with the one before it, after Zhang and others (2018).
-    MixUp, cutmix_p = 0.0,
+    /// A batcher that blends each image with another, after Zhang and others (2018).
+    MixUp, alphas = [1.0, 0.0],
     /// Of the beta distribution that the share is drawn from. The default is 1.
     alpha => mixup_alpha
 }
 
 mixing_batcher! {
-    /// A batcher that pastes a rectangle of the image before into each, after Yun and others (2019).
-    CutMix, cutmix_p = 1.0,
+    /// A batcher that pastes a rectangle of another image into each, after Yun and others (2019).
+    CutMix, alphas = [0.0, 1.0],
     /// Of the beta distribution that the share is drawn from. The default is 1.
     alpha => cutmix_alpha
 }
 
 mixing_batcher! {
     /// A batcher that does [`MixUp`] to some batches and [`CutMix`] to the others.
-    MixUpOrCutMix, cutmix_p = 0.5,
-    /// MixUp's alpha. The default is 1.
+    MixUpOrCutMix, alphas = [1.0, 1.0],
+    /// MixUp's alpha. The default is 1, and 0 leaves only CutMix.
     mixup_alpha => mixup_alpha,
-    /// CutMix's alpha. The default is 1.
+    /// CutMix's alpha. The default is 1, and 0 leaves only MixUp.
     cutmix_alpha => cutmix_alpha,
     /// The probability of CutMix. The default is 0.5.
     cutmix_p => cutmix_p
