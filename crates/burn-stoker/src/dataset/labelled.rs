@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
@@ -60,6 +60,17 @@ impl ClassList {
             names,
             positions,
         })
+    }
+
+    /// A name that comes again is passed over.
+    pub fn merged<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
+        let mut seen = HashSet::<String>::new();
+        let names = names.into_iter().filter(|name| seen.insert(name.nfc().collect()));
+        Self::new(names.cloned().collect()).expect("no two are alike")
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
     }
 
     pub fn len(&self) -> usize {

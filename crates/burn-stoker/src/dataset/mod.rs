@@ -5,6 +5,7 @@ pub(crate) mod builtin;
 #[cfg(feature = "burn-items")]
 mod burn_items;
 mod cached;
+mod classes;
 mod combined;
 mod deferred;
 mod draws;
@@ -12,6 +13,8 @@ mod ext;
 pub(crate) mod files;
 mod labelled;
 pub(crate) mod npy;
+mod paths;
+mod retargeted;
 mod sample;
 mod sharded;
 mod split;
@@ -26,6 +29,7 @@ pub use builtin::{
     Builtin, BuiltinBuilder, Cifar10, Cifar100, Emnist, FashionMnist, Kmnist, Mnist,
 };
 pub use cached::Cached;
+pub use classes::NamedClasses;
 pub use combined::Combined;
 pub use ext::{DatasetExt, SampleTransform};
 pub use files::{
@@ -35,6 +39,8 @@ pub use files::{
 };
 pub use labelled::Labelled;
 pub use npy::{Npy, NpyBuilder};
+pub use paths::Paths;
+pub use retargeted::Retargeted;
 pub use sample::{IntoSample, MultiView, Sample};
 pub use sharded::{Blocks, Sharded};
 pub use split::{

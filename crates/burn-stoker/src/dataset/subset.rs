@@ -6,7 +6,7 @@ use burn::data::dataset::Dataset;
 
 use super::{Labelled, assert_in_range};
 use crate::Result;
-use crate::sampler::check_indices;
+use crate::sampler::{check_indices, check_listable};
 
 /// Some of a data set's samples, in a given order. Clones share the data.
 pub struct Subset<D> {
@@ -27,6 +27,38 @@ impl<D> Subset<D> {
         let indices: Arc<[usize]> = indices.into_iter().collect();
         check_indices(&indices, dataset.len())?;
         Ok(Self { dataset: Arc::new(dataset), indices })
+    }
+
+    /// The samples for which `keep` is true, given the data set and their index.
+    ///
+    /// ```no_run
+    /// # use burn_stoker::prelude::*;
+    /// let is_png = |files: &ImageFiles, index| files.path(index).extension() == Some("png".as_ref());
+    /// let drawings = Subset::filter(ImageFolder::open("pets")?, is_png);
+    /// # Ok::<(), burn_stoker::Error>(())
+    /// ```
+    pub fn filter<I, E>(dataset: D, mut keep: impl FnMut(&D, usize) -> bool) -> Self
+    where
+        D: Dataset<I, E>,
+        E: Error + Send + Sync + 'static,
+    {
+        let indices = (0..dataset.len()).filter(|&index| keep(&dataset, index)).collect();
+        Self { dataset: Arc::new(dataset), indices }
+    }
+
+    /// All the samples, `times` over. A loader gives each copy draws of its own.
+    ///
+    /// # Errors
+    /// If there would be more than 2^32 samples.
+    pub fn repeat<I, E>(dataset: D, times: usize) -> Result<Self>
+    where
+        D: Dataset<I, E>,
+        E: Error + Send + Sync + 'static,
+    {
+        let (len, count) = (dataset.len(), dataset.len().saturating_mul(times));
+        check_listable(count)
+            .map_err(|error| error.with_context(format!("repeating {times} times")))?;
+        Self::new(dataset, (0..count).map(|index| index % len))
     }
 
     /// Where each sample is in the whole data set.

@@ -11,7 +11,8 @@ use stoker_vision::internal::{by_windows, lay_on};
 
 use super::coco::Id;
 use super::{ImageFiles, with_fix_for_size};
-use crate::dataset::{Blocks, Sample, Sharded};
+use crate::dataset::classes::{Numbering, sealed};
+use crate::dataset::{Blocks, NamedClasses, Sample, Sharded};
 use crate::failure::bad_file;
 use crate::target::{BoxFormat, ImageId, Instance, InstanceMask, Instances};
 use crate::{ColorMode, DecodeOptions, Error, Result, Setting, Size};
@@ -33,6 +34,8 @@ pub struct DetectionFiles {
     pub(super) files: ImageFiles<Instances>,
     /// For each image, a file in which each object's pixels hold its id.
     pub(super) object_masks: Option<ImageFiles<()>>,
+    /// For each class, its label in the files, if the classes have been changed.
+    pub(super) file_labels: Option<Arc<[Option<usize>]>>,
     /// They never change, so the data set stays unwind-safe.
     pub(super) notes: Arc<AssertUnwindSafe<Notes>>,
 }
@@ -56,7 +59,7 @@ pub(super) struct Notes {
 impl DetectionFiles {
     pub(super) fn new(files: ImageFiles<Instances>, notes: Notes, is_upright: bool) -> Self {
         let files = files.decode_options(DecodeOptions::new().exif_orientation(is_upright));
-        Self { files, object_masks: None, notes: AssertUnwindSafe(notes).into() }
+        Self { files, object_masks: None, file_labels: None, notes: AssertUnwindSafe(notes).into() }
     }
 
     /// Refuses bad boxes, or warns that they were left out.
@@ -115,8 +118,12 @@ impl DetectionFiles {
     }
 
     pub(super) fn category(&self, label: usize) -> Option<Id> {
-        let own = (label < self.classes().len()).then_some(Id::Number(label as i64));
-        self.notes.category_ids.get(label).cloned().or(own)
+        let label = match &self.file_labels {
+            Some(labels) => (*labels.get(label)?)?,
+            None if label < self.classes().len() => label,
+            None => return self.notes.category_ids.get(label).cloned(),
+        };
+        Some(self.notes.category_ids.get(label).cloned().unwrap_or(Id::Number(label as i64)))
     }
 
     /// Each image's size. Where the labels state none, as YOLO's do not, the image is opened for it.
@@ -280,6 +287,35 @@ impl Dataset<Sample<Instances>> for DetectionFiles {
 
     fn len(&self) -> usize {
         self.files.len()
+    }
+}
+
+impl sealed::Sealed for DetectionFiles {}
+
+impl NamedClasses for DetectionFiles {
+    type Output = Self;
+
+    fn class_names(&self) -> Vec<String> {
+        self.classes().into()
+    }
+
+    fn renumbered(self, Numbering { labels, classes }: Numbering) -> Result<Self> {
+        let relabelled = |own: &Instances| {
+            let mut kept = own.clone();
+            kept.retain(|object| labels[object.label()].is_some());
+            with_objects(&kept, |object| {
+                Ok(object.clone().with_label(labels[object.label()].unwrap_or(0)))
+            })
+        };
+        let targets = self.files.targets().map(relabelled).collect::<Result<_>>()?;
+        let mut file_labels = vec![None; classes.len()];
+        for (old, new) in
+            labels.iter().enumerate().rev().filter_map(|(old, &new)| Some((old, new?)))
+        {
+            file_labels[new] = self.file_labels.as_ref().map_or(Some(old), |labels| labels[old]);
+        }
+        let files = ImageFiles { classes: classes.into(), ..self.files.with_targets(targets) };
+        Ok(Self { files, file_labels: Some(file_labels.into()), ..self })
     }
 }
 
