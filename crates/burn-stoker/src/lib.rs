@@ -58,7 +58,7 @@ pub mod prelude {
     pub use crate::dataset::{
         ArrayDataset, ChannelStatistics, Cifar10, Cifar100, CocoDetection, CocoResults, DatasetExt,
         DetectionFiles, Emnist, FashionMnist, HubDataset, ImageFiles, ImageFolder, ImageList,
-        IntoSample, Kmnist, Labelled, Mnist, NamedClasses, Npy, Parquet, Paths,
+        IntoSample, Joined, Kmnist, Labelled, Mnist, NamedClasses, Npy, Parquet, Paths,
         Retargeted, Sample, SegmentationFolder, Subset, Tiles, Voc, WebDataset, Yolo,
         indices_per_class, k_fold, random_split, stratified_k_fold, stratified_split,
     };

@@ -11,6 +11,7 @@ mod deferred;
 mod draws;
 mod ext;
 pub(crate) mod files;
+mod joined;
 mod labelled;
 pub(crate) mod npy;
 mod paths;
@@ -37,6 +38,7 @@ pub use files::{
     ImageFolder, ImageFolderBuilder, ImageList, ImageListBuilder, Parquet, SegmentationFolder, SegmentationFolderBuilder, ShardsBuilder, Voc,
     VocBuilder, WebDataset, Yolo, YoloBuilder,
 };
+pub use joined::{Either, Joined};
 pub use labelled::Labelled;
 pub use npy::{Npy, NpyBuilder};
 pub use paths::Paths;

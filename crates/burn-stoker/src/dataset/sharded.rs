@@ -46,6 +46,17 @@ impl Blocks {
         Self { indices: Some(indices), ..blocks }
     }
 
+    /// Those of data sets that come one after another.
+    pub(super) fn joined(parts: &[Self]) -> Self {
+        let (mut blocks, mut indices) = (Vec::new(), Vec::new());
+        for part in parts {
+            let start = indices.len();
+            blocks.extend(part.blocks.iter().map(|&(end, bytes)| (start + end, bytes)));
+            indices.extend((0..part.samples()).map(|place| start + part.index(place)));
+        }
+        Self { blocks, indices: Some(indices) }
+    }
+
     pub(crate) fn count(&self) -> usize {
         self.blocks.len()
     }
