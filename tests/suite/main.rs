@@ -6,6 +6,7 @@ mod backends;
 mod batching;
 mod block_shuffle;
 mod buckets;
+mod building_blocks;
 mod burn_interop;
 #[cfg(feature = "burn-items")]
 mod burn_items;

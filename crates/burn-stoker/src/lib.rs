@@ -60,7 +60,7 @@ pub mod prelude {
         DetectionFiles, Emnist, FashionMnist, HubDataset, ImageFiles, ImageFolder, ImageList,
         IntoSample, Joined, Kmnist, Labelled, Mnist, NamedClasses, Npy, Parquet, Paths,
         Retargeted, Sample, SegmentationFolder, Subset, Tiles, Voc, WebDataset, Yolo,
-        indices_per_class, k_fold, random_split, stratified_k_fold, stratified_split,
+        Zipped, indices_per_class, k_fold, random_split, stratified_k_fold, stratified_split,
     };
     pub use crate::loader::Loader;
     pub use crate::sampler::{

@@ -9,7 +9,7 @@ use super::route::Route;
 use super::stacking::paths_of;
 use super::upload::{self, Upload};
 use super::{Collate, Slot, TryBatcher, batcher_that_panics};
-use crate::dataset::{IntoSample, MultiView};
+use crate::dataset::{IntoSample, MultiView, Sample};
 use crate::failure::{argument, incompatible};
 use crate::transform::{Pad, Transform};
 use crate::{Image, Origin, Result, Size};
@@ -34,6 +34,18 @@ pub struct ImageBatch<T = Tensor<1, Int>> {
 }
 
 impl<T> ImageBatch<T> {
+    /// A name for each sample, to write its prediction beside: its file, or else its
+    /// [row](Origin::row), or else its index. Only that last one changes under a subset or a wrapper.
+    pub fn keys(&self) -> Vec<String> {
+        let key = |(position, (path, origin)): (usize, (&Option<PathBuf>, &Origin))| match path {
+            Some(path) => path.display().to_string(),
+            None => {
+                origin.row().or(self.indices.get(position).copied()).unwrap_or(position).to_string()
+            }
+        };
+        self.paths.iter().zip(&self.origins).enumerate().map(key).collect()
+    }
+
     /// `[batch, height, width]`: true for the pixels that [`ImageBatcher::pad_to_multiple`] added, which
     /// is how DETR takes them. It is made on the device.
     pub fn padding_mask(&self) -> Tensor<3, Bool> {
@@ -120,8 +132,34 @@ impl ImageBatcher {
 
     /// Padded images have no slots, since their size depends on the whole batch.
     #[inline]
-    fn prepare_views(&self, views: &mut [Image], slot: Slot) -> Result<()> {
+    pub(super) fn prepare_views(&self, views: &mut [Image], slot: Slot) -> Result<()> {
         self.route.prepare(views, slot, self.pad_to_multiple.is_none())
+    }
+
+    /// `view` is the place that the images had in [`prepare_views`](Self::prepare_views).
+    pub(super) fn batch_of_view<T: Collate>(
+        &self,
+        mut samples: Vec<Sample<T>>,
+        view: usize,
+        device: &Device,
+    ) -> Result<ImageBatch<T::Batch>> {
+        let indices = indices_of(samples.len());
+        let sizes: Vec<_> = samples.iter().map(|sample| sample.image.size()).collect();
+        let padded = self.padded_size(&sizes)?;
+        for (position, sample) in samples.iter_mut().enumerate() {
+            let blame = |error| blame(error, &indices, &[position]);
+            fit_target(&mut sample.target, &sample.image, padded.unwrap_or(sizes[position]))
+                .map_err(blame)?;
+            if let Some(size) = padded {
+                sample.image = pad_to(&sample.image, size).map_err(blame)?;
+            }
+        }
+        let (images, targets): (Vec<_>, Vec<_>) =
+            samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();
+        let (paths, origins) = (paths_of(&images), images.iter().map(Image::origin).collect());
+        let (images, targets) =
+            (self.stack(images, view, &indices, device)?, Collate::collate(targets, device)?);
+        Ok(ImageBatch { images, targets, indices, paths, sizes, origins })
     }
 
     fn stack(
@@ -159,24 +197,7 @@ impl<I: IntoSample<Target: Collate>> TryBatcher<I> for ImageBatcher {
     }
 
     fn try_batch(&self, items: Vec<I>, device: &Device) -> Result<Self::Batch> {
-        let indices = indices_of(items.len());
-        let mut samples = I::into_samples(items)?;
-        let sizes: Vec<_> = samples.iter().map(|sample| sample.image.size()).collect();
-        let padded = self.padded_size(&sizes)?;
-        for (position, sample) in samples.iter_mut().enumerate() {
-            let blame = |error| blame(error, &indices, &[position]);
-            fit_target(&mut sample.target, &sample.image, padded.unwrap_or(sizes[position]))
-                .map_err(blame)?;
-            if let Some(size) = padded {
-                sample.image = pad_to(&sample.image, size).map_err(blame)?;
-            }
-        }
-        let (images, targets): (Vec<_>, Vec<_>) =
-            samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();
-        let (paths, origins) = (paths_of(&images), images.iter().map(Image::origin).collect());
-        let (images, targets) =
-            (self.stack(images, 0, &indices, device)?, Collate::collate(targets, device)?);
-        Ok(ImageBatch { images, targets, indices, paths, sizes, origins })
+        self.batch_of_view(I::into_samples(items)?, 0, device)
     }
 }
 

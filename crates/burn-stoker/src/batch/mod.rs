@@ -9,6 +9,7 @@ mod images;
 mod instances;
 mod memo;
 mod mix;
+mod pairs;
 mod pool;
 mod resident;
 mod route;

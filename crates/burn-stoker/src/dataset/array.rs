@@ -99,7 +99,8 @@ impl<T: Clone + Send + Sync> Dataset<Sample<T>> for ArrayDataset<T> {
         let image = match &self.images {
             Images::Stack(stack) => stack.get(index).expect("there is an image for each target"),
             Images::Converted { read, .. } => {
-                read(index).map_err(|error| DatasetError::new(error.with_samples([index])))?
+                let image = read(index).map_err(|error| error.with_samples([index]))?;
+                stoker_vision::internal::in_row(image, index)
             }
         };
         Ok(Sample::new(image, self.targets[index].clone()))

@@ -24,6 +24,7 @@ mod subset;
 mod tiles;
 mod transformed;
 pub(crate) mod upcoming;
+mod zipped;
 
 pub use array::ArrayDataset;
 pub use builtin::{
@@ -52,6 +53,7 @@ pub use statistics::ChannelStatistics;
 pub use subset::Subset;
 pub use tiles::Tiles;
 pub use transformed::{Transformed, TransformedFirst};
+pub use zipped::Zipped;
 
 /// burn's `Dataset::get` is documented to panic out of range.
 #[inline]
