@@ -25,6 +25,7 @@ mod failures;
 mod folders;
 mod hub;
 mod idx;
+mod imagenet;
 mod layouts;
 mod left_behind;
 mod lists;

@@ -36,7 +36,8 @@ pub use combined::Combined;
 pub use ext::{DatasetExt, SampleTransform};
 pub use files::{
     CocoDetection, CocoDetectionBuilder, CocoResults, DetectionFiles, HubDataset, ImageFiles,
-    ImageFolder, ImageFolderBuilder, ImageList, ImageListBuilder, Parquet, SegmentationFolder, SegmentationFolderBuilder, ShardsBuilder, Voc,
+    ImageFolder, ImageFolderBuilder, ImageList, ImageListBuilder, ImageNet, ImageNetBuilder,
+    Parquet, SegmentationFolder, SegmentationFolderBuilder, ShardsBuilder, TinyImageNet, Voc,
     VocBuilder, WebDataset, Yolo, YoloBuilder,
 };
 pub use joined::{Either, Joined};

@@ -20,7 +20,7 @@ use stoker_core::{Error, ErrorKind, Result};
 pub use self::repository::{Data, Repository, Split, is_same_split};
 pub use self::selection::{Choice, Files};
 pub use self::web_dataset::write_indexes;
-use crate::archive::is_tar;
+pub use crate::archive::is_tar;
 use crate::{Object, Tree, extension_of};
 
 /// A block shuffle reads about so much from one place. The cache's own blocks add a sixteenth at its ends.

@@ -188,7 +188,7 @@ fn class_names(folders: &[OsString]) -> Result<Vec<String>> {
     Ok(names)
 }
 
-fn finish<T>(index: Index<T>) -> Result<ImageFiles<T>> {
+pub(super) fn finish<T>(index: Index<T>) -> Result<ImageFiles<T>> {
     if index.entries.is_empty() {
         let cause = "it holds no image files; check the path and any filter";
         return Err(Error::new(ErrorKind::NotFound, cause).with_path(&index.root));

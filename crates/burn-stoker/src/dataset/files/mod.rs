@@ -3,12 +3,13 @@
 pub(crate) mod coco;
 pub(crate) mod detection;
 pub(crate) mod folder;
+pub(crate) mod imagenet;
 pub(crate) mod layout;
 pub(crate) mod list;
 mod segmentation;
 pub(crate) mod shards;
 mod source;
-mod text;
+pub(crate) mod text;
 pub(crate) mod voc;
 pub(crate) mod yolo;
 
@@ -23,6 +24,7 @@ use stoker_store::{Tree, is_remote};
 pub use coco::{CocoDetection, CocoDetectionBuilder, CocoResults};
 pub use detection::DetectionFiles;
 pub use folder::{ImageFolder, ImageFolderBuilder};
+pub use imagenet::{ImageNet, ImageNetBuilder, TinyImageNet};
 pub use list::{ImageList, ImageListBuilder};
 pub use segmentation::{SegmentationFolder, SegmentationFolderBuilder};
 pub use shards::{HubDataset, Parquet, ShardsBuilder, WebDataset};

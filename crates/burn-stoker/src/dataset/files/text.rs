@@ -9,7 +9,7 @@ use stoker_store::Tree;
 use crate::failure::{argument, bad_file};
 use crate::{Error, Result, Setting};
 
-pub(super) struct Text {
+pub(crate) struct Text {
     /// Bytes that the encoding does not allow have become U+FFFD.
     pub content: String,
     /// The encoding, if there were such bytes.

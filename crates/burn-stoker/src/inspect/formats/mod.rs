@@ -4,6 +4,7 @@ mod arrays;
 mod builtin;
 mod coco;
 mod folder;
+mod imagenet;
 mod list;
 mod objects;
 mod shards;
@@ -21,6 +22,7 @@ use crate::failure::bad_file;
 /// The first that takes a path reads it.
 const FORMATS: &[&dyn Format] = &[
     &builtin::Builtin,
+    &imagenet::ImageNet,
     &shards::Shards,
     &objects::Yolo,
     &objects::Voc,
