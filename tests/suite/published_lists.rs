@@ -124,3 +124,48 @@ fn metadata_in_a_folder_gives_its_labels() {
     write(root.path().join("l.jsonl"), format!("{lines}\n{{oops"));
     assert_refused(list.build_multi_label(), &["l.jsonl", "row 4", "JSON"]);
 }
+
+/// The lines of the manual.
+#[test]
+fn food_101_oxford_pets_and_cub_200_open_with_their_usual_labels() {
+    let copy = image_folder([
+        "food/images/apple_pie/1005649.jpg",
+        "food/images/apple_pie/1011328.jpg",
+        "food/images/waffles/1005755.jpg",
+        "pets/images/Abyssinian_100.jpg",
+        "pets/images/yorkshire_terrier_9.jpg",
+        "birds/images/001.Black_footed_Albatross/Black_Footed_Albatross_0046_18.jpg",
+        "birds/images/002.Laysan_Albatross/Laysan_Albatross_0002_1027.jpg",
+    ]);
+    let at = |name| copy.path().join(name);
+
+    let list = write(at("food/meta/train.txt"), "waffles/1005755\napple_pie/1005649\n");
+    let food = ImageList::builder(list).root(at("food/images"));
+    let found = food.build_by_folder().unwrap();
+    assert_eq!(
+        (found.labels(), found.path(1)),
+        (vec![1, 0], at("food/images/apple_pie/1005649.jpg"))
+    );
+    assert_eq!(
+        food.clone().classes(["waffles", "pho", "apple_pie"]).build_by_folder().unwrap().labels(),
+        [0, 2]
+    );
+    assert_refused(food.classes(["pho"]).build_by_folder(), &["waffles"]);
+
+    write(at("pets/images/Abyssinian_100.mat"), "MATLAB");
+    let list = write(
+        at("pets/annotations/trainval.txt"),
+        "Abyssinian_100 1 1 1\nyorkshire_terrier_9 37 2 25\n",
+    );
+    let pets = ImageList::builder(list).root(at("pets/images"));
+    let breeds = (1..=37).map(|number| number.to_string());
+    let pets = pets.path_column("1").path_template("{}.jpg").label_column("2").classes(breeds);
+    assert_eq!(pets.build().unwrap().labels(), [0, 36]);
+
+    let rows = "1 001.Black_footed_Albatross/Black_Footed_Albatross_0046_18.jpg\n\
+                2 002.Laysan_Albatross/Laysan_Albatross_0002_1027.jpg\n";
+    let birds = ImageList::builder(write(at("birds/images.txt"), rows)).root(at("birds/images"));
+    let is_training = Vec::from_iter("1 0\n2 1\n".lines().map(|line| line.ends_with(" 1")));
+    let birds = Subset::filter(birds.build_by_folder().unwrap(), |_, index| is_training[index]);
+    assert_eq!((birds.labels(), birds.classes()[1].as_str()), (vec![1], "002.Laysan_Albatross"));
+}

@@ -8,6 +8,7 @@ mod outline;
 mod records;
 pub(super) mod table;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use stoker_store::Tree;
@@ -17,7 +18,7 @@ use self::locator::Locator;
 use self::table::Table;
 use super::{ImageFiles, Index, layout};
 use crate::dataset::labelled::ClassList;
-use crate::failure::argument;
+use crate::failure::{argument, bad_file};
 use crate::{Error, ErrorKind, Result, Setting, Storage};
 
 /// A file with a row for each image: its path or id, and a class, several classes or values. It may
@@ -176,6 +177,22 @@ impl ImageListBuilder {
         self.read(columns, |table| {
             Ok((numbers::values(table, self.settings.decimal_comma)?, names.clone()))
         })
+    }
+
+    /// Reads a list of paths, whose classes are the folders that their files are in.
+    pub fn build_by_folder(&self) -> Result<ImageFiles> {
+        let files = self.build_unlabelled()?;
+        let folder_of = |index| {
+            let path = files.path(index);
+            let name = path.parent().and_then(Path::file_name).and_then(|name| name.to_str());
+            name.map(String::from)
+                .ok_or_else(|| bad_file(&path, "no folder names its class; move it into one"))
+        };
+        let folders = (0..files.targets().len()).map(folder_of).collect::<Result<Vec<_>>>()?;
+        let found = ClassList::merged(BTreeSet::from_iter(&folders));
+        let labels = folders.iter().filter_map(|name| found.position(name)).collect();
+        let files = ImageFiles { classes: found.into_names().into(), ..files.with_targets(labels) };
+        self.settings.classes.iter().cloned().try_fold(files, ImageFiles::relabelled)
     }
 
     /// Reads the paths alone, for inference.
