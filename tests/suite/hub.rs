@@ -19,21 +19,8 @@ impl Scene {
         Self { fixtures, hub }
     }
 
-    /// None of the user's own settings apply.
     fn storage(&self) -> Storage {
-        let unset = [
-            "HF_TOKEN",
-            "HUGGING_FACE_HUB_TOKEN",
-            "HF_TOKEN_PATH",
-            "HF_HUB_CACHE",
-            "HUGGINGFACE_HUB_CACHE",
-            "HF_HUB_OFFLINE",
-        ];
-        let storage =
-            unset.iter().fold(self.fixtures.storage(), |storage, name| storage.variable(*name, ""));
-        storage
-            .variable("HF_ENDPOINT", self.hub.api.url(""))
-            .variable("HF_HOME", self.fixtures.path("home").to_str().unwrap())
+        self.hub.storage(self.fixtures.storage(), &self.fixtures.path("home"))
     }
 
     fn open(&self, name: &str, storage: Storage) -> burn_stoker::Result<ImageFiles> {

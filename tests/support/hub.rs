@@ -1,12 +1,14 @@
 //! A stand-in for the Hugging Face Hub on loopback, which `huggingface_hub` can list and download from.
 //!
 //! A repository is the folder `OWNER/NAME`, with a folder for each commit and a file in `refs` for each
-//! branch. The owner `private` needs [`TOKEN`], and `old` has been renamed to that.
+//! branch. The owner `private` needs [`TOKEN`], and `old` has been renamed to that. Those of `maker`
+//! are models.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use burn_stoker::Storage;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -58,6 +60,15 @@ impl Hub {
         commit
     }
 
+    /// Points `storage` here, with `home` as Python's folder. None of the user's own settings apply.
+    pub fn storage(&self, storage: Storage, home: &Path) -> Storage {
+        let unset = "HF_TOKEN HUGGING_FACE_HUB_TOKEN HF_TOKEN_PATH HF_HUB_CACHE HUGGINGFACE_HUB_CACHE HF_HUB_OFFLINE";
+        let storage = unset.split(' ').fold(storage, |storage, name| storage.variable(name, ""));
+        storage
+            .variable("HF_ENDPOINT", self.api.url(""))
+            .variable("HF_HOME", home.to_str().unwrap())
+    }
+
     pub fn expire_signatures(&self) {
         self.signature.fetch_add(1, Relaxed);
     }
@@ -65,8 +76,12 @@ impl Hub {
 
 fn answer(request: &Request, root: &Path, signed: &dyn Fn(&str) -> String) -> Reply {
     let refusal = |status, code| Reply::new(status, "{}").header("X-Error-Code", code);
-    let parts: Vec<_> = request.path.trim_start_matches("/api").splitn(7, '/').collect();
-    let ["", "datasets", owner, name, ref rest @ ..] = parts[..] else {
+    let (path, is_model) =
+        (request.path.trim_start_matches("/api"), !request.path.contains("/datasets/"));
+    let is_bare = is_model && !request.path.starts_with("/api/");
+    let parts: Vec<_> = path.split('/').skip(if is_bare { 1 } else { 2 }).collect();
+    let file = parts.get(4..).unwrap_or_default().join("/");
+    let [owner, name, ref rest @ ..] = parts[..] else {
         return Reply::new(404, "");
     };
     let repository = root.join(owner).join(name);
@@ -77,6 +92,7 @@ fn answer(request: &Request, root: &Path, signed: &dyn Fn(&str) -> String) -> Re
         );
     }
     if !repository.is_dir()
+        || is_model != (owner == "maker")
         || (owner == "private"
             && request.headers.get("authorization") != Some(&format!("Bearer {TOKEN}")))
     {
@@ -120,7 +136,7 @@ fn answer(request: &Request, root: &Path, signed: &dyn Fn(&str) -> String) -> Re
             );
             if start + PAGE < names.len() { page.header("Link", next) } else { page }
         }
-        ["resolve", _, file] => match std::fs::read(folder.join(unescaped(file))) {
+        ["resolve", _, _, ..] => match std::fs::read(folder.join(unescaped(&file))) {
             Ok(content) => Reply::new(302, "")
                 .header("Location", signed(&format!("{owner}/{name}/{commit}/{file}")))
                 .header("X-Repo-Commit", commit)

@@ -76,13 +76,9 @@ impl Remote {
             ("gs", _) => (bucket(Cloud::Google)?, name),
             ("az" | "azure" | "abfs" | "abfss" | "adl", _) => (bucket(Cloud::Azure)?, name),
             ("hf", _) => {
-                let (repository, name) =
-                    hub::split_address(if host == "datasets" { name } else { "" })?;
-                (
-                    self.volumes
-                        .get(repository.into(), || Ok(Arc::new(Hub::open(repository, shared)?)))?,
-                    name,
-                )
+                let (section, repository, name) = hub::split_address(host, name)?;
+                let open = || Ok(Arc::new(Hub::open(section, repository, shared)?) as _);
+                (self.volumes.get(format!("{root}/{repository}"), open)?, name)
             }
             _ => {
                 return Err(argument(

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use stoker_core::{Error, ErrorKind, Result};
 
+use super::Section;
 use super::settings::Settings;
 use crate::remote::client::{Client, Reply};
 
@@ -27,6 +28,7 @@ pub(super) struct Entry {
 pub(super) struct Api<'a> {
     pub client: &'a Arc<Client>,
     pub settings: &'a Settings,
+    pub section: Section,
     /// `OWNER/NAME`.
     pub repository: &'a str,
 }
@@ -35,14 +37,16 @@ pub(super) fn is_commit(revision: &str) -> bool {
     revision.len() == 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// A refusal has the kind `NotFound`, since the Hub does not tell a private data set from none.
-fn explain(reply: &Reply) -> Option<Error> {
+/// A refusal has the kind `NotFound`, since the Hub does not tell a private repository from none.
+fn explain(reply: &Reply, noun: &str) -> Option<Error> {
     let cause = match (reply.status().as_u16(), reply.header("x-error-code")) {
         (_, Some("RevisionNotFound")) => {
-            "the data set has no such revision; give a branch, a tag or a commit"
+            format!("the {noun} has no such revision; give a branch, a tag or a commit")
         }
         (401 | 403 | 404, _) => {
-            "the Hub has no such data set, or it is private or gated; check its name, or accept its terms and set HF_TOKEN"
+            format!(
+                "the Hub has no such {noun}, or it is private or gated; check its name, or accept its terms and set HF_TOKEN"
+            )
         }
         _ => return None,
     };
@@ -64,7 +68,7 @@ fn next_page(reply: &Reply) -> Option<Url> {
 impl Api<'_> {
     fn url(&self, what: &str, revision: &str) -> Url {
         self.settings.url(
-            ["api", "datasets"]
+            ["api", self.section.name()]
                 .into_iter()
                 .chain(self.repository.split('/'))
                 .chain([what, revision]),
@@ -76,7 +80,9 @@ impl Api<'_> {
         let link = self.settings.link(self.client, url);
         link.get(None, |reply| {
             if !reply.status().is_success() {
-                return Err(explain(&reply).unwrap_or_else(|| link.refusal(reply.status())).into());
+                return Err(explain(&reply, self.section.noun())
+                    .unwrap_or_else(|| link.refusal(reply.status()))
+                    .into());
             }
             let next = next_page(&reply);
             Ok((serde_json::from_slice(&reply.body()?).map_err(not_the_hub)?, next))

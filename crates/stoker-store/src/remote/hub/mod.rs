@@ -1,4 +1,4 @@
-//! A data set on the Hugging Face Hub, at the commit that its revision had when it was opened.
+//! A data set or a model on the Hugging Face Hub, at the commit that its revision had when it was opened.
 
 mod api;
 mod settings;
@@ -20,20 +20,45 @@ use crate::threads::Memo;
 use crate::tree::{Catalogue, Kind, Listing, Volume};
 use crate::{LocalFile, Object, Part, Storage, Tree, packed_json};
 
-/// Cuts what follows `hf://datasets/` into `OWNER/NAME@REVISION`, and the name of a file in that.
-pub(super) fn split_address(rest: &str) -> Result<(&str, &str)> {
+/// The kinds of repository.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Section {
+    Datasets,
+    Models,
+}
+
+impl Section {
+    /// As addresses, the API and Python's cache have it.
+    fn name(self) -> &'static str {
+        if self == Self::Models { "models" } else { "datasets" }
+    }
+
+    fn noun(self) -> &'static str {
+        if self == Self::Models { "model" } else { "data set" }
+    }
+}
+
+/// Cuts what follows `hf://HOST/` into `OWNER/NAME@REVISION`, and the name of a file in that.
+pub(super) fn split_address<'a>(host: &str, rest: &'a str) -> Result<(Section, &'a str, &'a str)> {
+    let section = if host == "models" { Section::Models } else { Section::Datasets };
     let parts: Vec<_> = rest.splitn(5, '/').collect();
     // Other revisions have their slashes escaped.
-    let len = match parts[..] {
+    let len = match if host == section.name() { &parts[..] } else { &[] } {
         [_, name, "convert" | "pr", _, ..] if name.ends_with("@refs") => 4,
         [owner, name, ..] if !owner.is_empty() && !name.is_empty() => 2,
-        _ => return Err(argument("it names no data set; write it as hf://datasets/OWNER/NAME")),
+        _ => {
+            let (noun, name) = (section.noun(), section.name());
+            return Err(argument(format!(
+                "it names no {noun}; write it as hf://{name}/OWNER/NAME"
+            )));
+        }
     };
     let (repository, name) = rest.split_at(parts[..len].join("/").len());
-    Ok((repository, name.trim_start_matches('/')))
+    Ok((section, repository, name.trim_start_matches('/')))
 }
 
 pub(super) struct Hub {
+    section: Section,
     repository: String,
     commit: String,
     settings: Settings,
@@ -54,12 +79,15 @@ fn offline(what: &str) -> Error {
 
 impl Hub {
     /// `address` is `OWNER/NAME` or `OWNER/NAME@REVISION`.
-    pub fn open(address: &str, shared: &Shared) -> Result<Self> {
+    pub fn open(section: Section, address: &str, shared: &Shared) -> Result<Self> {
         let (repository, revision) = address.split_once('@').unwrap_or((address, "main"));
         let (settings, cache) = (Settings::of(&shared.storage)?, &*shared.ahead.cache);
-        let api = Api { client: &shared.client, settings: &settings, repository };
-        let in_python =
-            settings.python_cache.join(format!("datasets--{}", repository.replace('/', "--")));
+        let api = Api { client: &shared.client, settings: &settings, section, repository };
+        let in_python = settings.python_cache.join(format!(
+            "{}--{}",
+            section.name(),
+            repository.replace('/', "--")
+        ));
         let (commit, is_online) =
             pin(&api, &percent_decode_str(revision).decode_utf8_lossy(), &in_python, cache)?;
         let snapshot = in_python.join("snapshots").join(&commit);
@@ -84,7 +112,16 @@ impl Hub {
             files.into_iter().map(|mut file: Entry| (std::mem::take(&mut file.path), file)),
         );
         let (repository, shared) = (repository.into(), shared.clone());
-        Ok(Self { repository, commit, settings, snapshot, files, opened: Memo::default(), shared })
+        Ok(Self {
+            section,
+            repository,
+            commit,
+            settings,
+            snapshot,
+            files,
+            opened: Memo::default(),
+            shared,
+        })
     }
 
     fn object(
@@ -104,7 +141,8 @@ impl Hub {
             let fetch = |path: &Path, _| Err(offline("a part of it").with_path(path));
             return Arc::new(Fetched::new(path, size, version, &self.shared.ahead, fetch));
         }
-        let start = ["datasets"]
+        let start = (self.section == Section::Datasets)
+            .then_some("datasets")
             .into_iter()
             .chain(self.repository.split('/'))
             .chain(["resolve", &self.commit]);
@@ -130,8 +168,10 @@ fn pin(api: &Api, revision: &str, in_python: &Path, cache: &Cache) -> Result<(St
         return Ok((revision.into(), is_online));
     }
     let key = Key::of_index(&format!(
-        "commit 1 of {} {} {revision}",
-        api.settings.endpoint, api.repository
+        "commit 1 of {} {} {} {revision}",
+        api.settings.endpoint,
+        api.section.name(),
+        api.repository
     ));
     let error = match is_online.then(|| api.commit_of(revision)) {
         Some(Ok(commit)) => {
@@ -159,7 +199,7 @@ fn pin(api: &Api, revision: &str, in_python: &Path, cache: &Cache) -> Result<(St
 
 fn downloaded(snapshot: &Path) -> Result<Vec<Entry>> {
     let notice =
-        "the Hub is not asked, so the data set is taken to be the files that Python has downloaded";
+        "the Hub is not asked, so its files are taken to be those that Python has downloaded";
     warn(Error::new(ErrorKind::Other, notice).with_path(snapshot));
     let entry = |name: PathBuf| {
         let file = LocalFile::at(&snapshot.join(&name))?;

@@ -55,7 +55,7 @@ impl Settings {
     pub fn link(&self, client: &Arc<Client>, url: Url) -> Link {
         let token = self.token.clone().filter(|_| url.origin() == self.endpoint.origin());
         Link::new(client, url)
-            .with_token(token, "if the data set is gated, accept its terms, and set HF_TOKEN")
+            .with_token(token, "if it is gated, accept its terms, and set HF_TOKEN")
     }
 
     /// Each of `segments` is escaped.
