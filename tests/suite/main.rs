@@ -32,6 +32,7 @@ mod lists;
 mod loader;
 mod mixing;
 mod parquet;
+mod pretrained;
 mod published_lists;
 mod reading;
 mod real_images;

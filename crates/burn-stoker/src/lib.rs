@@ -31,12 +31,14 @@ mod device;
 pub mod inspect;
 pub mod loader;
 mod mapper;
+mod pretrained;
 pub mod sampler;
 mod seat;
 mod tensor;
 
 pub use device::{DEVICE_NAMES, device_by_name};
 pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
+pub use pretrained::Pretrained;
 use stoker_core::failure;
 #[doc(inline)]
 pub use stoker_store::{Storage, download};
@@ -75,6 +77,6 @@ pub mod prelude {
     pub use crate::transform::*;
     pub use crate::{
         ColorMode, DecodeOptions, Depth, Image, ImageStack, ImageTensorExt, Interpolation,
-        IntoImage, IntoMapper, Layout, NormalizeTensorExt, PaddingMode, Size, Storage,
+        IntoImage, IntoMapper, Layout, NormalizeTensorExt, PaddingMode, Pretrained, Size, Storage,
     };
 }
