@@ -7,6 +7,7 @@ import struct
 import tarfile
 import zipfile
 import zlib
+import zlib
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -104,6 +105,17 @@ def labels() -> list[bytes]:
     ]
 
 
+def configs() -> list[bytes]:
+    cases = map(json.loads, (ROOT / "tests/fixtures/pretrained.jsonl").read_text().splitlines())
+    return [json.dumps(config).encode() for case in cases for config in case["files"].values()]
+
+
+def plain_meta() -> bytes:
+    """Uncompressed, so that a change reaches the parser."""
+    file = (ROOT / "tests/fixtures/meta.mat").read_bytes()
+    return file[:128] + zlib.decompress(file[136:])
+
+
 def main() -> None:
     seeds = {
         "idx": idx(),
@@ -118,6 +130,8 @@ def main() -> None:
         "shard_index": [shard_index()],
         "archive": fixtures(".zip", ".tgz", "odd-names.tar"),
         "card": cards(),
+        "config": configs(),
+        "devkit": [plain_meta()],
         "pipeline": pipelines(),
         "state": [path.read_bytes() for path in ROOT.glob("tests/released/*/state*.json")],
     }
