@@ -1,7 +1,9 @@
 use std::num::{NonZeroU64, NonZeroUsize};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use burn_stoker::inspect::{AnyTarget, Throughput};
+use burn_stoker::batch::TryBatcher;
+use burn_stoker::inspect::{AnyPipeline, AnyTarget, Throughput};
 use burn_stoker::loader::{LoaderBuilder, Stage};
 use burn_stoker::prelude::*;
 use burn_stoker::{Result, device_by_name};
@@ -59,30 +61,49 @@ impl Bench {
         let device = device_by_name(&self.device)?;
         let pipeline = self.pipeline.load()?;
         let start = Instant::now();
-        let loader = self.builder(pipeline)?.device(&device).build()?;
-        let (opening, bar) =
-            (start.elapsed(), progress(Throughput::EPOCHS * loader.len(), "batches"));
-        let measured = Measured {
-            throughput: Throughput::measure(&loader, || bar.inc(1))?,
-            opening,
-            count: loader.num_items(),
-        };
-        Ok(if self.json { measured.as_json() } else { measured.as_text(&self.device) })
-    }
-
-    fn builder(&self, pipeline: Compose) -> Result<LoaderBuilder<Sample<AnyTarget>>> {
         let dataset = self.data.open()?;
         let blocks = self.block_shuffle.map(|window| {
             let windows = window.map(|size| size.0).into_iter();
             BlockShuffleSampler::new(&dataset)
                 .map(|sampler| windows.fold(sampler, BlockShuffleSampler::window))
         });
-        let builder = match self.cache {
-            Some(size) => Loader::builder(
-                dataset.cached(size.0.try_into().unwrap_or(usize::MAX)).transform(pipeline),
-            ),
-            None => Loader::builder(dataset.transform(pipeline)),
+        let blocks = blocks.transpose()?;
+        let samples: Arc<dyn Dataset<Sample<AnyTarget>>> = match self.cache {
+            Some(size) => Arc::new(dataset.cached(size.0.try_into().unwrap_or(usize::MAX))),
+            None => Arc::new(dataset),
         };
+        match pipeline {
+            AnyPipeline::Single(steps) => self.measure(
+                &self.builder(samples.transform(steps), blocks).device(&device).build()?,
+                start,
+            ),
+            AnyPipeline::Views(views) => self.measure(
+                &self.builder(samples.transform_views(views), blocks).device(&device).build()?,
+                start,
+            ),
+        }
+    }
+
+    fn measure<O: Send + 'static>(&self, loader: &Loader<O>, start: Instant) -> Result<Report> {
+        let (opening, bar) =
+            (start.elapsed(), progress(Throughput::EPOCHS * loader.len(), "batches"));
+        let measured = Measured {
+            throughput: Throughput::measure(loader, || bar.inc(1))?,
+            opening,
+            count: loader.num_items(),
+        };
+        Ok(if self.json { measured.as_json() } else { measured.as_text(&self.device) })
+    }
+
+    fn builder<I: 'static>(
+        &self,
+        dataset: impl Dataset<I> + 'static,
+        blocks: Option<BlockShuffleSampler>,
+    ) -> LoaderBuilder<I>
+    where
+        ImageBatcher: TryBatcher<I>,
+    {
+        let builder = Loader::builder(dataset);
         let builder =
             self.workers.map(usize::from).into_iter().fold(builder, LoaderBuilder::num_workers);
         let builder = self
@@ -95,10 +116,10 @@ impl Bench {
         let multiple = self.pad_to_multiple.map(usize::from);
         let batcher = multiple.into_iter().fold(ImageBatcher::new(), ImageBatcher::pad_to_multiple);
         let builder = match blocks {
-            Some(sampler) => builder.sampler(sampler?),
+            Some(sampler) => builder.sampler(sampler),
             None => builder.shuffle(true),
         };
-        Ok(builder.batcher(batcher).batch_size(self.batch_size.get()))
+        builder.batcher(batcher).batch_size(self.batch_size.get())
     }
 }
 

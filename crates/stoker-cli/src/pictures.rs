@@ -36,7 +36,7 @@ pub struct Apply {
 impl Apply {
     pub fn run(self) -> Result<Report> {
         let device = device_by_name(&self.device)?;
-        let mut pipeline = self.pipeline.load()?;
+        let mut pipeline = self.pipeline.load_single()?;
         if self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
             pipeline = pipeline.unnormalized();
         }
@@ -70,7 +70,7 @@ pub struct Preview {
 
 impl Preview {
     pub fn run(self) -> Result<Report> {
-        let preview = inspect::Preview::new(&self.pipeline.load()?)
+        let preview = inspect::Preview::new(&self.pipeline.load_single()?)
             .seed(self.seed)
             .samples(self.samples.into());
         save_image(&preview.draw(&self.data.open()?)?, &self.output)?;

@@ -1,7 +1,8 @@
-//! The pipeline argument: a file, or the name of a recipe that is built in.
+//! The pipeline argument: a file, a model, or the name of a recipe that is built in.
 
 use std::path::PathBuf;
 
+use burn_stoker::inspect::{AnyPipeline, open_pipeline};
 use burn_stoker::transform::Compose;
 use burn_stoker::{Error, ErrorKind, Result};
 use clap::Args;
@@ -9,7 +10,7 @@ use clap::Args;
 macro_rules! recipes {
     ($($name:literal),*) => {
         const RECIPES: &[(&str, &str)] = &[$(($name, include_str!(concat!("../recipes/", $name, ".toml")))),*];
-        const HELP: &str = concat!("A pipeline file in TOML or JSON, or a recipe:", $(" ", $name),*);
+        const HELP: &str = concat!("A pipeline file in TOML or JSON; a model's config, its folder or hf://models/OWNER/NAME, for its evaluation pipeline; or a recipe:", $(" ", $name),*);
     };
 }
 
@@ -21,6 +22,13 @@ recipes!(
     "imagenet-train",
     "imagenet-randaugment",
     "imagenet-eval",
+    "resnet-a1",
+    "resnet-a2",
+    "resnet-a3",
+    "deit",
+    "three-augment",
+    "simclr",
+    "dino",
     "yolo-train",
     "yolo-eval",
     "detr-train",
@@ -36,13 +44,19 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
+    pub fn load_single(&self) -> Result<Compose> {
+        self.load()?.into_single().map_err(|error| error.with_path(&self.pipeline))
+    }
+
     /// A file wins over a recipe of the same name.
-    pub fn load(&self) -> Result<Compose> {
-        if self.pipeline.is_file()
+    pub fn load(&self) -> Result<AnyPipeline> {
+        let recipe = RECIPES.iter().find(|(name, _)| self.pipeline == **name);
+        if (self.pipeline.is_dir() && recipe.is_none())
+            || self.pipeline.is_file()
             || self.pipeline.extension().is_some()
             || self.pipeline.components().count() > 1
         {
-            return Compose::load(&self.pipeline);
+            return open_pipeline(&self.pipeline);
         }
         let names: Vec<_> = RECIPES.iter().map(|&(name, _)| name).collect();
         let unknown = || {
@@ -55,6 +69,6 @@ impl Pipeline {
             )
             .with_path(&self.pipeline)
         };
-        RECIPES.iter().find(|(name, _)| self.pipeline == **name).ok_or_else(unknown)?.1.parse()
+        recipe.ok_or_else(unknown)?.1.parse()
     }
 }

@@ -19,6 +19,7 @@ mod data_path;
 mod doctor;
 mod formats;
 mod machine;
+mod pipeline;
 mod preview;
 mod single;
 mod summary;
@@ -35,8 +36,11 @@ pub use machine::Machine;
 pub use preview::Preview;
 pub use single::{apply_on_device, save_image};
 // For the `stoker` program, and no part of the interface.
-#[doc(hidden)]
-pub use stoker_core::{failure::catch_panic, printable};
 pub use summary::Summary;
 pub use throughput::Throughput;
 pub use warning::{Concern, Warning};
+#[doc(hidden)]
+pub use {
+    pipeline::open_pipeline, stoker_core::failure::catch_panic, stoker_core::printable,
+    stoker_vision::internal::AnyPipeline,
+};

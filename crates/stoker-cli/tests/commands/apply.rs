@@ -51,13 +51,15 @@ fn every_recipe_gives_the_usual_shape() {
     );
     let recipes =
         stoker_tests::files::list(concat!(env!("CARGO_MANIFEST_DIR"), "/recipes").as_ref());
-    assert_eq!(recipes.len(), 13);
+    assert_eq!(recipes.len(), 20);
     for recipe in recipes.iter().map(|file| file.trim_end_matches(".toml")) {
         let apply = |input: &str| scene.run(&format!("apply {recipe} {input}.png -o out.npy"));
-        let (input, shape) = match recipe.rsplit_once('-').unwrap() {
+        let (input, shape) = match recipe.rsplit_once('-').unwrap_or((recipe, "")) {
             ("cifar10", _) => ("cifar10", [3, 32, 32]),
             ("mnist", _) => ("mnist", [3, 28, 28]),
-            ("imagenet", _) => ("photo", [3, 224, 224]),
+            ("resnet", "a3") => ("photo", [3, 160, 160]),
+            ("dino", _) => continue,
+            ("imagenet" | "resnet" | "deit" | "three" | "simclr", _) => ("photo", [3, 224, 224]),
             ("yolo", "eval") => ("photo", [3, 640, 640]),
             (_, "eval") => ("photo", [3, 800, 1066]),
             _ => {
@@ -68,6 +70,38 @@ fn every_recipe_gives_the_usual_shape() {
         apply(input).done();
         assert_eq!(scene.read_array::<f32>("out.npy").0, shape, "{recipe}");
     }
+}
+
+#[test]
+fn views_are_timed_whole_and_shown_one_at_a_time() {
+    let scene = Scene::new();
+    scene.plain("d/a/1.png", [30, 40], [9; 3]).plain("d/b/1.png", [30, 40], [9; 3]);
+    let side = |seed| {
+        scene.run(&format!("apply dino d/a/1.png -o out.npy --seed {seed}")).done();
+        scene.read_array::<f32>("out.npy").0[1]
+    };
+    assert_eq!(std::collections::BTreeSet::from_iter((0..16).map(side)), [96, 224].into());
+    assert_eq!(scene.run("bench simclr d --json").json()["count"], 2);
+    scene.run("preview dino d -o grid.png").done();
+    scene.pipeline(r#"{type = "FiveCrop", size = 9}"#);
+    scene.run("apply p.toml d/a/1.png -o out.npy").fails(1, &["p.toml", "several crops"]);
+}
+
+#[test]
+fn a_models_config_or_folder_means_its_evaluation_pipeline() {
+    let scene = Scene::new();
+    let timm = r#"{"pretrained_cfg": {"input_size": [3, 6, 4], "mean": [0.2], "std": [0.5]}}"#;
+    let vit = r#"{"image_processor_type": "ViTImageProcessor", "size": 5}"#;
+    scene.plain("a.png", [30, 40], [255; 3]).file("t/config.json", timm);
+    scene.file("v/preprocessor_config.json", vit).file("bad.json", vit.replace("ViT", "Donut"));
+    for (model, shape, white) in
+        [("t/config.json", [3, 6, 4], 1.6), ("t", [3, 6, 4], 1.6), ("v", [3, 5, 5], 1.0)]
+    {
+        scene.run(&format!("apply {model} a.png -o out.npy")).done();
+        let (found, values) = scene.read_array::<f32>("out.npy");
+        assert!(found == shape && values.iter().all(|value| (value - white).abs() < 1e-6));
+    }
+    scene.run("apply bad.json a.png -o out.npy").fails(1, &["bad.json", "DonutImageProcessor"]);
 }
 
 #[test]
