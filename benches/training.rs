@@ -7,9 +7,9 @@ use burn::optim::{GradientsParams, SgdConfig};
 use burn::tensor::{Device, Tensor};
 use burn_stoker::prelude::*;
 use clap::Parser;
-use stoker_benches::resnet::ResNet18;
 use stoker_benches::stock::{self, Batch};
 use stoker_benches::*;
+use stoker_examples::ResNet18;
 
 /// The first steps compile and tune the device's kernels.
 const WARM_UP_STEPS: usize = 3;

@@ -1,7 +1,6 @@
 //! What the benchmarks share: their data, the reference pipelines, and a fair way to compare.
 
 pub mod fused;
-pub mod resnet;
 pub mod stock;
 
 use std::path::PathBuf;

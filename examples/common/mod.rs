@@ -1,12 +1,14 @@
-//! What the examples share: a small network, a training loop, a picture, and ways to draw.
+//! What the examples share: two networks, a training loop, a picture, and ways to draw.
 
 mod classifier;
 mod draw;
+mod resnet;
 mod scene;
 mod sheet;
 
 pub use classifier::{Classifier, accuracy, train};
 pub use draw::draw_objects;
+pub use resnet::ResNet18;
 pub use scene::{landscape, landscape_objects};
 pub use sheet::save_sheet;
 

@@ -4,8 +4,24 @@ use burn::module::Module;
 use burn::nn::conv::{Conv2d, Conv2dConfig};
 use burn::nn::pool::MaxPool2dConfig;
 use burn::nn::{BatchNorm, BatchNormConfig, Linear, LinearConfig, PaddingConfig2d};
+use burn::store::{ModuleSnapshot, PyTorchToBurnAdapter, SafetensorsStore};
 use burn::tensor::activation::relu;
 use burn::tensor::{Device, Tensor};
+
+use crate::Outcome;
+
+/// From timm's and torchvision's names of the weights to those here, one replacement after another.
+const NAMES: [(&str, &str); 9] = [
+    (r"^conv1", "stem.conv"),
+    (r"^bn1", "stem.norm"),
+    (r"^fc", "head"),
+    (r"\.conv1", ".first.conv"),
+    (r"\.bn1", ".first.norm"),
+    (r"\.conv2", ".second.conv"),
+    (r"\.bn2", ".second.norm"),
+    (r"downsample\.0", "shortcut.conv"),
+    (r"downsample\.1", "shortcut.norm"),
+];
 
 /// Each block's channels in, channels out and stride.
 const BLOCKS: [[usize; 3]; 8] = [
@@ -19,7 +35,7 @@ const BLOCKS: [[usize; 3]; 8] = [
     [512, 512, 1],
 ];
 
-/// With random weights, and ImageNet's 1,000 classes.
+/// With ImageNet's 1,000 classes.
 #[derive(Module, Debug)]
 pub struct ResNet18 {
     stem: NormedConv,
@@ -41,7 +57,26 @@ struct NormedConv {
 }
 
 impl ResNet18 {
-    /// A new network on `device`.
+    /// The number of features that the head takes.
+    pub const FEATURES: usize = 512;
+
+    /// With the weights of a safetensors file of timm's or torchvision's.
+    pub fn pretrained(weights: Vec<u8>, device: &Device) -> Outcome<Self> {
+        let mut store =
+            SafetensorsStore::from_bytes(Some(weights)).with_from_adapter(PyTorchToBurnAdapter);
+        for (theirs, ours) in NAMES {
+            store = store.with_key_remapping(theirs, ours);
+        }
+        for block in 0..BLOCKS.len() {
+            let theirs = format!(r"^layer{}\.{}", block / 2 + 1, block % 2);
+            store = store.with_key_remapping(theirs, format!("blocks.{block}"));
+        }
+        let mut network = Self::new(device);
+        network.load_from(&mut store)?;
+        Ok(network)
+    }
+
+    /// With random weights.
     pub fn new(device: &Device) -> Self {
         let block = |[from, to, stride]: [usize; 3]| Block {
             first: NormedConv::new([from, to], 3, stride, device),
@@ -51,17 +86,22 @@ impl ResNet18 {
         Self {
             stem: NormedConv::new([3, 64], 7, 2, device),
             blocks: BLOCKS.map(block).into(),
-            head: LinearConfig::new(512, 1000).init(device),
+            head: LinearConfig::new(Self::FEATURES, 1000).init(device),
         }
     }
 
     /// Each image's score for each class.
     pub fn forward(&self, images: Tensor<4>) -> Tensor<2> {
+        self.head.forward(self.features(images))
+    }
+
+    /// What the head sees of each image.
+    pub fn features(&self, images: Tensor<4>) -> Tensor<2> {
         let pool = MaxPool2dConfig::new([3, 3]).with_strides([2, 2]);
         let pool = pool.with_padding(PaddingConfig2d::Explicit(1, 1, 1, 1)).init();
         let start = pool.forward(relu(self.stem.forward(images)));
         let features = self.blocks.iter().fold(start, |x, block| block.forward(x));
-        self.head.forward(features.flatten::<3>(2, 3).mean_dim(2).flatten(1, 2))
+        features.flatten::<3>(2, 3).mean_dim(2).flatten(1, 2)
     }
 }
 
