@@ -32,12 +32,16 @@ PEERS = {
     "albumentations": "albumentations",
     "dali": "DALI",
     "ffcv": "FFCV, from its packed file",
+    "timm": "timm",
+    "timm_prefetcher": "timm, with its prefetcher",
 }
+GENERAL_PEERS = ["torchvision", "pillow", "albumentations", "dali", "ffcv"]
 WORKLOADS = {
-    "cifar": list(PEERS),
-    "photos": list(PEERS),
+    "cifar": GENERAL_PEERS,
+    "photos": GENERAL_PEERS,
     "randaugment": ["torchvision", "pillow", "dali"],
-    "evaluation": list(PEERS),
+    "a1": ["timm", "timm_prefetcher"],
+    "evaluation": GENERAL_PEERS,
     "large": ["torchvision", "albumentations", "dali", "ffcv"],
 }
 
@@ -120,7 +124,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=9)
     arguments = parser.parse_args()
 
-    packages = ["--workspace", "--exclude=stoker-cli"]
+    packages = ["--workspace"]
     default = build("epochs", *packages)
     publish("hardware", hardware())
     for workload in arguments.workloads:

@@ -15,6 +15,7 @@ enum Workload {
     Cifar,
     Photos,
     Randaugment,
+    A1,
     Evaluation,
     Large,
 }
@@ -87,12 +88,24 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         Workload::Randaugment => files("photos", recipe("imagenet-randaugment"), PHOTOS_BATCH)?,
         Workload::Evaluation => files("photos", recipe("imagenet-eval"), PHOTOS_BATCH)?,
         Workload::Large => files("large", photos_pipeline(), LARGE_BATCH)?,
+        Workload::A1 => {
+            let mixing = MixUpOrCutMix::new(1000).mixup_alpha(0.2).label_smoothing(0.1);
+            let builder = files("photos", recipe("resnet-a1"), PHOTOS_BATCH)?
+                .sampler(RepeatedSampler::new(RandomSampler::new(), 3))
+                .drop_last(true)
+                .batcher(mixing);
+            compete(start, &builder.num_workers(arguments.workers).device(&device).build()?);
+            return Ok(());
+        }
     };
-    let loader = builder.num_workers(arguments.workers).device(&device).build()?;
+    compete(start, &builder.num_workers(arguments.workers).device(&device).build()?);
+    Ok(())
+}
+
+fn compete<T: Send + 'static>(start: Instant, loader: &Loader<ImageBatch<T>>) {
     take_turns(start, || {
         loader.iter().map(|batch| batch.expect("a batch failed").images.dims()[0])
     });
-    Ok(())
 }
 
 fn open(path: &Path, storage: Storage) -> burn_stoker::Result<ImageFiles> {

@@ -6,7 +6,9 @@ Each peer imports its own libraries, since they do not all fit in one environmen
 """
 
 import contextlib
+import functools
 import importlib
+import itertools
 import os
 import sys
 import time
@@ -107,6 +109,44 @@ def pillow(work: Workload) -> Epoch:
     from torchvision.transforms import v2
 
     return in_torchvision(work, open_in_pillow, [v2.PILToTensor()])
+
+
+def timm(work: Workload, has_prefetcher: bool = False) -> Epoch:
+    """The A1 recipe, put together as timm's training script does."""
+    import torch
+    from timm import data
+
+    torch.set_num_threads(1)
+    mixing = {"mixup_alpha": 0.2, "cutmix_alpha": 1.0, "label_smoothing": 0.1, "num_classes": 1000}
+    # timm repeats samples only in a distributed run, which this is one of with a single process.
+    sampler = functools.partial(data.loader.RepeatAugSampler, num_replicas=1, rank=0)
+    data.loader.RepeatAugSampler = sampler
+    loader = data.create_loader(
+        data.create_dataset("", root=str(DATA / work.data)),
+        input_size=SIDE,
+        batch_size=work.batch_size,
+        is_training=True,
+        auto_augment="rand-m7-mstd0.5-inc1",
+        interpolation="random",
+        num_aug_repeats=3,
+        distributed=True,
+        num_workers=WORKERS,
+        use_prefetcher=has_prefetcher,
+        collate_fn=data.FastCollateMixup(**mixing) if has_prefetcher else None,
+        device=torch.device("cpu"),
+    )
+    mix, epochs = data.Mixup(**mixing), itertools.count()
+
+    def epoch() -> Iterator[int]:
+        loader.sampler.set_epoch(next(epochs))
+        for images, targets in loader:
+            yield len(images if has_prefetcher else mix(images, targets)[0])
+
+    return epoch
+
+
+def timm_prefetcher(work: Workload) -> Epoch:
+    return timm(work, has_prefetcher=True)
 
 
 def albumentations(work: Workload) -> Epoch:
@@ -292,7 +332,7 @@ def torchvision_jitter(work: Workload) -> Epoch:
 
 def main(peer: str, workload: str, *shards: str) -> None:
     makers = [torchvision, pillow, albumentations, dali, ffcv, webdataset, datasets]
-    makers += [ultralytics, torchvision_jitter]
+    makers += [ultralytics, torchvision_jitter, timm, timm_prefetcher]
     work = Workload(workload, shards)
     if shards:
         # Nothing is asked of the Hub, and importing is not counted as opening.
