@@ -7,7 +7,6 @@ import struct
 import tarfile
 import zipfile
 import zlib
-import zlib
 from pathlib import Path
 
 HERE = Path(__file__).parent

@@ -13,6 +13,8 @@ mod manual {
     struct Storage;
     #[doc = include_str!("../../docs/detection.md")]
     struct Detection;
+    #[doc = include_str!("../../docs/fine-tuning.md")]
+    struct FineTuning;
     #[doc = include_str!("../../docs/loader.md")]
     struct Loader;
     #[doc = include_str!("../../docs/transforms.md")]
