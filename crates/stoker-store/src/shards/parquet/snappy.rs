@@ -3,6 +3,7 @@
 //! Snappy's compressors work on fragments of 64 KiB, each by itself. The format does not promise
 //! that, so it is checked for each page.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -18,6 +19,8 @@ const FRAGMENT: usize = 1 << 16;
 const LONGEST_LENGTH: usize = 5;
 /// Three bytes give at most 64.
 const MAX_RATIO: usize = 22;
+/// Shorter literals are not worth remembering.
+const LONG_LITERAL: usize = FRAGMENT / 8;
 
 pub(super) struct SnappyPage {
     stored: Arc<dyn Object>,
@@ -26,6 +29,8 @@ pub(super) struct SnappyPage {
     len: usize,
     /// Where each fragment starts in `stored`, and then the end.
     fragments: Vec<u32>,
+    /// What is stored as it is, like nearly all of an image file, and where that starts in `stored`.
+    literals: Vec<(Range<u32>, u32)>,
 }
 
 /// The bytes that an element takes, those that it gives, and how far back it copies them from.
@@ -90,12 +95,16 @@ impl SnappyPage {
             .position(|byte| byte & 0x80 == 0)
             .map_or(0, |last| last + 1);
         let (mut at, mut len, mut fragments) = (plain_start + header, 0, Vec::new());
+        let mut literals = Vec::new();
         while at < bytes.len() {
             let ([taken, given, back], within) = (element(&bytes[at..])?, len % FRAGMENT);
             if back > within || within + given > FRAGMENT {
                 return None;
             }
             fragments.extend((within == 0).then_some(at as u32));
+            if back == 0 && given >= LONG_LITERAL {
+                literals.push((len as u32..(len + given) as u32, (at + taken - given) as u32));
+            }
             (at, len) = (at + taken, len + given);
         }
         fragments.push(at as u32);
@@ -104,6 +113,7 @@ impl SnappyPage {
             plain_start,
             len,
             fragments,
+            literals,
         })
     }
 }
@@ -128,6 +138,13 @@ impl Object for SnappyPage {
         else {
             return Ok(());
         };
+        let holder =
+            self.literals.partition_point(|(span, _)| (span.end as usize) < start + buffer.len());
+        if let Some((span, stored)) = self.literals.get(holder)
+            && let Some(within) = start.checked_sub(span.start as usize)
+        {
+            return self.stored.read_at(u64::from(*stored) + within as u64, buffer);
+        }
         let (first, end) = (start / FRAGMENT, (start + buffer.len()).div_ceil(FRAGMENT));
         let mut packed =
             vec![0; LONGEST_LENGTH + (self.fragments[end] - self.fragments[first]) as usize];
