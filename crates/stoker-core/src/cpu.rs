@@ -5,9 +5,12 @@
 /// A set of vector instructions. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
-    /// The build target's baseline: SSE2 on x86-64, NEON on 64-bit Arm.
+    /// What the compiler makes of plain code: SSE2 on x86-64, NEON on 64-bit Arm.
     Plain,
-    /// With BMI2.
+    /// Written by hand.
+    #[cfg(target_arch = "aarch64")]
+    Neon,
+    /// With BMI2 and POPCNT.
     #[cfg(target_arch = "x86_64")]
     Avx2,
     /// With VBMI, which only look-up tables use.
@@ -20,8 +23,9 @@ impl Level {
     pub fn name(self) -> &'static str {
         match self {
             Self::Plain if cfg!(target_arch = "x86_64") => "SSE2",
-            Self::Plain if cfg!(target_arch = "aarch64") => "NEON",
             Self::Plain => "none",
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon => "NEON",
             #[cfg(target_arch = "x86_64")]
             Self::Avx2 => "AVX2",
             #[cfg(target_arch = "x86_64")]
@@ -33,10 +37,17 @@ impl Level {
 #[inline]
 fn detected() -> Level {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
+    if is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("popcnt")
+    {
         let has_vbmi =
             is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vbmi");
         return if has_vbmi { Level::Avx512 } else { Level::Avx2 };
+    }
+    #[cfg(target_arch = "aarch64")]
+    if cfg!(all(target_feature = "neon", target_endian = "little")) {
+        return Level::Neon;
     }
     Level::Plain
 }
@@ -51,11 +62,10 @@ pub fn level() -> Level {
     detected()
 }
 
-/// Whether this processor runs [`Level::Avx2`].
-#[cfg(target_arch = "x86_64")]
+/// Whether this processor runs the code of a kernel's `avx2.rs` or `neon.rs`.
 #[inline]
-pub fn has_avx2() -> bool {
-    level() >= Level::Avx2
+pub fn has_vectors() -> bool {
+    level() > Level::Plain
 }
 
 /// Runs `kernel` compiled for the best level. The closure, and all that it calls, must be
@@ -63,15 +73,17 @@ pub fn has_avx2() -> bool {
 #[inline(always)]
 pub fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,bmi2")]
+    #[target_feature(enable = "avx2,bmi2,popcnt")]
     fn avx2<R>(kernel: impl FnOnce() -> R) -> R {
         kernel()
     }
 
     match level() {
         Level::Plain => kernel(),
+        #[cfg(target_arch = "aarch64")]
+        Level::Neon => kernel(),
         #[cfg(target_arch = "x86_64")]
-        // SAFETY: `level` found AVX2 and BMI2 on this processor.
+        // SAFETY: `level` found all three on this processor.
         Level::Avx2 | Level::Avx512 => unsafe { avx2(kernel) },
     }
 }
@@ -92,6 +104,26 @@ pub fn prefetch<T>(values: &[T], index: usize) {
 /// Far enough ahead of a stream of reads for memory to answer in time.
 #[cfg(target_arch = "x86_64")]
 pub const READ_AHEAD: usize = 3 << 10;
+
+/// Eight signed bytes, the lowest first. The compiler would take them apart one by one.
+#[inline(always)]
+pub fn widen(bytes: u64) -> [i16; 8] {
+    // SAFETY: SSE2 is part of x86-64, and any 16 bytes are eight `i16`.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::*;
+        let bytes = _mm_cvtsi64_si128(bytes as i64);
+        std::mem::transmute(_mm_unpacklo_epi8(bytes, _mm_cmpgt_epi8(_mm_setzero_si128(), bytes)))
+    }
+    // SAFETY: NEON is part of 64-bit Arm, and any 16 bytes are eight `i16`.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        use std::arch::aarch64::*;
+        std::mem::transmute(vmovl_s8(vcreate_s8(bytes)))
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    bytes.to_le_bytes().map(|byte| i16::from(byte as i8))
+}
 
 /// Clamps to `0..=max`, with NaN as 0. Unlike `f32::clamp`, this is two vector instructions.
 #[inline(always)]
@@ -119,6 +151,8 @@ thread_local! {
 pub fn on_each_level<R>(mut work: impl FnMut() -> R) -> Vec<R> {
     let levels = [
         Level::Plain,
+        #[cfg(target_arch = "aarch64")]
+        Level::Neon,
         #[cfg(target_arch = "x86_64")]
         Level::Avx2,
         #[cfg(target_arch = "x86_64")]
@@ -131,4 +165,11 @@ pub fn on_each_level<R>(mut work: impl FnMut() -> R) -> Vec<R> {
         result
     };
     levels.into_iter().filter(|&level| level <= detected()).map(run).collect()
+}
+
+/// Whether this processor runs [`Level::Avx2`].
+#[cfg(target_arch = "x86_64")]
+#[inline]
+pub fn has_avx2() -> bool {
+    level() >= Level::Avx2
 }
