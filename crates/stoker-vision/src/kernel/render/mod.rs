@@ -1,14 +1,11 @@
 //! The one pass that pads, crops, flips, reorders, scales and shifts.
 
-#[cfg(target_arch = "x86_64")]
-mod avx2_convert;
-#[cfg(target_arch = "x86_64")]
-mod avx2_copy;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod convert;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod copy;
 mod gather;
 mod plain;
-
-#[cfg(target_arch = "x86_64")]
-use stoker_core::cpu::has_avx2;
 
 pub(crate) use self::gather::{Gather, Rescale};
 use crate::Pixel;
@@ -29,16 +26,14 @@ pub(crate) fn copy_to_quads(gather: &Gather<u8>, output: &mut [u8]) {
     }
 }
 
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 fn try_copy_in_vectors<P: Pixel>(
     gather: &Gather<P>,
     output_channels: usize,
     output: &mut [P],
 ) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    if has_avx2() {
-        // SAFETY: this processor has AVX2.
-        return unsafe { avx2_copy::try_copy(gather, output_channels, output) };
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    if copy::try_copy(gather, output_channels, output) {
+        return true;
     }
     false
 }
@@ -51,9 +46,8 @@ pub(crate) fn convert<S: Pixel>(
     upcoming: &[u8],
     output: &mut [f32],
 ) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: this processor has AVX2.
-    if has_avx2() && unsafe { avx2_convert::try_convert(gather, rescale, upcoming, output) } {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    if convert::try_convert(gather, rescale, upcoming, output) {
         return;
     }
     plain::convert(gather, rescale, upcoming, output);

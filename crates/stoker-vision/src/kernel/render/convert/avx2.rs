@@ -1,21 +1,15 @@
-//! Bytes to planar f32 with AVX2: the last pass of nearly every pipeline.
-//!
-//! Eight outputs are two 16-byte loads and one shuffle, planned once for all rows. Pads, crops,
-//! flips and interleaved channels only change the plan, so short rows have no scalar tails.
+//! With AVX2, eight outputs are two loads and one shuffle.
 
 use std::arch::x86_64::*;
 
 use smallvec::SmallVec;
 
-use super::gather::{Gather, Rescale};
+use super::{LOAD_BYTES, each_row};
+use crate::Pixel;
 use crate::kernel::axis::Walk;
-use crate::{Depth, Layout, Pixel};
-use stoker_core::cpu::prefetch;
+use crate::kernel::render::{Gather, Rescale};
 
-const LANES: usize = 8;
-const LOAD_BYTES: usize = 16;
-/// The widest pixel of which four fit in one load.
-const MAX_PIXEL_STRIDE: usize = 4;
+pub const LANES: usize = 8;
 const FILL: u32 = u32::MAX;
 
 /// How to make eight neighbouring outputs from a source row.
@@ -33,26 +27,8 @@ struct Plan {
     reach: usize,
 }
 
-/// Does the work of [`super::convert`], or returns `false` if this path does not apply.
 #[target_feature(enable = "avx2")]
-#[inline]
-pub fn try_convert<S: Pixel>(
-    gather: &Gather<S>,
-    rescale: &[Rescale],
-    upcoming: &[u8],
-    output: &mut [f32],
-) -> bool {
-    let applies = S::DEPTH == Depth::U8
-        && (gather.layout == Layout::Chw || gather.channels == 1)
-        && gather.columns.len() >= LANES
-        && gather.source.pixel_stride <= MAX_PIXEL_STRIDE
-        && gather.source.row_stride < i32::MAX as usize;
-    let convert = if gather.columns.has_fill() { convert::<S, true> } else { convert::<S, false> };
-    applies && convert(gather, rescale, upcoming, output)
-}
-
-#[target_feature(enable = "avx2")]
-fn convert<S: Pixel, const HAS_FILL: bool>(
+pub fn convert<S: Pixel, const HAS_FILL: bool>(
     gather: &Gather<S>,
     rescale: &[Rescale],
     upcoming: &[u8],
@@ -87,71 +63,40 @@ fn follow<S: Pixel, const HAS_FILL: bool>(
     upcoming: &[u8],
     output: &mut [f32],
 ) {
-    let bytes: &[u8] = bytemuck::cast_slice(gather.source.values);
-    let (height, width, row_stride) =
-        (gather.rows.len(), gather.columns.len(), gather.source.row_stride);
-    assert_eq!(output.len(), height * width * gather.channels);
-
-    let (mut fetched, mut spare, first_short) =
-        (0, SmallVec::new(), (bytes.len() + 1).saturating_sub(reach));
-    for (channel, mut plane) in output.chunks_exact_mut(height * width).enumerate() {
-        let fill: f32 = gather.fill_of(channel);
-        let fills = _mm256_set1_ps(fill);
-        let Rescale { shift, scale } = rescale[channel];
-        for &run in gather.rows.runs() {
-            let mut rows;
-            (rows, plane) = plane.split_at_mut(run.len() * width);
-            let step = match run.walk {
-                Walk::Forward => row_stride,
-                Walk::Backward => row_stride.wrapping_neg(),
-                Walk::Repeat => 0,
-                Walk::Fill => {
-                    rows.fill(fill);
-                    continue;
-                }
-            };
-            let mut start = channel * gather.source.channel_stride + run.source(0) * row_stride;
-            while let Some((row, rest)) = rows.split_at_mut_checked(width) {
-                prefetch(upcoming, fetched);
-                fetched += 64;
-                let source = match start < first_short {
-                    true => &bytes[start..],
-                    false => lengthen(&bytes[start..], reach, &mut spare),
+    each_row(
+        gather,
+        rescale,
+        reach,
+        upcoming,
+        output,
+        |source, Rescale { shift, scale }, fill, row| {
+            for group in groups.as_ref() {
+                let (low, high) = (group.loads[0] as usize, group.loads[1] as usize);
+                // SAFETY: both loads end within `reach`, and `source` is at least that long.
+                let loaded = unsafe {
+                    _mm256_loadu2_m128i(
+                        source.as_ptr().add(high).cast(),
+                        source.as_ptr().add(low).cast(),
+                    )
                 };
-                for group in groups.as_ref() {
-                    let (low, high) = (group.loads[0] as usize, group.loads[1] as usize);
-                    // SAFETY: both loads end within `reach`, and `source` is at least that long.
-                    let loaded = unsafe {
-                        _mm256_loadu2_m128i(
-                            source.as_ptr().add(high).cast(),
-                            source.as_ptr().add(low).cast(),
-                        )
-                    };
-                    let mut values = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(loaded, group.shuffle));
-                    for stage in 0..Rescale::STAGES {
-                        values = _mm256_mul_ps(
-                            _mm256_sub_ps(values, _mm256_set1_ps(shift[stage])),
-                            _mm256_set1_ps(scale[stage]),
-                        );
-                    }
-                    let is_fill = _mm256_castsi256_ps(_mm256_slli_epi32::<24>(group.shuffle));
-                    let values =
-                        if HAS_FILL { _mm256_blendv_ps(values, fills, is_fill) } else { values };
-                    // SAFETY: the plan keeps `column + LANES` within `width`, the row's length.
-                    unsafe { _mm256_storeu_ps(row.as_mut_ptr().add(group.column), values) };
+                let mut values = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(loaded, group.shuffle));
+                for stage in 0..Rescale::STAGES {
+                    values = _mm256_mul_ps(
+                        _mm256_sub_ps(values, _mm256_set1_ps(shift[stage])),
+                        _mm256_set1_ps(scale[stage]),
+                    );
                 }
-                (rows, start) = (rest, start.wrapping_add(step));
+                let is_fill = _mm256_castsi256_ps(_mm256_slli_epi32::<24>(group.shuffle));
+                let values = if HAS_FILL {
+                    _mm256_blendv_ps(values, _mm256_set1_ps(fill), is_fill)
+                } else {
+                    values
+                };
+                // SAFETY: the plan keeps `column + LANES` within the row's length.
+                unsafe { _mm256_storeu_ps(row.as_mut_ptr().add(group.column), values) };
             }
-        }
-    }
-}
-
-/// The last rows of a buffer end before a whole load does.
-#[cold]
-fn lengthen<'a>(row: &[u8], len: usize, spare: &'a mut SmallVec<[u8; 1024]>) -> &'a [u8] {
-    *spare = SmallVec::from_slice(row);
-    spare.resize(len, 0);
-    spare
+        },
+    );
 }
 
 /// Returns `false` if four neighbouring outputs lie too far apart for one load.
