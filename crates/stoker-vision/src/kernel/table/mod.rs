@@ -4,6 +4,8 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 
 use stoker_core::cpu::{Level, level};
 
@@ -17,6 +19,9 @@ pub(crate) fn tabulate(function: impl Fn(u8) -> u8) -> Table {
 pub(crate) fn look_up(table: &Table, input: &[u8], output: &mut [u8]) {
     let done = match level() {
         Level::Plain => 0,
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: `level` found NEON on this processor.
+        Level::Neon => unsafe { neon::look_up(table, input, output) },
         #[cfg(target_arch = "x86_64")]
         // SAFETY: `level` found AVX2 on this processor.
         Level::Avx2 => unsafe { avx2::look_up(table, input, output) },

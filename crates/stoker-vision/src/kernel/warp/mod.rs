@@ -4,12 +4,18 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod plain;
 
 use std::ops::Range;
 
 use stoker_core::cpu::{Level, clamp_to, level, truncate_within, vectorized};
 
+#[cfg(target_arch = "x86_64")]
+use self::avx2 as vector;
+#[cfg(target_arch = "aarch64")]
+use self::neon as vector;
 use self::plain::{PHASES, WEIGHT_BITS, sharp_cubic};
 use super::color::map_values;
 use crate::Pixel;
@@ -167,9 +173,9 @@ impl Places {
         let phases = self.weights.each_ref().map(Vec::as_slice);
         let done = match level() {
             Level::Plain => 0,
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: every other level has AVX2.
-            _ => unsafe { avx2::curve(source, self.width, &self.pixels, phases, output) },
+            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+            // SAFETY: every other level has the instructions.
+            _ => unsafe { vector::curve(source, self.width, &self.pixels, phases, output) },
         };
         let phases = phases.map(|phases| &phases[done..]);
         plain::curve(source, self.width, &self.pixels[done..], phases, &mut output[done..]);
@@ -180,9 +186,9 @@ impl Places {
         let weights = self.weights.each_ref().map(Vec::as_slice);
         let done = match level() {
             Level::Plain => 0,
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: every other level has AVX2.
-            _ => unsafe { avx2::blend(source, self.width, &self.pixels, weights, output) },
+            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+            // SAFETY: every other level has the instructions.
+            _ => unsafe { vector::blend(source, self.width, &self.pixels, weights, output) },
         };
         let weights = weights.map(|weights| &weights[done..]);
         plain::blend(source, self.width, &self.pixels[done..], weights, &mut output[done..]);
