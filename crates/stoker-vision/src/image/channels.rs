@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 
 use super::{Extent, Image, Raster};
 use crate::failure::incompatible;
-use crate::kernel::color::grayscale;
-use crate::{Layout, Result};
+use crate::kernel::View;
+use crate::kernel::color::{grayscale, grayscale_interleaved};
+use crate::{Depth, Layout, Result};
 
 impl Image {
     /// Repeats grey, and drops alpha.
@@ -22,12 +23,37 @@ impl Image {
         self.drop_alpha()?;
         if self.channels() == 3 {
             self.require_unnormalized()?;
+            self.load()?;
+            if let Some(gray) = self.gray_of_interleaved() {
+                self.replace(gray);
+                return Ok(self);
+            }
             let rgb = self.render_as(Layout::Chw)?;
             let extent = Extent { channels: 1, ..rgb.extent };
             let gray = with_pixel!(rgb.depth, P => Raster::build::<P>(extent, |gray| grayscale(rgb.values(), gray)));
             self.replace(gray);
         }
         Ok(self)
+    }
+
+    /// A plain crop of interleaved bytes need not be split into planes first.
+    fn gray_of_interleaved(&self) -> Option<Raster> {
+        let plan = &self.state.plan;
+        (self.depth() == Depth::U8 && self.is_plain_window() && !plan.repeats_first_channel)
+            .then_some(())?;
+        let View { values, row_stride, pixel_stride, .. } = plan.view::<u8>(self.pixels());
+        let convert = match pixel_stride {
+            3 => grayscale_interleaved::<3>,
+            4 => grayscale_interleaved::<4>,
+            _ => return None,
+        };
+        let (extent, left) =
+            (Extent { channels: 1, ..plan.extent(Layout::Chw) }, plan.columns.bounds().start);
+        Some(Raster::build(extent, |gray: &mut [u8]| {
+            for (row, y) in gray.chunks_exact_mut(extent.width).zip(plan.rows.bounds()) {
+                convert(&values[y * row_stride + left * pixel_stride..], row);
+            }
+        }))
     }
 
     fn drop_alpha(&mut self) -> Result<()> {

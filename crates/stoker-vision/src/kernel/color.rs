@@ -1,5 +1,6 @@
 //! Arithmetic on planar pixels, with the formulas and rounding of torchvision's tensor backend.
 
+use crate::pixel::Value;
 use crate::{Depth, Pixel};
 use stoker_core::cpu::vectorized;
 use stoker_core::cpu::{clamp_to, truncate_within};
@@ -84,9 +85,24 @@ pub(crate) fn grayscale<P: Pixel>(rgb: &[P], gray: &mut [P]) {
         #[inline(always)]
         |pixel| match P::DEPTH {
             Depth::F32 => P::truncated(luma(pixel)),
-            _ => P::nearest(pixel[0] * 0.299 + pixel[1] * 0.587 + pixel[2] * 0.114),
+            _ => P::nearest(pillow_luma(pixel)),
         },
     );
+}
+
+/// The same for a row of bytes, of which `STRIDE` make a pixel.
+pub(crate) fn grayscale_interleaved<const STRIDE: usize>(rgb: &[u8], gray: &mut [u8]) {
+    map_values(
+        rgb.as_chunks::<STRIDE>().0,
+        gray,
+        #[inline(always)]
+        |pixel| u8::nearest(pillow_luma([pixel[0].into(), pixel[1].into(), pixel[2].into()])),
+    );
+}
+
+#[inline(always)]
+fn pillow_luma([red, green, blue]: [f32; 3]) -> f32 {
+    red * 0.299 + green * 0.587 + blue * 0.114
 }
 
 /// The truncated grey whose mean a change of contrast pivots on.
