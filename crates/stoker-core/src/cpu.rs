@@ -166,10 +166,3 @@ pub fn on_each_level<R>(mut work: impl FnMut() -> R) -> Vec<R> {
     };
     levels.into_iter().filter(|&level| level <= detected()).map(run).collect()
 }
-
-/// Whether this processor runs [`Level::Avx2`].
-#[cfg(target_arch = "x86_64")]
-#[inline]
-pub fn has_avx2() -> bool {
-    level() >= Level::Avx2
-}

@@ -10,7 +10,7 @@ pub(crate) const MAX_COMPONENTS: usize = 4;
 
 /// The coding processes that are read, all with Huffman codes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Process {
+pub(crate) enum Process {
     /// Each block comes whole, once.
     Sequential,
     /// Each scan adds some frequencies, or some bits of them.
@@ -19,14 +19,24 @@ pub enum Process {
     Lossless,
 }
 
+/// What the components stand for. The standard leaves that open, so the rules are libjpeg's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Colors {
+    Gray,
+    YCbCr,
+    Rgb,
+    Cmyk,
+    /// The first three inks as YCbCr.
+    Ycck,
+}
+
 /// Pairs are `[down, across]` throughout this crate.
 pub(crate) struct Frame {
     pub process: Process,
     pub height: usize,
     pub width: usize,
     pub components: Vec<Component>,
-    /// Whether three components are Y, Cb and Cr, not red, green and blue.
-    pub is_ycbcr: bool,
+    pub colors: Colors,
 }
 
 pub(crate) struct Component {
@@ -89,8 +99,13 @@ impl Frame {
             (0xc3, 9..=16) | (0xc1 | 0xc2, 12) => Err(Error::Unsupported("over 8 bits a sample")),
             _ => Err(invalid),
         }?;
-        let is_ycbcr = !components.iter().map(|component| component.id).eq(*b"RGB");
-        Ok(Self { process, height: number([h0, h1]), width, components, is_ycbcr })
+        let colors = match count {
+            1 => Colors::Gray,
+            4 => Colors::Cmyk,
+            _ if components.iter().map(|component| component.id).eq(*b"RGB") => Colors::Rgb,
+            _ => Colors::YCbCr,
+        };
+        Ok(Self { process, height: number([h0, h1]), width, components, colors })
     }
 
     pub fn is_whole_in(&self, scan: &Scan) -> bool {
@@ -116,16 +131,19 @@ impl Frame {
         [self.height.div_ceil(down), self.width.div_ceil(across)]
     }
 
-    /// The number of blocks in a scan of this component alone, which has none that only fill an MCU.
-    pub fn block_grid(&self, position: usize) -> [usize; 2] {
-        let ([down, across], mcu) = (self.components[position].sampling, self.mcu_size());
-        [(self.height * down).div_ceil(mcu[0]), (self.width * across).div_ceil(mcu[1])]
+    /// How many of the scan's own MCUs lie in one of the frame's. A scan of one component comes block by block.
+    pub fn scan_scale(&self, scan: &Scan) -> [usize; 2] {
+        if let [only] = &scan.components[..] {
+            self.components[only.position].sampling
+        } else {
+            [1, 1]
+        }
     }
 
-    /// The blocks in a row of a component's coefficients, with a spare one, since the inverse
-    /// transform takes pairs.
-    pub fn block_stride(&self, position: usize) -> usize {
-        self.mcu_grid()[1] * self.components[position].sampling[1] + 1
+    /// The number of the scan's own MCUs.
+    pub fn scan_grid(&self, scan: &Scan) -> [usize; 2] {
+        let ([down, across], mcu) = (self.scan_scale(scan), self.mcu_size());
+        [(self.height * down).div_ceil(mcu[0]), (self.width * across).div_ceil(mcu[1])]
     }
 }
 

@@ -1,119 +1,144 @@
 //! The AC coefficients of a progressive scan. See T.81, annex G.1.2.
+//!
+//! Sets of positions in a block are bit masks here.
 
+use crate::bits::Bits;
 use crate::frame::Scan;
-use crate::huffman::{Bits, SymbolTable};
+use crate::huffman::{Definition, END, Table};
 use crate::idct::Block;
 
-/// The run of a symbol of size 0 that stands for sixteen zeros. Any other ends the band.
-const SIXTEEN_ZEROS: u32 = 15;
+const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
-/// Reads one band of coefficients from block after block.
+/// For each set of eight positions: a list of them, and for the nth of them, a byte whose nth bit from the top is set.
+const LISTS_AND_RANKS: [[u64; 256]; 2] = {
+    let (mut tables, mut at) = ([[0; 256]; 2], 0);
+    while at < 256 * 8 {
+        let (set, position) = (at / 8, at % 8);
+        if set >> position & 1 == 1 {
+            let rank = (set & ((1usize << position) - 1)).count_ones();
+            tables[0][set] |= (position as u64) << (8 * rank);
+            tables[1][set] |= 0x80 >> rank << (8 * position);
+        }
+        at += 1;
+    }
+    tables
+};
+static LISTS: [u64; 256] = LISTS_AND_RANKS[0];
+static RANKS: [u64; 256] = LISTS_AND_RANKS[1];
+
+/// Reads one band of coefficients from block after block. `empty_run` is the number of coming blocks
+/// that gain no new coefficient: the standard's end-of-band run.
 pub(crate) struct Band {
-    table: SymbolTable,
+    table: Table,
     start: usize,
     end: usize,
     low_bit: u32,
-    is_first: bool,
-    /// How many more blocks gain no new coefficient: the standard's end-of-band run.
-    empty_run: u32,
 }
 
 impl Band {
-    pub fn new(scan: &Scan, table: SymbolTable) -> Self {
+    pub fn new(scan: &Scan, definition: Definition) -> Option<Self> {
+        let codes = definition.codes(|zeros, size| match (zeros, size) {
+            (..15, 0) => Some((zeros, END)),
+            (_, 2..) if scan.high_bit > 0 => None,
+            _ => Some((size, zeros as usize + 1)),
+        })?;
         let (start, end) = scan.band.clone().into_inner();
-        Self {
-            table,
-            start,
-            end,
-            low_bit: scan.low_bit,
-            is_first: scan.high_bit == 0,
-            empty_run: 0,
-        }
+        Some(Self { table: Table::new(&codes), start, end, low_bit: scan.low_bit })
     }
 
-    pub fn restart(&mut self) {
-        self.empty_run = 0;
-    }
-
+    /// The band's first scan gives the high bits.
     #[inline(always)]
-    pub fn read(&mut self, bits: &mut Bits, block: &mut Block) -> Option<()> {
-        if self.is_first {
-            self.read_first(bits, block)?
+    pub fn begin(&self, bits: &mut Bits, block: &mut Block, empty_run: &mut i16) -> Option<()> {
+        if *empty_run > 0 {
+            *empty_run -= 1;
+            return Some(());
+        }
+        let mut position = self.start - 1;
+        while position < self.end {
+            let symbol = self.table.read(bits)?;
+            if symbol.advance == END {
+                *empty_run = symbol.further_blocks();
+                break;
+            }
+            position += symbol.advance;
+            block[position.min(63)] |= symbol.value() << self.low_bit;
+        }
+        Some(())
+    }
+
+    /// Each later scan gives one more bit. Its runs count only the coefficients that are still zero, and
+    /// each other one that a run passes has a correction bit. Those are gathered and applied at once,
+    /// since loops over them would be mispredicted.
+    #[inline(always)]
+    pub fn refine(&self, bits: &mut Bits, block: &mut Block, empty_run: &mut i16) -> Option<()> {
+        let band = u64::MAX << self.start & u64::MAX >> (63 - self.end);
+        let nonzero = nonzero_positions(block) & band;
+        let (mut corrections, mut gathered) = (0, 0);
+        if *empty_run > 0 {
+            *empty_run -= 1;
         } else {
-            self.refine(bits, block)?
-        }
-        self.empty_run = self.empty_run.saturating_sub(1);
-        Some(())
-    }
-
-    /// The next run of zeros, and the size of the coefficient after it. An end of band sets `empty_run`.
-    #[inline(always)]
-    fn next_symbol(&mut self, bits: &mut Bits) -> Option<(u32, u32)> {
-        let symbol = bits.raw_symbol(&self.table)?;
-        let (run, size) = (symbol >> 4, symbol & 15);
-        if size == 0 && run != SIXTEEN_ZEROS {
-            self.empty_run = (1 << run) + bits.unsigned(run)?;
-        }
-        Some((run, size))
-    }
-
-    #[inline(always)]
-    fn read_first(&mut self, bits: &mut Bits, block: &mut Block) -> Option<()> {
-        let mut position = self.start;
-        while self.empty_run == 0 && position <= self.end {
-            let (run, size) = self.next_symbol(bits)?;
-            position += run as usize;
-            if size > 0 {
-                block[position.min(63)] = bits.signed(size)? << self.low_bit;
+            let mut zeros = [0; 64 + 8];
+            let (zeros, mut passed) = (list(band & !nonzero, &mut zeros), 0);
+            loop {
+                let symbol = self.table.read(bits)?;
+                let value = symbol.value() << self.low_bit;
+                passed += symbol.advance;
+                let Some(&position) = zeros.get(passed - 1) else {
+                    match symbol.advance {
+                        END => *empty_run = symbol.further_blocks(),
+                        // libjpeg puts it there too.
+                        _ => block[(self.end + 1).min(63)] |= value,
+                    }
+                    break;
+                };
+                let due = (usize::from(position) + 1 - self.start - passed) as u32;
+                corrections = bits.append_to(corrections, due - gathered)?;
+                gathered = due;
+                block[usize::from(position) % 64] = value;
+                if usize::from(position) == self.end {
+                    break;
+                }
             }
-            position += 1;
+        }
+        corrections = bits.append_to(corrections, nonzero.count_ones() - gathered)?;
+        if corrections != 0 {
+            correct(block, nonzero, corrections << nonzero.count_zeros(), 1 << self.low_bit);
         }
         Some(())
-    }
-
-    /// Runs count only the coefficients that are still zero. Each other one that a run passes has a
-    /// bit of its own. The sets of positions here are bit masks.
-    #[inline(always)]
-    fn refine(&mut self, bits: &mut Bits, block: &mut Block) -> Option<()> {
-        let (nonzero, step) = (nonzero_positions(block), 1i16 << self.low_bit);
-        let mut ahead = u64::MAX << self.start & u64::MAX >> (63 - self.end);
-        while self.empty_run == 0 && ahead != 0 {
-            let (run, size) = self.next_symbol(bits)?;
-            let value = match size {
-                0 if self.empty_run > 0 => break,
-                0 => 0,
-                1 => bits.signed(1)? * step,
-                _ => return None,
-            };
-            let zeros = (0..run).fold(ahead & !nonzero, |zeros, _| zeros & zeros.wrapping_sub(1));
-            let through_target = zeros ^ zeros.wrapping_sub(1);
-            correct(bits, block, ahead & nonzero & through_target, step)?;
-            if value != 0 {
-                block[(zeros.trailing_zeros() as usize).min(self.end + 1).min(63)] = value;
-            }
-            ahead &= !through_target;
-        }
-        correct(bits, block, ahead & nonzero, step)
     }
 }
 
 #[inline(always)]
 fn nonzero_positions(block: &Block) -> u64 {
-    let flags: [u64; 8] = bytemuck::cast(block.map(|value| u8::from(value != 0)));
+    let mut flags = [0; 64];
+    flags.iter_mut().zip(block).for_each(|(flag, &value)| *flag = u8::from(value != 0));
     // The product gathers the low bits of a word's eight bytes in its top byte.
-    u64::from_le_bytes(
-        flags.map(|word| (u64::from_le(word).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8),
-    )
+    let gather = |word: u64| u64::from_le(word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    bytemuck::cast::<_, [u64; 8]>(flags).into_iter().rfold(0, |set, word| set << 8 | gather(word))
 }
 
-/// Reads a bit for each of `positions`. One that is set takes its coefficient `step` further from 0.
 #[inline(always)]
-fn correct(bits: &mut Bits, block: &mut Block, mut positions: u64, step: i16) -> Option<()> {
-    while positions != 0 {
-        let value = &mut block[positions.trailing_zeros() as usize];
-        let grows = bits.unsigned(1)? as i16 & i16::from(*value & step == 0);
-        *value = value.wrapping_add(grows * value.signum() * step);
-        positions &= positions - 1;
+fn list(positions: u64, room: &mut [u8; 64 + 8]) -> &[u8] {
+    let mut len = 0;
+    for (eighth, set) in (0..).zip(positions.to_le_bytes()) {
+        let listed = LISTS[usize::from(set)] + 8 * eighth * EACH_BYTE;
+        room[len..len + 8].copy_from_slice(&listed.to_le_bytes());
+        len += set.count_ones() as usize;
     }
-    Some(())
+    &room[..len]
+}
+
+/// `corrections` has a bit for each of `positions`, from its top. One that is set takes its coefficient
+/// `step` further from 0.
+#[inline(always)]
+fn correct(block: &mut Block, positions: u64, mut corrections: u64, step: i16) {
+    let mut flags = [[0; 8]; 8];
+    for (flags, set) in flags.iter_mut().zip(positions.to_le_bytes()) {
+        *flags = (((corrections >> 56) * EACH_BYTE) & RANKS[usize::from(set)]).to_le_bytes();
+        corrections <<= set.count_ones();
+    }
+    for (value, &flag) in block.iter_mut().zip(flags.as_flattened()) {
+        let growth = if flag == 0 { 0 } else { step & !*value };
+        *value = value.wrapping_add(if *value < 0 { -growth } else { growth });
+    }
 }

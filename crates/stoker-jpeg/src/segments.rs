@@ -1,7 +1,7 @@
 //! The marker segments between a file's scans. See T.81, annex B.
 
 use crate::error::CUT_SHORT;
-use crate::frame::{Frame, Process, Scan, ScanComponent, nibbles, number};
+use crate::frame::{Colors, Frame, Process, Scan, ScanComponent, nibbles, number};
 use crate::huffman::Definition;
 use crate::idct::Block;
 use crate::{Error, Flaw, Result};
@@ -53,6 +53,7 @@ pub(crate) struct Segments<'a> {
     huffman_tables: [[Option<Definition<'a>>; 4]; 2],
     restart_interval: usize,
     adobe_transform: Option<u8>,
+    is_jfif: bool,
 }
 
 impl<'a> Segments<'a> {
@@ -69,7 +70,13 @@ impl<'a> Segments<'a> {
         if frame.height == 0 {
             frame.height = late_height(segments.rest).ok_or(Error::Damaged("it has no height"))?;
         }
-        frame.is_ycbcr &= matches!(segments.adobe_transform, None | Some(1));
+        frame.colors = match (frame.colors, segments.adobe_transform) {
+            (Colors::Rgb | Colors::YCbCr, _) if segments.is_jfif => Colors::YCbCr,
+            (Colors::YCbCr, Some(0)) => Colors::Rgb,
+            (Colors::Rgb, Some(1..)) => Colors::YCbCr,
+            (Colors::Cmyk, Some(1..)) => Colors::Ycck,
+            (by_components, _) => by_components,
+        };
         if let (3, Some(2..)) | (4, Some(1 | 3..)) =
             (frame.components.len(), segments.adobe_transform)
         {
@@ -143,8 +150,11 @@ impl<'a> Segments<'a> {
 
     fn read_metadata(&mut self, marker: u8, segment: &'a [u8]) {
         match marker {
-            0xe0 if segment.starts_with(b"JFIF\0") && segment.get(5) != Some(&1) => {
-                self.note(Flaw::JfifVersion)
+            0xe0 if segment.starts_with(b"JFIF\0") => {
+                self.is_jfif = true;
+                if segment.get(5) != Some(&1) {
+                    self.note(Flaw::JfifVersion);
+                }
             }
             0xe1 => {
                 self.exif = self.exif.or(segment.strip_prefix(b"Exif\0\0"));
@@ -160,12 +170,12 @@ impl<'a> Segments<'a> {
     fn define_huffman_tables(&mut self, mut segment: &'a [u8]) -> Option<()> {
         while let Some((&id, after)) = segment.split_first() {
             let (counts, after) = after.split_first_chunk::<16>()?;
-            let symbols;
-            (symbols, segment) =
+            let bytes;
+            (bytes, segment) =
                 after.split_at_checked(counts.iter().copied().map(usize::from).sum())?;
             let [class, slot] = nibbles(id);
             *self.huffman_tables.get_mut(class)?.get_mut(slot)? =
-                Some(Definition { counts, symbols });
+                Some(Definition { counts, bytes });
         }
         Some(())
     }

@@ -4,7 +4,9 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use stoker_core::cpu::on_each_level;
 
-use crate::{idct, round_trip, ycbcr};
+use crate::frame::Colors;
+use crate::upsample::Plane;
+use crate::{color, idct, round_trip};
 
 #[test]
 fn the_inverse_transform_is_the_standards_on_every_path() {
@@ -12,7 +14,8 @@ fn the_inverse_transform_is_the_standards_on_every_path() {
     // The zigzag runs along the diagonals, up and down in turn.
     let mut frequencies: Vec<_> = (0..64).map(|at| (at / 8, at % 8)).collect();
     frequencies.sort_by_key(|&(v, u)| (v + u, if (v + u) % 2 == 1 { v } else { u }));
-    for case in 0..200 {
+    for case in 0..400 {
+        let side = 8 >> (case / 2 % 4);
         // No encoder writes the largest values, but a damaged file holds anything.
         let reach = if case % 2 == 0 { 20 } else { 1 << 15 };
         let mut block =
@@ -22,13 +25,13 @@ fn the_inverse_transform_is_the_standards_on_every_path() {
             Vec::from_iter((0..=case % 3).map(|_| [(); 2].map(|()| block(-reach, reach)))),
         );
         let outputs = on_each_level(|| {
-            let mut pixels = vec![0; 128 * pairs.len()];
-            idct::inverse_transform(&pairs, &table, &mut pixels);
+            let mut pixels = vec![0; 2 * side * side * pairs.len()];
+            idct::inverse_transform(side, &pairs, &table, &mut pixels);
             pixels
         });
         assert!(outputs.iter().all(|output| *output == outputs[0]));
         for (at, &found) in outputs[0].iter().enumerate().filter(|_| reach == 20) {
-            let (y, x) = (at / (16 * pairs.len()), at % (16 * pairs.len()));
+            let (y, x) = (at / (2 * side * pairs.len()), at % (2 * side * pairs.len()));
             let wave = |frequency: usize, place: usize| match frequency {
                 0 => 0.125f64.sqrt(),
                 _ => {
@@ -36,10 +39,15 @@ fn the_inverse_transform_is_the_standards_on_every_path() {
                         .cos()
                 }
             };
-            let terms = frequencies.iter().zip(pairs.as_flattened()[x / 8]).zip(table);
+            let shrink = 8 / side;
+            let mean = |frequency: usize, place: usize| {
+                (0..shrink).map(|at| wave(frequency, place * shrink + at)).sum::<f64>()
+                    / shrink as f64
+            };
+            let terms = frequencies.iter().zip(pairs.as_flattened()[x / side]).zip(table);
             let sum: f64 = terms
                 .map(|((&(v, u), value), step)| {
-                    f64::from(value * step) * wave(v, y) * wave(u, x % 8)
+                    f64::from(value * step) * mean(v, y) * mean(u, x % side)
                 })
                 .sum();
             assert!((f64::from(found) - (sum + 128.0).clamp(0.0, 255.0)).abs() <= 1.0);
@@ -53,12 +61,15 @@ fn colours_and_round_trips_are_the_same_on_every_path() {
     for case in 0..500 {
         let size @ [height, width] = [rng.random_range(1..20), rng.random_range(1..70)];
         let planes: Vec<u8> = (0..3 * height * width).map(|_| rng.random()).collect();
-        let [luma, cb, cr] = [0, 1, 2]
-            .map(|at| ycbcr::Plane { values: &planes[at * height * width..], stride: width });
+        let ycbcr = [0, 1, 2].map(|at| Plane {
+            values: &planes[at * height * width..],
+            stride: width,
+            subsampling: if at == 0 { [1, 1] } else { [1 + case % 2, 1 + case / 2 % 2] },
+            is_interpolated: at > 0 && case % 4 > 0,
+        });
         let outputs = on_each_level(|| {
             let mut quads = [(); 2].map(|()| vec![1; 4 * height * width]);
-            let subsampling = [1 + case % 2, 1 + case / 2 % 2];
-            ycbcr::to_quads(luma, [cb, cr], size, subsampling, 0..height, &mut quads[0]);
+            color::write_rows(&ycbcr, Colors::YCbCr, size, 0, &mut quads[0]);
             round_trip(&planes, size, 30, &mut quads[1]);
             quads
         });

@@ -43,8 +43,8 @@ pub use stoker_core::{Error, ErrorKind, Result, Setting};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::decode::{
-        DECODERS, by_windows, decodes_lazily, is_windowed, open_windows, release_memory,
-        room_for_file,
+        DECODERS, JpegIndexes, by_windows, decode_sample, decodes_lazily, is_windowed,
+        open_windows, release_memory, room_for_file,
     };
     pub use crate::image::device::*;
     pub use crate::image::trail::{changing_target, leave_target_unless_new, watching_moves};

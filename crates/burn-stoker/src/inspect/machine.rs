@@ -5,14 +5,13 @@ use stoker_core::cpu;
 
 use crate::batch::Backend;
 
-const FEATURES: [(&str, bool); 9] = [
+const FEATURES: [(&str, bool); 8] = [
     ("flex", cfg!(feature = "flex")),
     ("ndarray", cfg!(feature = "ndarray")),
     ("wgpu", cfg!(feature = "wgpu")),
     ("tch", cfg!(feature = "tch")),
     ("cuda", cfg!(feature = "cuda")),
     ("fusion", cfg!(feature = "fusion")),
-    ("turbojpeg", cfg!(feature = "turbojpeg")),
     ("parquet", cfg!(feature = "parquet")),
     ("remote", cfg!(feature = "remote")),
 ];

@@ -4,7 +4,14 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod plain;
+
+#[cfg(target_arch = "x86_64")]
+use self::avx2 as vector;
+#[cfg(target_arch = "aarch64")]
+use self::neon as vector;
 
 /// Coefficients or a quantisation table, in the zigzag order of a file.
 pub(crate) type Block = [i16; 64];
@@ -15,10 +22,6 @@ const ZIGZAG: [u8; 64] = [
     13, 6, 7, 14, 21, 28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23, 30, 37, 44, 51, 58, 59,
     52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63,
 ];
-
-/// The bits dropped after the pass down the columns, and after the one along the rows.
-const FIRST_SHIFT: i32 = 11;
-const SECOND_SHIFT: i32 = 18;
 
 /// The cosine transform in 13-bit fixed point, a frequency to a row.
 pub(crate) const COSINES: [[i32; 8]; 8] = [
@@ -32,13 +35,65 @@ pub(crate) const COSINES: [[i32; 8]; 8] = [
     [2260, -6436, 9633, -11363, 11363, -9633, 6436, -2260],
 ];
 
-/// Turns a row of blocks, times their table, into eight rows of samples that are as wide as the blocks.
-pub(crate) fn inverse_transform(pairs: &[[Block; 2]], table: &Block, samples: &mut [u8]) {
-    assert_eq!(samples.len(), 128 * pairs.len());
+/// The transform of one axis to `SIDE` samples. For fewer than eight, it takes their means.
+struct Axis<const SIDE: usize>;
+
+impl<const SIDE: usize> Axis<SIDE> {
+    /// What each frequency adds at the first half of the places. At their mirrors, odd frequencies take away.
+    const WEIGHTS: [[i32; 4]; 8] = {
+        const HALVED: [[i32; 2]; 8] = [
+            [16384; 2],
+            [20995, 8697],
+            [15137, -15137],
+            [7373, -17799],
+            [0; 2],
+            [-4926, 11893],
+            [-6270, 6270],
+            [-4176, -1730],
+        ];
+        const QUARTERED: [i32; 8] = [32768, 29692, 0, -10426, 0, 6967, 0, -5906];
+        let (mut weights, mut at) = ([[0; 4]; 8], 0);
+        while at < 8 * SIDE / 2 {
+            let (frequency, place) = (at % 8, at / 8);
+            weights[frequency][place] = match SIDE {
+                8 => COSINES[frequency][place],
+                4 => HALVED[frequency][place],
+                _ => QUARTERED[frequency],
+            };
+            at += 1;
+        }
+        weights
+    };
+    /// The bits dropped after the pass down the columns, and after the one along the rows.
+    const SHIFTS: [i32; 2] = [14 - SIDE.ilog2() as i32, 21 - SIDE.ilog2() as i32];
+}
+
+/// Turns a row of blocks, times their table, into `side` rows of samples, with `side` from each block.
+pub(crate) fn inverse_transform(
+    side: usize,
+    pairs: &[[Block; 2]],
+    table: &Block,
+    samples: &mut [u8],
+) {
+    assert_eq!(samples.len(), 2 * side * side * pairs.len());
+    match side {
+        8 => to_side::<8>(pairs, table, samples),
+        4 => to_side::<4>(pairs, table, samples),
+        2 => to_side::<2>(pairs, table, samples),
+        _ => {
+            for (sample, block) in samples.iter_mut().zip(pairs.as_flattened()) {
+                *sample = (((i32::from(block[0]) * i32::from(table[0]) + 4) >> 3) + 128)
+                    .clamp(0, 255) as u8;
+            }
+        }
+    }
+}
+
+fn to_side<const SIDE: usize>(pairs: &[[Block; 2]], table: &Block, samples: &mut [u8]) {
     match stoker_core::cpu::level() {
-        stoker_core::cpu::Level::Plain => plain::inverse_transform(pairs, table, samples),
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every other level has AVX2.
-        _ => unsafe { avx2::inverse_transform(pairs, table, samples) },
+        stoker_core::cpu::Level::Plain => plain::inverse_transform::<SIDE>(pairs, table, samples),
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        // SAFETY: every other level has the instructions.
+        _ => unsafe { vector::inverse_transform::<SIDE>(pairs, table, samples) },
     }
 }

@@ -7,11 +7,18 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 
 use stoker_core::cpu::{Level, level, truncate_within, vectorized};
 
+#[cfg(target_arch = "x86_64")]
+use self::avx2 as vector;
+#[cfg(target_arch = "aarch64")]
+use self::neon as vector;
+use crate::frame::Colors;
 use crate::idct::COSINES;
-use crate::ycbcr;
+use crate::{color, upsample};
 
 type Block = [[i32; 8]; 8];
 
@@ -33,10 +40,10 @@ const CHROMA_TABLE: Block = [
 /// The matrix product, rounded to `bits` fewer bits.
 #[inline(always)]
 fn product(left: &Block, right: &Block, bits: i32, level: Level) -> Block {
-    #[cfg(target_arch = "x86_64")]
-    if level >= Level::Avx2 {
-        // SAFETY: the caller's `level` found AVX2 on this processor.
-        return unsafe { avx2::product(left, right, bits) };
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    if level > Level::Plain {
+        // SAFETY: the caller's `level` found the instructions on this processor.
+        return unsafe { vector::product(left, right, bits) };
     }
     let _ = level;
     let cell = |factors: &[i32; 8], lane: usize| {
@@ -175,9 +182,14 @@ pub fn round_trip(input: &[u8], [height, width]: [usize; 2], quality: u8, output
             .for_each(|(y, row)| row.copy_from_slice(&luma.row(y)[..width]));
     };
     chroma.iter_mut().for_each(|plane| plane.quantize(&CHROMA_TABLE, quality));
-    let [luma, cb, cr] = [&luma, &chroma[0], &chroma[1]]
-        .map(|plane| ycbcr::Plane { values: &plane.values, stride: plane.stride });
-    ycbcr::to_quads(luma, [cb, cr], [height, width], [2, 2], 0..height, output);
+    let planes =
+        [(&luma, 1), (&chroma[0], 2), (&chroma[1], 2)].map(|(plane, shrink)| upsample::Plane {
+            values: &plane.values,
+            stride: plane.stride,
+            subsampling: [shrink; 2],
+            is_interpolated: shrink == 2 && width >= upsample::MIN_INTERPOLATED_WIDTH,
+        });
+    color::write_rows(&planes, Colors::YCbCr, [height, width], 0, output);
 }
 
 /// A weighted sum of row `y` of three planes, in 16-bit fixed point, with its last value repeated.

@@ -1,4 +1,4 @@
-//! WebP, BMP, GIF and PNM, through the `image` crate.
+//! BMP, GIF, PNM and some WebP, through the `image` crate.
 
 use std::io::Cursor;
 
@@ -19,10 +19,7 @@ pub(super) fn decode(bytes: &[u8], format: ImageFormat, options: &DecodeOptions)
 
     let [exif, xmp] = [decoder.exif_metadata(), decoder.xmp_metadata()].map(|block| block.ok()?);
     let orientation = Metadata { exif: exif.as_deref(), xmp: xmp.as_deref() }.orientation();
-    let mut opened = Opened::new(read(decoder, format, options)?, orientation);
-    opened.notes.is_lossy = format == ImageFormat::WebP
-        && image_webp::WebPDecoder::new(Cursor::new(bytes)).is_ok_and(|mut webp| webp.is_lossy());
-    Ok(opened)
+    Ok(Opened::new(read(decoder, format, options)?, orientation))
 }
 
 pub(super) fn read(

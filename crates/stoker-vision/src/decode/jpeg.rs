@@ -1,9 +1,10 @@
 //! JPEG: the header now, and the needed pixels later.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use stoker_jpeg::{Decoder, Header, Process};
+use stoker_jpeg::{Decoder, Header, Pixels};
 
+use super::jpeg_index::Slot;
 use super::orientation::Metadata;
 use super::{DecodeOptions, Opened, damaged, guard, unsupported, zune};
 use crate::failure::out_of_memory;
@@ -18,19 +19,14 @@ const MAX_PIXELS_PER_BYTE: usize = 8 * 8 * 8;
 const MAX_KEPT_BYTES: usize = 128 << 20;
 
 /// A file whose header has been read.
-pub(super) struct Jpeg {
-    pub file: Buffer,
-    pub height: usize,
-    pub width: usize,
-    pub is_gray: bool,
-    /// Whether rows can be had without decoding the whole file first.
-    pub has_one_scan: bool,
+pub(crate) struct Jpeg {
+    file: Buffer,
+    slot: Option<Slot>,
 }
 
-pub(super) fn open(file: Buffer, options: &DecodeOptions) -> Result<Opened> {
+pub(super) fn open(file: Buffer, options: &DecodeOptions, slot: Option<Slot>) -> Result<Opened> {
     let bytes = file.bytes();
-    let header @ Header { height, width, has_one_scan, .. } =
-        Header::parse(bytes).map_err(failed)?;
+    let header @ Header { height, width, is_lossy, .. } = Header::parse(bytes).map_err(failed)?;
     let is_gray = header.components == 1;
     options.check_claim([height, width, if is_gray { 1 } else { 4 }], Depth::U8)?;
     if height * width / MAX_PIXELS_PER_BYTE > bytes.len() {
@@ -47,15 +43,19 @@ pub(super) fn open(file: Buffer, options: &DecodeOptions) -> Result<Opened> {
         return Err(damaged("JPEG", flaw));
     }
 
-    let is_lossy = header.process != Process::Lossless;
-    let may_reduce = options.reduced_scale && is_lossy;
     let whole = if has_end { file.clone() } else { Buffer::new([bytes, &END_OF_IMAGE].concat()) };
-    let jpeg = Jpeg { file: whole, height, width, is_gray, has_one_scan };
-    let metadata = Metadata { exif: header.exif, xmp: header.xmp };
     let extent =
         Extent { height, width, channels: if is_gray { 1 } else { 3 }, order: Layout::Hwc };
-    let decode = move |region: &Region| jpeg.decode(region);
-    let image = Image::pending(extent, Depth::U8, Maker::File { may_reduce }, decode);
+    let image = if header.is_decodable {
+        Image::of_jpeg(Arc::new(Jpeg { file: whole, slot }), extent, options.reduced_scale)
+    } else {
+        Image::pending(extent, Depth::U8, Maker::File { may_reduce: false }, move |_| {
+            // The library paints over some damage, and calls some valid files damaged.
+            with_decoder(|decoder| decoder.verify(whole.bytes()).map_err(failed))?;
+            Ok((guard(|| zune::decode(whole.bytes(), extent))?, [0, 0]))
+        })
+    };
+    let metadata = Metadata { exif: header.exif, xmp: header.xmp };
     let mut opened = Opened::new(image, metadata.orientation());
     opened.notes.is_lossy = is_lossy;
     opened.notes.flaw = flaw.map(|flaw| super::bad_file(format!("{flaw}, but has all its pixels")));
@@ -96,42 +96,23 @@ fn with_decoder<R>(work: impl FnOnce(&mut Decoder) -> R) -> R {
 }
 
 impl Jpeg {
-    /// Grey takes one byte a pixel. Colour takes four, of which the last is padding, since those
-    /// resize faster than three.
-    fn decode(&self, region: &Region) -> Result<Covering> {
-        if region.shrink == 1
-            && let Some(decoded) =
-                with_decoder(|decoder| self.decode_at_full_scale(decoder, region))?
-        {
-            return Ok(decoded);
-        }
-        #[cfg(feature = "turbojpeg")]
-        if region.shrink > 1
-            && self.has_one_scan
-            && let Some(decoded) = super::turbojpeg::decode(self, region)
-        {
-            return Ok(decoded);
-        }
-        // The libraries paint over some damage, and call some valid files damaged.
-        with_decoder(|decoder| decoder.verify(self.file.bytes()).map_err(failed))?;
-        #[cfg(feature = "turbojpeg")]
-        if let Some(decoded) = super::turbojpeg::decode(self, region) {
-            return Ok(decoded);
-        }
-        guard(|| zune::decode(self, region))
+    pub fn with_pixels<R>(&self, region: &Region, work: impl FnOnce(Pixels) -> R) -> Result<R> {
+        let Region { rows, columns, shrink } = region;
+        let region =
+            stoker_jpeg::Region { rows: rows.clone(), columns: columns.clone(), shrink: *shrink };
+        let index = self.slot.as_ref().map(Slot::index);
+        with_decoder(|decoder| {
+            decoder.decode(self.file.bytes(), &region, index).map(work).map_err(failed)
+        })
     }
 
-    fn decode_at_full_scale(
-        &self,
-        decoder: &mut Decoder,
-        region: &Region,
-    ) -> Result<Option<Covering>> {
-        let pixels = decoder.decode(self.file.bytes(), region.rows.clone(), region.columns.clone());
-        let Some(pixels) = pixels.map_err(failed)? else { return Ok(None) };
-        let [height, width, channels] = pixels.shape;
-        let extent = Extent { height, width, channels, order: Layout::Hwc };
-        let mut values = Scratch::try_new(extent.values())?;
-        pixels.write(&mut values);
-        Ok(Some((Raster::new(values, extent), pixels.origin)))
+    pub fn cover(&self, region: &Region) -> Result<Covering> {
+        self.with_pixels(region, |pixels| {
+            let (height, width) = (region.rows.len(), pixels.columns.len());
+            let extent = Extent { height, width, channels: pixels.channels, order: Layout::Hwc };
+            let mut values = Scratch::try_new(extent.values())?;
+            pixels.write(region.rows.start, &mut values);
+            Ok((Raster::new(values, extent), [region.rows.start, pixels.columns.start]))
+        })?
     }
 }

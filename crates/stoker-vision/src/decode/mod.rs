@@ -3,12 +3,12 @@
 mod class_ids;
 mod common;
 mod jpeg;
+mod jpeg_index;
 mod options;
 mod orientation;
 mod png;
 mod tiff;
-#[cfg(feature = "turbojpeg")]
-mod turbojpeg;
+mod webp;
 mod windows;
 mod zune;
 
@@ -17,6 +17,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use image::ImageFormat;
+pub(crate) use jpeg::Jpeg;
+pub use jpeg_index::JpegIndexes;
 pub use options::{ColorMode, DecodeOptions};
 use stoker_core::stopwatch::{Stage, in_stage};
 use stoker_store::{LocalFile, Object};
@@ -27,15 +29,13 @@ use crate::image::{Buffer, FileNotes, Scratch, Trail};
 use crate::{Error, ErrorKind, Image, Result, Setting};
 
 /// Each kind of file, and what decodes it in this build.
-pub const DECODERS: [(&str, &str); 5] = [
+pub const DECODERS: [(&str, &str); 6] = [
     ("JPEG", "stoker-jpeg"),
-    (
-        "rare or reduced JPEG",
-        if cfg!(feature = "turbojpeg") { "libjpeg-turbo" } else { "zune-jpeg" },
-    ),
+    ("lossless JPEG", "zune-jpeg"),
     ("PNG", "png"),
     ("TIFF", "oxiarc-tiff"),
-    ("WebP, BMP, GIF, PNM", "image"),
+    ("lossy WebP", "libwebp"),
+    ("other WebP, BMP, GIF, PNM", "image"),
 ];
 
 /// What a format's decoder gives: the file's own channels, the way up that they are stored.
@@ -88,12 +88,12 @@ impl DecodeOptions {
 
     /// [`Image::decode`] with these options.
     pub fn decode(&self, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Image> {
-        in_stage(Stage::Decode, || self.decode_upright(Buffer::new(bytes)))
+        in_stage(Stage::Decode, || self.decode_upright(Buffer::new(bytes), None))
     }
 
-    fn decode_upright(&self, file: Buffer) -> Result<Image> {
+    fn decode_upright(&self, file: Buffer, sample: Option<(&JpegIndexes, usize)>) -> Result<Image> {
         self.check_file_size(file.bytes().len() as u64)?;
-        let Opened { image, orientation, notes } = guard(|| self.decode_as_stored(file))?;
+        let Opened { image, orientation, notes } = guard(|| self.decode_as_stored(file, sample))?;
         let mut image = self.in_color_mode(self.upright(image, orientation)?)?;
         image.state.carried.notes = self.verify.then(|| Arc::new(notes));
         Ok(image)
@@ -125,19 +125,28 @@ impl DecodeOptions {
         })
     }
 
-    fn decode_as_stored(&self, file: Buffer) -> Result<Opened> {
+    fn decode_as_stored(
+        &self,
+        file: Buffer,
+        sample: Option<(&JpegIndexes, usize)>,
+    ) -> Result<Opened> {
         use ImageFormat::*;
         let (bytes, wants_ids) = (file.bytes(), self.color == ColorMode::ClassIds);
         let upright = |image| Opened::new(image, None);
         match image::guess_format(bytes) {
-            Ok(Jpeg) => jpeg::open(file, self),
+            Ok(Jpeg) => jpeg::open(
+                file,
+                self,
+                sample.and_then(|(indexes, sample)| indexes.slot(sample, self)),
+            ),
             Ok(Png) => png::decode(bytes, self),
             Ok(Tiff) => tiff::decode(bytes, self),
             _ if tiff::is_big_tiff(bytes) => tiff::decode(bytes, self),
             Ok(Gif) if wants_ids => class_ids::of_gif(bytes, self).map(upright),
             Ok(Bmp) if wants_ids => class_ids::of_bmp(bytes, self).map(upright),
             Ok(Pnm) if wants_ids => class_ids::of_pnm(bytes, self).map(upright),
-            Ok(format @ (WebP | Bmp | Gif | Pnm)) => common::decode(bytes, format, self),
+            Ok(WebP) => webp::decode(bytes, self),
+            Ok(format @ (Bmp | Gif | Pnm)) => common::decode(bytes, format, self),
             _ => Err(unknown_format(bytes)),
         }
     }
@@ -147,6 +156,16 @@ impl DecodeOptions {
 pub fn room_for_file(options: &DecodeOptions, size: u64) -> Result<Scratch<u8>> {
     options.check_file_size(size)?;
     Scratch::try_new(size as usize)
+}
+
+/// Decodes the file of one of a data set's samples.
+pub fn decode_sample(
+    options: &DecodeOptions,
+    file: Scratch<u8>,
+    indexes: &JpegIndexes,
+    sample: usize,
+) -> Result<Image> {
+    in_stage(Stage::Decode, || options.decode_upright(Buffer::new(file), Some((indexes, sample))))
 }
 
 /// Whether decoding `file` with `options` reads no more than its header for now.

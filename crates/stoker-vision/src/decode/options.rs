@@ -34,6 +34,7 @@ pub struct DecodeOptions {
     pub(super) reduced_scale: bool,
     pub(super) pages_as_bands: bool,
     pub(super) verify: bool,
+    pub(super) jpeg_index_bytes: u64,
     max_pixels: u64,
     pub(super) max_bytes: u64,
 }
@@ -47,6 +48,7 @@ impl DecodeOptions {
             reduced_scale: false,
             pages_as_bands: false,
             verify: false,
+            jpeg_index_bytes: 512 << 20,
             max_pixels: 1 << 28,
             max_bytes: 1 << 30,
         }
@@ -59,8 +61,8 @@ impl DecodeOptions {
         /// torchvision's `ImageFolder` ignore it.
         exif_orientation: bool;
         /// Whether a JPEG that is about to be shrunk to half its size or less may be decoded at
-        /// 1/2, 1/4 or 1/8 scale. That saves memory, and with the `turbojpeg` feature time. It changes
-        /// pixels slightly, so it is off by default.
+        /// 1/2, 1/4 or 1/8 scale. That saves time and memory. It changes pixels
+        /// slightly, so it is off by default.
         reduced_scale: bool;
         /// Whether the pages of a TIFF file are the bands of one image, as microscopes save their
         /// channels. By default only the first page is read.
@@ -69,6 +71,10 @@ impl DecodeOptions {
         /// in it is an error, whatever the crop. By default a JPEG is read only as far as it is
         /// needed, which is faster. Other formats are always read whole.
         verify: bool;
+        /// The most memory that a data set spends on remembering where the rows of its JPEG files
+        /// start, so that after a file's first reading it reads only what a crop needs. No file takes
+        /// over a 32nd of its size, and no pixel changes. The default is 512 MiB; 0 turns it off.
+        jpeg_index_bytes: u64;
         /// The most pixels that a file may claim. The default is 2^28, or 268 megapixels.
         max_pixels: u64;
         /// The most bytes that a file may have, and that its decoded pixels may take. The default

@@ -7,6 +7,7 @@ use stoker_core::stopwatch::{Stage, in_stage};
 
 use super::source::{Covering, Maker, Pending, Region, Source};
 use super::{Extent, Image, Plan, Raster, Size};
+use crate::decode::Jpeg;
 use crate::{Depth, Layout, Result};
 
 /// A smaller source is not worth a copy.
@@ -29,7 +30,28 @@ impl Image {
         maker: Maker,
         make: impl Fn(&Region) -> Result<Covering> + Send + Sync + 'static,
     ) -> Self {
-        let pending = Pending { make: Arc::new(make), maker, extent, depth, is_transposed: false };
+        let pending = Pending {
+            make: Arc::new(make),
+            maker,
+            jpeg: None,
+            extent,
+            depth,
+            is_transposed: false,
+        };
+        Self::from_parts(|| (Source::Pending(pending), Plan::identity(extent)))
+    }
+
+    pub(crate) fn of_jpeg(jpeg: Arc<Jpeg>, extent: Extent, may_reduce: bool) -> Self {
+        let (file, maker) = (jpeg.clone(), Maker::File { may_reduce });
+        let make = Arc::new(move |region: &Region| file.cover(region));
+        let pending = Pending {
+            make,
+            maker,
+            jpeg: Some(jpeg),
+            extent,
+            depth: Depth::U8,
+            is_transposed: false,
+        };
         Self::from_parts(|| (Source::Pending(pending), Plan::identity(extent)))
     }
 

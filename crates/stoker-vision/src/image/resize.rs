@@ -3,8 +3,11 @@
 use std::ops::Range;
 
 use fast_image_resize::FilterType;
+use stoker_core::stopwatch::{Stage, in_stage};
+use stoker_jpeg::Pixels;
 
-use super::{Extent, Image, Maker, Move, Raster, Size};
+use super::source::{Pending, Source};
+use super::{Extent, Image, Maker, Move, Raster, Region, Size};
 use crate::kernel::resize::{Window, convolve, pick_nearest};
 use crate::kernel::{View, bilinear};
 use crate::{Depth, Layout, Pixel, Result, random};
@@ -28,6 +31,8 @@ pub enum Interpolation {
     Lanczos,
     /// Bilinear or bicubic, drawn anew for each use, as timm trains.
     Random,
+    /// `Bilinear`, but a resize of bytes rounds as torchvision's does. That takes about twice the time.
+    BilinearExact,
 }
 
 impl Interpolation {
@@ -108,13 +113,12 @@ impl Image {
         // The image between the two passes could be far larger than either end.
         let is_large =
             |between: Size| between.pixels() > 4 * self.size().pixels().max(size.pixels());
-        // These filters overshoot, and bytes clip between the passes, so torchvision's order matters.
-        let clips = matches!(interpolation, Interpolation::Bicubic | Interpolation::Lanczos)
-            && self.depth() == Depth::U8;
+        // Bytes round and clip between the passes, and all but the quick filter do so in torchvision's order.
+        let order_matters = interpolation != Interpolation::Bilinear && self.depth() == Depth::U8;
         match interpolation {
             Interpolation::NearestExact => None,
             _ if is_large(widths_first) => Some(heights_first),
-            _ => (clips || is_large(heights_first)).then_some(widths_first),
+            _ => (order_matters || is_large(heights_first)).then_some(widths_first),
         }
     }
 
@@ -148,7 +152,9 @@ impl Image {
             Interpolation::Bilinear if self.depth() == Depth::U8 => {
                 Kernel::Triangle(triangle(self.size(), size, [0..size.height, 0..size.width]))
             }
-            Interpolation::Bilinear => Kernel::Convolution(FilterType::Bilinear),
+            Interpolation::Bilinear | Interpolation::BilinearExact => {
+                Kernel::Convolution(FilterType::Bilinear)
+            }
             Interpolation::Bicubic | Interpolation::Random => {
                 Kernel::Convolution(FilterType::CatmullRom)
             }
@@ -158,6 +164,13 @@ impl Image {
     }
 
     fn resample(&mut self, size: Size, kernel: &Kernel) -> Result<()> {
+        let (channels, repeats) = (self.state.plan.channels, self.state.plan.repeats_first_channel);
+        if let Kernel::Triangle(filters) = kernel
+            && let Some(resized) = self.resample_while_decoding(size, filters)?
+        {
+            self.take_resized(resized, channels, repeats);
+            return Ok(());
+        }
         self.load()?;
         self.apply_table();
         let Extent { channels: stored, order, .. } = self.pixels().extent;
@@ -183,13 +196,51 @@ impl Image {
         }
         let (channels, repeats) = (self.state.plan.channels, self.state.plan.repeats_first_channel);
         let resized = with_pixel!(self.depth(), P => self.resample_window::<P>(size, kernel));
+        self.take_resized(resized, channels, repeats);
+        Ok(())
+    }
+
+    fn take_resized(&mut self, resized: Raster, channels: usize, repeats_first_channel: bool) {
         self.replace(resized);
-        if repeats {
+        if repeats_first_channel {
             self.repeat_first_channel(channels);
         } else {
             self.keep_channels(channels);
         }
-        Ok(())
+    }
+
+    /// Takes a JPEG's rows through their colours and the filters while they are in the processor's cache.
+    /// `None` unless the image is a plain crop of one.
+    fn resample_while_decoding(
+        &self,
+        Size { height, width }: Size,
+        filters: &[bilinear::Filter; 2],
+    ) -> Result<Option<Raster>> {
+        let Source::Pending(Pending { jpeg: Some(jpeg), is_transposed: false, .. }) =
+            &self.state.source
+        else {
+            return Ok(None);
+        };
+        let plan = &self.state.plan;
+        if !self.is_plain_window() {
+            return Ok(None);
+        }
+        let region = Region { rows: plan.rows.bounds(), columns: plan.columns.bounds(), shrink: 1 };
+        let resize = |pixels: Pixels| {
+            let (channels, left) = (pixels.channels, region.columns.start - pixels.columns.start);
+            let write = |top, rows: &mut [u8]| {
+                in_stage(Stage::Decode, || pixels.write(region.rows.start + top, rows))
+            };
+            let mut band =
+                bilinear::Band::new(&filters[0], [left, pixels.columns.len()], channels, write);
+            let order = if channels == 1 { Layout::Chw } else { Layout::Hwc };
+            Raster::build(Extent { height, width, channels, order }, |output| {
+                in_stage(Stage::Transform, || bilinear::resize(&mut band, filters, height, output))
+            })
+        };
+        in_stage(Stage::Decode, || jpeg.with_pixels(&region, resize))
+            .map(Some)
+            .map_err(|error| self.blame(error))
     }
 
     fn resample_window<P: Pixel>(&self, Size { height, width }: Size, kernel: &Kernel) -> Raster {
@@ -211,7 +262,7 @@ impl Image {
                 };
                 match kernel {
                     Kernel::Triangle(filters) => bilinear::resize(
-                        &window.as_bytes(),
+                        &mut window.as_bytes(),
                         filters,
                         height,
                         bytemuck::cast_slice_mut(output),

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Extent, Raster};
+use crate::decode::Jpeg;
 use crate::{Depth, Result, Size};
 
 /// Pixels, or something that can make any region of them.
@@ -50,6 +51,8 @@ pub(crate) enum Maker {
 pub(crate) struct Pending {
     pub make: Arc<Make>,
     pub maker: Maker,
+    /// What `make` reads, if that can give its rows a few at a time.
+    pub jpeg: Option<Arc<Jpeg>>,
     pub extent: Extent,
     pub depth: Depth,
     /// The source's rows are the file's columns.

@@ -208,7 +208,7 @@ fn bilinear_resizing_agrees_on_every_level_and_with_the_general_resizer() {
         let values = &random_bytes(&mut rng, height * width * stride);
         let source =
             View { values, row_stride: width * stride, pixel_stride: stride, channel_stride: 1 };
-        let window = resize::Window {
+        let mut window = resize::Window {
             source,
             rows: rng.below(height)..height,
             columns: rng.below(width)..width,
@@ -218,7 +218,7 @@ fn bilinear_resizing_agrees_on_every_level_and_with_the_general_resizer() {
             let mut output = vec![0; new_height * new_width * output_stride];
             let filters = [(window.rows.len(), new_height), (window.columns.len(), new_width)]
                 .map(|(from, to)| bilinear::Filter::new(from, to, 0..to));
-            bilinear::resize(&window, &filters, new_height, &mut output);
+            bilinear::resize(&mut window, &filters, new_height, &mut output);
             output
                 .chunks(output_stride)
                 .flat_map(|pixel| &pixel[..stride])

@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
 use stoker_store::{Tree, is_remote};
+use stoker_vision::internal::JpegIndexes;
 
 pub use coco::{CocoDetection, CocoDetectionBuilder, CocoResults};
 pub use detection::DetectionFiles;
@@ -47,6 +48,7 @@ pub struct ImageFiles<T = usize> {
     targets: Arc<Vec<T>>,
     classes: Arc<[String]>,
     options: DecodeOptions,
+    jpeg_indexes: Arc<JpegIndexes>,
 }
 
 /// Files that are known by their paths, as they are being collected.
@@ -89,13 +91,14 @@ impl<T> ImageFiles<T> {
 
     fn from_source(source: Source, targets: Vec<T>, classes: Vec<String>) -> Self {
         let (source, options) = (AssertUnwindSafe(source).into(), DecodeOptions::new());
-        Self { source, targets: targets.into(), classes: classes.into(), options }
+        let jpeg_indexes = JpegIndexes::new(targets.len()).into();
+        Self { source, targets: targets.into(), classes: classes.into(), options, jpeg_indexes }
     }
 
     /// The same files, with other targets.
     fn with_targets<U>(&self, targets: Vec<U>) -> ImageFiles<U> {
-        let Self { source, classes, options, .. } = self.clone();
-        ImageFiles { source, targets: targets.into(), classes, options }
+        let Self { source, classes, options, jpeg_indexes, .. } = self.clone();
+        ImageFiles { source, targets: targets.into(), classes, options, jpeg_indexes }
     }
 
     /// How the files are read: their channels, orientation and limits.
@@ -154,7 +157,7 @@ impl ImageFiles<()> {
     ) -> Result<crate::Image> {
         let source =
             Source::Paths(Paths::new(tree.clone(), PathBuf::new(), vec![path.into()], Vec::new()));
-        source.read(0, path, options).map_err(|error| error.with_path(path))
+        source.read(0, path, options, &JpegIndexes::new(1)).map_err(|error| error.with_path(path))
     }
 }
 
@@ -170,7 +173,7 @@ impl<T: Clone + Send + Sync> Dataset<Sample<T>> for ImageFiles<T> {
         let path = self.path(index);
         let image = self
             .source
-            .read(index, &path, &self.options)
+            .read(index, &path, &self.options, &self.jpeg_indexes)
             .map_err(|error| error.with_path(path).with_samples([index]))?;
         Ok(Sample::new(image, self.targets[index].clone()))
     }
@@ -206,6 +209,7 @@ impl<T> Clone for ImageFiles<T> {
             targets: self.targets.clone(),
             classes: self.classes.clone(),
             options: self.options.clone(),
+            jpeg_indexes: self.jpeg_indexes.clone(),
         }
     }
 }

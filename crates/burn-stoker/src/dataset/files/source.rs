@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use stoker_store::shards::{self, BLOCK_BYTES};
 use stoker_store::{FirstReads, Tree};
-use stoker_vision::internal::{decodes_lazily, is_windowed, open_windows, room_for_file};
+use stoker_vision::internal::{
+    JpegIndexes, decode_sample, decodes_lazily, is_windowed, open_windows, room_for_file,
+};
 
 use crate::dataset::Blocks;
 use crate::{DecodeOptions, Image, Result, seat};
@@ -78,7 +80,13 @@ impl Source {
     }
 
     /// `path` is that of `index`.
-    pub fn read(&self, index: usize, path: &Path, options: &DecodeOptions) -> Result<Image> {
+    pub fn read(
+        &self,
+        index: usize,
+        path: &Path,
+        options: &DecodeOptions,
+        indexes: &JpegIndexes,
+    ) -> Result<Image> {
         seat::begin_reading(path);
         let (file, first_reads) = match self {
             Self::Paths(paths) => (paths.tree.open(path)?, Some(&paths.first_reads)),
@@ -93,7 +101,7 @@ impl Source {
         file.read_at(0, &mut bytes)?;
         let first_read = first_reads.map(|reads| (reads, FirstReads::checksum(&bytes)));
         let image = match decodes_lazily(options, &bytes) {
-            true => options.decode(bytes),
+            true => decode_sample(options, bytes, indexes, index),
             false => seat::on_core(|| options.decode(bytes)),
         }?;
         // A file that was caught half written has not been read yet.

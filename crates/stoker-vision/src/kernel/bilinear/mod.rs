@@ -6,26 +6,29 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod filter;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod plain;
+mod rows;
 
 #[cfg(target_arch = "x86_64")]
-use stoker_core::cpu::has_avx2;
-
+use self::avx2 as vector;
 pub(crate) use self::filter::Filter;
 use self::filter::LOAD_BYTES;
-use super::resize::Window;
+#[cfg(target_arch = "aarch64")]
+use self::neon as vector;
+pub(crate) use self::rows::Band;
+use self::rows::Rows;
 
-/// Resizes a plane to a plane, or pixels of three or four bytes to pixels of four. The window is what
-/// the filters read.
+/// Resizes a plane to a plane, or pixels of three or four bytes to pixels of four.
 pub(crate) fn resize(
-    window: &Window<u8>,
+    source: &mut impl Rows,
     [down, across]: &[Filter; 2],
     height: usize,
     output: &mut [u8],
 ) {
-    let Window { source, rows, columns } = window;
-    let (stride, line_len) = (source.pixel_stride, columns.len() * source.pixel_stride);
-    let corner = &source.values[rows.start * source.row_stride + columns.start * stride..];
+    let [row_stride, stride] = source.strides();
+    let line_len = across.reads.len() * stride;
     // The padding taps read on past the line, with weights of zero.
     let mut lines = [(); 2].map(|()| vec![0; line_len + across.taps * stride + LOAD_BYTES]);
     let row_len = output.len() / height;
@@ -35,8 +38,8 @@ pub(crate) fn resize(
         for (line, y) in lines.iter_mut().zip(2 * pair..height) {
             let (first, count) = down.spans[y];
             blend_rows(
-                &corner[first * source.row_stride..],
-                source.row_stride,
+                source.rows(first..first + count),
+                row_stride,
                 &down.weights_of(y)[..count],
                 &mut line[..line_len],
             );
@@ -52,23 +55,23 @@ pub(crate) fn resize(
 }
 
 fn blend_rows(rows: &[u8], row_stride: usize, weights: &[i16], line: &mut [u8]) {
-    #[cfg(target_arch = "x86_64")]
-    if line.len() >= avx2::BLOCK && has_avx2() {
-        // SAFETY: this processor has AVX2.
-        return unsafe { avx2::blend_rows(rows, row_stride, weights, line) };
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    if line.len() >= vector::BLOCK && stoker_core::cpu::has_vectors() {
+        // SAFETY: this processor has the instructions.
+        return unsafe { vector::blend_rows(rows, row_stride, weights, line) };
     }
     plain::blend_rows(rows, row_stride, weights, line);
 }
 
 fn blend_columns(lines: &[Vec<u8>; 2], stride: usize, filter: &Filter, rows: [&mut [u8]; 2]) {
-    #[cfg(target_arch = "x86_64")]
-    if stride > 1 && has_avx2() {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    if stride > 1 && stoker_core::cpu::has_vectors() {
         let blend = if filter.enlarges {
-            avx2::blend_columns::<true>
+            vector::blend_columns::<true>
         } else {
-            avx2::blend_columns::<false>
+            vector::blend_columns::<false>
         };
-        // SAFETY: this processor has AVX2.
+        // SAFETY: this processor has the instructions.
         return unsafe { blend(lines, stride, filter, rows) };
     }
     plain::blend_columns(lines, stride, filter, rows);
