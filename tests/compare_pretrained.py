@@ -28,6 +28,8 @@ MODELS = {
     "facebook/detr-resnet-50": "AutoModel",
 }
 MAX_GREY_LEVELS, MIN_COSINE, MIN_AGREEMENT = 2.001, 0.999, 249 / 250
+# In grey levels. Tensors this close are the same, and the model need not be run on them.
+FLOAT_ROUNDING = 0.001
 
 
 class Model:
@@ -62,18 +64,22 @@ def upright(photo: Path) -> Image.Image:
 
 
 def compare(name: str, stoker: str, photos: list[Path], scratch: Path) -> bool:
-    model, worst, least_cosine, agreeing = Model(name), 0.0, 1.0, 0
+    model, worst, least_cosine, same, agreeing = Model(name), 0.0, 1.0, 0, 0
     for photo in photos:
         subprocess.run([stoker, "apply", model.folder, photo, "-o", scratch / "0.npy"], check=True)
         ours, theirs = torch.from_numpy(np.load(scratch / "0.npy")), model.prepare(upright(photo))
         if ours.shape != theirs.shape:
             sys.exit(f"{name}: {photo} has the shape {ours.shape}, not {theirs.shape}")
-        worst = max(worst, float(((ours - theirs).abs() * model.grey_levels).max()))
+        worst = max(worst, levels := float(((ours - theirs).abs() * model.grey_levels).max()))
+        if levels < FLOAT_ROUNDING:
+            same, agreeing = same + 1, agreeing + 1
+            continue
         one, other = model.output(ours), model.output(theirs)
         least_cosine = min(least_cosine, float(torch.cosine_similarity(one, other, 0)))
         agreeing += int(one.argmax() == other.argmax())
     classes = f"{agreeing} of {len(photos)}" if model.has_classes else ""
-    print(f"| `{name}` | {worst:.0f} | {classes} | {least_cosine:.5f} |", flush=True)
+    cosine = f"{least_cosine:.5f}" if same < len(photos) else ""
+    print(f"| `{name}` | {same} | {worst:.0f} | {classes} | {cosine} |", flush=True)
     agrees = model.has_classes and agreeing >= MIN_AGREEMENT * len(photos)
     return worst <= MAX_GREY_LEVELS and (agrees or least_cosine > MIN_COSINE)
 
@@ -96,7 +102,8 @@ def main() -> None:
     arguments = parser.parse_args()
     photos = sorted(arguments.photos.iterdir())
     with tempfile.TemporaryDirectory() as name, torch.inference_mode():
-        print("| model | grey levels | same first class | least cosine |\n|---|---|---|---|")
+        print("| model | same tensors | grey levels | same first class | least cosine |")
+        print("|---|---|---|---|---|")
         passed = [compare(each, arguments.stoker, photos, Path(name)) for each in arguments.models]
         if arguments.finetune:
             passed.append(compare_example(arguments.finetune, arguments.photos, Path(name)))

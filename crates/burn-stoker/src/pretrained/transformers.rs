@@ -81,7 +81,7 @@ pub(super) fn steps(
     {
         0 => Interpolation::NearestExact,
         1 => Interpolation::Lanczos,
-        2 => Interpolation::Bilinear,
+        2 => Interpolation::BilinearExact,
         3 => Interpolation::Bicubic,
         other => {
             return Err(config.refusal(

@@ -55,6 +55,7 @@ fn resizes_are_antialiased_like_torchvisions() {
         };
         check("nearest_exact", "rgb gray rgba wide signed", EXACT, NearestExact);
         check("bilinear", "rgb gray rgba wide", GREY_LEVEL, Bilinear);
+        check("bilinear", "rgb wide", EXACT, BilinearExact);
         check("bicubic", "rgb gray rgba wide", 2.0 * GREY_LEVEL, Bicubic);
         check("lanczos", "rgb gray wide", 2.0 * GREY_LEVEL, Lanczos);
         check("bilinear", "signed", 1e-4, Bilinear);
