@@ -45,17 +45,7 @@ fn every_kind_of_file_decodes_upright_to_pillows_rgb() {
             (expected.size(), 3, expected.depth()),
             "{name}"
         );
-        // The JPEG standard leaves the rounding of its transform and upsampling to the decoder.
-        // The usual kinds have a decoder here, which rounds as Pillow's does.
-        let is_lossy = ["stored_rgb.jpg", "cmyk.jpg", "ycck.jpg"].contains(&name.as_str());
-        let (largest, mean) = (
-            largest_difference(&values(&image), &values(&expected)),
-            mean_difference(&image, &expected),
-        );
-        assert!(
-            if is_lossy { largest <= 8.0 && mean < 1.0 } else { largest == 0.0 },
-            "{name} is off by {largest}, {mean} on average"
-        );
+        assert_eq!(largest_difference(&values(&image), &values(&expected)), 0.0, "{name}");
     }
 }
 

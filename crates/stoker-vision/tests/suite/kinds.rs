@@ -4,6 +4,7 @@ use std::io::{Cursor, Read};
 
 use stoker_vision::{ColorMode, DecodeOptions, ErrorKind, Image};
 
+use crate::jpeg_regions;
 use crate::support::{image_of, largest_difference, values};
 
 /// `reference/kinds/make.py` describes the archive.
@@ -19,6 +20,14 @@ fn assert_all_right(archive: &[u8]) {
     for [name, answer] in names.as_chunks().0 {
         let (options, tolerance) = settings(name);
         let file = read(name);
+        if let Some(shrink) = jpeg_regions::shrink_of(name) {
+            let expected = image_of(npyz::NpyFile::new(Cursor::new(read(answer))).unwrap());
+            wrong.extend(
+                jpeg_regions::first_wrong(&file, shrink, expected)
+                    .map(|at| format!("{name}: {at}")),
+            );
+            continue;
+        }
         let open = || options.decode(file.clone());
         let loaded = open().and_then(|mut image| image.load().map(|()| image));
         let problem = match (loaded, read(answer)) {

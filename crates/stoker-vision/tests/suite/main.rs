@@ -11,6 +11,7 @@ mod folding;
 mod harness;
 mod instance_parity;
 mod instances;
+mod jpeg_regions;
 mod kinds;
 mod parity;
 mod pipeline_files;

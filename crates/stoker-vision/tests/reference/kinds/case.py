@@ -15,7 +15,9 @@ class Case(NamedTuple):
     content: bytes
     # Pixels as HW or HWC, or a phrase of the refusal.
     expected: Array | str
-    mode: Literal["rgb", "unchanged", "pages", "ids"] = "unchanged"
+    mode: Literal["rgb", "unchanged", "pages", "ids", "whole", "half", "quarter", "eighth"] = (
+        "unchanged"
+    )
     tolerance: int = 0
 
 

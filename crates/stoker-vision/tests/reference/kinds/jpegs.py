@@ -1,10 +1,11 @@
-"""JPEG files of every sampling and order of scans from cjpeg, with djpeg's pixels."""
+"""JPEG files of every sampling and order of scans from cjpeg, with Pillow's pixels, or djpeg's."""
 
 import io
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from itertools import product
+from pathlib import Path
 
 import imagecodecs
 import numpy as np
@@ -12,7 +13,8 @@ from case import Array, Case, smooth
 from PIL import Image
 
 SAMPLINGS = ["1x1", "2x1", "1x2", "2x2", "3x1", "4x1", "1x4", "4x2", "3x2"]
-SIZES = [(19, 37), (1, 1), (9, 4), (4, 5), (64, 96)]
+UNEQUAL = ["2x2,2x1,1x2", "1x1,2x2,2x2", "4x1,2x1,1x1"]
+SIZES = [(19, 37), (1, 1), (9, 4), (4, 5), (20, 20), (64, 96)]
 END_MARKER = b"\xff\xd9"
 
 
@@ -34,19 +36,67 @@ def cjpeg(pixels: Array, options: str) -> bytes:
         ).stdout
 
 
-def djpeg(content: bytes) -> Array:
-    pixels = subprocess.run(["djpeg"], input=content, capture_output=True, check=True).stdout
-    return np.asarray(Image.open(io.BytesIO(pixels)))
+def djpeg(content: bytes, *options: str) -> Array:
+    return np.asarray(
+        Image.open(io.BytesIO(subprocess.check_output(["djpeg", *options], input=content)))
+    )
+
+
+def pillow(content: bytes) -> Array:
+    image = Image.open(io.BytesIO(content))
+    return np.asarray(image.convert("RGB") if image.mode == "CMYK" else image)
+
+
+def at_reduced_scales(name: str, content: bytes) -> Iterator[Case]:
+    yield Case(name, content, djpeg(content, "-scale", "1/2"), "half")
+    yield Case(name, content, djpeg(content, "-scale", "1/4"), "quarter")
+    yield Case(name, content, djpeg(content, "-scale", "1/8"), "eighth")
 
 
 def samplings() -> Iterator[Case]:
     for sampling, order, restarts, size in product(
-        SAMPLINGS, ["-baseline", "-optimize", "-progressive", "-apart"], [0, 3], SIZES
+        SAMPLINGS + UNEQUAL, ["-baseline", "-optimize", "-progressive", "-apart"], [0, 3], SIZES
     ):
         content = cjpeg(
             grainy(*size), f"-quality 92 -sample {sampling} {order} -restart {restarts}B"
         )
-        yield Case(f"{sampling}{order}-{restarts}-{size[0]}x{size[1]}.jpg", content, djpeg(content))
+        yield Case(
+            f"{sampling}{order}-{restarts}-{size[0]}x{size[1]}.jpg", content, pillow(content)
+        )
+
+
+def scales() -> Iterator[Case]:
+    for sampling, order, size in product(SAMPLINGS + UNEQUAL, ["-baseline", "-progressive"], SIZES):
+        content = cjpeg(grainy(*size), f"-quality 92 -sample {sampling} {order}")
+        yield from at_reduced_scales(f"{sampling}{order}-{size[0]}x{size[1]}.jpg", content)
+
+
+def indexed() -> Iterator[Case]:
+    """Files that are large enough to be given an index."""
+    for options in [
+        "-sample 2x2",
+        "-sample 1x1 -optimize",
+        "-sample 2x2 -progressive",
+        "-sample 2x1 -progressive -restart 5B",
+        "-sample 1x2 -apart",
+        "-grayscale -progressive",
+    ]:
+        content = cjpeg(grainy(101, 150), f"-quality 97 {options}")
+        name = f"{options.replace(' ', '')}.jpg"
+        yield Case(name, content, djpeg(content, "-scale", "1/8"), "eighth")
+
+
+def photos(paths: list[Path]) -> Iterator[Case]:
+    """Each as it is, and as a progressive file of the same coefficients."""
+    for path in paths:
+        for order in [[], ["-progressive"]]:
+            content = (
+                subprocess.check_output(["jpegtran", *order, path]) if order else path.read_bytes()
+            )
+            name = f"{path.stem}{''.join(order)}.jpg"
+            yield Case(name, content, pillow(content), "whole")
+            if Image.open(path).mode != "CMYK":
+                yield from at_reduced_scales(name, content)
 
 
 def odd_ones() -> Iterator[Case]:
@@ -73,9 +123,17 @@ def odd_ones() -> Iterator[Case]:
         yield Case(
             f"lossless-{name}.jpg", bytes(imagecodecs.jpeg8_encode(samples, lossless=True)), samples
         )
-    for options in ["-sample 2x2,2x1,1x2", "-sample 1x1,2x2,2x2", "-rgb", "-rgb -progressive"]:
-        content = cjpeg(smooth(), options)
-        yield Case(f"library{options.replace(' ', '')}.jpg", content, djpeg(content), tolerance=8)
+    for options in ["-rgb", "-rgb -progressive", "-rgb -sample 2x2"]:
+        content = cjpeg(pixels, options)
+        yield Case(f"stored{options.replace(' ', '')}.jpg", content, pillow(content))
+    for space, sampling in [("CMYK", "444"), ("YCCK", "444"), ("YCCK", "420")]:
+        inks = np.dstack([pixels, pixels[::-1, :, 0]])
+        content = bytes(
+            imagecodecs.jpeg8_encode(
+                inks, colorspace="CMYK", outcolorspace=space, subsampling=sampling
+            )
+        )
+        yield Case(f"inks-{space}-{sampling}.jpg", content, pillow(content))
 
 
 def refusals() -> Iterator[Case]:
@@ -98,4 +156,4 @@ def refusals() -> Iterator[Case]:
             yield Case(f"cut-{kind}-{place}-{len(marker)}.jpg", content[:end] + marker, "cut short")
 
 
-FAMILIES = [samplings, odd_ones, refusals]
+FAMILIES = [samplings, scales, indexed, odd_ones, refusals]

@@ -11,6 +11,7 @@ import io
 import random
 import sys
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import jpegs
@@ -41,6 +42,13 @@ def sample(cases: list[Case]) -> list[Case]:
     return cases[:SAMPLE] + random.Random(0).sample(small, min(SAMPLE, len(small)))
 
 
+def write(archive: zipfile.ZipFile, family: str, cases: Iterable[Case], compression: int) -> None:
+    for case in cases:
+        name = f"{case.mode}/{case.tolerance}/{family}-{case.name}"
+        for ending, content in members(case).items():
+            archive.writestr(zipfile.ZipInfo(name + ending), content, compression)
+
+
 def main() -> None:
     is_whole = len(sys.argv) > 1
     path = Path(sys.argv[1]) if is_whole else Path(__file__).parent.with_suffix(".zip")
@@ -50,10 +58,7 @@ def main() -> None:
             for family in module.FAMILIES:
                 cases = list(family())
                 print(f"{len(cases):6} {module.__name__}: {family.__name__}")
-                for case in cases if is_whole else sample(cases):
-                    name = f"{case.mode}/{case.tolerance}/{family.__name__}-{case.name}"
-                    for ending, content in members(case).items():
-                        archive.writestr(zipfile.ZipInfo(name + ending), content, compression)
+                write(archive, family.__name__, cases if is_whole else sample(cases), compression)
 
 
 if __name__ == "__main__":
