@@ -13,32 +13,34 @@ from pathlib import Path
 from statistics import median
 
 import detection
-import numpy as np
+import photos
 import storage
 from contenders import Contender, alternate, markdown, ratio
-from PIL import Image
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "performance.md"
-OURS = "burn-stoker"
-LARGE_PHOTOS: dict[str, tuple[int, str, dict[str, int]]] = {
-    "large": (64, "0.JPEG", {"quality": 92}),
-    "large-progressive": (4, "0.JPEG", {"quality": 92, "progressive": True}),
-    "large-png": (4, "0.png", {"compress_level": 1}),
-}
+OURS, FIRST_EPOCHS = "burn-stoker", "in its first epoch"
+CIFAR_PARQUET = "plain_text/train-00000-of-00001.parquet"
+# Each of 2,000 files has the share of the default budget that it would have among ImageNet's.
+IMAGENET_INDEX_BYTES = (512 << 20) * 2000 // 1_281_167
 PEERS = {
     "torchvision": "torchvision, on tensors",
     "pillow": "torchvision, on Pillow",
     "albumentations": "albumentations",
     "dali": "DALI",
     "ffcv": "FFCV, from its packed file",
+    "datasets_in_arrow": "`datasets`, from its Arrow cache",
     "timm": "timm",
     "timm_prefetcher": "timm, with its prefetcher",
 }
 GENERAL_PEERS = ["torchvision", "pillow", "albumentations", "dali", "ffcv"]
 WORKLOADS = {
     "cifar": GENERAL_PEERS,
+    "cifar-parquet": ["datasets_in_arrow"],
     "photos": GENERAL_PEERS,
+    "progressive": ["torchvision", "albumentations", "dali"],
+    "png": ["torchvision", "albumentations", "dali"],
+    "webp": ["torchvision", "albumentations", "dali"],
     "randaugment": ["torchvision", "pillow", "dali"],
     "a1": ["timm", "timm_prefetcher"],
     "evaluation": GENERAL_PEERS,
@@ -46,40 +48,25 @@ WORKLOADS = {
 }
 
 
-def build(bench: str, *options: str) -> str:
-    """The path of a benchmark program, built with these options of cargo's."""
-    command = ["cargo", "build", "--release", "--bench", bench, *options]
+def build(bench: str) -> str:
+    """The path of a benchmark program."""
+    command = ["cargo", "build", "--release", "--workspace", "--bench", bench]
     command.append("--message-format=json-render-diagnostics")
     output = subprocess.run(command, cwd=HERE, check=True, stdout=subprocess.PIPE).stdout
     programs = [json.loads(line).get("executable") for line in output.splitlines()]
     return str(next(program for program in programs if program and bench in program))
 
 
-def make_large_photos(data: Path) -> None:
-    """Enlarge photos to 12 megapixels, with grain, so that they weigh what a camera's files do."""
-    rng = np.random.default_rng(0)
-    grain = rng.normal(0, 3.5, (3000, 4000, 1)).astype(np.int16)
-    for name, (count, file_name, options) in LARGE_PHOTOS.items():
-        for folder in sorted((data / "photos").iterdir())[:count]:
-            path = data / name / folder.name / file_name
-            if not path.exists():
-                photo = Image.open(min(folder.iterdir())).convert("RGB").resize((4000, 3000))
-                pixels = (np.asarray(photo) + grain).clip(0, 255).astype(np.uint8)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                Image.fromarray(pixels).save(path, None, **options)
-
-
 def table(workload: str, contenders: dict[str, Contender]) -> str:
-    leaders = {name: contenders[name] for name in [OURS, "with turbojpeg"] if name in contenders}
-    rounds = len(contenders[OURS].rates)
-    heads = [f"`{workload}`, {rounds} rounds", "images/s", "range"]
-    heads += [f"{name} over it" for name in leaders] + ["peak MB", "first batch, s"]
+    ours = contenders[OURS]
+    heads = [f"`{workload}`, {len(ours.rates)} rounds", "images/s", "range", f"{OURS} over it"]
     rows = []
     for name, each in contenders.items():
         rates = [f"{median(each.rates):,.0f}", f"{min(each.rates):,.0f}-{max(each.rates):,.0f}"]
-        ratios = ["" if one is each else ratio(one.rates, each.rates) for one in leaders.values()]
-        rows.append([name, *rates, *ratios, f"{each.peak:,.0f}", f"{each.first_batch:.2f}"])
-    return markdown(heads, rows)
+        over = "" if each is ours else ratio(ours.rates, each.rates)
+        first_batch = "" if name == FIRST_EPOCHS else f"{each.first_batch:.2f}"
+        rows.append([name, *rates, over, f"{each.peak:,.0f}", first_batch])
+    return markdown([*heads, "peak MB", "first batch, s"], rows)
 
 
 def hardware() -> str:
@@ -97,20 +84,29 @@ def publish(name: str, text: str) -> None:
     PAGE.write_text(f"{before}{mark}\n{text}\n{mark}{after}")
 
 
-def own_commands(workload: str, default: str, turbo: str) -> dict[str, list[str]]:
-    commands = {OURS: [default, workload]}
-    if workload in ("cifar", "photos"):
-        commands["with one worker"] = [default, workload, "--workers=1"]
-    if workload == "cifar":
-        commands["a hand-fused loop"] = [default, workload, "--fused"]
-        commands["burn's stock loader"] = [default, workload, "--stock"]
-        return commands
-    if workload == "photos":
-        commands["cached"] = [default, workload, "--cached"]
-    if workload == "large":
-        commands["with reduced_scale"] = [default, workload, "--reduced-scale"]
-        commands["with that and turbojpeg"] = [turbo, workload, "--reduced-scale"]
-    return commands | {"with turbojpeg": [turbo, workload]}
+def own_arguments(workload: str, data: Path) -> dict[str, list[str]]:
+    if workload == "cifar-parquet":
+        forms = {OURS: "cifar10-parquet-old", "from a paged file": "cifar10-parquet"}
+        return {
+            name: ["cifar", f"--data={data / at / CIFAR_PARQUET}"] for name, at in forms.items()
+        }
+    plain = ["photos", f"--data={data / workload}"] if workload in photos.FORMS else [workload]
+    variants = {
+        "cifar": {
+            "with one worker": "--workers=1",
+            "a hand-fused loop": "--fused",
+            "burn's stock loader": "--stock",
+        },
+        "photos": {
+            "with ImageNet's share of the index": f"--index-bytes={IMAGENET_INDEX_BYTES}",
+            "with one worker": "--workers=1",
+            "cached": "--cached",
+        },
+        "large": {"with reduced_scale": "--reduced-scale"},
+    }.get(workload, {})
+    if workload in ("photos", "progressive", "evaluation", "large"):
+        variants = {FIRST_EPOCHS: "--first-epochs"} | variants
+    return {OURS: plain} | {name: [*plain, flag] for name, flag in variants.items()}
 
 
 def main() -> None:
@@ -124,8 +120,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=9)
     arguments = parser.parse_args()
 
-    packages = ["--workspace"]
-    default = build("epochs", *packages)
+    default, data = build("epochs"), Path(os.environ["STOKER_DATA"])
     publish("hardware", hardware())
     for workload in arguments.workloads:
         if workload == "storage":
@@ -135,17 +130,16 @@ def main() -> None:
                 publish(name, text)
             continue
         if workload == "detection":
-            program, data = build("detection", *packages), Path(os.environ["STOKER_DATA"])
+            program = build("detection")
             peer_command = [sys.executable, str(HERE / "peers.py")]
             for name, text in detection.tables(program, peer_command, data, arguments.rounds):
                 publish(name, text)
             continue
-        turbo = build("epochs", *packages, "--features=burn-stoker/turbojpeg")
-        if workload == "large":
-            make_large_photos(Path(os.environ["STOKER_DATA"]))
-        commands = own_commands(workload, default, turbo)
+        photos.make(workload, data)
+        commands = {name: [default, *own] for name, own in own_arguments(workload, data).items()}
+        pythons = {"dali": arguments.dali_python, "datasets_in_arrow": arguments.stream_python}
         for peer in WORKLOADS[workload]:
-            python = arguments.dali_python if peer == "dali" else sys.executable
+            python = pythons.get(peer, sys.executable)
             commands[PEERS[peer]] = [python, str(HERE / "peers.py"), peer, workload]
         if "ffcv" in WORKLOADS[workload]:
             # Its first run packs the data, which is not timed.

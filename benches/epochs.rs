@@ -29,7 +29,13 @@ struct Arguments {
     cached: bool,
     #[arg(long)]
     reduced_scale: bool,
-    /// Other data for `photos`: a zip file, or a pattern of shards.
+    /// The budget for the indexes of JPEG files.
+    #[arg(long)]
+    index_bytes: Option<u64>,
+    /// Makes every epoch the first of a new data set and loader.
+    #[arg(long)]
+    first_epochs: bool,
+    /// Other data: a folder, a zip file, or a pattern of shards.
     #[arg(long)]
     data: Option<String>,
     /// In bytes.
@@ -68,6 +74,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let storage = arguments.disk_cache.into_iter().fold(Storage::new(), Storage::disk_cache);
     let files = |folder: &str, pipeline: Compose, batch_size| {
         let options = DecodeOptions::new().reduced_scale(arguments.reduced_scale);
+        let options =
+            arguments.index_bytes.into_iter().fold(options, DecodeOptions::jpeg_index_bytes);
         let path = arguments.data.as_ref().map_or(data_folder().join(folder), Into::into);
         let files = open(&path, storage.clone())?.decode_options(options);
         let sampler: Box<dyn Sampler> = match arguments.block_shuffle {
@@ -80,32 +88,44 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         };
         burn_stoker::Result::<_>::Ok(builder.sampler(sampler).batch_size(batch_size))
     };
-    let builder = match workload {
-        Workload::Cifar => Loader::builder(cifar()?.transform_first(cifar_pipeline()))
-            .batch_size(CIFAR_BATCH)
-            .shuffle(true),
-        Workload::Photos => files("photos", photos_pipeline(), PHOTOS_BATCH)?,
-        Workload::Randaugment => files("photos", recipe("imagenet-randaugment"), PHOTOS_BATCH)?,
-        Workload::Evaluation => files("photos", recipe("imagenet-eval"), PHOTOS_BATCH)?,
-        Workload::Large => files("large", photos_pipeline(), LARGE_BATCH)?,
-        Workload::A1 => {
-            let mixing = MixUpOrCutMix::new(1000).mixup_alpha(0.2).label_smoothing(0.1);
-            let builder = files("photos", recipe("resnet-a1"), PHOTOS_BATCH)?
-                .sampler(RepeatedSampler::new(RandomSampler::new(), 3))
-                .drop_last(true)
-                .batcher(mixing);
-            compete(start, &builder.num_workers(arguments.workers).device(&device).build()?);
-            return Ok(());
-        }
+    let builder = || {
+        let builder = match workload {
+            Workload::Cifar if arguments.data.is_some() => {
+                files("", cifar_pipeline(), CIFAR_BATCH)?
+            }
+            Workload::Cifar => Loader::builder(cifar()?.transform_first(cifar_pipeline()))
+                .batch_size(CIFAR_BATCH)
+                .shuffle(true),
+            Workload::Photos => files("photos", photos_pipeline(), PHOTOS_BATCH)?,
+            Workload::Randaugment => files("photos", recipe("imagenet-randaugment"), PHOTOS_BATCH)?,
+            Workload::A1 => files("photos", recipe("resnet-a1"), PHOTOS_BATCH)?,
+            Workload::Evaluation => files("photos", recipe("imagenet-eval"), PHOTOS_BATCH)?,
+            Workload::Large => files("large", photos_pipeline(), LARGE_BATCH)?,
+        };
+        burn_stoker::Result::<_>::Ok(builder.num_workers(arguments.workers).device(&device))
     };
-    compete(start, &builder.num_workers(arguments.workers).device(&device).build()?);
+    if let Workload::A1 = workload {
+        let mixing = MixUpOrCutMix::new(1000).mixup_alpha(0.2).label_smoothing(0.1);
+        let sampler = RepeatedSampler::new(RandomSampler::new(), 3);
+        compete(start, &builder()?.sampler(sampler).drop_last(true).batcher(mixing).build()?);
+    } else if arguments.first_epochs {
+        take_turns(start, || {
+            let loader =
+                builder().and_then(|builder| builder.build()).expect("the data did not open");
+            Vec::from_iter(sizes(&loader)).into_iter()
+        });
+    } else {
+        compete(start, &builder()?.build()?);
+    }
     Ok(())
 }
 
 fn compete<T: Send + 'static>(start: Instant, loader: &Loader<ImageBatch<T>>) {
-    take_turns(start, || {
-        loader.iter().map(|batch| batch.expect("a batch failed").images.dims()[0])
-    });
+    take_turns(start, || sizes(loader));
+}
+
+fn sizes<T: Send + 'static>(loader: &Loader<ImageBatch<T>>) -> impl Iterator<Item = usize> {
+    loader.iter().map(|batch| batch.expect("a batch failed").images.dims()[0])
 }
 
 fn open(path: &Path, storage: Storage) -> burn_stoker::Result<ImageFiles> {

@@ -30,9 +30,10 @@ Epoch = Callable[[], Iterator[int]]
 
 class Workload:
     def __init__(self, name: str, shards: tuple[str, ...]) -> None:
+        name = name.removesuffix("-parquet")
         self.name, self.shards = name, list(shards)
-        self.data = name if name in ("cifar", "large") else "photos"
-        self.batch_size = {"cifar": 128, "photos": 64, "large": 8}[self.data]
+        self.data = name if name in ("cifar", "large", "progressive", "png", "webp") else "photos"
+        self.batch_size = {"cifar": 128, "large": 8}.get(self.data, 64)
         self.items: Any
         if name == "cifar":
             files = sorted(DATA.glob("cifar-10-batches-bin/data_batch_*.bin"))
@@ -40,7 +41,7 @@ class Workload:
             self.items = records[:, 1:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1).copy()
             figures = [[0.4914, 0.4822, 0.4465], [0.247, 0.2435, 0.2616]]
         else:
-            self.items = sorted(str(path) for path in (DATA / self.data).glob("*/*.JPEG"))
+            self.items = sorted(str(path) for path in (DATA / self.data).glob("*/*"))
             figures = [[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]
         self.mean, self.std = np.array(figures)
 
@@ -285,6 +286,24 @@ def datasets(work: Workload) -> Epoch:
     return streamed(work, rows, lambda row: row["image"]["bytes"])
 
 
+def datasets_in_arrow(work: Workload) -> Epoch:
+    """CIFAR-10 as `load_dataset` keeps it, with each row's PNG decoded by torchvision."""
+    os.environ |= {"HF_HUB_OFFLINE": "1", "HF_UPDATE_DOWNLOAD_COUNTS": "0"}
+    import torch
+    from torchvision.io import decode_image
+
+    import datasets as hf
+
+    file = DATA / "cifar10-parquet-old/plain_text/train-00000-of-00001.parquet"
+    rows = hf.Dataset.from_parquet(str(file), cache_dir=str(DATA / "arrow"))
+    work.items = rows.cast_column("img", hf.Image(decode=False))
+
+    def read(row: Any) -> Any:
+        return decode_image(torch.frombuffer(bytearray(row["img"]["bytes"]), dtype=torch.uint8))
+
+    return in_torchvision(work, read, [])
+
+
 def ultralytics(work: Workload) -> Epoch:
     """Its own data set and loader, with the default augmentation of its trainer."""
     # It would otherwise ask the network whether it is there, report usage, and install packages.
@@ -332,7 +351,7 @@ def torchvision_jitter(work: Workload) -> Epoch:
 
 def main(peer: str, workload: str, *shards: str) -> None:
     makers = [torchvision, pillow, albumentations, dali, ffcv, webdataset, datasets]
-    makers += [ultralytics, torchvision_jitter, timm, timm_prefetcher]
+    makers += [ultralytics, torchvision_jitter, timm, timm_prefetcher, datasets_in_arrow]
     work = Workload(workload, shards)
     if shards:
         # Nothing is asked of the Hub, and importing is not counted as opening.
