@@ -10,7 +10,8 @@ use stoker_core::cpu::widen;
 use crate::bits::Bits;
 use crate::huffman::{Code, Definition, END, Table, extend};
 
-const INDEX_BITS: u32 = 11;
+/// Wider tables take more symbols at once, but are slower to make and crowd the processor's cache.
+const INDEX_BITS: u32 = 10;
 const STEPS_PER_REFILL: u32 = 3;
 const MAX_STEP_BITS: u8 = (Bits::REFILLED / STEPS_PER_REFILL) as u8;
 /// The coefficients that a step writes at once.
