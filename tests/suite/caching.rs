@@ -1,5 +1,5 @@
 use burn_stoker::prelude::*;
-use stoker_tests::files::{IMAGE_KINDS, image_folder};
+use stoker_tests::files::{IMAGE_KINDS, image_folder, kind_of_file, write};
 use stoker_tests::*;
 
 fn kinds(options: DecodeOptions) -> impl Dataset<Sample> {
@@ -37,6 +37,22 @@ fn batches_are_the_same_at_any_budget_and_stay_fresh() {
                 == two_epochs(reduced().cached(0).max_side(20))
         );
     }
+}
+
+#[test]
+fn the_jpeg_index_changes_no_batch_and_hides_no_change_to_a_file() {
+    let root = tempfile::tempdir().unwrap();
+    let names = ["-sample2x2.jpg", "-sample2x2-progressive.jpg", "-sample1x1-optimize.jpg"];
+    let content = |name: &str| kind_of_file(&format!("indexed-{name}"));
+    let paths = names.map(|name| write(root.path().join("a").join(name), content(name)));
+    let files = ImageFolder::open(root.path()).unwrap();
+    let unindexed =
+        two_epochs(files.clone().decode_options(DecodeOptions::new().jpeg_index_bytes(0)));
+    assert!(two_epochs(files.clone()) == unindexed);
+
+    write(&paths[0], content(names[2]));
+    let changed = (0..3).find(|&index| files.path(index) == paths[0]).unwrap();
+    assert_refused(files.get(changed), &["changed"]);
 }
 
 #[test]

@@ -90,7 +90,7 @@ fn indexed_files() -> Vec<Vec<u8>> {
 fn an_index_changes_neither_the_pixels_nor_the_verdict_of_a_damaged_file() {
     let (mut rng, mut verdicts) = (with_seed(17, rng), [0; 2]);
     for whole in indexed_files() {
-        for round in 0..40 {
+        for round in 0..80 {
             let (mut file, index) = (whole.clone(), Index::default());
             for _ in 0..round % 4 {
                 file[700 + rng.below(whole.len() - 702)] = rng.below(255) as u8;

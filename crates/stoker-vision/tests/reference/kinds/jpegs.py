@@ -79,7 +79,7 @@ def indexed() -> Iterator[Case]:
         "-sample 2x2 -progressive",
         "-sample 2x1 -progressive -restart 5B",
         "-sample 1x2 -apart",
-        "-grayscale -progressive",
+        "-grayscale -progressive -quality 100",
     ]:
         content = cjpeg(grainy(101, 150), f"-quality 97 {options}")
         name = f"{options.replace(' ', '')}.jpg"

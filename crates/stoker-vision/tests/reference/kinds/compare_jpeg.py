@@ -1,6 +1,6 @@
 """Hold the JPEG decoder to Pillow's pixels, and at reduced scales to djpeg's, whole and cropped.
 
-usage: compare.py [PHOTO...]
+usage: compare_jpeg.py [PHOTO...]
 
 It takes generated files of every sampling, and the photos, also as progressive files.
 It needs what make.py does.
