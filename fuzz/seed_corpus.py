@@ -13,6 +13,12 @@ HERE = Path(__file__).parent
 ROOT = HERE.parent
 
 
+def jpegs_with_regions() -> list[bytes]:
+    kinds = zipfile.ZipFile(ROOT / "crates/stoker-vision/tests/reference/kinds.zip")
+    choices = bytes([99, 10, 10, 30, 30, 0, 60, 70, 20, 50, 0])
+    return [kinds.read(name) + choices for name in kinds.namelist() if name.endswith(".jpg")]
+
+
 def idx() -> list[bytes]:
     labels = struct.pack(">4BI", 0, 0, 8, 1, 2) + bytes([1, 2])
     images = struct.pack(">4B3I", 0, 0, 8, 3, 2, 2, 3) + bytes(range(12))
@@ -121,6 +127,7 @@ def main() -> None:
         "cifar": cifar(),
         "pickle": [path.read_bytes() for path in ROOT.glob("tests/fixtures/*.pickle")],
         "jpeg": [path.read_bytes() for path in ROOT.glob("crates/*/tests/reference/images/*.jp*")],
+        "jpeg_index": jpegs_with_regions(),
         "list": lists(),
         "annotations": [coco()],
         "labels": labels(),
