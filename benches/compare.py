@@ -48,9 +48,9 @@ WORKLOADS = {
 }
 
 
-def build(bench: str) -> str:
-    """The path of a benchmark program."""
-    command = ["cargo", "build", "--release", "--workspace", "--bench", bench]
+def build(bench: str, *options: str) -> str:
+    """The path of a benchmark program, built with these options of cargo's."""
+    command = ["cargo", "build", "--release", "--bench", bench, *options]
     command.append("--message-format=json-render-diagnostics")
     output = subprocess.run(command, cwd=HERE, check=True, stdout=subprocess.PIPE).stdout
     programs = [json.loads(line).get("executable") for line in output.splitlines()]
@@ -120,7 +120,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=9)
     arguments = parser.parse_args()
 
-    default, data = build("epochs"), Path(os.environ["STOKER_DATA"])
+    default, data = build("epochs", "--workspace"), Path(os.environ["STOKER_DATA"])
     publish("hardware", hardware())
     for workload in arguments.workloads:
         if workload == "storage":
@@ -130,7 +130,7 @@ def main() -> None:
                 publish(name, text)
             continue
         if workload == "detection":
-            program = build("detection")
+            program = build("detection", "--workspace")
             peer_command = [sys.executable, str(HERE / "peers.py")]
             for name, text in detection.tables(program, peer_command, data, arguments.rounds):
                 publish(name, text)
