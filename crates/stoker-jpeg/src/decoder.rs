@@ -90,7 +90,12 @@ impl Decoder {
         let is_suspect = readers.iter().any(ScanReader::has_overrun);
         if let Course::Mark(cell, index) = course {
             index.0.get_or_init(|| {
-                finish_marks(readers).map_or_else(Marks::default, |marks| Marks { cell, marks })
+                let data_len = contents.data.len() as u32;
+                finish_marks(readers).map_or_else(Marks::default, |marks| Marks {
+                    cell,
+                    data_len,
+                    marks,
+                })
             });
         }
         if is_suspect {
@@ -121,7 +126,8 @@ impl<'a> Course<'a> {
                 .scans
                 .iter()
                 .map(|(scan, _)| known.cell.lattice(&contents.frame, scan).len);
-            !known.marks.is_empty() && lens.sum::<usize>() == known.marks.len()
+            known.data_len as usize == contents.data.len()
+                && lens.sum::<usize>() == known.marks.len()
         };
         let course = index.and_then(|(index, bytes)| match index.0.get() {
             Some(known) => fits(known).then_some(Self::Follow(known)),

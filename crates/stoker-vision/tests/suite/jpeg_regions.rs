@@ -124,3 +124,13 @@ fn with_an_index_the_rows_above_a_region_are_not_read() {
         assert!(has_restarts || decode(&file, &region, None) != expected);
     }
 }
+
+#[test]
+fn the_index_of_another_file_is_not_followed() {
+    let (file, index) = (indexed_files().swap_remove(0), Index::default());
+    let region = Region { rows: 80..101, columns: 90..150, shrink: 1 };
+    decode(&file, &region, Some((&index, usize::MAX))).unwrap();
+    let start = file.len() - Header::parse(&file).unwrap().scans.len();
+    let longer = [&file[..start], &[0x55; 9], &file[start..]].concat();
+    assert!(decode(&longer, &region, Some((&index, usize::MAX))) == decode(&longer, &region, None));
+}
