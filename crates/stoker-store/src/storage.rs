@@ -12,7 +12,8 @@ use crate::{Tree, expand_home};
 /// environment, so most programs need none.
 ///
 /// ```
-/// # use stoker_store::Storage;
+/// # extern crate stoker_store as burn_stoker;
+/// use burn_stoker::Storage;
 /// let storage = Storage::new()
 ///     .variable("AWS_ENDPOINT", "http://localhost:9000")
 ///     .cache_dir("/scratch/cache")

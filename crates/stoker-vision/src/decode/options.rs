@@ -22,10 +22,11 @@ pub enum ColorMode {
 /// How image files are read.
 ///
 /// ```no_run
-/// use stoker_vision::{ColorMode, DecodeOptions};
+/// # extern crate stoker_vision as burn_stoker;
+/// use burn_stoker::{ColorMode, DecodeOptions};
 ///
 /// let scan = DecodeOptions::new().color(ColorMode::Unchanged).open("scan.tiff")?;
-/// # Ok::<(), stoker_vision::Error>(())
+/// # Ok::<(), burn_stoker::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DecodeOptions {

@@ -61,12 +61,13 @@ use crate::{Depth, Layout, Pixel, Result};
 /// scalings are only noted, then done together in one pass when the values are read.
 ///
 /// ```
-/// use stoker_vision::{Image, Layout};
+/// # extern crate stoker_vision as burn_stoker;
+/// use burn_stoker::{Image, Layout};
 ///
 /// let image = Image::from_vec(vec![1u8, 2, 3, 4, 5, 6], [2, 3, 1], Layout::Hwc)?;
 /// let corner = image.flip_horizontal().crop(0, 0, [1, 2])?;
 /// assert_eq!(corner.to_vec::<u8>()?, [3, 2]);
-/// # Ok::<(), stoker_vision::Error>(())
+/// # Ok::<(), burn_stoker::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Image {

@@ -5,7 +5,8 @@
 //! sample's position in the epoch, so the draws do not depend on which worker runs it.
 //!
 //! ```
-//! use stoker_vision::random;
+//! # extern crate stoker_vision as burn_stoker;
+//! use burn_stoker::random;
 //!
 //! let draw = || random::rng().below(1000);
 //! assert_eq!(random::with_seed(7, draw), random::with_seed(7, draw));

@@ -8,14 +8,15 @@ use crate::{Depth, Fill, Image, Interpolation, IntoImage, Layout, Padding, Resul
 ///
 /// ```
 /// use ndarray::{Array2, Array3};
-/// use stoker_vision::{target::Dense, transform::*};
+/// # extern crate stoker_vision as burn_stoker;
+/// use burn_stoker::{target::Dense, transform::*};
 ///
 /// let sharp = Dense::picture(Array3::<u8>::zeros((40, 40, 3)))?.scale(4);
 /// let (_, sharp) = RandomCrop::new(6).apply_with(Array3::<u8>::zeros((10, 10, 3)), sharp)?;
 /// assert_eq!(sharp.image().shape(), [24, 24, 3]);
 ///
 /// let depth = Dense::values(Array2::<f32>::ones((10, 10)))?.fill(-1.0);
-/// # Ok::<(), stoker_vision::Error>(())
+/// # Ok::<(), burn_stoker::Error>(())
 /// ```
 #[derive(Debug)]
 pub struct Dense {

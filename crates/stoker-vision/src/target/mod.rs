@@ -27,7 +27,8 @@ pub use stitcher::Stitcher;
 /// A target with nothing to move, such as a class, needs an empty implementation.
 ///
 /// ```
-/// use stoker_vision::target::{Boxes, Mask, Parts, Target};
+/// # extern crate stoker_vision as burn_stoker;
+/// use burn_stoker::target::{Boxes, Mask, Parts, Target};
 ///
 /// struct Scene {
 ///     road: Mask,

@@ -14,12 +14,13 @@ impl Origin {
     /// of it, as a model's output at a stride is.
     ///
     /// ```
-    /// use stoker_vision::{target::*, transform::*};
+    /// # extern crate stoker_vision as burn_stoker;
+    /// use burn_stoker::{target::*, transform::*};
     ///
     /// let image = Letterbox::new(50).apply(ndarray::Array3::<u8>::zeros((60, 100, 3)))?;
     /// let predicted = Boxes::new([([5.0, 10.0, 20.0, 40.0], 0)], BoxFormat::Xyxy, 50)?;
     /// assert_eq!(image.origin().restore(predicted)?.coordinates(), [[10.0, 0.0, 40.0, 60.0]]);
-    /// # Ok::<(), stoker_vision::Error>(())
+    /// # Ok::<(), burn_stoker::Error>(())
     /// ```
     pub fn restore<T: Target>(&self, predictions: T) -> Result<T> {
         self.restore_within(([0; 2], self.size()), predictions)

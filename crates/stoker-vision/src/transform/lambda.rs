@@ -6,14 +6,15 @@ use crate::{Image, Result};
 /// A closure as a transform.
 ///
 /// ```
-/// use stoker_vision::{Image, transform::*};
+/// # extern crate stoker_vision as burn_stoker;
+/// use burn_stoker::{Image, transform::*};
 ///
 /// let threshold = Lambda::new(|image| {
 ///     let values = image.to_array::<u8>()?.mapv(|value| if value > 127 { 255u8 } else { 0 });
 ///     Image::from_array(values, image.layout())
 /// });
 /// assert_eq!(threshold.apply(ndarray::array![[3u8, 200]])?.to_vec::<u8>()?, [0, 255]);
-/// # Ok::<(), stoker_vision::Error>(())
+/// # Ok::<(), burn_stoker::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Lambda<F>(F);

@@ -53,7 +53,8 @@ use crate::{Image, IntoImage, Result};
 /// reproducible as the built-in ones.
 ///
 /// ```
-/// use stoker_vision::{Image, Result, random, transform::Transform};
+/// # extern crate stoker_vision as burn_stoker;
+/// use burn_stoker::{Image, Result, random, transform::Transform};
 ///
 /// /// Keeps the upper or the lower half.
 /// struct RandomHalf;
@@ -67,7 +68,7 @@ use crate::{Image, IntoImage, Result};
 ///
 /// let half = RandomHalf.apply(ndarray::Array3::<u8>::zeros((8, 8, 3)))?;
 /// assert_eq!(half.shape(), [4, 8, 3]);
-/// # Ok::<(), stoker_vision::Error>(())
+/// # Ok::<(), burn_stoker::Error>(())
 /// ```
 #[diagnostic::on_unimplemented(
     note = "to use a closure as a transform, wrap it in `Lambda::new`",

@@ -8,12 +8,13 @@ use crate::{Image, Result, random};
 /// far the loader works ahead, and after a resume.
 ///
 /// ```
-/// use stoker_vision::transform::*;
+/// # extern crate stoker_vision as burn_stoker;
+/// use burn_stoker::transform::*;
 ///
 /// let crops = Schedule::new(RandomResizedCrop::new(128)).from_epoch(60, RandomResizedCrop::new(224));
 /// let policy = Schedule::over(0..=15, |epoch| RandAugment::new().magnitude(epoch as usize));
 /// Compose::new().then(crops).then(policy).validate()?;
-/// # Ok::<(), stoker_vision::Error>(())
+/// # Ok::<(), burn_stoker::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 pub struct Schedule {

@@ -61,7 +61,8 @@ pub(super) enum Split {
 /// evaluation over crops. The file is decoded once.
 ///
 /// ```
-/// use stoker_vision::transform::*;
+/// # extern crate stoker_vision as burn_stoker;
+/// use burn_stoker::transform::*;
 ///
 /// let augment = Compose::new().then(RandomResizedCrop::new(32)).then(RandomGrayscale::default());
 /// let pair = Views::new([augment.clone(), augment]).then(ToTensor::new());
@@ -69,7 +70,7 @@ pub(super) enum Split {
 ///
 /// let image = ndarray::Array3::<u8>::zeros((50, 60, 3));
 /// assert_eq!((pair.apply(&image)?.len(), ten.apply(&image)?.len()), (2, 10));
-/// # Ok::<(), stoker_vision::Error>(())
+/// # Ok::<(), burn_stoker::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 pub struct Views {

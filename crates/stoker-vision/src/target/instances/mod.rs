@@ -45,7 +45,8 @@ impl fmt::Display for ImageId {
 /// The objects in an image of a known size. Each geometric step cuts them to the image.
 ///
 /// ```
-/// use stoker_vision::{target::*, transform::*};
+/// # extern crate stoker_vision as burn_stoker;
+/// use burn_stoker::{target::*, transform::*};
 ///
 /// let roof = InstanceMask::from_polygons(&[[10.0, 30.0, 20.0, 10.0, 30.0, 30.0]], 40)?;
 /// let house = Instance::new([10.0, 10.0, 30.0, 30.0], BoxFormat::Xyxy, 7)?.with_mask(roof);
@@ -54,7 +55,7 @@ impl fmt::Display for ImageId {
 /// let steps = Compose::new().then(CenterCrop::new(20)).then(SanitizeBoundingBoxes::new());
 /// let (_, left) = steps.apply_with(ndarray::Array2::<u8>::zeros((40, 40)), Instances::new([bird, house], 40)?)?;
 /// assert_eq!((left.len(), left.objects()[0].label()), (1, 7));
-/// # Ok::<(), stoker_vision::Error>(())
+/// # Ok::<(), burn_stoker::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Instances {

@@ -15,7 +15,8 @@ use crate::{Fill, Image, Padding, PaddingMode, Result, Size};
 /// A step over several samples whose targets are `T`. A data set's `combined` draws the partners.
 ///
 /// ```
-/// use stoker_vision::{Image, Result, target::Instances, transform::*};
+/// # extern crate stoker_vision as burn_stoker;
+/// use burn_stoker::{Image, Result, target::Instances, transform::*};
 ///
 /// /// Puts a partner to the right of each image.
 /// struct SideBySide;

@@ -25,10 +25,11 @@ use crate::{Depth, Fill, Image, Interpolation, Result, random};
 /// | `3a` | 3-Augment | `mstd0` |
 ///
 /// ```
-/// use stoker_vision::transform::*;
+/// # extern crate stoker_vision as burn_stoker;
+/// use burn_stoker::transform::*;
 ///
 /// TimmAugment::new("rand-m9-mstd0.5-inc1").fill([124, 116, 104]).validate()?;
-/// # Ok::<(), stoker_vision::Error>(())
+/// # Ok::<(), burn_stoker::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TimmAugment {
