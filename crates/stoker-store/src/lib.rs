@@ -6,6 +6,8 @@
 #![cfg_attr(not(feature = "remote"), allow(dead_code))]
 
 mod first_reads;
+#[cfg(unix)]
+mod kept_open;
 mod local;
 mod object;
 mod paths;

@@ -1,6 +1,6 @@
 //! A file on a disk.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -10,12 +10,14 @@ use stoker_core::{Error, Result};
 
 use crate::object::{Object, changed};
 
-/// It is opened for each read, so that a data set of many shards holds no handles.
+/// Most are opened for each read, so that a data set of many shards holds few handles.
 #[derive(Debug)]
 pub struct LocalFile {
     path: PathBuf,
     size: u64,
     modified: Option<SystemTime>,
+    #[cfg(unix)]
+    handle: super::kept_open::Handle,
 }
 
 impl LocalFile {
@@ -25,7 +27,17 @@ impl LocalFile {
         if !metadata.is_file() {
             return Err(bad_file(path, "it is not a regular file; give the path of one"));
         }
-        Ok(Self { path: path.into(), size: metadata.len(), modified: metadata.modified().ok() })
+        Ok(Self {
+            path: path.into(),
+            size: metadata.len(),
+            modified: metadata.modified().ok(),
+            #[cfg(unix)]
+            handle: Default::default(),
+        })
+    }
+
+    fn is_as_it_was(&self, now: &Metadata) -> bool {
+        (now.len(), now.modified().ok()) == (self.size, self.modified)
     }
 
     fn read_whole(&self, buffer: &mut [u8]) -> Result<()> {
@@ -41,17 +53,23 @@ impl LocalFile {
 
     /// An offset comes from an earlier look at the file, so it holds only while the file is the same.
     fn read_part(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        #[cfg(unix)]
+        if self.handle.read_at(offset, buffer).is_some_and(|now| self.is_as_it_was(&now)) {
+            return Ok(());
+        }
         let failed = |error: io::Error| match error.kind() {
             io::ErrorKind::NotFound => changed(&self.path, "it has gone"),
             _ => Error::io(&self.path, error),
         };
         let mut file = File::open(&self.path).map_err(failed)?;
         let read = file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(buffer));
-        let now = file.metadata().map_err(failed)?;
-        if (now.len(), now.modified().ok()) != (self.size, self.modified) {
+        if !self.is_as_it_was(&file.metadata().map_err(failed)?) {
             return Err(changed(&self.path, "it has been written to"));
         }
-        read.map_err(failed)
+        read.map_err(failed)?;
+        #[cfg(unix)]
+        self.handle.offer(file);
+        Ok(())
     }
 }
 
@@ -103,5 +121,27 @@ mod tests {
         std::fs::write(&file, [1; 4]).unwrap();
         assert_eq!(object.read_at(0, &mut [0; 9]).unwrap_err().kind(), ErrorKind::BadFile);
         assert_eq!(object.read_at(0, &mut [0; 2]).unwrap_err().kind(), ErrorKind::Io);
+    }
+
+    #[test]
+    fn a_shard_that_has_been_read_is_seen_to_change_to_be_replaced_or_to_go() {
+        let replace = |path: &Path| {
+            std::fs::write(path.with_extension("new"), [2; 10]).unwrap();
+            std::fs::rename(path.with_extension("new"), path).unwrap();
+        };
+        let changes: [(fn(&Path), _); 3] = [
+            (|path| std::fs::write(path, [2; 10]).unwrap(), "written to"),
+            (replace, "written to"),
+            (|path| std::fs::remove_file(path).unwrap(), "has gone"),
+        ];
+        for (change, phrase) in changes {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("shard");
+            std::fs::write(&path, b"012345678").unwrap();
+            let object = LocalFile::at(&path).unwrap();
+            assert_eq!([1..3, 6..8].map(|range| object.read(range).unwrap()), [b"12", b"67"]);
+            change(&path);
+            assert!(object.read(1..3).unwrap_err().to_string().contains(phrase));
+        }
     }
 }
