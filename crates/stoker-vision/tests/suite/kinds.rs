@@ -3,21 +3,39 @@
 use std::io::{Cursor, Read};
 
 use stoker_vision::{ColorMode, DecodeOptions, ErrorKind, Image};
+use zip::ZipArchive;
 
 use crate::jpeg_regions;
 use crate::support::{image_of, largest_difference, values};
 
 /// `reference/kinds/make.py` describes the archive.
 fn assert_all_right(archive: &[u8]) {
-    let mut archive = zip::ZipArchive::new(Cursor::new(archive)).unwrap();
+    let archive = ZipArchive::new(Cursor::new(archive)).unwrap();
     let names: Vec<_> = archive.file_names().map(|name| name.unwrap().into_owned()).collect();
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let wrong: Vec<_> = std::thread::scope(|scope| {
+        let start = |first| {
+            let cases = names.as_chunks().0.iter().skip(first).step_by(threads);
+            scope.spawn(|| wrong_among(cases, archive.clone()))
+        };
+        let running = Vec::from_iter((0..threads).map(start));
+        running.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
+    assert!(names.len() > 400);
+    assert!(wrong.is_empty(), "{} of {}:\n{}", wrong.len(), names.len() / 2, wrong.join("\n"));
+}
+
+fn wrong_among<'a>(
+    cases: impl Iterator<Item = &'a [String; 2]>,
+    mut archive: ZipArchive<Cursor<&[u8]>>,
+) -> Vec<String> {
     let mut read = |name: &str| {
         let mut content = Vec::new();
         archive.by_name(name).unwrap().read_to_end(&mut content).unwrap();
         content
     };
     let mut wrong = Vec::new();
-    for [name, answer] in names.as_chunks().0 {
+    for [name, answer] in cases {
         let (options, tolerance) = settings(name);
         let file = read(name);
         if let Some(shrink) = jpeg_regions::shrink_of(name) {
@@ -52,8 +70,7 @@ fn assert_all_right(archive: &[u8]) {
         };
         wrong.extend(problem.map(|problem| format!("{name}: {problem}")));
     }
-    assert!(names.len() > 400);
-    assert!(wrong.is_empty(), "{} of {}:\n{}", wrong.len(), names.len() / 2, wrong.join("\n"));
+    wrong
 }
 
 fn settings(name: &str) -> (DecodeOptions, f32) {
