@@ -36,7 +36,9 @@ pub mod sampler;
 mod seat;
 mod tensor;
 
-pub use device::{DEVICE_NAMES, device_by_name};
+#[doc(hidden)]
+pub use device::DEVICE_NAMES;
+pub use device::device_by_name;
 pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
 pub use pretrained::Pretrained;
 use stoker_core::failure;

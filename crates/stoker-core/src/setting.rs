@@ -12,6 +12,7 @@ macro_rules! settings {
 
         impl Setting {
             /// Every setting of this release.
+            #[doc(hidden)]
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// What a program that uses this library writes.

@@ -43,6 +43,7 @@ pub enum Concern {
 
 impl Concern {
     /// A heading for warnings of this kind.
+    #[doc(hidden)]
     pub fn title(self) -> &'static str {
         match self {
             Self::OneClass => "data of one class",
