@@ -45,5 +45,5 @@ for crate in stoker-core stoker-store stoker-jpeg stoker-vision burn-stoker stok
 done
 cargo install -q --path stoker-cli --root from-packages "${patches[@]}"
 try_program from-packages
-try_example with-packages 'version = "0.1"' "${patches[@]}"
+try_example with-packages 'version = "0.2"' "${patches[@]}"
 echo "== All worked"
