@@ -18,6 +18,7 @@ SIZE = (256, 192)
 STEPS = {
     "shrinking, bilinear": {"type": "Resize", "size": [112, 112]},
     "a flip": {"type": "RandomHorizontalFlip", "p": 1},
+    "grey": {"type": "Grayscale"},
     "`ToTensor`": {"type": "ToTensor"},
     "a look-up table": {"type": "RandomAutocontrast", "p": 1},
     "a bilinear warp": {"type": "RandomRotation", "degrees": 30, "interpolation": "bilinear"},

@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use super::{Extent, Image, Raster};
 use crate::failure::incompatible;
 use crate::kernel::View;
-use crate::kernel::color::{grayscale, grayscale_interleaved};
+use crate::kernel::color::grayscale;
+use crate::kernel::gray::from_interleaved;
 use crate::{Depth, Layout, Result};
 
 impl Image {
@@ -43,8 +44,8 @@ impl Image {
             .then_some(())?;
         let View { values, row_stride, pixel_stride, .. } = plan.view::<u8>(self.pixels());
         let convert = match pixel_stride {
-            3 => grayscale_interleaved::<3>,
-            4 => grayscale_interleaved::<4>,
+            3 => from_interleaved::<3>,
+            4 => from_interleaved::<4>,
             _ => return None,
         };
         let (extent, left) =

@@ -1,6 +1,5 @@
 //! Arithmetic on planar pixels, with the formulas and rounding of torchvision's tensor backend.
 
-use crate::pixel::Value;
 use crate::{Depth, Pixel};
 use stoker_core::cpu::vectorized;
 use stoker_core::cpu::{clamp_to, truncate_within};
@@ -90,19 +89,11 @@ pub(crate) fn grayscale<P: Pixel>(rgb: &[P], gray: &mut [P]) {
     );
 }
 
-/// The same for a row of bytes, of which `STRIDE` make a pixel.
-pub(crate) fn grayscale_interleaved<const STRIDE: usize>(rgb: &[u8], gray: &mut [u8]) {
-    map_values(
-        rgb.as_chunks::<STRIDE>().0,
-        gray,
-        #[inline(always)]
-        |pixel| u8::nearest(pillow_luma([pixel[0].into(), pixel[1].into(), pixel[2].into()])),
-    );
-}
+pub(super) const PILLOW_WEIGHTS: [f32; 3] = [0.299, 0.587, 0.114];
 
 #[inline(always)]
-fn pillow_luma([red, green, blue]: [f32; 3]) -> f32 {
-    red * 0.299 + green * 0.587 + blue * 0.114
+pub(super) fn pillow_luma([red, green, blue]: [f32; 3]) -> f32 {
+    red * PILLOW_WEIGHTS[0] + green * PILLOW_WEIGHTS[1] + blue * PILLOW_WEIGHTS[2]
 }
 
 /// The truncated grey whose mean a change of contrast pivots on.

@@ -9,6 +9,7 @@ pub(crate) mod axis;
 pub(crate) mod bilinear;
 pub(crate) mod color;
 pub(crate) mod filter;
+pub(crate) mod gray;
 pub(crate) mod pages;
 pub(crate) mod reduce;
 pub(crate) mod render;

@@ -2,7 +2,7 @@
 
 use super::axis::Axis;
 use super::render::{self, Gather, Rescale};
-use super::{View, bilinear, color, filter, reduce, resize, table, warp};
+use super::{View, bilinear, color, filter, gray, reduce, resize, table, warp};
 use crate::Layout;
 use crate::random::Generator;
 use stoker_core::cpu::on_each_level;
@@ -236,5 +236,25 @@ fn bilinear_resizing_agrees_on_every_level_and_with_the_general_resizer() {
         assert!(
             results[0].iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 1)
         );
+    }
+}
+
+#[test]
+fn grey_of_interleaved_bytes_equals_that_of_planes() {
+    let mut rng = Generator::new(9);
+    for len in 0..CASES / 10 {
+        for stride in [3, 4] {
+            let mut pixels = random_bytes(&mut rng, len * stride);
+            pixels.iter_mut().take(stride).for_each(|value| *value = 255);
+            let plane = |channel| pixels.iter().skip(channel).step_by(stride).copied();
+            let mut expected = vec![0; len];
+            color::grayscale(&Vec::from_iter((0..3).flat_map(plane)), &mut expected);
+            let convert = [gray::from_interleaved::<3>, gray::from_interleaved::<4>][stride - 3];
+            on_each_level(|| {
+                let mut found = vec![0; len];
+                convert(&pixels, &mut found);
+                assert_eq!(found, expected);
+            });
+        }
     }
 }
