@@ -36,7 +36,7 @@ UNTIMED = "ToImage Rgb Identity RandomApply RandomChoice RandomOrder Clamp Sanit
 # These work on targets that the benchmark does not have.
 UNTIMED += " Tighten Format ClassLimited Reduce"
 # These have no like in the peers.
-UNTIMED += " Timm Schedule"
+UNTIMED += " Timm Schedule RandomSizeCrop FixedSizeCrop"
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 BOX = tv_tensors.BoundingBoxes([[100.0, 80, 350, 300]], format="XYXY", canvas_size=(375, 500))
 
