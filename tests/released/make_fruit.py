@@ -1,10 +1,11 @@
-"""Write the Parquet files of 0.2.0's `fine_tune` program with `datasets`. They must never change."""
+"""Write the Parquet files of 0.2.0's `fine_tune` program. They must never change."""
 
 from pathlib import Path
 
-import datasets
 import numpy as np
 from PIL import Image
+
+import datasets
 
 FOLDER = Path(__file__).parent / "0.2.0" / "programs"
 CLASSES = ["apple", "lime", "plum"]
