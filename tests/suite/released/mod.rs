@@ -19,7 +19,7 @@ fn weighted_means(values: &[f32]) -> [f64; 3] {
     [2, 101, 10_007].map(|period| {
         let weighted =
             values.iter().enumerate().map(|(at, &value)| f64::from(value) * (at % period) as f64);
-        weighted.sum::<f64>() / values.len().max(1) as f64
+        weighted.sum::<f64>() / values.len() as f64
     })
 }
 
