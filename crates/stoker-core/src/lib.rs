@@ -1,15 +1,16 @@
 //! What every crate of `burn-stoker` shares: the error, warnings, the stopwatch of a sample's stages,
-//! and the choice of vector instructions.
+//! the share of the machine, and the choice of vector instructions.
 //!
 //! Only what `burn-stoker` re-exports is a promise to users.
 
 pub mod cpu;
 mod error;
 pub mod failure;
+pub mod machine;
 mod setting;
 pub mod stopwatch;
 mod warning;
 
 pub use error::{Error, ErrorKind, Result, printable};
 pub use setting::Setting;
-pub use warning::warn;
+pub use warning::{print_warnings, warn};

@@ -24,7 +24,7 @@ const TYPES: [DType; 7] =
 pub struct Machine {
     /// The operating system and the processor's family.
     pub system: String,
-    /// The cores that this process may use.
+    /// This process's share of the cores.
     pub cores: usize,
     /// The best set that the kernels use here.
     pub vector_instructions: &'static str,
@@ -45,7 +45,7 @@ impl Machine {
     pub fn with(device: &Device) -> Self {
         Self {
             system: format!("{} on {}", std::env::consts::OS, std::env::consts::ARCH),
-            cores: std::thread::available_parallelism().map_or(1, usize::from),
+            cores: stoker_core::machine::cores(),
             vector_instructions: cpu::level().name(),
             features: FEATURES.iter().filter(|(_, is_on)| *is_on).map(|(name, _)| *name).collect(),
             decoders: stoker_vision::internal::DECODERS.to_vec(),

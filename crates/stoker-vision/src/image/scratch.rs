@@ -11,6 +11,8 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use stoker_core::machine;
+
 use crate::failure::out_of_memory;
 use crate::kernel::pages::current_core;
 use crate::{Pixel, Result};
@@ -31,8 +33,8 @@ struct Pool {
 }
 
 static SHARED: LazyLock<Mutex<Pool>> = LazyLock::new(|| {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    Mutex::new(Pool::new(SHARED_BYTES_FOR_A_CORE.saturating_mul(cores)))
+    let most = usize::try_from(machine::memory() / 8).unwrap_or(usize::MAX);
+    Mutex::new(Pool::new(SHARED_BYTES_FOR_A_CORE.saturating_mul(machine::cores()).min(most)))
 });
 
 thread_local! {
