@@ -4,7 +4,7 @@ use burn_stoker::prelude::*;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let file = [&[0xff, 0xd8, 0xff], input.get(3..).unwrap_or_default()].concat();
-    let _ = DecodeOptions::new().max_pixels(1 << 14).verify(true).decode(file.clone());
+    let _ = DecodeOptions::new().max_pixels(1 << 14).takes_notes(true).decode(file.clone());
     let Ok(image) = DecodeOptions::new().max_pixels(1 << 14).decode(file) else { return };
     let _ = burn_stoker::random::with_seed(input.len() as u64, || {
         RandomResizedCrop::new(4).apply(&image)

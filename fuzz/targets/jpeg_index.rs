@@ -1,6 +1,6 @@
 #![no_main]
 
-use stoker_jpeg::{Decoder, Header, Index, Region};
+use stoker_jpeg::{Decoder, Header, Index, Reach, Region};
 
 // The last bytes choose the regions, and the index's size. An index must change nothing.
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -18,8 +18,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
                 at % side..side.min(at % side + 1 + usize::from(len))
             });
         let region = Region { rows, columns, shrink };
+        let reach = if power & 4 == 0 { Reach::Region } else { Reach::Whole };
         let mut decode = |index| {
-            let pixels = decoder.decode(file, &region, index).ok()?;
+            let pixels = decoder.decode(file, &region, index, reach).ok()?;
             let mut values = vec![0; region.rows.len() * pixels.columns.len() * pixels.channels];
             pixels.write(region.rows.start, &mut values);
             Some(values)

@@ -1,13 +1,15 @@
 //! Damaged JPEG files in a loader.
 
+use burn_stoker::inspect::{Checkup, DataPath};
 use burn_stoker::prelude::*;
-use stoker_tests::files::{IMAGE_KINDS, write};
+use burn_stoker::random::{Generator, with_seed};
+use stoker_tests::files::{IMAGE_KINDS, kind_of_file, write};
 use stoker_tests::*;
 
 const FILES: usize = 12;
 
 /// Every third file has lost its last rows, and has an end marker all the same.
-fn photos(options: DecodeOptions) -> (tempfile::TempDir, ImageFiles) {
+fn photos() -> (tempfile::TempDir, ImageFiles) {
     let (root, whole) = (
         tempfile::tempdir().unwrap(),
         std::fs::read(format!("{IMAGE_KINDS}/baseline.jpg")).unwrap(),
@@ -17,7 +19,7 @@ fn photos(options: DecodeOptions) -> (tempfile::TempDir, ImageFiles) {
         write(root.path().join(format!("{index}.jpg")), if index % 3 == 1 { &cut } else { &whole })
     };
     let files = ImageFiles::new((0..FILES).map(|index| (path(index), index)));
-    (root, files.decode_options(options))
+    (root, files)
 }
 
 fn crop() -> Compose {
@@ -25,9 +27,17 @@ fn crop() -> Compose {
 }
 
 fn epochs(dataset: impl Dataset<Sample> + 'static, workers: usize) -> Vec<Vec<Seen>> {
+    epochs_up_to(0.5, dataset, workers)
+}
+
+fn epochs_up_to(
+    skipped_share: f64,
+    dataset: impl Dataset<Sample> + 'static,
+    workers: usize,
+) -> Vec<Vec<Seen>> {
     let loader =
         on_flex(dataset).batch_size(5).shuffle(true).num_workers(workers).skip_bad_files(true);
-    let loader = loader.build().unwrap();
+    let loader = loader.max_skipped_share(skipped_share).build().unwrap();
     (0..6).map(|_| epoch(&loader)).collect()
 }
 
@@ -42,20 +52,110 @@ fn assert_only_the_whole_ones(epochs: &[Vec<Seen>]) {
 }
 
 #[test]
-fn verifying_finds_what_a_crop_may_miss() {
-    let (_root, files) = photos(DecodeOptions::new());
-    assert!(
-        epochs(files.transform_first(crop()), 0)
-            .iter()
-            .any(|batches| indices(batches).contains(&1))
-    );
-    let (_root, files) = photos(DecodeOptions::new().verify(true));
-    assert_only_the_whole_ones(&epochs(files.transform_first(crop()), 0));
+fn a_file_that_is_cut_short_is_bad_for_every_crop_unless_verifying_is_off() {
+    let (_root, files) = photos();
+    assert_only_the_whole_ones(&epochs(files.clone().transform_first(crop()), 0));
+    let top = || Crop::new(0, 0, 7);
+    assert_refused(files.clone().transform_first(top()).get(1), &["1.jpg", "verify(false)"]);
+    let unverified = files.decode_options(DecodeOptions::new().verify(false));
+    assert_eq!(unverified.transform_first(top()).get(1).unwrap().image.height(), 7);
+}
+
+/// Baseline files that are indexed, optimised, in a scan for each component and with restart markers, and
+/// a progressive one.
+fn kinds() -> [Vec<u8>; 5] {
+    let indexed = |kind: &str| kind_of_file(&format!("indexed--sample{kind}.jpg"));
+    let restarts = std::fs::read(format!("{IMAGE_KINDS}/restarts.jpg")).unwrap();
+    [
+        indexed("2x2"),
+        indexed("1x1-optimize"),
+        indexed("1x2-apart"),
+        restarts,
+        indexed("2x2-progressive"),
+    ]
+}
+
+#[test]
+fn every_crop_in_every_epoch_has_the_verdict_of_the_check() {
+    let (root, mut rng, mut paths) = (tempfile::tempdir().unwrap(), Generator::new(3), Vec::new());
+    for whole in kinds() {
+        for way in (0..4).cycle().take(24) {
+            let (mut file, len) = (whole.clone(), whole.len() / 8);
+            let start = whole.len() / 2 + rng.below(whole.len() / 2 - len - 2);
+            match way {
+                0 => file[start..][..len].fill(0),
+                1 => file[start..][..len].fill_with(|| rng.below(255) as u8),
+                2 => drop(file.drain(start..start + len)),
+                _ => {}
+            }
+            paths.push(write(root.path().join(format!("a/{:03}.jpg", paths.len())), file));
+        }
+    }
+    let checkup = Checkup::run(&[DataPath::new(root.path()).open().unwrap()], || ());
+    let bad = Vec::from_iter(checkup.bad_samples.iter().map(|error| error.samples()[0]));
+    assert!(bad.len() > 75 && bad.iter().all(|index| index % 4 != 3), "{bad:?}");
+    for options in [DecodeOptions::new(), DecodeOptions::new().jpeg_index_bytes(0)] {
+        let files = ImageFolder::open(root.path()).unwrap().decode_options(options);
+        let resized = Compose::new().then(RandomResizedCrop::new(6)).then(ToTensor::new());
+        for pipeline in [crop(), resized] {
+            for batches in epochs_up_to(1.0, files.clone().transform_first(pipeline), 2) {
+                assert_eq!(
+                    sorted([indices(&batches), bad.clone()].concat()),
+                    sorted(0..paths.len())
+                );
+            }
+        }
+    }
+    for (index, path) in paths.iter().enumerate() {
+        let alone = Image::open(path)
+            .and_then(|image| with_seed(1, || crop().apply(image)?.to_vec::<f32>()));
+        assert_eq!(alone.is_err(), bad.contains(&index));
+    }
+}
+
+#[test]
+fn a_file_with_zeroed_bytes_is_read_with_the_setting_that_its_error_names() {
+    let [mut file, ..] = kinds();
+    file[2000..6096].fill(b'\x00');
+    let extra = file[7000..9000].to_vec();
+    file.splice(7000..7000, extra.repeat(3));
+    let read = |options: DecodeOptions| options.decode(file.clone())?.to_vec::<u8>();
+    assert_refused(read(DecodeOptions::new()), &["left over", "verify(false)"]);
+    assert_eq!(read(DecodeOptions::new().verify(false)).unwrap().len(), 101 * 150 * 3);
+}
+
+#[test]
+fn padding_before_the_end_marker_is_no_damage() {
+    // Among these are flat images whose scans end in a zero of their own.
+    let flat = (8..80).step_by(8).map(|width| {
+        let mut file = Vec::new();
+        let image = image::RgbImage::from_pixel(width, 8, [128; 3].into());
+        image.write_with_encoder(image::codecs::jpeg::JpegEncoder::new(&mut file)).unwrap();
+        file
+    });
+    let files = Vec::from_iter(flat.chain(kinds()));
+    assert!(files.iter().any(|file| file.ends_with(b"\0\xff\xd9")));
+    for file in files {
+        let read = |file: Vec<u8>| Image::decode(file).unwrap().to_vec::<u8>().unwrap();
+        for padding in [&b"\0"[..], b"\xff", b"\xff\0", b"\xaa"] {
+            let padded = [&file[..file.len() - 2], &padding.repeat(500), b"\xff\xd9"].concat();
+            assert!(read(padded) == read(file.clone()));
+        }
+    }
+}
+
+#[test]
+fn a_damaged_file_can_be_repaired_under_its_data_set() {
+    let (_root, files) = photos();
+    let read = |index| files.get(index).unwrap().image.to_vec::<u8>();
+    assert_refused(read(1), &["cut short"]);
+    std::fs::copy(files.path(0), files.path(1)).unwrap();
+    assert_eq!(read(1).unwrap(), read(0).unwrap());
 }
 
 #[test]
 fn the_budget_and_the_workers_change_no_batch() {
-    let (_root, files) = photos(DecodeOptions::new());
+    let (_root, files) = photos();
     let with =
         |budget, workers| epochs(files.clone().cached(budget).transform_first(crop()), workers);
     let expected = with(usize::MAX, 0);
@@ -67,14 +167,14 @@ fn the_budget_and_the_workers_change_no_batch() {
 
 #[test]
 fn damage_that_only_the_batcher_meets_is_skipped_too() {
-    let (_root, files) = photos(DecodeOptions::new());
+    let (_root, files) = photos();
     let lazily = |sample: Sample| sample.map_image(|image| ToTensor::new().transform(image));
     assert_only_the_whole_ones(&epochs(files.transform(lazily), 2));
 }
 
 #[test]
 fn skipping_ends_at_a_share_of_the_epoch() {
-    let (root, files) = photos(DecodeOptions::new().verify(true));
+    let (root, files) = photos();
     let builder =
         || on_flex(files.clone().transform_first(crop())).batch_size(3).skip_bad_files(true);
     let verdicts = |loader: Loader| Vec::from_iter(loader.iter().map(|batch| batch.is_ok()));

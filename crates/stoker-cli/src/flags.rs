@@ -17,6 +17,7 @@ fn flag(setting: Setting) -> Option<&'static str> {
         Setting::ColorUnchanged => "--color unchanged",
         Setting::PagesAsBands => "--pages-as-bands",
         Setting::ExifOrientation => "--exif-orientation",
+        Setting::NoVerify => "--no-verify",
         Setting::MaxPixels => "--max-pixels",
         Setting::MaxBytes => "--max-bytes",
         Setting::Download => "`stoker download`",

@@ -32,6 +32,8 @@ settings! {
     PagesAsBands => "pages_as_bands",
     /// Turns photos upright.
     ExifOrientation => "exif_orientation",
+    /// Reads what is left of a damaged JPEG file.
+    NoVerify => "verify(false)",
     /// The most pixels that an image file may claim.
     MaxPixels => "max_pixels",
     /// The most bytes that an image may take.

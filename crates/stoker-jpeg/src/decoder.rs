@@ -11,7 +11,7 @@ use crate::planes::{Pixels, Window};
 use crate::row::Row;
 use crate::scan::ScanReader;
 use crate::sequential::RecentTables;
-use crate::{Flaw, Result};
+use crate::{Error, Flaw, Result};
 
 /// A rectangle of an image as it is when shrunk by `shrink`, which is 1, 2, 4 or 8.
 #[derive(Debug, Clone)]
@@ -20,6 +20,15 @@ pub struct Region {
     pub rows: Range<usize>,
     pub columns: Range<usize>,
     pub shrink: usize,
+}
+
+/// How much of a file a reading judges.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Every scan to its end, so that the verdict is the same for any region.
+    Whole,
+    /// No more than the region needs.
+    Region,
 }
 
 /// Holds the memory that one file after another is decoded in.
@@ -45,8 +54,7 @@ impl Decoder {
             |number| ScanReader::new(&contents, number, Gait::Walks, &row, &mut self.tables);
         let mut readers = (0..contents.scans.len()).map(reader).collect::<Result<Vec<_>>>()?;
         read_rows(&mut readers, 0..rows, &mut row, |_, _| ())?;
-        readers.iter_mut().try_for_each(ScanReader::pass_to_end)?;
-        Ok(readers.iter().map(|reader| reader.cursor.flaw).fold(contents.flaw, Ord::max))
+        worst_flaw(&contents, &mut readers)
     }
 
     /// Pixels that cover `region`, which must lie in the image.
@@ -55,13 +63,15 @@ impl Decoder {
     /// neither the pixels nor the errors.
     ///
     /// # Errors
-    /// As [`verify`](Self::verify), but in a file of one scan, only damage up to the region counts.
+    /// As [`verify`](Self::verify), and with [`Reach::Whole`] at a flaw that is not harmless too. With
+    /// [`Reach::Region`], in a file of one scan, only damage up to the region counts.
     /// Also unless the file [is decodable](crate::Header::is_decodable).
     pub fn decode(
         &mut self,
         file: &[u8],
         region: &Region,
         index: Option<(&Index, usize)>,
+        reach: Reach,
     ) -> Result<Pixels<'_>> {
         let contents = Contents::of(file, &mut self.data)?;
         let (frame, first_scan) = (&contents.frame, &contents.scans[0].0);
@@ -71,7 +81,10 @@ impl Decoder {
         let has_one_scan = frame.is_whole_in(first_scan);
         // Restart markers are an index already.
         let index = index.filter(|_| !has_one_scan || first_scan.restart_interval == 0);
-        let course = Course::new(&contents, has_one_scan, index);
+        let course = match (Course::new(&contents, has_one_scan, index), reach) {
+            (course @ Course::Mark(..), _) | (course, Reach::Region) => course,
+            (_, Reach::Whole) => Course::Without { may_leap: false },
+        };
         let [rows, columns] = match course {
             _ if has_one_scan => window.mcus.clone(),
             Course::Follow(known) => known.cell.widen(window.mcus.clone(), frame.mcu_grid()[1]),
@@ -87,7 +100,13 @@ impl Decoder {
             window.transform(number, row, &contents.quantisation_tables, &mut self.planes)
         })?;
 
-        let is_suspect = readers.iter().any(ScanReader::has_overrun);
+        if reach == Reach::Whole
+            && let Some(flaw) = worst_flaw(&contents, &mut readers)?
+            && !flaw.is_harmless()
+        {
+            return Err(Error::Flawed(flaw));
+        }
+        let is_suspect = reach == Reach::Region && readers.iter().any(ScanReader::has_overrun);
         if let Course::Mark(cell, index) = course {
             index.0.get_or_init(|| {
                 let data_len = contents.data.len() as u32;
@@ -164,6 +183,12 @@ fn read_rows(
         row.blocks.fill([0; 64]);
     }
     Ok(())
+}
+
+/// Reads on to the end of every scan.
+fn worst_flaw(contents: &Contents, readers: &mut [ScanReader]) -> Result<Option<Flaw>> {
+    readers.iter_mut().try_for_each(ScanReader::pass_to_end)?;
+    Ok(readers.iter().map(|reader| reader.cursor.flaw).fold(contents.flaw, Ord::max))
 }
 
 /// Reads on to the end. `None` at any sign of damage.

@@ -75,11 +75,13 @@ impl Intervals {
     /// Judges the bytes of an interval that `bits` has not read.
     pub fn left_over(&self, number: usize, bits: &Bits, data: &[u8]) -> Option<Flaw> {
         let (read, left) = data[..self.bounds[number + 1]].split_at(bits.position().div_ceil(8));
-        // Zeros that were read as codes stand in the place of lost data.
-        let is_zero_padding = read.last() != Some(&0) && left.iter().all(|&byte| byte == 0);
+        // Padding is one byte over and over. Where that byte was also read as codes, it stands in the
+        // place of lost data. A sound scan can end in one such byte, as a flat corner does in a zero.
+        let is_padding =
+            |&byte: &u8| !read.ends_with(&[byte; 2]) && left.iter().all(|&each| each == byte);
         match left.len() {
             0 => None,
-            len if len <= MAX_PADDING || is_zero_padding => Some(Flaw::StrayBytes(len)),
+            len if len <= MAX_PADDING || is_padding(&left[0]) => Some(Flaw::StrayBytes(len)),
             len => Some(Flaw::LeftOver(len)),
         }
     }

@@ -9,6 +9,9 @@ pub enum Error {
     /// It breaks the standard in a way that costs pixels.
     #[error("{0}")]
     Damaged(&'static str),
+    /// It has data for every pixel, but a flaw shows that some of that is wrong.
+    #[error("{0}")]
+    Flawed(Flaw),
     /// It is valid, but of a kind that is not read.
     #[error("{0}")]
     Unsupported(&'static str),

@@ -29,7 +29,7 @@ mod sequential;
 mod tests;
 mod upsample;
 
-pub use decoder::{Decoder, Region};
+pub use decoder::{Decoder, Reach, Region};
 pub use error::{Error, Flaw, Result};
 pub use index::Index;
 pub use planes::Pixels;

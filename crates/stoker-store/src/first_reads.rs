@@ -21,6 +21,11 @@ impl FirstReads {
         crc32fast::hash(bytes)
     }
 
+    /// Makes the next reading of the object at `index` its first.
+    pub fn forget(&self, index: usize) {
+        self.0[index].store(0, Relaxed);
+    }
+
     /// Notes the checksum of the object at `index` and `path`, or compares it with the one noted.
     pub fn require_same(&self, index: usize, path: &Path, checksum: u32) -> Result<()> {
         match self.0[index].compare_exchange(0, checksum, Relaxed, Relaxed) {

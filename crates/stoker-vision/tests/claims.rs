@@ -5,7 +5,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use stoker_vision::{ErrorKind, Image};
+use stoker_vision::{ColorMode, DecodeOptions, ErrorKind};
 
 struct Watching;
 
@@ -70,19 +70,38 @@ fn tiff(side: u16) -> Vec<u8> {
     b"II*\0\x08\0\0\0\x07\0".iter().copied().chain(entries).chain([0; 4]).collect()
 }
 
+fn bmp_of_runs(side: u16) -> Vec<u8> {
+    let mut file = [bmp(side), vec![1; 3000]].concat();
+    // It has 8 bits a pixel, and the first kind of compression.
+    file[28..34].copy_from_slice(&[8, 0, 1, 0, 0, 0]);
+    file
+}
+
+fn pnm<const KIND: u8>(side: u16) -> Vec<u8> {
+    format!("P{KIND} {side} {side} 255 abc").into_bytes()
+}
+
+fn lossy_webp(side: u16) -> Vec<u8> {
+    let mut file = include_bytes!("reference/images/lossy.webp").to_vec();
+    file[26..30].copy_from_slice(&side.to_le_bytes().repeat(2));
+    file
+}
+
 #[test]
 fn huge_claims_are_refused_before_any_large_allocation() {
-    let past_the_limit =
-        [png, jpeg, bmp, gif, tiff, |side| format!("P6 {side} {side} 255 abc").into_bytes()]
-            .map(|make| (make(60_000), "limit"));
-    let past_belief = [png, jpeg].map(|make| (make(16_000), "cannot hold"));
+    let formats = [png, jpeg, bmp, bmp_of_runs, gif, tiff, pnm::<2>, pnm::<4>, pnm::<6>];
+    let past_the_limit = formats.map(|make| (make(60_000), "limit"));
+    let past_belief =
+        formats.into_iter().chain([lossy_webp as _]).map(|make| (make(16_000), "cannot hold"));
     for (file, phrase) in past_the_limit.into_iter().chain(past_belief) {
         let start = file[..4].to_vec();
-        let error = Image::decode(file).unwrap_err();
-        assert!(
-            error.kind() == ErrorKind::BadFile && error.to_string().contains(phrase),
-            "{start:?}: {error}"
-        );
+        for color in [ColorMode::Rgb, ColorMode::ClassIds] {
+            let error = DecodeOptions::new().color(color).decode(file.clone()).unwrap_err();
+            assert!(
+                error.kind() == ErrorKind::BadFile && error.to_string().contains(phrase),
+                "{start:?}: {error}"
+            );
+        }
         assert!(LARGEST.load(Relaxed) < 1 << 20, "{start:?} allocated {LARGEST:?} bytes");
     }
 }

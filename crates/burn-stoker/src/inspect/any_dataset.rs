@@ -72,7 +72,8 @@ impl AnyDataset {
         with_options: fn(D, DecodeOptions) -> D,
         options: DecodeOptions,
     ) -> Self {
-        let read_verified = reader(with_options(dataset.clone(), options.clone().verify(true)));
+        let read_verified =
+            reader(with_options(dataset.clone(), options.clone().takes_notes(true)));
         Self {
             read_verified,
             sharded: Some(Arc::new(dataset.clone())),

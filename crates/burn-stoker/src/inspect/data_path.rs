@@ -247,6 +247,11 @@ impl DataPath {
         Self { decoding: self.decoding.pages_as_bands(pages_as_bands), ..self }
     }
 
+    /// See [`DecodeOptions::verify`].
+    pub fn verify(self, verify: bool) -> Self {
+        Self { decoding: self.decoding.verify(verify), ..self }
+    }
+
     /// See [`DecodeOptions::max_pixels`].
     pub fn max_pixels(self, max_pixels: u64) -> Self {
         Self { decoding: self.decoding.max_pixels(max_pixels), ..self }

@@ -6,7 +6,7 @@ use image::ImageFormat;
 use image::codecs::bmp::BmpDecoder;
 use image::codecs::pnm::PnmDecoder;
 
-use super::{DecodeOptions, bad_file, common, damaged};
+use super::{DecodeOptions, MAX_LZW_RATIO, bad_file, check_density, common, damaged};
 use crate::image::{Extent, Raster};
 use crate::pixel::Value;
 use crate::{Depth, Image, Layout, Pixel, Result, Setting};
@@ -22,6 +22,7 @@ pub(super) fn of_gif(bytes: &[u8], options: &DecodeOptions) -> Result<Image> {
         [frame.top, frame.left, frame.height, frame.width].map(usize::from);
     let [height, width] = [screen[0].max(top + rows), screen[1].max(left + columns)];
     options.check_claim([height, width, 1], Depth::U8)?;
+    check_density("GIF", [height, width], bytes.len() as u64, MAX_LZW_RATIO)?;
     let mut indices = vec![0; rows * columns];
     decoder.read_into_buffer(&mut indices).map_err(failed)?;
     let extent = Extent { height, width, channels: 1, order: Layout::Hwc };
@@ -43,7 +44,7 @@ pub(super) fn of_bmp(bytes: &[u8], options: &DecodeOptions) -> Result<Image> {
     };
     let decoder = open(bytes.to_vec())?;
     let Some(colors) = decoder.get_palette().map(<[_]>::len) else {
-        return common::read(decoder, ImageFormat::Bmp, options);
+        return common::read(decoder, bytes, ImageFormat::Bmp, options);
     };
     let number =
         |at: usize| u32::from_le_bytes(std::array::from_fn(|byte| bytes[at + byte])) as usize;
@@ -54,7 +55,7 @@ pub(super) fn of_bmp(bytes: &[u8], options: &DecodeOptions) -> Result<Image> {
     for (index, entry) in palette.chunks_exact_mut(entry_bytes).take(colors).enumerate() {
         entry.fill(index as u8);
     }
-    let mut image = common::read(open(file)?, ImageFormat::Bmp, options)?;
+    let mut image = common::read(open(file)?, bytes, ImageFormat::Bmp, options)?;
     image.keep_channels(1);
     Ok(image)
 }
@@ -68,7 +69,7 @@ pub(super) fn of_pnm(bytes: &[u8], options: &DecodeOptions) -> Result<Image> {
     let decoder =
         PnmDecoder::new(bytes).map_err(|error| common::failed(ImageFormat::Pnm, error))?;
     let maximum = decoder.header().maximal_sample();
-    let mut image = common::read(decoder, ImageFormat::Pnm, options)?;
+    let mut image = common::read(decoder, bytes, ImageFormat::Pnm, options)?;
     with_pixel!(image.depth(), P => shrink::<P>(&mut image, maximum))?;
     Ok(image)
 }

@@ -5,7 +5,9 @@ use std::io::Cursor;
 use image::{ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
 use super::orientation::Metadata;
-use super::{DecodeOptions, Opened, damaged, past_limit, unsupported};
+use super::{
+    DecodeOptions, MAX_LZW_RATIO, Opened, check_density, damaged, past_limit, unsupported,
+};
 use crate::image::{Extent, Raster, Scratch};
 use crate::{Depth, Error, Image, Layout, Pixel, Result, Setting};
 
@@ -19,11 +21,13 @@ pub(super) fn decode(bytes: &[u8], format: ImageFormat, options: &DecodeOptions)
 
     let [exif, xmp] = [decoder.exif_metadata(), decoder.xmp_metadata()].map(|block| block.ok()?);
     let orientation = Metadata { exif: exif.as_deref(), xmp: xmp.as_deref() }.orientation();
-    Ok(Opened::new(read(decoder, format, options)?, orientation))
+    Ok(Opened::new(read(decoder, bytes, format, options)?, orientation))
 }
 
+/// `file` is what `decoder` reads.
 pub(super) fn read(
     decoder: impl ImageDecoder,
+    file: &[u8],
     format: ImageFormat,
     options: &DecodeOptions,
 ) -> Result<Image> {
@@ -36,8 +40,27 @@ pub(super) fn read(
     let shape @ [height, width, channels] =
         [height as usize, width as usize, color.channel_count().into()];
     options.check_claim(shape, depth)?;
+    check_density(
+        &name(format),
+        [height, width],
+        file.len() as u64,
+        max_pixels_per_byte(file, format, width),
+    )?;
     let extent = Extent { height, width, channels, order: Layout::Hwc };
     with_pixel!(depth, P => read_as::<P>(decoder, format, extent))
+}
+
+fn max_pixels_per_byte(file: &[u8], format: ImageFormat, width: usize) -> f64 {
+    // The header's length is at byte 14. All but the oldest, of 12 bytes, give the compression at 30.
+    let has_runs = || file.get(14) != Some(&12) && matches!(file.get(30), Some(1 | 2));
+    match format {
+        // Two bytes are a run of up to 255 pixels, or leave the rest of a row blank.
+        ImageFormat::Bmp if has_runs() => width.max(255) as f64 / 2.0,
+        ImageFormat::Bmp | ImageFormat::Pnm => 8.0,
+        ImageFormat::Gif => MAX_LZW_RATIO,
+        // A lossless WebP of one colour takes a few bytes at any size.
+        _ => f64::INFINITY,
+    }
 }
 
 fn read_as<P: Pixel>(
@@ -46,16 +69,22 @@ fn read_as<P: Pixel>(
     extent: Extent,
 ) -> Result<Image> {
     let mut values = Scratch::<P>::try_new(extent.values())?;
-    // A BMP with runs may leave pixels out.
-    values.fill(P::zeroed());
+    // A BMP with runs may leave pixels out. The others touch memory only as they fill it.
+    if format == ImageFormat::Bmp {
+        values.fill(P::zeroed());
+    }
     decoder
         .read_image(bytemuck::cast_slice_mut(&mut values))
         .map_err(|error| failed(format, error))?;
     Ok(Image::from_raster(Raster::new(values, extent)))
 }
 
+fn name(format: ImageFormat) -> String {
+    format!("{format:?}").to_uppercase()
+}
+
 pub(super) fn failed(format: ImageFormat, error: ImageError) -> Error {
-    let name = format!("{format:?}").to_uppercase();
+    let name = name(format);
     match error {
         ImageError::Unsupported(cause) => unsupported(&name, cause, "convert it to TIFF"),
         ImageError::Limits(cause) => {

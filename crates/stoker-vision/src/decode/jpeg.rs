@@ -2,26 +2,27 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use stoker_jpeg::{Decoder, Header, Pixels};
+use stoker_jpeg::{Decoder, Flaw, Header, Pixels, Reach};
 
 use super::jpeg_index::Slot;
 use super::orientation::Metadata;
-use super::{DecodeOptions, Opened, damaged, guard, unsupported, zune};
+use super::{DecodeOptions, Opened, bad_file, check_density, damaged, guard, unsupported, zune};
 use crate::failure::out_of_memory;
 use crate::image::{Buffer, Covering, Extent, Maker, Raster, Region, Scratch};
 use crate::kernel::pages::current_core;
-use crate::{Depth, Error, Image, Layout, Result};
+use crate::{Depth, Error, Image, Layout, Result, Setting};
 
 const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
 /// Every block of 8x8 takes at least one bit.
-const MAX_PIXELS_PER_BYTE: usize = 8 * 8 * 8;
+const MAX_PIXELS_PER_BYTE: f64 = 8.0 * 8.0 * 8.0;
 /// A decoder of up to this size is kept for the next file.
 const MAX_KEPT_BYTES: usize = 128 << 20;
 
 /// A file whose header has been read.
 pub(crate) struct Jpeg {
     file: Buffer,
-    slot: Option<Slot>,
+    slot: Slot,
+    verifies: bool,
 }
 
 pub(super) fn open(file: Buffer, options: &DecodeOptions, slot: Option<Slot>) -> Result<Opened> {
@@ -29,42 +30,50 @@ pub(super) fn open(file: Buffer, options: &DecodeOptions, slot: Option<Slot>) ->
     let header @ Header { height, width, is_lossy, .. } = Header::parse(bytes).map_err(failed)?;
     let is_gray = header.components == 1;
     options.check_claim([height, width, if is_gray { 1 } else { 4 }], Depth::U8)?;
-    if height * width / MAX_PIXELS_PER_BYTE > bytes.len() {
-        let cause = format!("{} bytes cannot hold {height}x{width} pixels", bytes.len());
-        return Err(damaged("JPEG", cause));
-    }
+    check_density("JPEG", [height, width], bytes.len() as u64, MAX_PIXELS_PER_BYTE)?;
     // Some cameras leave the marker out. Only reading every row tells that from a file cut short.
     let has_end = header.scans.windows(2).rev().any(|marker| marker == END_OF_IMAGE);
-    let flaw = match options.verify || !has_end {
-        true => with_decoder(|decoder| decoder.verify(bytes).map_err(failed))?,
-        false => None,
-    };
-    if let Some(flaw) = flaw.filter(|flaw| !flaw.is_harmless()) {
-        return Err(damaged("JPEG", flaw));
-    }
+    let verifies = options.verify;
+    let flaw = if options.takes_notes || !has_end { judge(bytes, verifies)? } else { None };
 
     let whole = if has_end { file.clone() } else { Buffer::new([bytes, &END_OF_IMAGE].concat()) };
     let extent =
         Extent { height, width, channels: if is_gray { 1 } else { 3 }, order: Layout::Hwc };
     let image = if header.is_decodable {
-        Image::of_jpeg(Arc::new(Jpeg { file: whole, slot }), extent, options.reduced_scale)
+        let jpeg = Jpeg { file: whole, slot: slot.unwrap_or_else(Slot::alone), verifies };
+        Image::of_jpeg(Arc::new(jpeg), extent, options.reduced_scale)
     } else {
         Image::pending(extent, Depth::U8, Maker::File { may_reduce: false }, move |_| {
             // The library paints over some damage, and calls some valid files damaged.
-            with_decoder(|decoder| decoder.verify(whole.bytes()).map_err(failed))?;
+            judge(whole.bytes(), verifies)?;
             Ok((guard(|| zune::decode(whole.bytes(), extent))?, [0, 0]))
         })
     };
     let metadata = Metadata { exif: header.exif, xmp: header.xmp };
     let mut opened = Opened::new(image, metadata.orientation());
     opened.notes.is_lossy = is_lossy;
-    opened.notes.flaw = flaw.map(|flaw| super::bad_file(format!("{flaw}, but has all its pixels")));
+    opened.notes.flaw = flaw.map(|flaw| match flaw.is_harmless() {
+        true => bad_file(format!("{flaw}, but has all its pixels")),
+        false => bad_file(format!("{flaw}, so some of its pixels are wrong")),
+    });
     Ok(opened)
+}
+
+/// Reads every scan to its end, for a file whose pixels are not decoded in the same pass.
+fn judge(file: &[u8], verifies: bool) -> Result<Option<Flaw>> {
+    match with_decoder(|decoder| decoder.verify(file)).map_err(failed)? {
+        Some(flaw) if verifies && !flaw.is_harmless() => {
+            Err(failed(stoker_jpeg::Error::Flawed(flaw)))
+        }
+        flaw => Ok(flaw),
+    }
 }
 
 fn failed(error: stoker_jpeg::Error) -> Error {
     match error {
         stoker_jpeg::Error::Damaged(cause) => damaged("JPEG", cause),
+        stoker_jpeg::Error::Flawed(flaw) => bad_file(format!("this JPEG file is damaged ({flaw})"))
+            .with_fix("replace or remove it, or read it as it is with {}", [Setting::NoVerify]),
         stoker_jpeg::Error::Unsupported(cause) => unsupported("JPEG", cause, "convert it to TIFF"),
         stoker_jpeg::Error::OutOfMemory(bytes) => out_of_memory(bytes),
     }
@@ -100,10 +109,34 @@ impl Jpeg {
         let Region { rows, columns, shrink } = region;
         let region =
             stoker_jpeg::Region { rows: rows.clone(), columns: columns.clone(), shrink: *shrink };
-        let index = self.slot.as_ref().map(Slot::index);
+        let reach =
+            if self.verifies && !self.slot.is_sound() { Reach::Whole } else { Reach::Region };
         with_decoder(|decoder| {
-            decoder.decode(self.file.bytes(), &region, index).map(work).map_err(failed)
+            let outcome =
+                decoder.decode(self.file.bytes(), &region, self.slot.index(), reach).map(work);
+            if reach == Reach::Region {
+                return outcome.map_err(failed);
+            }
+            self.slot.remember(outcome.is_ok());
+            outcome.map_err(|error| self.refusal(error, decoder))
         })
+    }
+
+    /// Offers `verify(false)` only where that would give any pixels.
+    #[cold]
+    fn refusal(&self, error: stoker_jpeg::Error, decoder: &mut Decoder) -> Error {
+        let corner = stoker_jpeg::Region { rows: 0..1, columns: 0..1, shrink: 1 };
+        match error {
+            stoker_jpeg::Error::Damaged(cause)
+                if decoder.decode(self.file.bytes(), &corner, None, Reach::Region).is_ok() =>
+            {
+                let fix =
+                    "replace or remove it, or read the crops that end above the damage with {}";
+                bad_file(format!("this JPEG file is damaged or cut short ({cause})"))
+                    .with_fix(fix, [Setting::NoVerify])
+            }
+            error => failed(error),
+        }
     }
 
     pub fn cover(&self, region: &Region) -> Result<Covering> {

@@ -28,6 +28,11 @@ use crate::failure::incompatible;
 use crate::image::{Buffer, FileNotes, Scratch, Trail};
 use crate::{Error, ErrorKind, Image, Result, Setting};
 
+/// Deflate cannot shrink anything by more than this factor.
+const MAX_DEFLATE_RATIO: f64 = 1032.0;
+/// Nor can LZW, whose codes of 12 bits stand for up to 4,096 values.
+const MAX_LZW_RATIO: f64 = 2731.0;
+
 /// Each kind of file, and what decodes it in this build.
 pub const DECODERS: [(&str, &str); 6] = [
     ("JPEG", "stoker-jpeg"),
@@ -95,7 +100,7 @@ impl DecodeOptions {
         self.check_file_size(file.bytes().len() as u64)?;
         let Opened { image, orientation, notes } = guard(|| self.decode_as_stored(file, sample))?;
         let mut image = self.in_color_mode(self.upright(image, orientation)?)?;
-        image.state.carried.notes = self.verify.then(|| Arc::new(notes));
+        image.state.carried.notes = self.takes_notes.then(|| Arc::new(notes));
         Ok(image)
     }
 
@@ -134,11 +139,9 @@ impl DecodeOptions {
         let (bytes, wants_ids) = (file.bytes(), self.color == ColorMode::ClassIds);
         let upright = |image| Opened::new(image, None);
         match image::guess_format(bytes) {
-            Ok(Jpeg) => jpeg::open(
-                file,
-                self,
-                sample.and_then(|(indexes, sample)| indexes.slot(sample, self)),
-            ),
+            Ok(Jpeg) => {
+                jpeg::open(file, self, sample.map(|(indexes, sample)| indexes.slot(sample, self)))
+            }
             Ok(Png) => png::decode(bytes, self),
             Ok(Tiff) => tiff::decode(bytes, self),
             _ if tiff::is_big_tiff(bytes) => tiff::decode(bytes, self),
@@ -171,7 +174,7 @@ pub fn decode_sample(
 /// Whether decoding `file` with `options` reads no more than its header for now.
 pub fn decodes_lazily(options: &DecodeOptions, file: &[u8]) -> bool {
     let is_jpeg = image::guess_format(file).is_ok_and(|format| format == ImageFormat::Jpeg);
-    is_jpeg && !options.verify && options.color != ColorMode::Gray
+    is_jpeg && !options.takes_notes && options.color != ColorMode::Gray
 }
 
 /// Frees the memory that is kept from one sample for the next.
@@ -200,6 +203,21 @@ fn damaged(format: &str, cause: impl ToString) -> Error {
         "this {format} file is damaged or cut short ({}); replace or remove it",
         cause.trim()
     ))
+}
+
+/// Refuses a file of `bytes` that cannot hold the pixels that it claims, before memory is spent on them.
+fn check_density(
+    format: &str,
+    [height, width]: [usize; 2],
+    bytes: u64,
+    max_pixels_per_byte: f64,
+) -> Result<()> {
+    // A small claim costs little to try, and a small frame may have a larger canvas.
+    const ALWAYS_TRIED: f64 = (1 << 20) as f64;
+    if height as f64 * width as f64 > ALWAYS_TRIED.max(bytes as f64 * max_pixels_per_byte) {
+        return Err(damaged(format, format!("{bytes} bytes cannot hold {height}x{width} pixels")));
+    }
+    Ok(())
 }
 
 fn unsupported(format: &str, cause: impl ToString, fix: &str) -> Error {

@@ -1,3 +1,5 @@
+use stoker_core::machine;
+
 use super::{bad_file, past_limit};
 use crate::image::Extent;
 use crate::{Depth, Result, Setting};
@@ -19,70 +21,94 @@ pub enum ColorMode {
     ClassIds,
 }
 
-/// How image files are read.
-///
-/// ```no_run
-/// # extern crate stoker_vision as burn_stoker;
-/// use burn_stoker::{ColorMode, DecodeOptions};
-///
-/// let scan = DecodeOptions::new().color(ColorMode::Unchanged).open("scan.tiff")?;
-/// # Ok::<(), burn_stoker::Error>(())
-/// ```
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct DecodeOptions {
-    pub(super) color: ColorMode,
-    pub(super) exif_orientation: bool,
-    pub(super) reduced_scale: bool,
-    pub(super) pages_as_bands: bool,
-    pub(super) verify: bool,
-    pub(super) jpeg_index_bytes: u64,
-    max_pixels: u64,
-    pub(super) max_bytes: u64,
+/// Writes the struct, and for each setting its default and its builder method.
+macro_rules! options {
+    ($(#[$about:meta])* struct DecodeOptions { $($(#[$doc:meta])* $name:ident: $type:ty = $default:expr,)* }) => {
+        $(#[$about])*
+        #[derive(Debug, Clone, PartialEq, Eq)]
+        pub struct DecodeOptions {
+            $(pub(super) $name: $type,)*
+            stated: Stated,
+        }
+
+        /// The settings whose methods have been called.
+        #[derive(Debug, Clone, Default, PartialEq, Eq)]
+        struct Stated {
+            $($name: bool,)*
+        }
+
+        impl DecodeOptions {
+            /// Upright RGB at full scale, within the default limits.
+            pub fn new() -> Self {
+                Self { $($name: $default,)* stated: Stated::default() }
+            }
+
+            $(
+                $(#[$doc])*
+                #[must_use]
+                pub fn $name(mut self, $name: $type) -> Self {
+                    (self.$name, self.stated.$name) = ($name, true);
+                    self
+                }
+            )*
+
+            /// These options, with each setting that was made in `changes`.
+            #[must_use]
+            pub fn merged(mut self, changes: &Self) -> Self {
+                $(if changes.stated.$name {
+                    self = self.$name(changes.$name);
+                })*
+                self
+            }
+        }
+    };
 }
 
-impl DecodeOptions {
-    /// Upright RGB at full scale, within the default limits.
-    pub fn new() -> Self {
-        Self {
-            color: ColorMode::Rgb,
-            exif_orientation: true,
-            reduced_scale: false,
-            pages_as_bands: false,
-            verify: false,
-            jpeg_index_bytes: 512 << 20,
-            max_pixels: 1 << 28,
-            max_bytes: 1 << 30,
-        }
-    }
-
-    setters! {
+options! {
+    /// How image files are read. A data set that is given them changes only the settings that were made.
+    ///
+    /// ```no_run
+    /// # extern crate stoker_vision as burn_stoker;
+    /// use burn_stoker::{ColorMode, DecodeOptions};
+    ///
+    /// let scan = DecodeOptions::new().color(ColorMode::Unchanged).open("scan.tiff")?;
+    /// # Ok::<(), burn_stoker::Error>(())
+    /// ```
+    struct DecodeOptions {
         /// The channels. The default is RGB.
-        color: ColorMode;
-        /// Whether to turn a photo as its EXIF or XMP orientation says, which is the default. Pillow and
-        /// torchvision's `ImageFolder` ignore it.
-        exif_orientation: bool;
+        color: ColorMode = ColorMode::Rgb,
+        /// Whether to turn a photo as its EXIF or XMP orientation says. That is the default, except
+        /// for photos with masks or with COCO's or VOC's boxes, which are drawn on the pixels as
+        /// stored. Pillow and torchvision's `ImageFolder` ignore the orientation.
+        exif_orientation: bool = true,
         /// Whether a JPEG that is about to be shrunk to half its size or less may be decoded at
         /// 1/2, 1/4 or 1/8 scale. That saves time and memory. It changes pixels
         /// slightly, so it is off by default.
-        reduced_scale: bool;
+        reduced_scale: bool = false,
         /// Whether the pages of a TIFF file are the bands of one image, as microscopes save their
         /// channels. By default only the first page is read.
-        pages_as_bands: bool;
-        /// Whether to read every scan of a JPEG to its end as it is opened, so that damage anywhere
-        /// in it is an error, whatever the crop. By default a JPEG is read only as far as it is
-        /// needed, which is faster. Other formats are always read whole.
-        verify: bool;
+        pages_as_bands: bool = false,
+        /// Whether damage anywhere in a JPEG is an error, whatever the crop, which is the default.
+        /// A data set judges each file once, as it first decodes it. With `false`, a damaged file
+        /// gives whatever pixels it still has, which may be wrong.
+        verify: bool = true,
         /// The most memory that a data set spends on remembering where the rows of its JPEG files
         /// start, so that after a file's first reading it reads only what a crop needs. No file takes
-        /// over a 32nd of its size, and no pixel changes. The default is 512 MiB; 0 turns it off.
-        jpeg_index_bytes: u64;
+        /// over a 32nd of its size, and no pixel changes. The default is 512 MiB, or an eighth of the
+        /// process's memory if that is less; 0 turns it off.
+        jpeg_index_bytes: u64 = (machine::memory() / 8).min(512 << 20),
         /// The most pixels that a file may claim. The default is 2^28, or 268 megapixels.
-        max_pixels: u64;
+        max_pixels: u64 = 1 << 28,
         /// The most bytes that a file may have, and that its decoded pixels may take. The default
         /// is 1 GiB.
-        max_bytes: u64;
+        max_bytes: u64 = 1 << 30,
+        /// Whether to read a file whole as it is opened, and keep notes on it for `stoker check`.
+        #[doc(hidden)]
+        takes_notes: bool = false,
     }
+}
 
+impl DecodeOptions {
     pub(super) fn check_file_size(&self, bytes: u64) -> Result<()> {
         if bytes > self.max_bytes {
             let cause = format!("its {bytes} bytes are past the limit of {}", self.max_bytes);

@@ -6,12 +6,10 @@ use std::io::{Cursor, Read};
 use png::{BitDepth, ColorType, Transformations};
 
 use super::orientation::Metadata;
-use super::{ColorMode, DecodeOptions, Opened, damaged};
+use super::{ColorMode, DecodeOptions, MAX_DEFLATE_RATIO, Opened, check_density, damaged};
 use crate::image::{Extent, Raster, Scratch};
 use crate::{Depth, Image, Layout, Result};
 
-/// Deflate cannot shrink anything by more than this factor.
-const MAX_DEFLATE_RATIO: u64 = 1032;
 /// Pillow's limit for a compressed text.
 const MAX_TEXT_BYTES: u64 = 1 << 20;
 
@@ -30,10 +28,8 @@ pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
         || (options.color == ColorMode::Unchanged && color == ColorType::Indexed);
     let channels = if color == ColorType::Indexed && !is_as_stored { 3 } else { color.samples() };
     options.check_claim([height, width, channels], depth)?;
-    if (height * width) as u64 / 8 * stored_bits as u64 > bytes.len() as u64 * MAX_DEFLATE_RATIO {
-        let cause = format!("{} bytes cannot hold {height}x{width} pixels", bytes.len());
-        return Err(damaged("PNG", cause));
-    }
+    let density = MAX_DEFLATE_RATIO * 8.0 / stored_bits as f64;
+    check_density("PNG", [height, width], bytes.len() as u64, density)?;
 
     decoder.set_transformations(if is_as_stored {
         Transformations::IDENTITY

@@ -8,14 +8,22 @@ use image::ImageFormat;
 use image_webp::WebPDecoder;
 
 use super::orientation::Metadata;
-use super::{DecodeOptions, Opened, common};
+use super::{DecodeOptions, Opened, check_density, common};
 use crate::image::{Extent, Raster, Scratch};
 use crate::{Depth, Image, Layout, Result};
+
+/// The modes of a lossy block of 16x16 pixels take at least a bit, since their probabilities are fixed.
+const MAX_LOSSY_PIXELS_PER_BYTE: f64 = 16.0 * 16.0 * 8.0;
 
 pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
     let mut header = WebPDecoder::new(Cursor::new(bytes)).ok();
     let is_lossy = header.as_mut().is_some_and(WebPDecoder::is_lossy);
-    let photo = header.filter(|header| is_lossy && !header.has_alpha() && !header.is_animated());
+    let lossy_still = header.filter(|header| is_lossy && !header.is_animated());
+    if let Some((width, height)) = lossy_still.as_ref().map(WebPDecoder::dimensions) {
+        let size = [height as usize, width as usize];
+        check_density("WEBP", size, bytes.len() as u64, MAX_LOSSY_PIXELS_PER_BYTE)?;
+    }
+    let photo = lossy_still.filter(|header| !header.has_alpha());
     let mut opened =
         match photo.map(|header| decode_photo(header, bytes, options)).transpose()?.flatten() {
             Some(opened) => opened,

@@ -27,7 +27,7 @@ pub(crate) trait Riders: Any + Send + Sync {
     fn copy(&self) -> Arc<dyn Riders>;
 }
 
-/// What decoding a file with [`verify`](crate::DecodeOptions::verify) found out about it.
+/// What decoding a file found out about it, if its options asked for notes.
 #[derive(Debug, Default)]
 pub struct FileNotes {
     /// Whether its compression changes values.

@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Read};
 
-use stoker_jpeg::{Decoder, Header, Index, Region};
+use stoker_jpeg::{Decoder, Flaw, Header, Index, Reach, Region};
 use stoker_vision::random::{Generator, rng, with_seed};
 use stoker_vision::{Image, Layout};
 
@@ -23,14 +23,23 @@ fn random_region(rng: &mut Generator, size: [usize; 2], shrink: usize) -> Region
     Region { rows, columns, shrink }
 }
 
-/// Grey or RGB bytes.
 fn decode(
     file: &[u8],
     region: &Region,
     index: Option<(&Index, usize)>,
 ) -> stoker_jpeg::Result<Vec<u8>> {
+    decode_with(file, region, index, Reach::Region)
+}
+
+/// Grey or RGB bytes.
+fn decode_with(
+    file: &[u8],
+    region: &Region,
+    index: Option<(&Index, usize)>,
+    reach: Reach,
+) -> stoker_jpeg::Result<Vec<u8>> {
     let mut decoder = Decoder::default();
-    let pixels = decoder.decode(file, region, index)?;
+    let pixels = decoder.decode(file, region, index, reach)?;
     let (width, channels) = (pixels.columns.len(), pixels.channels);
     let mut bytes = vec![0; region.rows.len() * width * channels];
     pixels.write(region.rows.start, &mut bytes);
@@ -57,7 +66,10 @@ pub fn first_wrong(file: &[u8], shrink: usize, expected: Image) -> Option<String
             .skip(region.rows.start);
         let part =
             rows.map(|row| &row[region.columns.start * channels..region.columns.end * channels]);
-        decode(file, region, index) != Ok(Vec::from_iter(part).concat())
+        let expected = Ok(Vec::from_iter(part).concat());
+        [Reach::Whole, Reach::Region]
+            .into_iter()
+            .any(|reach| decode_with(file, region, index, reach) != expected)
     };
     if is_wrong(&whole, None) {
         return Some("the whole".into());
@@ -102,6 +114,18 @@ fn an_index_changes_neither_the_pixels_nor_the_verdict_of_a_damaged_file() {
                 assert!(
                     decode(&file, &region, Some((&index, INDEX_BYTES[round % 5]))) == unindexed
                 );
+                let is_sound = Decoder::default()
+                    .verify(&file)
+                    .is_ok_and(|flaw| flaw.is_none_or(Flaw::is_harmless));
+                for index in [&index, &Index::default()] {
+                    let judged = decode_with(
+                        &file,
+                        &region,
+                        Some((index, INDEX_BYTES[round % 5])),
+                        Reach::Whole,
+                    );
+                    assert!(if is_sound { judged == unindexed } else { judged.is_err() });
+                }
                 verdicts[usize::from(unindexed.is_ok())] += 1;
             }
         }

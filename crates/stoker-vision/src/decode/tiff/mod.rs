@@ -12,7 +12,10 @@ use oxiarc_tiff::{
 };
 
 use super::orientation::Metadata;
-use super::{ColorMode, DecodeOptions, Opened, bad_file, damaged, past_limit, unsupported};
+use super::{
+    ColorMode, DecodeOptions, MAX_DEFLATE_RATIO, MAX_LZW_RATIO, Opened, bad_file, check_density,
+    damaged, past_limit, unsupported,
+};
 use crate::failure::failed_read;
 use crate::image::{Extent, Raster, Scratch};
 use crate::{Error, Image, Layout, Pixel, Result, Setting};
@@ -83,7 +86,7 @@ pub(super) fn open(file: &mut dyn Stream, len: u64, options: &DecodeOptions) -> 
         if let Some(problem) = why_not_bands(&first, &further, stated_pages) {
             return Err(unsupported("TIFF", problem, "save each page as a file, or all as bands"));
         }
-    } else if options.verify {
+    } else if options.takes_notes {
         dropped = dropped_pages(&mut decoder, &first, stated_pages);
     }
     further.insert(0, first);
@@ -166,6 +169,24 @@ impl Page {
         }
         let no_data = text(decoder, GDAL_NO_DATA).and_then(|text| text.trim().parse().ok());
         Ok(Self { info: decoder.info().map_err(failed)?.clone(), no_data: no_data.unwrap_or(0.0) })
+    }
+
+    /// Refuses a page whose strips or tiles are too short for its size, where its compression has a bound.
+    fn check_density(&self) -> Result<()> {
+        let (info, sizes) = (&self.info, self.info.chunks.byte_counts());
+        let ratio = match info.compression {
+            // A sparse file leaves chunks out.
+            _ if sizes.contains(&0) => return Ok(()),
+            CompressionMethod::None => 1.0,
+            CompressionMethod::PackBits => 64.0,
+            CompressionMethod::Deflate | CompressionMethod::AdobeDeflate8 => MAX_DEFLATE_RATIO,
+            CompressionMethod::Lzw => MAX_LZW_RATIO,
+            _ => return Ok(()),
+        };
+        // Only the first sample is sure to be there for every pixel.
+        let density = ratio * 8.0 / f64::from(info.bits_per_sample[0]);
+        let bytes = sizes.iter().fold(0, |sum: u64, &size| sum.saturating_add(size));
+        check_density("TIFF", [info.height as usize, info.width as usize], bytes, density)
     }
 
     fn form(&self) -> impl PartialEq {

@@ -51,6 +51,7 @@ pub(super) fn read(
         _ => Photometric::BlackIsZero,
     };
     options.check_claim(shape, depth)?;
+    page.check_density()?;
     let extent = Extent { height, width, channels, order: Layout::Hwc };
     let mut samples =
         Samples { window, page, limits, extent, photometric, white: 2f64.powi(bits.into()) - 1.0 };
