@@ -1,5 +1,6 @@
 //! Both workloads on every backend in the build, by each way of reaching the device, beside burn's
-//! stock loader. Each epoch ends by waiting for the device. `STOKER_DEVICES=flex,wgpu` picks some.
+//! stock loader. Each epoch ends by waiting for the device. `STOKER_DEVICES=flex,wgpu` picks some,
+//! and `STOKER_WORKERS` gives every loader that many workers in place of two.
 
 use std::time::Duration;
 
@@ -19,13 +20,14 @@ const BACKENDS: [(&str, bool); 5] = [
 const ROUNDS: usize = 9;
 const CIFAR_IMAGES: usize = 50_000;
 /// On software Vulkan the stock loader takes half a minute over all of CIFAR-10.
-const CIFAR_IMAGES_ON_WGPU: usize = 20 * CIFAR_BATCH;
-const PHOTOS: usize = 4 * PHOTOS_BATCH;
+const CIFAR_IMAGES_ON_SOFTWARE: usize = 20 * CIFAR_BATCH;
+const PHOTOS_FOR_A_WORKER: usize = 2 * PHOTOS_BATCH;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> Outcome {
-    let photos = some_photos(PHOTOS)?;
+    let workers = std::env::var("STOKER_WORKERS").map_or(Ok(WORKERS), |count| count.parse())?;
+    let photos = some_photos(workers * PHOTOS_FOR_A_WORKER)?;
     let mut criterion = Criterion::default()
         .sample_size(10)
         .warm_up_time(Duration::from_millis(500))
@@ -35,35 +37,43 @@ fn main() -> Outcome {
     let is_chosen =
         |name| chosen.as_ref().is_none_or(|names| names.split(',').any(|each| each == name));
     for (name, _) in BACKENDS.into_iter().filter(|&(name, is_on)| is_on && is_chosen(name)) {
-        let cifar = like_cifar(if name == "wgpu" { CIFAR_IMAGES_ON_WGPU } else { CIFAR_IMAGES })?;
         let device = burn_stoker::device_by_name(name)?;
-        let mut ours = uploading(&cifar, &cifar_pipeline(), CIFAR_BATCH, &device)?;
+        let cifar =
+            like_cifar(if is_software(&device) { CIFAR_IMAGES_ON_SOFTWARE } else { CIFAR_IMAGES })?;
+        let mut ours = uploading(&cifar, &cifar_pipeline(), CIFAR_BATCH, workers, &device)?;
         ours.push((
             "on device",
             Loader::on_device(cifar.clone(), cifar_pipeline())?
                 .batch_size(CIFAR_BATCH)
                 .shuffle(true)
-                .num_workers(WORKERS)
+                .num_workers(workers)
                 .device(&device)
                 .build()?,
         ));
         compare(
             &mut criterion,
             &format!("cifar on {name}"),
-            &*stock::cifar(&cifar, &device)?,
+            &*stock::cifar(&cifar, workers, &device)?,
             &ours,
             &device,
         );
         compare(
             &mut criterion,
             &format!("photos on {name}"),
-            &*stock::photos(&photos, PHOTOS_BATCH, WORKERS, &device),
-            &uploading(&photos, &photos_pipeline(), PHOTOS_BATCH, &device)?,
+            &*stock::photos(&photos, PHOTOS_BATCH, workers, &device),
+            &uploading(&photos, &photos_pipeline(), PHOTOS_BATCH, workers, &device)?,
             &device,
         );
     }
     criterion.final_summary();
     Ok(())
+}
+
+fn is_software(_device: &Device) -> bool {
+    #[cfg(feature = "wgpu")]
+    return _device.identity().is_some_and(|identity| identity.physical.is_none());
+    #[cfg(not(feature = "wgpu"))]
+    false
 }
 
 /// No step's time depends on the values, and the real ones would not fit in the bundle.
@@ -77,6 +87,7 @@ fn uploading(
     dataset: &(impl Dataset<Sample> + Clone + 'static),
     pipeline: &Compose,
     batch_size: usize,
+    workers: usize,
     device: &Device,
 ) -> Outcome<Vec<(&'static str, Loader)>> {
     let build = |(name, upload)| {
@@ -87,7 +98,7 @@ fn uploading(
             builder
                 .batch_size(batch_size)
                 .shuffle(true)
-                .num_workers(WORKERS)
+                .num_workers(workers)
                 .device(device)
                 .build()?,
         ))

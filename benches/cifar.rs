@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let device = Device::flex();
     let cifar = Cifar10::builder().root(data_folder()).train()?;
     let images = cifar.len();
-    let stock = stock::cifar(&cifar, &device)?;
+    let stock = stock::cifar(&cifar, WORKERS, &device)?;
     let fused = fused::Loop::new(&cifar)?;
     let ours = Loader::builder(cifar.transform_first(cifar_pipeline()))
         .batch_size(CIFAR_BATCH)

@@ -62,7 +62,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let (device, cifar) = (Device::flex(), || Cifar10::builder().root(data_folder()).train());
     if arguments.stock {
-        let stock = stock::cifar(&cifar()?, &device)?;
+        let stock = stock::cifar(&cifar()?, arguments.workers, &device)?;
         take_turns(start, || stock.iter().map(|batch| batch.expect("a batch failed").0.dims()[0]));
         return Ok(());
     }

@@ -11,7 +11,7 @@ use burn::tensor::{Device, Int, Tensor, TensorData};
 use burn_stoker::prelude::*;
 use image::{RgbImage, imageops};
 
-use crate::{CIFAR_BATCH, WORKERS};
+use crate::CIFAR_BATCH;
 
 type Item = (RgbImage, i32);
 /// Images and labels.
@@ -94,6 +94,7 @@ impl Batcher<Item, Batch> for TensorPerItem {
 /// The `cifar` workload.
 pub fn cifar(
     cifar: &ArrayDataset,
+    workers: usize,
     device: &Device,
 ) -> Result<Arc<dyn DataLoader<Batch>>, Box<dyn std::error::Error>> {
     let mut items = Vec::new();
@@ -104,7 +105,7 @@ pub fn cifar(
     let builder = DataLoaderBuilder::new(TensorPerItem(Normalize::cifar10()))
         .batch_size(CIFAR_BATCH)
         .shuffle(0)
-        .num_workers(WORKERS);
+        .num_workers(workers);
     Ok(builder
         .set_device(device.clone())
         .build(MapperDataset::new(InMemDataset::new(items), Augment)))
