@@ -57,7 +57,6 @@ fn main() -> Outcome {
         .batch_size(64)
         .shuffle(true)
         .drop_last(true)
-        .start_epoch(checkpoint.unwrap_or(0) as u64)
         .seed(7)
         .device(&device)
         .build()?;
@@ -79,7 +78,7 @@ fn main() -> Outcome {
             .with_default_checkpointers()
             .summary();
     if let Some(epoch) = checkpoint {
-        training = training.checkpoint(epoch);
+        training = training.resume(epoch, &train);
     }
     let result = training.launch(learner);
     // burn stops at a failed batch, and leaves it to the caller to look.

@@ -10,6 +10,8 @@ use burn::optim::SgdConfig;
 use burn::train::*;
 use burn_stoker::prelude::*;
 use burn_stoker::sampler::Sampler;
+use stoker_tests::files::{image_folder, write};
+use stoker_tests::process::{argument, this_test, warnings_of};
 use stoker_tests::*;
 
 type Make = fn(RandomSampler, Rank) -> DistributedSampler<RandomSampler>;
@@ -132,6 +134,7 @@ fn three_processes_under_mpirun_give_what_one_gives() {
     assert!(together == alone && alone.len() == 30);
 }
 
+/// Each test that trains has a process of its own, for this and for burn's logger.
 static TRAINED_ON: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 
 #[derive(Module, Debug)]
@@ -163,26 +166,73 @@ impl TrainStep for Recording {
     }
 }
 
+fn learner() -> Learner<Recording> {
+    let linear = LinearConfig::new(3 * 12 * 12, 25).init(&devices()[0].1.clone().autodiff());
+    Learner::new(Recording { linear }, SgdConfig::new().init(), 0.001)
+}
+
+fn training(folder: &Path, train: &Loader) -> SupervisedTraining<Recording> {
+    let valid = loader(4, SequentialSampler::new());
+    SupervisedTraining::new(folder, Arc::new(train.clone()), Arc::new(valid))
+}
+
+#[test]
+fn one_call_resumes_supervised_training_and_its_loader() {
+    if argument().is_none() {
+        return drop(warnings_of(this_test("")));
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let run = |epochs, checkpoint: Option<usize>| {
+        let train = loader(25, RandomSampler::new());
+        let training =
+            training(folder.path(), &train).with_default_checkpointers().num_epochs(epochs);
+        let training =
+            checkpoint.into_iter().fold(training, |training, epoch| training.resume(epoch, &train));
+        assert!(training.launch(learner()).error.is_none());
+    };
+    run(2, None);
+    run(3, Some(2));
+    let unbroken = loader(25, RandomSampler::new());
+    assert_eq!(*TRAINED_ON.lock().unwrap(), indices(&[(); 3].map(|()| epoch(&unbroken)).concat()));
+}
+
+#[test]
+fn a_skipped_file_and_a_failed_batch_reach_the_terminal_under_supervised_training() {
+    let Some(prints) = argument() else {
+        assert_refused::<()>(
+            Err(warnings_of(this_test("true"))),
+            &["skipping sample 2", "failed: sample 2"],
+        );
+        return assert!(!warnings_of(this_test("false")).contains("junk.png"));
+    };
+    if prints == "false" {
+        burn_stoker::print_warnings(false);
+    }
+    let (root, folder) = (image_folder(["a/0.png", "a/1.png"]), tempfile::tempdir().unwrap());
+    write(root.path().join("a/junk.png"), "junk");
+    for skips in [true, false] {
+        let data = ImageFolder::open(root.path()).unwrap().transform_first(ToTensor::new());
+        let train = on_flex(data).skip_bad_files(skips).build().unwrap();
+        assert_eq!(training(folder.path(), &train).launch(learner()).error.is_none(), skips);
+    }
+    assert!(
+        std::fs::read_to_string(folder.path().join("experiment.log")).unwrap().contains("junk.png")
+    );
+}
+
 #[test]
 fn supervised_training_on_two_devices_sees_each_sample_once_an_epoch() {
+    if argument().is_none() {
+        return drop(warnings_of(this_test("")));
+    }
     let (device, folder) = (devices()[0].1.clone().autodiff(), tempfile::tempdir().unwrap());
-    let learner = Learner::new(
-        Recording { linear: LinearConfig::new(3 * 12 * 12, 25).init(&device) },
-        SgdConfig::new().init(),
-        0.001,
-    );
     let strategy =
         ExecutionStrategy::multi(vec![device.clone(), device], MultiDeviceOptim::OptimMainDevice);
-    let training = SupervisedTraining::new(
-        folder.path(),
-        Arc::new(loader(25, RandomSampler::new())),
-        Arc::new(loader(4, SequentialSampler::new())),
-    );
-    let result = training
+    let result = training(folder.path(), &loader(25, RandomSampler::new()))
         .with_training_strategy(strategy.into())
         .with_application_logger(None)
         .num_epochs(2)
-        .launch(learner);
+        .launch(learner());
     assert!(result.error.is_none(), "{:?}", result.error);
 
     let seen = TRAINED_ON.lock().unwrap();

@@ -1,11 +1,14 @@
 //! Processes that change in number, and that must stay in step.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
 
 use burn::data::dataloader::split::split_dataloader;
 use burn::data::dataset::DatasetError;
+use burn::tensor::Device;
 use burn_stoker::dataset::{Blocks, Sharded};
-use burn_stoker::loader::LoaderState;
+use burn_stoker::loader::{LoaderBuilder, LoaderState};
 use burn_stoker::prelude::*;
 use burn_stoker::sampler::Epoch;
 use burn_stoker::{Error, ErrorKind};
@@ -134,19 +137,46 @@ fn dealing_by_batch_keeps_the_samplers_batches_whole() {
     );
 }
 
+/// Eight samples, of which those at `bad` are damaged and skipped.
+fn skipping(bad: Range<usize>) -> LoaderBuilder<Sample> {
+    let data = numbered(8);
+    let get = move |index| match bad.contains(&index) {
+        true => Err(DatasetError::new(Error::new(ErrorKind::BadFile, "it is damaged"))),
+        false => data.get(index),
+    };
+    on_flex(FromFn(8, get).transform_first(ToTensor::new()))
+        .skip_bad_files(true)
+        .max_skipped_share(1.0)
+}
+
+fn slices(loader: Loader, devices: usize) -> Vec<Vec<Vec<usize>>> {
+    let slices = split_dataloader(Arc::new(loader), &vec![Device::flex(); devices]);
+    let batches = |slice: &Arc<dyn DataLoader<_>>| {
+        epoch(&**slice).into_iter().map(|batch| batch.indices).collect()
+    };
+    slices.iter().map(batches).collect()
+}
+
+#[test]
+fn skipped_files_cost_no_step_in_training_and_repeat_no_sample_in_evaluation() {
+    let steps = |make: fn(_, _) -> DistributedSampler<_>| {
+        [0, 1].map(|rank| {
+            let sampler = make(SequentialSampler::new(), Rank::new(rank, 2).unwrap());
+            indices(&epoch(&skipping(2..3).sampler(sampler).build().unwrap()))
+        })
+    };
+    for make in [DistributedSampler::new, DistributedSampler::dropping] {
+        assert_eq!(steps(make), [[0, 4, 4, 6], [1, 3, 5, 7]]);
+    }
+    assert_eq!(steps(DistributedSampler::exact), [vec![0, 4, 6], vec![1, 3, 5, 7]]);
+    assert!(slices(skipping(2..3).build().unwrap(), 2).iter().all(|batches| batches.len() == 4));
+}
+
 #[test]
 fn with_equal_steps_a_batch_of_bad_files_borrows_a_sample() {
-    let batches = |bad: std::ops::Range<usize>, workers| {
-        let data = numbered(8);
-        let get = move |index| match bad.contains(&index) {
-            true => Err(DatasetError::new(Error::new(ErrorKind::BadFile, "it is damaged"))),
-            false => data.get(index),
-        };
-        let builder = on_flex(FromFn(8, get).transform_first(ToTensor::new()))
-            .batch_size(2)
-            .num_workers(workers);
+    let batches = |bad, workers| {
         let loader =
-            builder.skip_bad_files(true).max_skipped_share(1.0).equal_steps(true).build().unwrap();
+            skipping(bad).batch_size(2).num_workers(workers).equal_steps(true).build().unwrap();
         (
             Vec::from_iter(
                 loader.iter().map(|batch| batch.map(|batch| batch.indices).unwrap_or_default()),
@@ -162,23 +192,59 @@ fn with_equal_steps_a_batch_of_bad_files_borrows_a_sample() {
 }
 
 #[test]
-fn with_equal_steps_burns_slices_have_as_many_batches() {
-    for (len, count, drop_last) in
-        (12..40).flat_map(|len| [(len, 2, false), (len, 5, false), (len, 5, true)])
-    {
-        let loader = augmented(len)
-            .batch_size(2)
-            .drop_last(drop_last)
-            .equal_steps(true)
-            .num_workers(0)
-            .build()
-            .unwrap();
-        let slices =
-            split_dataloader(std::sync::Arc::new(loader), &vec![devices()[0].1.clone(); count]);
-        let epochs = Vec::from_iter(slices.iter().map(|slice| epoch(&**slice)));
-        assert!(epochs.iter().all(|own| own.len() == epochs[0].len()), "{len} on {count}");
-        assert!(drop_last || BTreeSet::from_iter(indices(&epochs.concat())).len() > len - count);
+fn burns_slices_have_as_many_batches_and_every_sample_once() {
+    let sizes = |slices: Vec<Vec<Vec<usize>>>| {
+        Vec::from_iter(slices.iter().map(|own| Vec::from_iter(own.iter().map(Vec::len))))
+    };
+    assert_eq!(
+        sizes(slices(augmented(129).batch_size(64).build().unwrap(), 2)),
+        [[63, 1], [64, 1]]
+    );
+    assert_eq!(
+        sizes(slices(augmented(131).batch_size(64).build().unwrap(), 2)),
+        [[64, 1], [64, 2]]
+    );
+
+    let cases =
+        (1..30).flat_map(|len| [(len, 2, 1), (len, 2, 4), (len, 5, 1), (len, 5, 2), (len, 3, 4)]);
+    for (len, devices, batch_size) in cases {
+        let builder = || augmented(len).batch_size(batch_size).shuffle(true).num_workers(len % 3);
+        let (found, case) =
+            (slices(builder().build().unwrap(), devices), (len, devices, batch_size));
+        assert!(found.iter().all(|own| own.len() == found[0].len()), "{case:?}");
+        let seen = sorted(found.concat().concat());
+        assert_eq!(BTreeSet::from_iter(seen.clone()), BTreeSet::from_iter(0..len), "{case:?}");
+        assert_eq!(seen.len(), len.max(devices), "{case:?}");
+        let can_fit = len / devices + len % devices <= len / devices * batch_size;
+        assert!(
+            !can_fit || found.concat().iter().all(|batch| batch.len() <= batch_size),
+            "{case:?}"
+        );
+
+        if len >= batch_size {
+            let full = slices(builder().drop_last(true).build().unwrap(), devices);
+            let steps = (len - len % batch_size) / devices / batch_size;
+            assert_eq!(sizes(full), vec![vec![batch_size; steps]; devices], "{case:?}");
+        }
     }
+}
+
+#[test]
+fn burns_slices_share_what_is_left_of_a_restored_epoch() {
+    let [stopped, resumed] = [(); 2].map(|()| augmented(20).batch_size(3).build().unwrap());
+    stopped.iter().nth(2);
+    resumed.restore(&stopped.state().unwrap()).unwrap();
+    let expected = [vec![vec![9, 10, 11], vec![12, 13]], vec![vec![14, 15, 16], vec![17, 18, 19]]];
+    assert_eq!(slices(resumed, 2), expected);
+}
+
+#[test]
+fn other_slices_and_those_with_equal_steps_off_are_batched_as_they_are() {
+    let loader = augmented(12).batch_size(2).build().unwrap();
+    let (first, second) = (loader.slice(0, 2), loader.slice(2, 12));
+    assert_eq!([epoch(&*first).len(), epoch(&*second).len()], [1, 5]);
+    let unequal = slices(augmented(5).equal_steps(false).build().unwrap(), 2);
+    assert_eq!([unequal[0].len(), unequal[1].len()], [2, 3]);
 }
 
 #[test]

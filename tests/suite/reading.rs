@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use burn::data::dataset::DatasetError;
-use burn_stoker::loader::Stage;
+use burn_stoker::loader::{LoaderBuilder, Stage};
 use burn_stoker::prelude::*;
 use burn_stoker::random;
 use stoker_tests::files::{image_folder, png};
@@ -118,25 +118,20 @@ fn finished_batches_keep_within_their_bytes_unless_prefetch_is_set() {
 }
 
 #[test]
-fn reads_go_on_into_the_next_epoch_and_are_not_repeated() {
-    for (across, ahead) in [(true, 2 * 4), (false, 0)] {
-        let reads = Gate::default();
-        reads.open();
-        let data = watched(numbered(20), {
-            let reads = reads.clone();
-            move |_| reads.pass()
-        });
-        let builder =
-            on_flex(data.transform_first(augmentation())).batch_size(4).shuffle(true).prefetch(2);
-        let loader = builder.reads_in_flight(3).read_across_epochs(across).build().unwrap();
-        let plain = augmented(20).batch_size(4).shuffle(true).num_workers(0).build().unwrap();
-        for epochs in 1..=2 {
-            assert!(epoch(&loader) == epoch(&plain));
-            reads.assert_settles_at(20 * epochs + ahead);
-        }
-        loader.set_epoch(7);
-        plain.set_epoch(7);
-        assert!(epoch(&loader) == epoch(&plain));
+fn users_code_runs_for_an_epoch_only_once_that_has_begun() {
+    let (reads, label) = (Gate::default(), Arc::new(AtomicUsize::new(0)));
+    reads.open();
+    let (data, counted, current) = (numbered(24), reads.clone(), label.clone());
+    let slow = FromFn(24, move |index| {
+        counted.pass();
+        std::thread::sleep(Duration::from_millis(5));
+        Ok(Sample::new(data.get(index)?.image, current.load(Relaxed)))
+    });
+    let loader = on_flex(slow.transform_first(ToTensor::new())).batch_size(4).build().unwrap();
+    for number in 0..4 {
+        label.store(number, Relaxed);
+        assert!(epoch(&loader).iter().all(|batch| batch.targets == [number; 4]));
+        reads.assert_settles_at(24 * (number + 1));
     }
 }
 
@@ -215,9 +210,7 @@ fn a_get_many_that_loses_items_is_an_error() {
 fn each_stage_has_its_own_time_and_the_slowest_is_named() {
     const PAUSE: Duration = Duration::from_millis(200);
     let root = image_folder(["a/0.png", "a/1.png"]);
-    for (slow, setting) in
-        [(Stage::Reading, "reads_in_flight"), (Stage::Transforming, "num_workers")]
-    {
+    for slow in [Stage::Reading, Stage::Transforming] {
         let pause = move |stage| std::thread::sleep(PAUSE * u32::from(stage == slow));
         let data = watched(ImageFolder::open(root.path()).unwrap(), move |_| pause(Stage::Reading));
         let step = Lambda::new(move |image| {
@@ -229,6 +222,22 @@ fn each_stage_has_its_own_time_and_the_slowest_is_named() {
         let statistics = loader.statistics();
         assert!(statistics.stages().all(|(_, time)| !time.is_zero()), "{statistics}");
         assert_eq!(statistics.bottleneck(), Some(slow));
-        assert!(statistics.to_string().contains(setting), "{statistics}");
+        assert!(statistics.to_string().contains("raise num_workers"), "{statistics}");
     }
+}
+
+#[test]
+fn more_reads_in_flight_are_advised_only_where_reads_sleep() {
+    let report = |read: fn(), reads: Option<usize>| {
+        let data = watched(numbered(64).transform_first(ToTensor::new()), move |_| read());
+        let builder = reads.into_iter().fold(on_flex(data), LoaderBuilder::reads_in_flight);
+        let loader = builder.batch_size(16).build().unwrap();
+        epoch(&loader);
+        loader.statistics().to_string()
+    };
+    let compute = || (0..200_000).for_each(|number| _ = std::hint::black_box(number));
+    let in_memory = report(compute, None);
+    assert!(in_memory.ends_with("the bottleneck is reading"), "{in_memory}");
+    let remote = report(|| std::thread::sleep(Duration::from_millis(20)), Some(2));
+    assert!(remote.ends_with("raise reads_in_flight"), "{remote}");
 }

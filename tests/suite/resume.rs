@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use burn_stoker::loader::{LoaderBuilder, LoaderState};
 use burn_stoker::prelude::*;
+use burn_stoker::sampler::{Epoch, Order};
 use stoker_tests::*;
 
 fn settings(builder: LoaderBuilder<Sample>) -> LoaderBuilder<Sample> {
@@ -36,7 +37,8 @@ fn restoring_at_every_step_gives_the_remaining_batches_and_reads_no_others() {
             .build()
             .unwrap();
         restored.restore(&state).unwrap();
-        assert_eq!(restored.state().unwrap(), state);
+        let own = restored.state().unwrap();
+        assert_eq!((own.epoch(), own.batches()), (state.epoch(), state.batches()));
         let remaining: Vec<_> = (state.epoch()..3).flat_map(|_| epoch(&restored)).collect();
         assert!(remaining == batches[step..], "step {step}");
         assert_eq!(sorted(reads.try_iter()), sorted(indices(&remaining)));
@@ -61,7 +63,8 @@ fn a_state_from_another_loader_is_refused_with_the_reason() {
         assert_refused(other.build().unwrap().restore(&state), &[phrase]);
     }
     for (right, wrong, phrase) in [
-        ("\"version\":2", "\"version\":3", "version is 3"),
+        ("\"version\":3", "\"version\":4", "version is 4"),
+        (",,", ",x,", "undamaged"),
         ("\"batches\":0", "\"batches\":99", "batch 99"),
     ] {
         let edited =
@@ -69,6 +72,45 @@ fn a_state_from_another_loader_is_refused_with_the_reason() {
                 .unwrap();
         assert_refused(settings(augmented(18)).build().unwrap().restore(&edited), &[phrase]);
     }
+}
+
+#[test]
+fn a_state_that_is_saved_at_an_error_goes_on_with_the_failed_batch() {
+    let batches = epoch(&settings(augmented(18)).build().unwrap());
+    for (step, workers) in [(0, 0), (2, 2), (4, 0), (4, 2)] {
+        let (data, bad) = (numbered(18), batches[step].indices[1]);
+        let damaged = FromFn(18, move |index| match index == bad {
+            true => Err(DatasetError::new(std::io::Error::other("it is damaged"))),
+            false => data.get(index),
+        });
+        let stopped = settings(on_flex(damaged.transform_first(augmentation())));
+        let stopped = stopped.num_workers(workers).build().unwrap();
+        let mut running = stopped.iter();
+        assert_eq!(running.position(|batch| batch.is_err()), Some(step));
+        let repaired = settings(augmented(18)).build().unwrap();
+        repaired.restore(&stopped.state().unwrap()).unwrap();
+        assert!(epoch(&repaired) == batches[step..], "step {step}");
+
+        // A consumer that goes on has chosen to do without it.
+        running.next();
+        let state = stopped.state().unwrap();
+        assert_eq!(5 * state.epoch() as usize + state.batches(), 5.min(step + 2));
+    }
+}
+
+#[test]
+fn a_state_that_is_saved_when_the_sampler_fails_keeps_its_epoch() {
+    struct FailsLater;
+
+    impl Sampler for FailsLater {
+        fn order(&self, epoch: &Epoch) -> Order {
+            (epoch.number() as usize..epoch.dataset_len()).collect()
+        }
+    }
+
+    let loader = augmented(4).sampler(FailsLater).start_epoch(1).build().unwrap();
+    assert_refused(loader.iter().next().unwrap(), &["the sampler gave 3"]);
+    assert_eq!(loader.state().unwrap().epoch(), 1);
 }
 
 #[test]

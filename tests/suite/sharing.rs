@@ -58,10 +58,7 @@ fn assert_all_agree<I: Send + 'static, B: TryBatcher<I, Batch: Send>, V: Partial
             [None, Some(0), Some(3)][rng.below(3)],
         );
         let bytes = [0, 1 << 20, 1 << 30][rng.below(3)];
-        let builder = builder()
-            .num_workers(workers)
-            .prefetch_bytes(bytes)
-            .read_across_epochs(rng.chance(0.7));
+        let builder = builder().num_workers(workers).prefetch_bytes(bytes);
         let builder = reads.into_iter().fold(builder, LoaderBuilder::reads_in_flight);
         let builder = prefetch.into_iter().fold(builder, LoaderBuilder::prefetch);
         assert!(

@@ -33,6 +33,7 @@ pub mod allocator;
 pub mod files;
 pub mod gate;
 pub mod hub;
+pub mod process;
 pub mod server;
 pub mod shards;
 pub mod web;

@@ -35,13 +35,16 @@ mod pretrained;
 pub mod sampler;
 mod seat;
 mod tensor;
+#[cfg(feature = "train")]
+mod training;
 
-#[doc(hidden)]
-pub use device::DEVICE_NAMES;
 pub use device::device_by_name;
+#[doc(hidden)]
+pub use device::split_device_name;
 pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
 pub use pretrained::Pretrained;
 use stoker_core::failure;
+pub use stoker_core::print_warnings;
 #[doc(inline)]
 pub use stoker_store::{Storage, download};
 pub use stoker_vision::{
@@ -50,12 +53,16 @@ pub use stoker_vision::{
     Size, random, target, transform,
 };
 pub use tensor::{ImageTensorExt, NormalizeTensorExt};
+#[cfg(feature = "train")]
+pub use training::SupervisedTrainingExt;
 
 /// What most programs need: `use burn_stoker::prelude::*;`.
 pub mod prelude {
     pub use burn::data::dataloader::DataLoader;
     pub use burn::data::dataset::{Dataset, DatasetError};
 
+    #[cfg(feature = "train")]
+    pub use crate::SupervisedTrainingExt;
     pub use crate::batch::{
         Collate, CutMix, ImageBatch, ImageBatcher, MixMode, MixUp, MixUpOrCutMix,
     };

@@ -6,7 +6,7 @@ use burn_stoker::inspect::{AnyDataset, DataPath};
 use burn_stoker::target::BoxFormat;
 use burn_stoker::{ColorMode, Layout, Result, Storage};
 use bytesize::ByteSize;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::TypedValueParser;
 use clap::{Args, ValueEnum};
 
 use crate::flags::in_flags;
@@ -173,6 +173,9 @@ pub struct Reading {
     /// Whether to turn photos upright [default: unless they have masks, or COCO's or VOC's boxes]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     exif_orientation: Option<bool>,
+    /// Read what is left of damaged JPEG files
+    #[arg(long)]
+    no_verify: bool,
     /// The most pixels that a file may claim [default: 268435456]
     #[arg(long, value_name = "N")]
     max_pixels: Option<u64>,
@@ -212,7 +215,7 @@ impl Reading {
             Color::Gray => ColorMode::Gray,
             Color::Unchanged => ColorMode::Unchanged,
         });
-        let data = data.pages_as_bands(self.pages_as_bands);
+        let data = data.pages_as_bands(self.pages_as_bands).verify(!self.no_verify);
         let data = self.exif_orientation.into_iter().fold(data, DataPath::exif_orientation);
         let data = self.max_pixels.into_iter().fold(data, DataPath::max_pixels);
         let data = self.max_bytes.map(|size| size.0).into_iter().fold(data, DataPath::max_bytes);
@@ -271,8 +274,9 @@ impl Data {
     }
 }
 
-pub fn device_names() -> PossibleValuesParser {
-    burn_stoker::DEVICE_NAMES.into()
+/// Takes a name that the library knows, so that a wrong one is refused before any work.
+pub fn device_name(name: &str) -> Result<String> {
+    burn_stoker::split_device_name(name).map(|_| name.into())
 }
 
 /// Takes a path that ends in one of `extensions`, so that a wrong one is refused before any work.

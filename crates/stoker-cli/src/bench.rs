@@ -12,7 +12,7 @@ use clap::Args;
 use indicatif::HumanCount;
 use serde_json::json;
 
-use crate::arguments::{Data, device_names};
+use crate::arguments::{Data, device_name};
 use crate::flags;
 use crate::recipes::Pipeline;
 use crate::terminal::{Report, progress};
@@ -37,8 +37,8 @@ pub struct Bench {
     /// Fail if one sample takes this long
     #[arg(long, value_name = "SECONDS")]
     read_timeout: Option<NonZeroU64>,
-    /// The device that the batches go to
-    #[arg(long, value_name = "D", default_value = "flex", value_parser = device_names())]
+    /// The device that the batches go to: flex, ndarray, wgpu, libtorch or cuda; wgpu:N or cuda:N for a GPU
+    #[arg(long, value_name = "D", default_value = "flex", value_parser = device_name)]
     device: String,
     /// Keep this much of the decoded images in memory, such as 500MB or 4GiB
     #[arg(long, value_name = "SIZE")]
@@ -160,7 +160,7 @@ impl Measured {
             "count": self.count,
             "microseconds_per_image": serde_json::Map::from_iter(times),
             "bottleneck": bottleneck.map(Stage::name),
-            "advice": bottleneck.map(|stage| stage.advice(flags::name)),
+            "advice": self.throughput.statistics.advice(flags::name),
         }))
     }
 
@@ -188,10 +188,11 @@ impl Measured {
         }
         if let Some(stage) = statistics.bottleneck() {
             report.line("");
+            let advice = statistics.advice(flags::name).map(|advice| format!(": {advice}"));
             report.line(format!(
-                "the bottleneck is {}: {}",
+                "the bottleneck is {}{}",
                 stage.name(),
-                stage.advice(flags::name)
+                advice.unwrap_or_default()
             ));
         }
         report

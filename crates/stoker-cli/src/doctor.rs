@@ -4,7 +4,7 @@ use clap::Args;
 use indicatif::HumanCount;
 use serde_json::json;
 
-use crate::arguments::device_names;
+use crate::arguments::device_name;
 use crate::terminal::{Report, activity};
 
 /// Say what this machine has, and check and time every way to a device
@@ -13,8 +13,8 @@ use crate::terminal::{Report, activity};
     after_help = "Examples:\n  stoker doctor --device wgpu\n  stoker doctor --json > report.json"
 )]
 pub struct Doctor {
-    /// The device to try
-    #[arg(long, value_name = "D", default_value = "flex", value_parser = device_names())]
+    /// The device to try: flex, ndarray, wgpu, libtorch or cuda; wgpu:N or cuda:N for a GPU
+    #[arg(long, value_name = "D", default_value = "flex", value_parser = device_name)]
     device: String,
     /// The number of 224x224 images in a batch
     #[arg(long, value_name = "N", default_value = "32")]

@@ -6,7 +6,7 @@ use burn_stoker::inspect::{self, apply_on_device, save_image};
 use burn_stoker::{Result, device_by_name};
 use clap::Args;
 
-use crate::arguments::{Data, Reading, device_names, output_ending_in};
+use crate::arguments::{Data, Reading, device_name, output_ending_in};
 use crate::recipes::Pipeline;
 use crate::terminal::Report;
 
@@ -26,8 +26,8 @@ pub struct Apply {
     /// The seed of the random steps
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// The device that the tensor is made on
-    #[arg(long, value_name = "D", default_value = "flex", value_parser = device_names())]
+    /// The device that the tensor is made on: flex, ndarray, wgpu, libtorch or cuda; wgpu:N or cuda:N for a GPU
+    #[arg(long, value_name = "D", default_value = "flex", value_parser = device_name)]
     device: String,
     #[command(flatten)]
     reading: Reading,

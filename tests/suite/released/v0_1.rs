@@ -84,7 +84,7 @@ fn the_state_of_two_processes_resumes_on_two_and_from_version_2_on_any() {
         let sampler = DistributedSampler::new(RandomSampler::new(), Rank::new(rank, 2).unwrap());
         let own = builder().sampler(sampler).build().unwrap();
         own.restore(state).unwrap();
-        assert_eq!(own.state().unwrap(), new);
+        assert_eq!((own.state().unwrap().epoch(), own.state().unwrap().batches()), (1, 1));
         assert_eq!(indices(&epoch(&own)), [expected[rank], expected[rank + 2]]);
     }
     let alone = loader();

@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
 
+use super::keys::{self, Keys, SampleKey};
 use super::labelled::numbered_classes;
 use super::{Labelled, Sample, assert_in_range};
 use crate::failure::argument;
@@ -91,7 +92,7 @@ impl ArrayDataset<usize> {
     }
 }
 
-impl<T: Clone + Send + Sync> Dataset<Sample<T>> for ArrayDataset<T> {
+impl<T: Clone + Send + Sync + 'static> Dataset<Sample<T>> for ArrayDataset<T> {
     #[inline]
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
         assert_in_range(index, self.targets.len());
@@ -107,7 +108,10 @@ impl<T: Clone + Send + Sync> Dataset<Sample<T>> for ArrayDataset<T> {
     }
 
     fn len(&self) -> usize {
-        self.targets.len()
+        keys::answer(self.targets.len(), || {
+            let targets = self.targets.clone();
+            Keys::new(move |index| SampleKey::default().with_target(&targets[index]))
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use stoker_vision::internal::{
 };
 
 use super::deferred::with_loading_deferred;
+use super::keys::{self, Keys, len_and_keys};
 use super::{IntoSample, Labelled, Sample, assert_in_range, get_many, read_sample};
 use crate::failure::argument;
 use crate::target::Target;
@@ -29,6 +30,7 @@ pub struct Cached<D, T = usize> {
     slots: Box<[Slot<T>]>,
     size_of_list: fn(&T) -> usize,
     max_side: Option<(usize, Shrink<T>)>,
+    keys: Keys,
     budget: usize,
     used: AtomicUsize,
 }
@@ -47,10 +49,12 @@ impl<D, T> Cached<D, T> {
         D: Dataset<I, E>,
         T: 'static,
     {
+        let (len, keys) = len_and_keys(|| dataset.len());
         Self {
+            keys,
             read: read_sample,
             read_many: |dataset, indices| I::into_samples(get_many(dataset, indices)?),
-            slots: (0..dataset.len()).map(|_| OnceLock::new()).collect(),
+            slots: (0..len).map(|_| OnceLock::new()).collect(),
             size_of_list,
             dataset,
             max_side: None,
@@ -168,7 +172,7 @@ impl<D: Send + Sync, T: Clone + Send + Sync> Dataset<Sample<T>> for Cached<D, T>
     }
 
     fn len(&self) -> usize {
-        self.slots.len()
+        keys::answer(self.slots.len(), || self.keys.clone())
     }
 }
 

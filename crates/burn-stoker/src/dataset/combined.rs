@@ -5,6 +5,7 @@ use stoker_core::stopwatch::{Stage, in_stage};
 
 use super::deferred::{finish, with_loading_deferred};
 use super::draws::{Draws, each_in_its_scope};
+use super::keys::len_and_keys;
 use super::{IntoSample, Sample, read_sample};
 use crate::failure::argument;
 use crate::transform::Combine;
@@ -35,7 +36,7 @@ impl<D, T: 'static> Combined<D, T> {
     {
         let path = std::any::type_name_of_val(&step).split('<').next().unwrap_or_default();
         Self {
-            draws: Draws::new(dataset.len()),
+            draws: Draws::new(len_and_keys(|| dataset.len())),
             dataset,
             read: read_sample,
             step: Box::new(step),
@@ -108,7 +109,7 @@ impl<D: Send + Sync, T: 'static> Dataset<Sample<T>> for Combined<D, T> {
     }
 
     fn len(&self) -> usize {
-        self.draws.len
+        self.draws.answer_len()
     }
 }
 

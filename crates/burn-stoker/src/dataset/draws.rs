@@ -7,18 +7,25 @@ use burn::data::dataset::DatasetError;
 use stoker_vision::internal::{Key, Scope, borrowing_scopes, is_in_scope};
 
 use super::assert_in_range;
+use super::keys::{self, Keys};
 use crate::Result;
 
 /// In a loader, its seed decides the draws. Elsewhere they follow `seed`, the index, and how often that was read.
 pub(super) struct Draws {
     pub seed: u64,
     pub len: usize,
+    keys: Keys,
     times_read: OnceLock<Box<[AtomicU32]>>,
 }
 
 impl Draws {
-    pub fn new(len: usize) -> Self {
-        Self { seed: 0, len, times_read: OnceLock::new() }
+    pub fn new((len, keys): (usize, Keys)) -> Self {
+        Self { seed: 0, len, keys, times_read: OnceLock::new() }
+    }
+
+    /// The body of a `len`.
+    pub fn answer_len(&self) -> usize {
+        keys::answer(self.len, || self.keys.clone())
     }
 
     #[cold]

@@ -5,6 +5,7 @@ use burn::data::dataset::Dataset;
 use stoker_vision::internal::{borrowing_scopes, lending_scopes};
 
 use super::classes::Numbering;
+use super::keys::{self, len_and_keys};
 use super::{
     Blocks, Labelled, NamedClasses, Paths, Retargeted, Sample, Sharded, Subset, assert_in_range,
 };
@@ -125,7 +126,8 @@ impl<D: Dataset<I, E>, I, E: Error + Send + Sync + 'static> Dataset<I, E> for Jo
     }
 
     fn len(&self) -> usize {
-        self.start_of(self.parts.len())
+        let of_parts = || len_and_keys(|| self.parts.iter().map(D::len).sum()).1;
+        keys::answer(self.start_of(self.parts.len()), of_parts)
     }
 }
 

@@ -12,6 +12,7 @@ mod draws;
 mod ext;
 pub(crate) mod files;
 mod joined;
+pub(crate) mod keys;
 mod labelled;
 pub(crate) mod npy;
 mod paths;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use burn::data::dataset::Dataset;
 
+use super::keys::{self, Keys, SampleKey, len_and_keys};
 use super::{Labelled, assert_in_range};
 use crate::Result;
 use crate::sampler::{check_indices, check_listable};
@@ -88,7 +89,14 @@ impl<D: Dataset<I, E>, I, E: Error + Send + Sync + 'static> Dataset<I, E> for Su
     }
 
     fn len(&self) -> usize {
-        self.indices.len()
+        keys::answer(self.indices.len(), || {
+            let ((_, all), indices) =
+                (len_and_keys(|| D::len(&self.dataset)), self.indices.clone());
+            Keys::new(move |index| {
+                let key = all.get(indices[index]);
+                SampleKey { source_index: key.source_index.or(Some(indices[index] as u64)), ..key }
+            })
+        })
     }
 }
 

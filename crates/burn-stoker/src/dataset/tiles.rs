@@ -61,7 +61,7 @@ impl<D: Sync, T: Target> Tiles<D, T> {
             overlap,
             is_random: false,
             images: Vec::new(),
-            draws: Draws::new(0),
+            draws: Draws::new((0, super::keys::Keys::unknown())),
         };
         let size_of = |index| {
             tiles

@@ -9,6 +9,7 @@ use stoker_vision::internal::{Key, Scope, borrowing_scopes, is_in_scope, lending
 
 use super::deferred::with_loading_deferred;
 use super::draws::Draws;
+use super::keys::len_and_keys;
 use super::{Labelled, Sample, assert_in_range, get_many};
 use crate::{Error, Result, seat};
 
@@ -102,7 +103,7 @@ impl<D, O> Transformed<D, O> {
             source_draws: AtomicBool::new(false),
             item: Default::default(),
         };
-        Self { draws: Draws::new(dataset.len()), dataset, reader: Box::new(step) }
+        Self { draws: Draws::new(len_and_keys(|| dataset.len())), dataset, reader: Box::new(step) }
     }
 
     /// The seed of the draws made outside a loader. In a chain, the last one counts. The default is 0.
@@ -141,7 +142,7 @@ impl<D: Send + Sync, O> Dataset<O> for Transformed<D, O> {
     }
 
     fn len(&self) -> usize {
-        self.draws.len
+        self.draws.answer_len()
     }
 }
 
@@ -183,7 +184,7 @@ impl<D: Send + Sync, T> Dataset<Sample<T>> for TransformedFirst<D, T> {
     }
 
     fn len(&self) -> usize {
-        self.0.draws.len
+        self.0.len()
     }
 }
 

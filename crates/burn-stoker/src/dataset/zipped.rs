@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use burn::data::dataset::Dataset;
 
+use super::keys::{self, Keys, len_and_keys};
 use super::{Blocks, Labelled, Paths, Sharded};
 use crate::Result;
 use crate::failure::argument;
@@ -51,7 +52,11 @@ impl<A: Dataset<I, E>, B: Dataset<J, E>, I, J, E: Error + Send + Sync + 'static>
     }
 
     fn len(&self) -> usize {
-        self.0.len()
+        let (len, first) = len_and_keys(|| self.0.len());
+        keys::answer(len, || {
+            let (_, second) = len_and_keys(|| self.1.len());
+            Keys::new(move |index| first.get(index).beside(second.get(index)))
+        })
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use burn::tensor::Device;
+use stoker_core::machine;
 
 use super::epochs::{EpochCounter, Place};
 use super::job::Erased;
@@ -13,6 +14,7 @@ use super::source::{BatchSource, Items, Part};
 use super::statistics::Recorder;
 use super::{Loader, Shared};
 use crate::batch::TryBatcher;
+use crate::dataset::keys::Keys;
 use crate::failure::{argument, catch_panic};
 use crate::sampler::{RandomSampler, Sampler, SequentialSampler};
 use crate::{Result, Setting};
@@ -33,11 +35,12 @@ pub struct Blueprint<I, B> {
 #[derive(Clone)]
 pub(super) struct Settings {
     pub dataset_len: usize,
+    pub keys: Keys,
     pub batch_size: usize,
     pub shuffle: bool,
     pub sampler: Option<Arc<dyn Sampler>>,
     pub drop_last: bool,
-    pub equal_steps: bool,
+    pub equal_steps: Option<bool>,
     pub skip_bad_files: bool,
     pub max_skipped_share: f64,
     pub seed: u64,
@@ -47,7 +50,6 @@ pub(super) struct Settings {
     pub prefetch_bytes: u64,
     pub reads_in_flight: Option<usize>,
     pub read_bytes: u64,
-    pub read_across_epochs: bool,
     pub read_timeout: Option<Duration>,
     pub warn_after: Duration,
     pub get_many: bool,
@@ -55,24 +57,24 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub fn new(dataset_len: usize) -> Self {
+    pub fn new((dataset_len, keys): (usize, Keys)) -> Self {
         Self {
             dataset_len,
+            keys,
             batch_size: 1,
             shuffle: false,
             sampler: None,
             drop_last: false,
-            equal_steps: false,
+            equal_steps: None,
             skip_bad_files: false,
             max_skipped_share: 0.5,
             seed: 0,
             start_epoch: 0,
             num_workers: None,
             prefetch: None,
-            prefetch_bytes: 1536 << 20,
+            prefetch_bytes: (machine::memory() / 4).min(1536 << 20),
             reads_in_flight: None,
-            read_bytes: 256 << 20,
-            read_across_epochs: true,
+            read_bytes: (machine::memory() / 16).min(256 << 20),
             read_timeout: None,
             warn_after: Duration::from_secs(10),
             get_many: false,
@@ -118,7 +120,7 @@ impl Settings {
 
     /// `None` if the consumer is to do all the work.
     fn limits(&self, are_items_send: bool, num_samples: usize) -> Result<Option<Limits>> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        let cores = machine::cores().min(MAX_THREADS);
         let workers = self.num_workers.unwrap_or(cores);
         if workers == 0 && self.prefetch.unwrap_or(0) == 0 {
             let refusal = |_| {
@@ -127,6 +129,7 @@ impl Settings {
             };
             return self.read_timeout.map_or(Ok(None), refusal);
         }
+        let can_overlap = workers > 0 && are_items_send;
         Ok(Some(Limits {
             workers: workers.max(1),
             // Without them a core idles while the next reader wakes, for 5% of the time. Fewer
@@ -134,7 +137,8 @@ impl Settings {
             spare_cores: if workers >= cores { cores.div_ceil(2) } else { 0 },
             batch_size: self.batch_size.min(num_samples).max(1),
             can_split: are_items_send && !self.get_many,
-            readers: if workers == 0 || !are_items_send { Some(0) } else { self.reads_in_flight },
+            can_overlap,
+            readers: if can_overlap { self.reads_in_flight } else { Some(0) },
             max_readers: (READERS_FOR_A_WORKER * workers).clamp(MIN_READERS, MAX_THREADS),
             read_bytes: self.read_bytes,
             prefetch: self.prefetch,
@@ -172,17 +176,16 @@ impl<I: 'static, B> Blueprint<I, B> {
         let default_device = || catch_panic("burn's default device", || Ok(Device::default()));
         let device = settings.device.clone().map_or_else(default_device, Ok)?;
 
-        let statistics = Arc::<Recorder>::default();
+        let has_idle_cores = settings.num_workers.is_some_and(|workers| workers < machine::cores());
+        let statistics = Arc::new(Recorder::new(has_idle_cores));
         let limits = settings.limits(pack.is_some(), num_samples)?;
         let (skips_bad_files, calls_get_many) = (settings.skip_bad_files, settings.get_many);
         let shared = Shared {
-            head_starts: Default::default(),
             pool: limits.map(|limits| Pool::start(limits, statistics.clone())).transpose()?,
             source: Arc::new(BatchSource {
                 items: self.items.clone(),
                 batcher,
                 skips_bad_files,
-                has_equal_steps: settings.equal_steps,
                 calls_get_many,
                 pack,
             }),
@@ -190,12 +193,12 @@ impl<I: 'static, B> Blueprint<I, B> {
             skipped: Skipped::new(settings.max_skipped_share),
             statistics,
             identity: OnceLock::new(),
+            keys: settings.keys.clone(),
             dataset_len,
             num_samples,
             batch_size,
             drop_last,
-            has_equal_steps: settings.equal_steps,
-            reads_across_epochs: settings.read_across_epochs,
+            equal_steps: settings.equal_steps,
             seed,
         };
         let epochs = Arc::<EpochCounter>::default();
@@ -204,6 +207,7 @@ impl<I: 'static, B> Blueprint<I, B> {
             positions: shared.without_dropped(0..num_samples),
             shared: Arc::new(shared),
             device,
+            split: None,
             epochs,
         })
     }

@@ -12,6 +12,7 @@ use super::blueprint::{Blueprint, Settings};
 use super::source::items_of;
 use crate::Result;
 use crate::batch::{ImageBatcher, TryBatcher};
+use crate::dataset::keys::len_and_keys;
 use crate::sampler::Sampler;
 
 /// The settings of a [`Loader`] whose data set yields `I` and whose batcher is `B`.
@@ -25,7 +26,7 @@ impl<I: 'static> LoaderBuilder<I> {
         dataset: impl Dataset<I, E> + 'static,
     ) -> Self {
         let (settings, batcher) =
-            (Settings::new(dataset.len()), Mutex::new(Some(ImageBatcher::new())));
+            (Settings::new(len_and_keys(|| dataset.len())), Mutex::new(Some(ImageBatcher::new())));
         Self(Blueprint { items: items_of(dataset), batcher, settings })
     }
 }
@@ -56,10 +57,14 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
     }
 
     /// Whether to keep every process and device to the same number of batches, as averaging their
-    /// gradients needs. A batch whose files are all [skipped](Self::skip_bad_files) then borrows the next
-    /// sample that can be read, and burn's last slice leaves out the few samples that would make one more batch.
+    /// gradients needs. By default that is so for the slices that burn cuts for its devices, and under
+    /// `DistributedSampler::new` or `dropping`. Turn it on if you shard the data in a way of your own.
+    ///
+    /// A batch whose files are all [skipped](Self::skip_bad_files) then borrows the next sample that can be
+    /// read. burn's shorter slices split their last batches, and only if they have too few samples for
+    /// that, as at a batch size of 1, does its last slice have larger ones.
     pub fn equal_steps(mut self, equal_steps: bool) -> Self {
-        self.0.settings.equal_steps = equal_steps;
+        self.0.settings.equal_steps = Some(equal_steps);
         self
     }
 
@@ -85,15 +90,15 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         self
     }
 
-    /// The first epoch, counted from 0. When `SupervisedTraining` resumes from its checkpoint `n`,
-    /// of which it tells the loader nothing, give `n`.
+    /// The first epoch, counted from 0. The default is 0.
     pub fn start_epoch(mut self, epoch: u64) -> Self {
         self.0.settings.start_epoch = epoch;
         self
     }
 
     /// The number of threads that decode, transform and batch at a time. With 0, the consumer makes
-    /// each batch as it asks for it, one sample after another. The default is one for each core.
+    /// each batch as it asks for it, one sample after another. The default is one for each core, which
+    /// the processes that a launcher starts on one machine divide among them.
     pub fn num_workers(mut self, num_workers: usize) -> Self {
         self.0.settings.num_workers = Some(num_workers);
         self
@@ -108,7 +113,8 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
     }
 
     /// The most that the images of those batches may take, unless [`prefetch`](Self::prefetch) is
-    /// set. One batch is always allowed. The default is 1.5 GiB.
+    /// set. One batch is always allowed. The default is 1.5 GiB, or a quarter of the process's
+    /// memory if that is less.
     pub fn prefetch_bytes(mut self, bytes: u64) -> Self {
         self.0.settings.prefetch_bytes = bytes;
         self
@@ -125,16 +131,10 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
     }
 
     /// The most that this library's data sets may hold of files whose samples are not finished. One
-    /// sample is always allowed. The default is 256 MiB.
+    /// sample is always allowed. The default is 256 MiB, or a 16th of the process's memory if that
+    /// is less.
     pub fn read_bytes(mut self, bytes: u64) -> Self {
         self.0.settings.read_bytes = bytes;
-        self
-    }
-
-    /// Whether slow reads go on into the next epoch as one runs out, which is the default. Turn it off
-    /// if you change the data set or its transforms between epochs.
-    pub fn read_across_epochs(mut self, read_across_epochs: bool) -> Self {
-        self.0.settings.read_across_epochs = read_across_epochs;
         self
     }
 

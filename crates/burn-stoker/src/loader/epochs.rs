@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::steps::Split;
+
 /// An epoch, and the first position in its order that is still to come.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Place {
@@ -36,7 +38,9 @@ struct Counts {
     next: Place,
     /// Where the latest iterator started, and its cursor.
     running: Option<(Place, Cursor)>,
-    slices: HashMap<Range<usize>, Arc<EpochCounter>>,
+    /// By their positions, and by their index in a split, which alone tells empty ones apart.
+    slices: HashMap<(Range<usize>, Option<usize>), Arc<EpochCounter>>,
+    latest_split: Option<Arc<Split>>,
 }
 
 impl EpochCounter {
@@ -81,23 +85,19 @@ impl EpochCounter {
         }
     }
 
-    /// The length of the longest slice that ends at `position`.
-    pub fn slice_before(&self, position: usize) -> Option<usize> {
-        self.counts()
-            .slices
-            .keys()
-            .filter(|slice| slice.end == position && !slice.is_empty())
-            .map(Range::len)
-            .max()
-    }
-
-    pub fn of_slice(&self, positions: Range<usize>) -> Arc<Self> {
+    /// The counter of a slice of the positions `all`, and the slices that it is one of.
+    pub fn of_slice(
+        &self,
+        all: &Range<usize>,
+        positions: &Range<usize>,
+    ) -> (Arc<Self>, Option<(Arc<Split>, usize)>) {
         let mut counts = self.counts();
-        let next = counts.next;
-        let slice = counts.slices.entry(positions).or_default();
+        let (next, split) = (counts.next, Split::join(&mut counts.latest_split, all, positions));
+        let index = split.as_ref().map(|(_, index)| *index).filter(|_| positions.is_empty());
+        let slice = counts.slices.entry((positions.clone(), index)).or_default();
         if slice.peek() < next {
             slice.set(next);
         }
-        slice.clone()
+        (slice.clone(), split)
     }
 }

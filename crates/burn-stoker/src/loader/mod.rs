@@ -4,6 +4,7 @@ mod batches;
 mod blueprint;
 mod builder;
 mod epochs;
+mod fingerprint;
 mod job;
 mod on_device;
 mod pool;
@@ -11,6 +12,7 @@ mod skipped;
 mod source;
 mod state;
 mod statistics;
+mod steps;
 
 use std::fmt;
 use std::ops::Range;
@@ -28,8 +30,10 @@ pub use statistics::{LoaderStatistics, Stage};
 use self::epochs::{EpochCounter, Place};
 use self::pool::Pool;
 use self::source::Source;
+use self::steps::{Split, Steps};
 use crate::Result;
 use crate::batch::ImageBatch;
+use crate::dataset::keys::Keys;
 use crate::failure::{argument, catch_panic};
 use crate::sampler::{Epoch, Order, Sampler};
 
@@ -42,13 +46,13 @@ pub struct Loader<O = ImageBatch> {
     device: Device,
     /// The part of each epoch's order that this loader covers.
     positions: Range<usize>,
+    /// The slices that this is one of, and its index among them.
+    split: Option<(Arc<Split>, usize)>,
     epochs: Arc<EpochCounter>,
 }
 
 /// What a loader has in common with its slices and iterators.
 struct Shared<O> {
-    // These come first, so that they are cancelled before the threads are waited for.
-    head_starts: batches::HeadStarts,
     /// `None` loads on the consumer's thread.
     pool: Option<Pool>,
     source: Arc<dyn Source<O>>,
@@ -56,12 +60,13 @@ struct Shared<O> {
     skipped: skipped::Skipped,
     statistics: Arc<statistics::Recorder>,
     identity: OnceLock<state::Identity>,
+    keys: Keys,
     dataset_len: usize,
     num_samples: usize,
     batch_size: usize,
     drop_last: bool,
-    has_equal_steps: bool,
-    reads_across_epochs: bool,
+    /// `None` if it follows from the slices and the sampler.
+    equal_steps: Option<bool>,
     seed: u64,
 }
 
@@ -94,7 +99,7 @@ impl<O: Send + 'static> Loader<O> {
 
     /// The number of samples in an epoch: the sampler's, less any that `drop_last` leaves out.
     pub fn num_items(&self) -> usize {
-        self.positions.len()
+        self.steps_from(Place::default()).0.positions().len()
     }
 
     /// The error of each sample that [`skip_bad_files`](LoaderBuilder::skip_bad_files) has left
@@ -105,7 +110,8 @@ impl<O: Send + 'static> Loader<O> {
 
     /// Where the time has gone so far, for this loader and all that share its workers.
     pub fn statistics(&self) -> LoaderStatistics {
-        self.shared.statistics.update(|statistics| *statistics)
+        let lacks_readers = self.shared.pool.as_ref().is_some_and(Pool::lacks_readers);
+        self.shared.statistics.snapshot(lacks_readers)
     }
 
     /// Where the batches go.
@@ -123,6 +129,28 @@ impl<O: Send + 'static> Loader<O> {
     pub fn set_epoch(&self, epoch: u64) {
         let next = self.epochs.peek();
         self.epochs.set(if next.epoch == epoch { next } else { Place::start_of(epoch) });
+    }
+}
+
+impl<O> Loader<O> {
+    /// The batches that are left at `place`, and whether they are those of one of several devices.
+    fn steps_from(&self, Place { position, offset, .. }: Place) -> (Steps, bool) {
+        let Shared { identity, batch_size, drop_last, equal_steps, .. } = &*self.shared;
+        let left_of = |all: &Range<usize>| {
+            let mut all = all.clone();
+            if let Some(identity) = identity.get().filter(|_| offset > 0) {
+                let end = identity.share.starting_at(offset).len().clamp(all.start, all.end);
+                all = self.shared.without_dropped(all.start..end);
+            }
+            position.clamp(all.start, all.end)..all.end
+        };
+        let split = self.split.as_ref().filter(|_| *equal_steps != Some(false));
+        match split.and_then(|(split, index)| Some((&split.all, [*index, split.devices()?]))) {
+            Some((all, device)) => {
+                (Steps::of_device(left_of(all), device, *batch_size, *drop_last), true)
+            }
+            None => (Steps::new(left_of(&self.positions), *batch_size), false),
+        }
     }
 }
 
@@ -150,8 +178,9 @@ impl<O> Shared<O> {
 }
 
 impl<O: Send + 'static> DataLoader<O> for Loader<O> {
+    /// An error is also given as a warning, since `SupervisedTraining` stops at one without a word.
     fn iter<'a>(&'a self) -> Box<dyn DataLoaderIterator<O> + 'a> {
-        Box::new(Self::iter(self))
+        Box::new(Self::iter(self).warning_of_errors())
     }
 
     fn num_items(&self) -> usize {
@@ -162,23 +191,14 @@ impl<O: Send + 'static> DataLoader<O> for Loader<O> {
         Arc::new(Self { device: device.clone(), ..self.clone() })
     }
 
-    /// Slices each epoch's order, not the data set, so the slices share one shuffle.
+    /// Slices each epoch's order, not the data set, so the slices share one shuffle. Those that burn
+    /// cuts for its devices have [equal steps](LoaderBuilder::equal_steps).
     fn slice(&self, start: usize, end: usize) -> Arc<dyn DataLoader<O>> {
         let position = |offset: usize| self.positions.start + offset.min(self.positions.len());
-        let mut positions = position(start)..position(end.max(start));
-        let epochs = self.epochs.of_slice(positions.clone());
-        // burn cuts equal slices in order, and adds the remainder to the last.
-        if let Some(len) =
-            self.epochs.slice_before(positions.start).filter(|_| self.shared.has_equal_steps)
-        {
-            let most = if self.shared.drop_last {
-                len
-            } else {
-                len.next_multiple_of(self.shared.batch_size)
-            };
-            positions.end = positions.end.min(positions.start + most);
-        }
-        Arc::new(Self { positions: self.shared.without_dropped(positions), epochs, ..self.clone() })
+        let positions = position(start)..position(end.max(start));
+        let (epochs, split) = self.epochs.of_slice(&self.positions, &positions);
+        let positions = self.shared.without_dropped(positions);
+        Arc::new(Self { positions, split, epochs, ..self.clone() })
     }
 }
 
@@ -197,6 +217,7 @@ impl<O> Clone for Loader<O> {
             shared: self.shared.clone(),
             device: self.device.clone(),
             positions: self.positions.clone(),
+            split: self.split.clone(),
             epochs: self.epochs.clone(),
         }
     }

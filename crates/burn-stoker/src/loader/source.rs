@@ -27,6 +27,8 @@ pub(super) struct Pass {
     pub epoch: Epoch,
     pub order: Order,
     pub device: Device,
+    /// Whether a batch with no sample left borrows one, since others wait for its step.
+    pub has_equal_steps: bool,
 }
 
 impl Pass {
@@ -118,7 +120,6 @@ pub(super) struct BatchSource<I, B> {
     pub items: Arc<dyn Items<I>>,
     pub batcher: B,
     pub skips_bad_files: bool,
-    pub has_equal_steps: bool,
     pub calls_get_many: bool,
     /// Lets a part go to another thread. `None` unless the items are `Send`.
     pub pack: Option<fn(Part<I>) -> Erased>,
@@ -276,7 +277,7 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
         effort: &mut Effort,
     ) -> Loaded<B::Batch> {
         let mut loaded = self.plain_batch(pass, job, part, effort);
-        if self.has_equal_steps && matches!(loaded.batch, Ok(None)) && !job.is_cancelled() {
+        if pass.has_equal_steps && matches!(loaded.batch, Ok(None)) && !job.is_cancelled() {
             loaded.batch = self.borrowed_batch(pass, job, &loaded.skipped, effort).map(Some);
         }
         loaded

@@ -4,19 +4,21 @@ use serde::{Deserialize, Serialize};
 
 use super::Loader;
 use super::epochs::Place;
+use super::fingerprint::DataFingerprint;
 use crate::Result;
 use crate::failure::argument;
 use crate::sampler::Share;
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
-/// What tells a loader's sampler from others. The first epoch's order does, even for a user's.
+/// What tells a loader's sampler and data from others. The first epoch's order tells even a user's sampler.
 pub(super) struct Identity {
     /// Of the order that all processes share.
     fingerprint: u64,
     /// As version 1 has it, which includes the number of processes.
     old_fingerprint: u64,
     pub share: Share,
+    data: DataFingerprint,
 }
 
 /// A loader's place, as a few numbers that serde can store beside a checkpoint.
@@ -30,8 +32,9 @@ pub struct LoaderState {
     dataset_len: usize,
     batch_size: usize,
     drop_last: bool,
-    // The fingerprint, and from version 2 the processes and the offset, with spaces between. Formats
-    // such as bincode could not read an older state if these were new fields.
+    // The fingerprint, from version 2 the processes and the offset, and from version 3 the data's
+    // fingerprint, with spaces between. Formats such as bincode could not read an older state if these
+    // were new fields.
     sampler: String,
 }
 
@@ -48,7 +51,8 @@ impl LoaderState {
 }
 
 impl<O: Send + 'static> Loader<O> {
-    /// The place after the last batch that the latest iterator handed over.
+    /// The place after the last batch that the latest iterator handed over. If that was an error, it is
+    /// the place before it, so that the run goes on with the batch that failed.
     ///
     /// # Errors
     /// If slices of the loader, which several devices use, are in the middle of an epoch.
@@ -68,13 +72,16 @@ impl<O: Send + 'static> Loader<O> {
     /// with that the batch size. They then share what is left of the epoch.
     ///
     /// # Errors
-    /// If the state is from a loader with other batches.
+    /// If the state is from a loader with other batches. Other samples, or another order, are told by
+    /// the files' names, the shards' rows, a subset's indices and the labels, so a data set of your own
+    /// that wraps none of this library's is known only by its length.
     pub fn restore(&self, state: &LoaderState) -> Result<()> {
         let (shared, identity) = (&self.shared, self.identity()?);
         let damaged =
             |what: String| argument(format!("the state is {what}; check that it is undamaged"));
         let number =
             |text: &str| text.parse::<usize>().map_err(|_| damaged(format!("wrong at {text:?}")));
+        let mut data = DataFingerprint::default();
         let (fingerprint, own_fingerprint, processes, offset) = match (
             state.version,
             &Vec::from_iter(state.sampler.split(' '))[..],
@@ -85,7 +92,12 @@ impl<O: Send + 'static> Loader<O> {
             (2, &[fingerprint, processes, offset]) => {
                 (fingerprint, identity.fingerprint, number(processes)?, number(offset)?)
             }
-            (1 | 2, _) => return Err(damaged("wrong in its sampler".into())),
+            (3, &[fingerprint, processes, offset, text]) => {
+                data = DataFingerprint::parse(text)
+                    .ok_or_else(|| damaged(format!("wrong at {text:?}")))?;
+                (fingerprint, identity.fingerprint, number(processes)?, number(offset)?)
+            }
+            (1..=VERSION, _) => return Err(damaged("wrong in its sampler".into())),
             (version, _) => {
                 return Err(argument(format!(
                     "the state's version is {version}, but this release reads up to version {VERSION}; upgrade"
@@ -109,6 +121,11 @@ impl<O: Send + 'static> Loader<O> {
                     "the state's {name} is {saved}, but the loader's is {now}; build the loader as it was, or start a whole epoch with set_epoch"
                 )));
             }
+        }
+        if let Some(difference) = data.difference(&identity.data) {
+            return Err(argument(format!(
+                "the state was saved on {difference}; open the data as it was, or start a whole epoch with set_epoch"
+            )));
         }
         // However the order is dealt, the steps so far have used the start of it.
         let saved_step = batch_size.saturating_mul(processes);
@@ -142,11 +159,12 @@ impl<O: Send + 'static> Loader<O> {
         let fingerprint = whole.fingerprint();
         let old_fingerprint =
             if std::ptr::eq(whole, &order) { fingerprint } else { share.fingerprint(fingerprint) };
-        Ok(shared.identity.get_or_init(|| Identity { fingerprint, old_fingerprint, share }))
+        let data = DataFingerprint::of(shared.dataset_len, &shared.keys);
+        Ok(shared.identity.get_or_init(|| Identity { fingerprint, old_fingerprint, share, data }))
     }
 
     fn state_at(&self, Place { epoch, position, offset }: Place) -> Result<LoaderState> {
-        let (shared, Identity { fingerprint, share, .. }) = (&self.shared, self.identity()?);
+        let (shared, Identity { fingerprint, share, data, .. }) = (&self.shared, self.identity()?);
         Ok(LoaderState {
             version: VERSION,
             epoch,
@@ -155,7 +173,7 @@ impl<O: Send + 'static> Loader<O> {
             dataset_len: shared.dataset_len,
             batch_size: shared.batch_size,
             drop_last: shared.drop_last,
-            sampler: format!("{fingerprint:016x} {} {offset}", share.processes),
+            sampler: format!("{fingerprint:016x} {} {offset} {data}", share.processes),
         })
     }
 }

@@ -30,6 +30,10 @@ pub struct LoaderStatistics {
     pub uploading: Duration,
     /// `reading`, over the number of reads that were in flight for each worker.
     reading_per_worker: Duration,
+    /// Whether there are fewer workers than cores.
+    has_idle_cores: bool,
+    /// Whether reads sleep, and too few are in flight to hide that.
+    lacks_readers: bool,
 }
 
 /// The stages of a sample's way to the device.
@@ -55,19 +59,6 @@ impl Stage {
             Self::Uploading => "uploading",
         }
     }
-
-    /// What would help if this stage is the bottleneck, with each setting called what `name` calls
-    /// it, such as [`Setting::name`].
-    pub fn advice<'a>(self, name: impl Fn(Setting) -> &'a str) -> String {
-        let [cache, workers] = [Setting::Cache, Setting::NumWorkers].map(&name);
-        match self {
-            Self::Reading => format!("raise {}, or keep the images in memory with {cache}", name(Setting::ReadsInFlight)),
-            Self::Decoding => format!("keep the images in memory with {cache}, or with cores to spare, raise {workers}"),
-            Self::Transforming => format!("crop before costly steps, or with cores to spare, raise {workers}"),
-            Self::Batching => format!("with cores to spare, raise {workers}"),
-            Self::Uploading => "end the pipeline with ToTensor and Normalize on u8, so that an accelerator is sent bytes".into(),
-        }
-    }
 }
 
 impl LoaderStatistics {
@@ -83,6 +74,7 @@ impl LoaderStatistics {
             batching: self.batching.saturating_sub(earlier.batching),
             uploading: self.uploading.saturating_sub(earlier.uploading),
             reading_per_worker: self.reading_per_worker.saturating_sub(earlier.reading_per_worker),
+            ..*self
         }
     }
 
@@ -106,6 +98,26 @@ impl LoaderStatistics {
             .max_by_key(|&(_, time)| time)
             .map(|(stage, _)| stage)
     }
+
+    /// What would help with the [bottleneck](Self::bottleneck), if anything is known to. Each setting
+    /// is called what `name` calls it, such as [`Setting::name`].
+    pub fn advice<'a>(&self, name: impl Fn(Setting) -> &'a str) -> Option<String> {
+        let (stage, raise) = (self.bottleneck()?, |setting| format!("raise {}", name(setting)));
+        let of_stage = match stage {
+            // More reads in flight only slow a `get` that never sleeps.
+            Stage::Reading => self.lacks_readers.then(|| raise(Setting::ReadsInFlight)),
+            Stage::Decoding => Some(format!("keep the images in memory with {}", name(Setting::Cache))),
+            Stage::Transforming => Some("crop before costly steps".into()),
+            Stage::Batching => None,
+            Stage::Uploading => Some("end the pipeline with ToTensor and Normalize on u8, so that an accelerator is sent bytes".into()),
+        };
+        let of_workers =
+            (self.has_idle_cores && stage != Stage::Uploading).then(|| raise(Setting::NumWorkers));
+        of_stage
+            .into_iter()
+            .chain(of_workers)
+            .reduce(|first, second| format!("{first}, or {second}"))
+    }
 }
 
 impl fmt::Display for LoaderStatistics {
@@ -119,16 +131,24 @@ impl fmt::Display for LoaderStatistics {
             self.batches,
             stages.join(", ")
         )?;
-        self.bottleneck().map_or(Ok(()), |stage| {
-            write!(f, "; the bottleneck is {}: {}", stage.name(), stage.advice(Setting::name))
-        })
+        if let Some(stage) = self.bottleneck() {
+            write!(f, "; the bottleneck is {}", stage.name())?;
+        }
+        self.advice(Setting::name).map_or(Ok(()), |advice| write!(f, ": {advice}"))
     }
 }
 
-#[derive(Default)]
 pub(super) struct Recorder(Mutex<LoaderStatistics>);
 
 impl Recorder {
+    pub fn new(has_idle_cores: bool) -> Self {
+        Self(Mutex::new(LoaderStatistics { has_idle_cores, ..Default::default() }))
+    }
+
+    pub fn snapshot(&self, lacks_readers: bool) -> LoaderStatistics {
+        LoaderStatistics { lacks_readers, ..self.update(|statistics| *statistics) }
+    }
+
     pub fn update<R>(&self, change: impl FnOnce(&mut LoaderStatistics) -> R) -> R {
         change(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }

@@ -28,6 +28,11 @@ impl Share {
         Self { rank: 0, processes: 1, group: 1, remainder: Remainder::Keep, whole_len, offset: 0 }
     }
 
+    /// Whether several processes train on it, and so must take as many steps each.
+    pub fn has_equal_steps(&self) -> bool {
+        self.processes > 1 && self.remainder != Remainder::Keep
+    }
+
     pub fn starting_at(self, offset: usize) -> Self {
         Self { offset, ..self }
     }

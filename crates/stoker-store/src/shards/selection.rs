@@ -1,7 +1,7 @@
 //! Choosing each row's image, and its mask.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -246,6 +246,12 @@ impl Files {
     pub fn path(&self, index: usize) -> PathBuf {
         let (shard, row, column) = self.at(index);
         shard.file_path(row, column)
+    }
+
+    /// The shard and the row of a file. Unlike its path, that needs no read.
+    pub fn row(&self, index: usize) -> (&Path, usize) {
+        let (shard, row, _) = self.at(index);
+        (shard.path(), row)
     }
 
     /// Finds a file. The first of each part of a shard may have to read that part.

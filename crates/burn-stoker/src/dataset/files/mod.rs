@@ -33,6 +33,7 @@ pub use voc::{Voc, VocBuilder};
 pub use yolo::{Yolo, YoloBuilder};
 
 use self::source::{Paths, Source};
+use super::keys::{self, Keys};
 use super::labelled::ClassList;
 use super::{Blocks, Labelled, Sample, Sharded, assert_in_range};
 use crate::failure::bad_file;
@@ -101,10 +102,11 @@ impl<T> ImageFiles<T> {
         ImageFiles { source, targets: targets.into(), classes, options, jpeg_indexes }
     }
 
-    /// How the files are read: their channels, orientation and limits.
+    /// How the files are read: their channels, orientation and limits. Only the settings that were
+    /// made in `options` change.
     #[must_use]
     pub fn decode_options(self, options: DecodeOptions) -> Self {
-        Self { options, ..self }
+        Self { options: self.options.merged(&options), ..self }
     }
 
     /// The file of the sample at `index`. One in an archive or a shard has a path through that, such as
@@ -168,7 +170,7 @@ impl ImageFiles<Vec<f32>> {
     }
 }
 
-impl<T: Clone + Send + Sync> Dataset<Sample<T>> for ImageFiles<T> {
+impl<T: Clone + Send + Sync + 'static> Dataset<Sample<T>> for ImageFiles<T> {
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
         let path = self.path(index);
         let image = self
@@ -179,7 +181,10 @@ impl<T: Clone + Send + Sync> Dataset<Sample<T>> for ImageFiles<T> {
     }
 
     fn len(&self) -> usize {
-        self.targets.len()
+        keys::answer(self.targets.len(), || {
+            let (source, targets) = (self.source.clone(), self.targets.clone());
+            Keys::new(move |index| source.key(index).with_target(&targets[index]))
+        })
     }
 }
 

@@ -10,6 +10,7 @@ use stoker_vision::internal::{
 };
 
 use crate::dataset::Blocks;
+use crate::dataset::keys::SampleKey;
 use crate::{DecodeOptions, Image, Result, seat};
 
 pub(super) enum Source {
@@ -62,6 +63,16 @@ impl Source {
         }
     }
 
+    pub fn key(&self, index: usize) -> SampleKey {
+        match self {
+            Self::Paths(paths) => SampleKey::of_file(&paths.names[index]),
+            Self::Rows(files, _) => {
+                let (shard, row) = files.row(index);
+                SampleKey::of_row(shard, row)
+            }
+        }
+    }
+
     /// The paths from the root. Rows have none.
     pub fn names(&self) -> &[Box<Path>] {
         if let Self::Paths(paths) = self { &paths.names } else { &[] }
@@ -99,6 +110,10 @@ impl Source {
         seat::reserve(file.size());
         let mut bytes = room_for_file(options, file.size())?;
         file.read_at(0, &mut bytes)?;
+        // Nothing was made of a damaged file, so it may have been repaired since.
+        if indexes.take_damage(index) {
+            first_reads.inspect(|reads| reads.forget(index));
+        }
         let first_read = first_reads.map(|reads| (reads, FirstReads::checksum(&bytes)));
         let image = match decodes_lazily(options, &bytes) {
             true => decode_sample(options, bytes, indexes, index),

@@ -8,6 +8,7 @@ use super::Limits;
 use super::pace::Pace;
 use crate::Result;
 use crate::loader::job::{Erased, Job, Work};
+use crate::loader::steps::Steps;
 
 /// The two kinds of thread.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,11 +78,9 @@ pub(super) enum Duty {
 pub(super) struct Feed {
     id: u64,
     work: Arc<dyn Work>,
-    /// The positions that have no job yet.
-    unopened: Range<usize>,
+    /// The batches that have no job yet.
+    unopened: Steps,
     tickets: VecDeque<Arc<Ticket>>,
-    /// The feed of the epoch before, whose batches come first and count against the same window.
-    follows: Option<u64>,
     pub is_awaited: bool,
 }
 
@@ -113,21 +112,9 @@ impl Board {
         self.last_id
     }
 
-    pub fn add_feed(
-        &mut self,
-        work: Arc<dyn Work>,
-        unopened: Range<usize>,
-        follows: Option<u64>,
-    ) -> u64 {
+    pub fn add_feed(&mut self, work: Arc<dyn Work>, unopened: Steps) -> u64 {
         let id = self.next_id();
-        self.feeds.push(Feed {
-            id,
-            work,
-            unopened,
-            tickets: VecDeque::new(),
-            follows,
-            is_awaited: false,
-        });
+        self.feeds.push(Feed { id, work, unopened, tickets: VecDeque::new(), is_awaited: false });
         id
     }
 
@@ -157,23 +144,20 @@ impl Board {
     /// Of those with room in their window, the one that is least far ahead.
     fn neediest_feed(&self, limits: &Limits) -> Option<usize> {
         let window = self.pace.window(limits);
-        let ahead =
-            |feed: &Feed| match self.feeds.iter().find(|other| Some(other.id) == feed.follows) {
-                Some(earlier) if !earlier.unopened.is_empty() => usize::MAX,
-                earlier => feed.tickets.len() + earlier.map_or(0, |earlier| earlier.tickets.len()),
-            };
         let has_room = |feed: &Feed| {
-            !feed.unopened.is_empty() && ahead(feed) < window.max(feed.is_awaited.into())
+            !feed.unopened.positions().is_empty()
+                && feed.tickets.len() < window.max(feed.is_awaited.into())
         };
         (0..self.feeds.len())
             .filter(|&at| has_room(&self.feeds[at]))
-            .min_by_key(|&at| ahead(&self.feeds[at]))
+            .min_by_key(|&at| self.feeds[at].tickets.len())
     }
 
     /// Takes the next samples of the current job, or of a new one.
     pub fn take_samples(&mut self, role: Role, limits: &Limits) -> Option<(Arc<Ticket>, Duty)> {
         let (ticket, untaken) = self.current.take().or_else(|| self.open_job(limits))?;
-        let len = if ticket.job.needs(untaken.start) {
+        // A job may be larger than the batch size, and still not be for sharing.
+        let len = if ticket.job.needs(untaken.start) && limits.can_split {
             self.pace.part_len(limits)
         } else {
             untaken.len()
@@ -189,9 +173,7 @@ impl Board {
     fn open_job(&mut self, limits: &Limits) -> Option<(Arc<Ticket>, Range<usize>)> {
         let neediest = self.neediest_feed(limits)?;
         let feed = &mut self.feeds[neediest];
-        let start = feed.unopened.start;
-        feed.unopened.start += limits.batch_size.min(feed.unopened.len());
-        let positions = start..feed.unopened.start;
+        let positions = feed.unopened.next()?;
         let progress =
             Mutex::new(Progress { parts: Vec::new(), unread: positions.len(), outcome: None });
         let ticket = Arc::new(Ticket {

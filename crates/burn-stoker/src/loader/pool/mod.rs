@@ -11,7 +11,6 @@ mod pace;
 mod scheduling;
 mod watch;
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -23,6 +22,7 @@ use self::crew::{Crew, Member};
 use self::monitor::{Monitor, Signal};
 use super::job::{Erased, Work};
 use super::statistics::Recorder;
+use super::steps::Steps;
 use crate::Result;
 use crate::seat::Table;
 
@@ -37,6 +37,8 @@ pub(super) struct Limits {
     pub batch_size: usize,
     /// Whether several threads can read the samples of one batch.
     pub can_split: bool,
+    /// Whether threads other than the workers can read.
+    pub can_overlap: bool,
     /// `None` lets the pace decide, up to `max_readers`.
     pub readers: Option<usize>,
     pub max_readers: usize,
@@ -73,23 +75,17 @@ impl Pool {
         Ok(pool)
     }
 
-    /// Starts on the batches at `positions`, once those of the feed that it `follows` are under way.
-    pub fn open(
-        &self,
-        work: Arc<dyn Work>,
-        positions: Range<usize>,
-        follows: Option<&Feed>,
-    ) -> Feed {
+    /// Starts on the batches of `steps`.
+    pub fn open(&self, work: Arc<dyn Work>, steps: Steps) -> Feed {
         let mut state = self.0.state.lock();
-        let id = state.board.add_feed(work, positions, follows.map(|feed| feed.id));
+        let id = state.board.add_feed(work, steps);
         self.0.rouse(&mut state);
         Feed { shared: self.0.clone(), id }
     }
 
-    /// Whether reads are slow, and the window reaches past the last `batches` of an epoch.
-    pub fn would_read_past(&self, batches: usize) -> bool {
-        let (state, limits) = (self.0.state.lock(), &self.0.limits);
-        state.board.pace.readers(limits) > 0 && batches <= state.board.pace.window(limits)
+    /// Whether more reads in flight would help.
+    pub fn lacks_readers(&self) -> bool {
+        self.0.state.lock().board.pace.lacks_readers(&self.0.limits)
     }
 }
 

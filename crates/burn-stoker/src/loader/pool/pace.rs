@@ -90,21 +90,29 @@ impl Pace {
         self.tasks <= FIRST_PROBES || self.tasks.is_multiple_of(PROBED_EVERY)
     }
 
-    /// How many threads should read, in the place of the workers. 0 unless reads are slow.
-    pub fn readers(&self, limits: &Limits) -> usize {
-        let (Some(running), Some(sleeping)) = (self.running.0, self.sleeping.0) else {
-            return limits.readers.unwrap_or(0);
-        };
+    /// The time that a sample sleeps over the time that it runs. `None` unless reads are slow.
+    fn sleep_ratio(&self) -> Option<f64> {
+        let (running, sleeping) = (self.running.0?, self.sleeping.0?);
         // One hiccup, such as the first touch of a page of code, starts no threads.
         let is_habit = matches!(self.sleeps, (3.., 0.01..) | (_, 0.2..));
         let is_slow = is_habit && !self.is_quick() && sleeping >= MIN_SLEEP.max(running / 4.0);
-        // By Little's law, with as many again in hand for the reads that take longer.
-        let needed = limits.workers as f64 * (1.0 + 2.0 * sleeping / running);
-        limits.readers.unwrap_or(if is_slow {
-            (needed.ceil() as usize).min(limits.max_readers)
-        } else {
-            0
-        })
+        is_slow.then(|| sleeping / running)
+    }
+
+    /// By Little's law, with as many again in hand for the reads that take longer.
+    fn needed_readers(&self, limits: &Limits) -> usize {
+        self.sleep_ratio()
+            .map_or(0, |ratio| (limits.workers as f64 * (1.0 + 2.0 * ratio)).ceil() as usize)
+    }
+
+    /// How many threads should read, in the place of the workers. 0 unless reads are slow.
+    pub fn readers(&self, limits: &Limits) -> usize {
+        limits.readers.unwrap_or_else(|| self.needed_readers(limits).min(limits.max_readers))
+    }
+
+    /// Whether reads are slow, and more of them at once would keep the workers busier.
+    pub fn lacks_readers(&self, limits: &Limits) -> bool {
+        limits.can_overlap && self.needed_readers(limits) > self.readers(limits)
     }
 
     /// How many samples of a batch one thread takes at a time.
