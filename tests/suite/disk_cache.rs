@@ -2,12 +2,16 @@
 
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use burn_stoker::inspect::DataPath;
 use burn_stoker::prelude::*;
 use stoker_tests::files::{files_below, write};
+use stoker_tests::process::{Suspended, argument, this_test, without_hanging};
 use stoker_tests::shards::*;
-use stoker_tests::web::WebServer;
+use stoker_tests::web::{Ending, Reply, WebServer};
 use stoker_tests::{epoch, indices, on_flex, sorted};
 
 const SAMPLES: usize = 120;
@@ -136,4 +140,71 @@ fn eight_processes_share_one_cold_cache_though_one_is_killed() {
     // The server may still have been answering the one that was killed.
     assert!(server.take_requests().1 < 2 * bytes);
     assert_eq!(read_all(&server, fixtures.storage()), 4);
+}
+
+#[test]
+#[cfg_attr(not(unix), ignore = "needs signals")]
+fn a_suspended_process_holds_up_no_other() {
+    if let Some(pattern) = argument() {
+        return assert_samples(&WebDataset::open(pattern).unwrap(), 0..SAMPLES);
+    }
+    let (fixtures, ..) = served();
+    let (root, is_stalling) = (fixtures.path("data"), Arc::new(AtomicBool::new(true)));
+    let stalls = is_stalling.clone();
+    let server = WebServer::start(move |request| match request.file_in(&root) {
+        reply if stalls.load(Relaxed) && reply.body.len() > 1 => {
+            Reply { ending: Ending::Stall, ..reply }
+        }
+        reply => reply,
+    });
+    let mut first = this_test(&server.url("{0..3}.tar"));
+    first.env("BURN_STOKER_CACHE", fixtures.path("cache")).stderr(Stdio::null());
+    let mut first = first.spawn().unwrap();
+    while server.take_requests().1 < 1000 {
+        assert!(first.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let _suspended = Suspended::new(first);
+    is_stalling.store(false, Relaxed);
+    without_hanging(move || {
+        read_all(&server, fixtures.storage());
+        assert_eq!(read_all(&server, fixtures.storage()), 4);
+    });
+}
+
+#[test]
+fn a_process_that_stopped_while_it_counted_the_cache_holds_up_no_other() {
+    let (fixtures, server, _) = served();
+    let usage = std::fs::File::open(write(fixtures.path("cache/store-1/usage"), "")).unwrap();
+    usage.lock().unwrap();
+    without_hanging(move || {
+        read_all(&server, fixtures.storage());
+        assert_eq!(read_all(&server, fixtures.storage()), 4);
+    });
+}
+
+#[test]
+#[cfg_attr(not(unix), ignore = "needs sparse files")]
+fn the_default_cache_is_capped_but_spares_what_a_larger_one_holds() {
+    let (fixtures, server, _) = served();
+    let in_memory = tempfile::tempdir_in("/dev/shm").ok();
+    let caches = in_memory.iter().map(|folder| (folder.path().to_owned(), 2));
+    for (cache, cap) in caches.chain([(fixtures.path("cache"), 20)]) {
+        let old = write(cache.join("store-1/data/0/old"), "");
+        std::fs::File::create(&old).unwrap().set_len(cap << 30).unwrap();
+        read_all(&server, Storage::new().cache_dir(&cache));
+        assert!(!old.exists(), "{cache:?} holds more than {cap} GiB");
+    }
+
+    let (cache, gibibyte) = (fixtures.path("large"), 1 << 30);
+    for number in 0..32 {
+        let old = write(cache.join(format!("store-1/data/0/{number}")), "");
+        std::fs::File::create(old).unwrap().set_len(gibibyte as u64).unwrap();
+    }
+    let open = |name, storage: Storage| {
+        WebDataset::builder(server.url(name)).storage(storage.cache_dir(&cache)).build().unwrap()
+    };
+    open("0.tar", Storage::new().disk_cache(64 << 30));
+    open("1.tar", Storage::new());
+    assert!(bytes_in(&cache) > 24 * gibibyte);
 }

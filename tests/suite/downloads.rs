@@ -10,7 +10,8 @@ use burn_stoker::prelude::*;
 use sha2::{Digest, Sha256};
 use stoker_tests::assert_refused;
 use stoker_tests::files::{list, write};
-use stoker_tests::server::Server;
+use stoker_tests::process::{Suspended, without_hanging};
+use stoker_tests::server::{AUTHORITY, Server, serve_over_tls};
 use tempfile::tempdir;
 
 const BAD_MIRRORS: [&str; 8] =
@@ -91,17 +92,42 @@ fn when_all_mirrors_fail_the_error_says_which_file_to_put_where() {
     assert_eq!(list(folder.path()), [".data.bin.lock"]);
 }
 
-#[test]
-fn a_process_that_dies_midway_leaves_nothing_that_counts() {
-    let (server, cache) = (Server::start(content()), tempdir().unwrap());
-    let mut stalled = spawn_fetch(&server.url("stall"), cache.path(), &[]);
-    while !cache.path().join(".data.bin.part").metadata().is_ok_and(|file| file.len() > 0) {
+/// A process that has written half of the file, and gets no more.
+fn spawn_stalled(server: &Server, cache: &Path) -> Child {
+    let mut stalled = spawn_fetch(&server.url("stall"), cache, &[]);
+    while !cache.join(".data.bin.part").metadata().is_ok_and(|file| file.len() > 0) {
         assert!(
             stalled.try_wait().unwrap().is_none(),
             "the process ended before it wrote anything"
         );
         std::thread::sleep(Duration::from_millis(10));
     }
+    stalled
+}
+
+#[test]
+#[cfg_attr(not(unix), ignore = "needs signals")]
+fn a_suspended_download_holds_up_no_other() {
+    let (server, cache) = (Server::start(content()), tempdir().unwrap());
+    let _suspended = Suspended::new(spawn_stalled(&server, cache.path()));
+    let (download, folder) = (download([server.url("good")]), cache.path().to_owned());
+    let path = without_hanging(move || download.fetch(folder)).unwrap();
+    assert_eq!(std::fs::read(path).unwrap(), content());
+}
+
+#[test]
+fn a_private_authority_is_trusted_once_the_system_trusts_it() {
+    let (mirror, cache) = (serve_over_tls(content()), tempdir().unwrap());
+    let trusting = [("SSL_CERT_FILE", AUTHORITY)];
+    assert!(spawn_fetch(&mirror, cache.path(), &trusting).wait().unwrap().success());
+    let untrusting = download([mirror]).fetch(cache.path().join("other"));
+    assert_refused(untrusting, &["data.bin", "certificate", "SSL_CERT_FILE"]);
+}
+
+#[test]
+fn a_process_that_dies_midway_leaves_nothing_that_counts() {
+    let (server, cache) = (Server::start(content()), tempdir().unwrap());
+    let mut stalled = spawn_stalled(&server, cache.path());
     stalled.kill().unwrap();
     stalled.wait().unwrap();
     assert!(!cache.path().join("data.bin").exists());

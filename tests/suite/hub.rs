@@ -1,10 +1,14 @@
 //! Data sets on the Hub, through a stand-in on loopback.
 
+use std::collections::HashSet;
+
+use burn_stoker::inspect::DataPath;
 use burn_stoker::prelude::*;
-use stoker_tests::assert_refused;
 use stoker_tests::files::{files_below, png, write, zip};
 use stoker_tests::hub::{Hub, TOKEN};
+use stoker_tests::process::{argument, this_test, warnings_of};
 use stoker_tests::shards::*;
+use stoker_tests::{assert_refused, epoch, indices, on_flex, sorted};
 
 struct Scene {
     fixtures: Fixtures,
@@ -53,6 +57,119 @@ fn a_branch_is_pinned_to_its_commit_and_each_file_is_resolved_once() {
     assert_samples(&pattern.storage(scene.storage()).build().unwrap(), 5..12);
     assert_refused(scene.open("me/pets@v9", scene.storage()), &["me/pets@v9", "no such revision"]);
     assert_refused(scene.open("pets", scene.storage()), &["OWNER/NAME"]);
+}
+
+#[test]
+fn an_epoch_of_each_format_takes_one_resolve_a_file_and_meets_no_refusal() {
+    let scene = Scene::new();
+    let fixtures = &scene.fixtures;
+    let loose = (0..12).map(|number| {
+        (format!("{}/{number:02}.png", CLASSES[usize::from(number % 3)]), png(number))
+    });
+    let (names, contents): (Vec<_>, Vec<_>) = loose.unzip();
+    let loose = Vec::from_iter(names.iter().map(String::as_str).zip(contents));
+    scene.push("me/loose", &loose);
+    scene.push("me/zip", &[("pets.zip", zip(&loose))]);
+    scene.hub.push("me/new", "main", &fixtures.path("datasets-new/pets"));
+    write_shards(&fixtures.path("shards"), 2, 6, 200_000);
+    scene.hub.push("me/tars", "main", &fixtures.path("shards"));
+    let on_the_web = scene.hub.api.url("datasets/me/tars/resolve/main/{0..1}.tar");
+    for storage in [scene.storage().disk_cache(0), scene.storage()] {
+        let names = ["me/pets", "me/new", "me/tars", "me/zip", "me/loose"];
+        let builders = names.map(HubDataset::builder).into_iter();
+        for builder in builders.chain([WebDataset::builder(&on_the_web)]) {
+            let files = builder.storage(storage.clone()).build().unwrap();
+            assert_eq!(sorted(numbers(&files)), Vec::from_iter(0..12));
+            let loader = on_flex(files.transform_first(ToTensor::new())).batch_size(4);
+            let loader = loader.shuffle(true).reads_in_flight(8).build().unwrap();
+            assert_eq!(sorted(indices(&epoch(&loader))), Vec::from_iter(0..12));
+            let (mut resolves, _) = scene.hub.api.take_requests();
+            resolves.retain(|request| request.path.contains("/resolve/"));
+            // On the web, an index and an `_info.json` are looked for, and are not there.
+            resolves.retain(|request| !request.path.ends_with("_info.json"));
+            resolves.retain(|request| !request.path.ends_with("stoker.index"));
+            let files = HashSet::<_>::from_iter(resolves.iter().map(|request| &request.path));
+            assert!(!files.is_empty() && files.len() == resolves.len(), "{resolves:?}");
+            assert_eq!(scene.hub.refusals(), 0);
+        }
+    }
+}
+
+#[test]
+fn a_zip_on_the_hub_is_opened_by_its_own_address() {
+    let scene = Scene::new();
+    let images = [("bird/a.png", png(0)), ("cat/b.png", png(1)), ("dog/c.png", png(2))];
+    write_shards(&scene.fixtures.path("shards"), 1, 3, 0);
+    let shard = std::fs::read(scene.fixtures.path("shards/0.tar")).unwrap();
+    scene.push("me/zips", &[("train.zip", zip(&images)), ("shards.zip", zip(&[("0.tar", shard)]))]);
+    for name in ["me/zips/train.zip", "me/zips/shards.zip"] {
+        let detected = DataPath::new(format!("hf://datasets/{name}")).storage(scene.storage());
+        assert_eq!(detected.open().unwrap().len(), 3);
+        assert_samples(&scene.open(name, scene.storage()).unwrap(), 0..3);
+    }
+}
+
+#[test]
+fn a_token_that_is_renewed_in_its_file_is_read_again() {
+    let scene = Scene::new();
+    scene.hub.push("private/pets", "main", &scene.fixtures.path("datasets-new/pets"));
+    let saved = write(scene.fixtures.path("home/token"), TOKEN);
+    let files = scene.open("private/pets", scene.storage().disk_cache(0)).unwrap();
+    scene.hub.renew_token("hf_SECRETrenewed");
+    scene.hub.expire_signatures();
+    let error = files.get(0).unwrap_err();
+    let opening = scene.open("private/pets", scene.storage()).unwrap_err();
+    write(&saved, "hf_SECRETrenewed");
+    assert_samples(&files, 0..12);
+    for message in [error.to_string(), opening.to_string()] {
+        assert!(!message.contains("SECRET") && !message.contains("no such"), "{message}");
+        let phrases = ["refused the token", saved.to_str().unwrap(), "hf auth login"];
+        assert_refused(Err::<(), _>(message), &phrases);
+    }
+}
+
+#[test]
+fn public_data_is_read_without_a_token_that_is_refused() {
+    if argument().is_some() {
+        let scene = Scene::new();
+        let storage = scene.storage().variable("HF_TOKEN", "hf_SECRETexpired");
+        return assert_samples(&scene.open("me/pets", storage).unwrap(), 0..12);
+    }
+    let warnings = warnings_of(this_test(""));
+    assert_eq!(warnings.matches("refused the token in HF_TOKEN").count(), 1, "{warnings}");
+    assert!(!warnings.contains("SECRET"));
+}
+
+#[test]
+fn no_token_is_sent_where_that_is_disabled() {
+    let scene = Scene::new();
+    scene.hub.push("private/pets", "main", &scene.fixtures.path("datasets-new/pets"));
+    write(scene.fixtures.path("home/token"), TOKEN);
+    let storage = scene.storage().variable("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1");
+    assert_samples(&scene.open("me/pets", storage.clone()).unwrap(), 0..12);
+    let refused = scene.open("private/pets", storage.variable("HF_TOKEN", TOKEN));
+    assert_refused(refused, &["private/pets", "HF_HUB_DISABLE_IMPLICIT_TOKEN"]);
+    assert!(!format!("{:?}", scene.hub.api.take_requests()).contains(TOKEN));
+}
+
+#[test]
+fn a_part_that_python_has_downloaded_is_not_taken_for_the_whole() {
+    let scene = Scene::new();
+    write_shards(&scene.fixtures.path("shards"), 2, 3, 0);
+    let shard = std::fs::read(scene.fixtures.path("shards/0.tar")).unwrap();
+    let (folder, commit) = (scene.fixtures.path("home/hub/datasets--me--tars"), "a".repeat(40));
+    write(folder.join("refs/main"), &commit);
+    write(folder.join(format!("snapshots/{commit}/0.tar")), &shard);
+    scene.hub.api.stop();
+    assert_refused(scene.open("me/tars", scene.storage()), &["failed", "HF_HUB_OFFLINE"]);
+    let offline = || scene.storage().variable("HF_HUB_OFFLINE", "1");
+    assert_samples(&scene.open("me/tars", offline()).unwrap(), 0..3);
+
+    let file = |id| serde_json::json!({"size": shard.len(), "blob_id": id});
+    let files = serde_json::json!({"0.tar": file("b"), "1.tar": file("c")});
+    let listing = serde_json::json!({"format_version": 1, "files": files});
+    write(folder.join(format!("trees/{commit}.json")), listing.to_string());
+    assert_refused(scene.open("me/tars", offline()), &["1.tar", "HF_HUB_OFFLINE"]);
 }
 
 #[test]

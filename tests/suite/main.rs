@@ -5,6 +5,7 @@ mod arrays;
 mod backends;
 mod batching;
 mod block_shuffle;
+mod bucket_faults;
 mod buckets;
 mod building_blocks;
 mod burn_interop;

@@ -1,13 +1,15 @@
 //! Data on a web server that fails.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use burn_stoker::prelude::*;
+use stoker_tests::files::{png, write, zip};
+use stoker_tests::process::{argument, this_test, warnings_of, without_hanging};
 use stoker_tests::shards::*;
-use stoker_tests::web::{Ending, Reply, WebServer};
-use stoker_tests::{Seen, assert_refused, epoch, on_flex};
+use stoker_tests::web::{Ending, Reply, Request, WebServer};
+use stoker_tests::{Seen, assert_refused, epoch, indices, on_flex};
 
 /// With no disk cache, so that each sample takes a request.
 fn open(
@@ -94,6 +96,166 @@ fn retry_after_is_obeyed() {
         });
         assert_samples(&open(&fixtures, &server, 30).unwrap(), 0..40);
     }
+}
+
+#[test]
+fn a_stated_wait_is_announced_lasts_a_second_more_and_uses_up_no_retries() {
+    if argument().is_none() {
+        let warnings = warnings_of(this_test(""));
+        return assert_eq!(warnings.matches("waiting 1 s").count(), 4, "{warnings}");
+    }
+    let (fixtures, _) = data();
+    let (root, refusals) = (fixtures.path("data"), Mutex::new(Vec::<Instant>::new()));
+    let server = WebServer::start(move |request| {
+        let mut refusals = refusals.lock().unwrap();
+        match refusals.last() {
+            _ if request.path != "/0.tar" => request.file_in(&root),
+            Some(time) if time.elapsed() < Duration::from_secs(1) => Reply::new(403, "too soon"),
+            _ if refusals.len() == 4 => request.file_in(&root),
+            _ => {
+                refusals.push(Instant::now());
+                Reply::new(429, "").header("RateLimit", "\"api\";r=7;t=200, \"resolvers\";r=0;t=0")
+            }
+        }
+    });
+    without_hanging(move || assert_samples(&open(&fixtures, &server, 1).unwrap(), 0..40));
+}
+
+#[test]
+fn a_rate_limit_that_never_ends_is_named() {
+    let server = WebServer::start(|_| Reply::new(429, "").header("Retry-After", 0));
+    let error = without_hanging(move || open(&Fixtures::empty(), &server, 0).unwrap_err());
+    assert!(!error.to_string().contains("check the"), "{error}");
+    assert_refused(Err::<(), _>(error), &["0.tar", "429", "limits"]);
+}
+
+#[test]
+fn the_failures_of_a_gateway_are_retried() {
+    let (fixtures, expected) = data();
+    let (root, count) = (fixtures.path("data"), AtomicUsize::new(0));
+    let server = WebServer::start(move |request| match count.fetch_add(1, Relaxed) {
+        count if count % 4 == 0 => Reply::new(520 + (count / 4 % 5) as u16, ""),
+        _ => request.file_in(&root),
+    });
+    assert_eq!(epoch(&loader(open(&fixtures, &server, 30).unwrap())), expected);
+}
+
+#[test]
+fn a_reply_that_is_capped_or_cut_is_taken_up_where_it_ended() {
+    let (fixtures, expected) = data();
+    for is_cut in [false, true] {
+        let root = fixtures.path("data");
+        let server = WebServer::start(move |request| match request.file_in(&root) {
+            reply if is_cut && reply.body.len() > 700 => Reply { ending: Ending::Cut, ..reply },
+            _ => request.capped(700).file_in(&root),
+        });
+        assert_eq!(epoch(&loader(open(&fixtures, &server, 2).unwrap())), expected);
+    }
+}
+
+#[test]
+fn a_server_that_trickles_gets_a_warning_and_then_an_error() {
+    if argument().is_none() {
+        let warnings = warnings_of(this_test(""));
+        return assert!(warnings.contains("too slow") && warnings.contains("trying"), "{warnings}");
+    }
+    let (fixtures, _) = data();
+    let root = fixtures.path("data");
+    let server = WebServer::start(move |request| Reply {
+        ending: Ending::Trickle,
+        ..request.file_in(&root)
+    });
+    assert_refused(without_hanging(move || open(&fixtures, &server, 2)), &[".tar", "too slow"]);
+}
+
+#[test]
+fn a_file_that_was_skipped_for_a_404_is_tried_again_in_the_next_epoch() {
+    for folder in ["loose", "packed.zip"] {
+        let fixtures = Fixtures::empty();
+        let mut rows = String::new();
+        for number in 0..12 {
+            write(fixtures.path(&format!("{number}/loose/a.png")), png(number));
+            write(fixtures.path(&format!("{number}/packed.zip")), zip(&[("a.png", png(number))]));
+            rows += &format!("{number}/{folder}/a.png,0\n");
+        }
+        write(fixtures.path("list.csv"), rows);
+        let (root, is_missing) = (fixtures.path(""), Arc::new(AtomicBool::new(true)));
+        let hides = is_missing.clone();
+        let server = WebServer::start(move |request| match hides.load(Relaxed) {
+            true if request.path.starts_with("/7/") => Reply::new(404, ""),
+            _ => request.file_in(&root),
+        });
+        let list = ImageList::builder(server.url("list.csv")).storage(fixtures.storage());
+        let files = list.build().unwrap();
+        assert_eq!(indices(&epoch(&loader(files.clone()))).len(), 11);
+        is_missing.store(false, Relaxed);
+        assert_eq!(indices(&epoch(&loader(files))).len(), 12);
+    }
+}
+
+#[test]
+fn a_moment_of_404s_for_a_file_that_is_known_changes_no_batch() {
+    let (fixtures, expected) = data();
+    let (root, missing) = (fixtures.path("data"), Arc::new(AtomicUsize::new(0)));
+    let left = missing.clone();
+    let server = WebServer::start(move |request| {
+        match left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)) {
+            Ok(_) => Reply::new(404, ""),
+            Err(_) => request.file_in(&root),
+        }
+    });
+    let files = open(&fixtures, &server, 30).unwrap();
+    missing.store(3, Relaxed);
+    assert_eq!(epoch(&loader(files)), expected);
+}
+
+#[test]
+fn a_file_that_the_server_fails_to_give_is_not_taken_to_be_absent() {
+    let (fixtures, _) = data();
+    write(fixtures.path("data/_info.json"), r#"{"class_names": ["bird", "cat", "dog"]}"#);
+    let serve = |status| {
+        let root = fixtures.path("data");
+        WebServer::start(move |request| match &*request.path {
+            "/_info.json" => Reply::new(status, ""),
+            _ => request.file_in(&root),
+        })
+    };
+    assert_refused(open(&fixtures, &serve(503), 0), &["_info.json", "503"]);
+    // S3 answers so for a file that is not there, to those who may not list its folder.
+    assert_samples(&open(&fixtures, &serve(403), 0).unwrap(), 0..40);
+}
+
+#[test]
+fn a_file_that_a_row_names_is_not_skipped_for_a_failure_of_its_server() {
+    let fixtures = Fixtures::new("parquet/beside");
+    let root = fixtures.path("parquet/beside");
+    let server = WebServer::start(move |request| match &*request.path {
+        "/files/7.png" => Reply::new(503, ""),
+        _ => request.file_in(&root),
+    });
+    let storage = fixtures.storage().retry_for(Duration::ZERO);
+    let files = Parquet::builder(server.url("data/all.parquet")).storage(storage).build().unwrap();
+    assert_refused(loader(files).iter().try_for_each(|batch| batch.map(drop)), &["7.png", "503"]);
+}
+
+#[test]
+fn a_redirect_that_is_signed_for_one_range_is_not_used_for_another() {
+    let (fixtures, expected) = data();
+    let root = fixtures.path("data");
+    let range_of =
+        |request: &Request| request.headers.get("range").cloned().unwrap_or("any".into());
+    let files = WebServer::start(move |request| {
+        let is_valid = request.query == "any" || request.query == range_of(request);
+        if is_valid { request.file_in(&root) } else { Reply::new(403, "") }
+    });
+    let start = files.url("");
+    let server = WebServer::start(move |request| {
+        let target = format!("{start}{}?{}", &request.path[1..], range_of(request));
+        Reply::new(302, "").header("Location", target)
+    });
+    assert_eq!(epoch(&loader(open(&fixtures, &server, 30).unwrap())), expected);
+    let (requests, _) = server.take_requests();
+    assert_eq!(requests.iter().filter(|request| request.path == "/0.tar").count(), 2);
 }
 
 #[test]

@@ -3,10 +3,13 @@
 //! A repository is the folder `OWNER/NAME`, with a folder for each commit and a file in `refs` for each
 //! branch. The owner `private` needs [`TOKEN`], and `old` has been renamed to that. Those of `maker`
 //! are models.
+//!
+//! As on the Hub, a signed address that was resolved with a `Range` is good for that range alone, and a
+//! token that is not valid is refused even for public data.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use burn_stoker::Storage;
 use serde_json::{Value, json};
@@ -23,7 +26,41 @@ pub struct Hub {
     pub api: WebServer,
     /// Another origin, which serves files by signed addresses.
     pub files: WebServer,
-    signature: Arc<AtomicUsize>,
+    state: Arc<State>,
+}
+
+struct State {
+    /// Only addresses that were signed with this number are valid.
+    signature: AtomicUsize,
+    token: Mutex<String>,
+    refusals: AtomicUsize,
+}
+
+impl State {
+    fn query(&self, range: &str) -> String {
+        format!("Signature=SECRET{}&Range={range}", self.signature.load(Relaxed))
+    }
+
+    fn serve(&self, request: &Request, root: &Path) -> Reply {
+        let cause = match &request.query {
+            query if *query == self.query("") || *query == self.query(range_of(request)) => {
+                return request.file_in(root);
+            }
+            query if query.starts_with(&self.query("")) => "Auth failed: invalid range",
+            _ => "expired",
+        };
+        self.refusals.fetch_add(1, Relaxed);
+        Reply::new(403, cause)
+    }
+
+    fn refuses_token(&self, request: &Request) -> bool {
+        let valid = format!("Bearer {}", self.token.lock().unwrap());
+        request.headers.get("authorization").is_some_and(|given| *given != valid)
+    }
+}
+
+fn range_of(request: &Request) -> &str {
+    request.headers.get("range").map_or("", |range| range.trim_start_matches("bytes="))
 }
 
 fn hash(content: &[u8]) -> String {
@@ -32,19 +69,23 @@ fn hash(content: &[u8]) -> String {
 
 impl Hub {
     pub fn start(root: &Path) -> Self {
-        let signature = Arc::new(AtomicUsize::new(0));
-        let query =
-            |signature: &AtomicUsize| format!("Signature=SECRET{}", signature.load(Relaxed));
-        let (folder, valid) = (root.to_owned(), signature.clone());
-        let files = WebServer::start(move |request| match request.query == query(&valid) {
-            true => request.file_in(&folder),
-            false => Reply::new(403, "expired"),
+        let state = Arc::new(State {
+            signature: 0.into(),
+            token: Mutex::new(TOKEN.into()),
+            refusals: 0.into(),
         });
-        let (folder, valid, start) = (root.to_owned(), signature.clone(), files.url(""));
+        let (folder, shared) = (root.to_owned(), state.clone());
+        let files = WebServer::start(move |request| shared.serve(request, &folder));
+        let (folder, shared, start) = (root.to_owned(), state.clone(), files.url(""));
         let api = WebServer::start(move |request| {
-            answer(request, &folder, &|path| format!("{start}{path}?{}", query(&valid)))
+            if shared.refuses_token(request) {
+                let cause = "Invalid credentials in Authorization header";
+                return Reply::new(401, "{}").header("X-Error-Message", cause);
+            }
+            let query = shared.query(range_of(request));
+            answer(request, &folder, &|path| format!("{start}{path}?{query}"))
         });
-        Self { root: root.into(), api, files, signature }
+        Self { root: root.into(), api, files, state }
     }
 
     /// Makes a copy of `folder` the head of `branch`, and gives the commit.
@@ -62,7 +103,8 @@ impl Hub {
 
     /// Points `storage` here, with `home` as Python's folder. None of the user's own settings apply.
     pub fn storage(&self, storage: Storage, home: &Path) -> Storage {
-        let unset = "HF_TOKEN HUGGING_FACE_HUB_TOKEN HF_TOKEN_PATH HF_HUB_CACHE HUGGINGFACE_HUB_CACHE HF_HUB_OFFLINE";
+        let unset = "HF_TOKEN HUGGING_FACE_HUB_TOKEN HF_TOKEN_PATH HF_HUB_CACHE HUGGINGFACE_HUB_CACHE HF_HUB_OFFLINE \
+                     HF_HUB_DISABLE_IMPLICIT_TOKEN";
         let storage = unset.split(' ').fold(storage, |storage, name| storage.variable(name, ""));
         storage
             .variable("HF_ENDPOINT", self.api.url(""))
@@ -70,7 +112,17 @@ impl Hub {
     }
 
     pub fn expire_signatures(&self) {
-        self.signature.fetch_add(1, Relaxed);
+        self.state.signature.fetch_add(1, Relaxed);
+    }
+
+    /// Makes `token` the only valid one.
+    pub fn renew_token(&self, token: &str) {
+        *self.state.token.lock().unwrap() = token.into();
+    }
+
+    /// How often a signed address has been answered with 403.
+    pub fn refusals(&self) -> usize {
+        self.state.refusals.load(Relaxed)
     }
 }
 
@@ -91,12 +143,10 @@ fn answer(request: &Request, root: &Path, signed: &dyn Fn(&str) -> String) -> Re
             format!("{}?{}", request.path.replace("/old/", "/private/"), request.query),
         );
     }
-    if !repository.is_dir()
-        || is_model != (owner == "maker")
-        || (owner == "private"
-            && request.headers.get("authorization") != Some(&format!("Bearer {TOKEN}")))
+    let has_token = request.headers.contains_key("authorization");
+    if !repository.is_dir() || is_model != (owner == "maker") || (owner == "private" && !has_token)
     {
-        return refusal(401, "RepoNotFound");
+        return refusal(if has_token { 404 } else { 401 }, "RepoNotFound");
     }
     let revision = unescaped(rest.get(1).unwrap_or(&"main"));
     let commit =

@@ -34,6 +34,7 @@ pub mod files;
 pub mod gate;
 pub mod hub;
 pub mod process;
+pub mod s3;
 pub mod server;
 pub mod shards;
 pub mod web;

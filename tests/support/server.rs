@@ -5,6 +5,11 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+
+/// The certificate of the private authority that vouches for [`serve_over_tls`].
+pub const AUTHORITY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/authority.pem");
 const SOCKS_VERSION: u8 = 5;
 
 /// Serves one file under any name. The first part of the path chooses the behaviour.
@@ -96,4 +101,31 @@ fn accept_socks(mut stream: &TcpStream) -> io::Result<()> {
     stream.write_all(&[SOCKS_VERSION, 0])?;
     stream.read_exact(&mut [0; 10])?;
     stream.write_all(&[SOCKS_VERSION, 0, 0, 1, 0, 0, 0, 0, 0, 0])
+}
+
+/// Gives the address of an HTTPS server that answers every request with `file`.
+pub fn serve_over_tls(file: Vec<u8>) -> String {
+    let certificate = CertificateDer::from_pem_slice(include_bytes!("../fixtures/loopback.pem"));
+    let key = PrivateKeyDer::from_pem_slice(include_bytes!("../fixtures/loopback.key"));
+    #[allow(deprecated, reason = "it is the provider that the library builds")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let config = rustls::ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(vec![certificate.unwrap()], key.unwrap());
+    let (config, listener) = (Arc::new(config.unwrap()), TcpListener::bind("127.0.0.1:0").unwrap());
+    let address = format!("https://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            let connection = rustls::ServerConnection::new(config.clone()).unwrap();
+            let mut stream = rustls::StreamOwned::new(connection, stream);
+            if (&mut stream).lines().map_while(Result::ok).any(|line| line.is_empty()) {
+                let head = format!("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n", file.len());
+                let _ = stream.write_all(&[head.as_bytes(), &file].concat());
+                let _ = stream.flush();
+            }
+        }
+    });
+    address
 }

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -24,6 +25,8 @@ pub enum Ending {
     Stall,
     /// There is no `Content-Length`, so closing the connection ends the body.
     Unannounced,
+    /// The body is sent a byte at a time, with a tenth of a second before each.
+    Trickle,
 }
 
 pub struct Reply {
@@ -49,19 +52,29 @@ pub fn unescaped(text: &str) -> String {
 }
 
 impl Request {
+    /// The first and the last byte that it asks for.
+    fn range(&self) -> Option<(usize, usize)> {
+        let (first, last) = self.headers.get("range")?.strip_prefix("bytes=")?.split_once('-')?;
+        Some((first.parse().unwrap(), last.parse().unwrap_or(usize::MAX)))
+    }
+
+    /// The same request, for no more than `most` bytes of its range.
+    pub fn capped(&self, most: usize) -> Self {
+        let mut capped = self.clone();
+        if let Some((first, last)) = self.range() {
+            let range = format!("bytes={first}-{}", last.min(first + most - 1));
+            capped.headers.insert("range".into(), range);
+        }
+        capped
+    }
+
     /// The file that it asks for below `root`, with its `ETag`, or a range of that.
     pub fn file_in(&self, root: &Path) -> Reply {
         let path = root.join(unescaped(&self.path[1..]));
         let (Ok(about), Ok(content)) = (path.metadata(), std::fs::read(&path)) else {
             return Reply::new(404, "");
         };
-        let range = self
-            .headers
-            .get("range")
-            .and_then(|range| range.strip_prefix("bytes=")?.split_once('-'));
-        let reply = match range
-            .map(|(first, last)| (first.parse().unwrap(), last.parse().unwrap_or(usize::MAX)))
-        {
+        let reply = match self.range() {
             None => Reply::new(200, content),
             Some((first, _)) if first >= content.len() => Reply::new(416, ""),
             Some((first, last)) => {
@@ -190,9 +203,14 @@ fn answer_all(
         state.lock().unwrap().requests.push((request, body.len()));
         let head: String =
             headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let late = body.split_off(if matches!(ending, Ending::Trickle) { 0 } else { body.len() });
         stream.write_all(
             &[format!("HTTP/1.1 {status} -\r\n{head}\r\n").as_bytes(), &body].concat(),
         )?;
+        for byte in late {
+            std::thread::sleep(Duration::from_millis(100));
+            stream.write_all(&[byte])?;
+        }
         if matches!(ending, Ending::Cut | Ending::Unannounced) {
             break;
         }

@@ -92,7 +92,7 @@ pub struct Store {
     /// The configuration of a repository that has several
     #[arg(long, value_name = "NAME")]
     config: Option<String>,
-    /// The most that is kept on disk, under BURN_STOKER_CACHE; 0 keeps nothing [default: half of the free room]
+    /// The most that is kept on disk, under BURN_STOKER_CACHE; 0 keeps nothing [default: 20 GiB, or half of the free space if that is less]
     #[arg(long, value_name = "SIZE")]
     disk_cache: Option<ByteSize>,
 }

@@ -2,6 +2,9 @@
 
 use std::ffi::OsStr;
 use std::path::Path;
+use std::sync::Arc;
+
+use stoker_core::{ErrorKind, Result};
 
 use crate::{Object, Tree};
 
@@ -16,11 +19,15 @@ pub fn has_image_extension(path: &Path) -> bool {
         .is_some_and(|extension| known.any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-pub(crate) fn starts_like_image(file: &dyn Object) -> bool {
+/// A file that is missing or damaged is no image, but a disk or a server that fails is an error.
+pub(crate) fn starts_like_image(file: Result<Arc<dyn Object>>) -> Result<bool> {
     let signatures: [&[u8]; 5] = [b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"II*\0", b"MM\0*"];
-    file.read(0..12).is_ok_and(|start| {
-        signatures.iter().any(|signature| start.starts_with(signature)) || start.ends_with(b"WEBP")
-    })
+    match file.and_then(|file| file.read(0..12)) {
+        Ok(start) => Ok(signatures.iter().any(|signature| start.starts_with(signature))
+            || start.ends_with(b"WEBP")),
+        Err(error) if error.kind() == ErrorKind::Io => Err(error),
+        Err(_) => Ok(false),
+    }
 }
 
 impl Tree {
@@ -32,6 +39,6 @@ impl Tree {
         if path.extension().is_some_and(is_telling) {
             return has_image_extension(path);
         }
-        self.open(path).is_ok_and(|file| starts_like_image(&*file))
+        self.survey(path, || starts_like_image(self.open(path))).unwrap_or(false)
     }
 }

@@ -24,7 +24,11 @@ mod cache;
 #[cfg(feature = "data")]
 pub mod download;
 #[cfg(feature = "data")]
+mod file_lock;
+#[cfg(feature = "data")]
 mod image_names;
+#[cfg(feature = "data")]
+mod net;
 #[cfg(feature = "data")]
 mod packed_json;
 #[cfg(feature = "data")]

@@ -16,6 +16,10 @@ impl Remote {
         Self
     }
 
+    pub fn outages(&self) -> usize {
+        0
+    }
+
     pub fn volume(&self, _: &str) -> Result<(Arc<dyn Volume>, String)> {
         Err(argument("this build reads no addresses; turn on burn-stoker's `remote` feature"))
     }

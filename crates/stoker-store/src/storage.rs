@@ -50,7 +50,8 @@ impl Storage {
     }
 
     /// The most bytes that the disk cache may hold, of all the data sets that share its folder. With
-    /// 0 nothing is written. The default is half of the room that its disk has for it.
+    /// 0 nothing is written. By default it grows to 20 GiB, to 2 GiB if it lies in memory, and never
+    /// past half of the space that its disk has for it.
     pub fn disk_cache(self, bytes: u64) -> Self {
         Self { disk_cache: Some(bytes), ..self }
     }
@@ -62,12 +63,14 @@ impl Storage {
         self
     }
 
-    /// How long a server may stay silent before it is asked again. The default is 15 seconds.
+    /// How long a server may stay silent, or send less than a kilobyte a second, before it is asked
+    /// again. The default is 15 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 
-    /// For how long a request that keeps failing is tried again. The default is a minute.
+    /// For how long a request that keeps failing is tried again. The default is a minute. A wait that
+    /// the server asks for does not count.
     pub fn retry_for(self, retry_for: Duration) -> Self {
         Self { retry_for, ..self }
     }

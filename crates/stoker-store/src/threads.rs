@@ -1,5 +1,6 @@
 //! Sharing slow work among threads: doing it at once, doing it once, and not doing too much of it.
 
+use std::borrow::Borrow;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -59,13 +60,18 @@ impl<T> Lazy<T> {
     }
 
     pub fn get(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+        Ok(self.get_if_found(|| make().map(Some))?.expect("it was made"))
+    }
+
+    /// Like `get`, for a search that may find nothing, which is not kept either.
+    fn get_if_found(&self, find: impl FnOnce() -> Result<Option<T>>) -> Result<Option<&T>> {
         if let Some(value) = self.value.get() {
-            return Ok(value);
+            return Ok(Some(value));
         }
         let _making = lock(&self.making);
         match self.value.get() {
-            Some(value) => Ok(value),
-            None => make().map(|value| self.value.get_or_init(|| value)),
+            Some(value) => Ok(Some(value)),
+            None => Ok(find()?.map(|value| self.value.get_or_init(|| value))),
         }
     }
 }
@@ -83,6 +89,24 @@ impl<K: Hash + Eq, T: Clone> Memo<K, T> {
     pub fn get(&self, key: K, make: impl FnOnce() -> Result<T>) -> Result<T> {
         let lazy = lock(&self.0).entry(key).or_default().clone();
         lazy.get(make).cloned()
+    }
+
+    /// Like `get`, but what is not found is looked for again, since a server may lack it only for now.
+    pub fn get_if_found(
+        &self,
+        key: K,
+        find: impl FnOnce() -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let lazy = lock(&self.0).entry(key).or_default().clone();
+        Ok(lazy.get_if_found(find)?.cloned())
+    }
+
+    /// The value, if it has been made.
+    pub fn known<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<T>
+    where
+        K: Borrow<Q>,
+    {
+        lock(&self.0).get(key)?.value.get().cloned()
     }
 }
 

@@ -8,10 +8,10 @@ mod room;
 mod unpacked;
 
 use std::collections::VecDeque;
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::io::{self, Write};
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use sha2::{Digest, Sha256};
@@ -21,6 +21,7 @@ use self::entry::Entry;
 pub(crate) use self::unpacked::Unpacked;
 use crate::Storage;
 use crate::download::cache_dir;
+use crate::file_lock::{self, FileLock};
 use crate::threads::lock;
 
 /// Its number is the format's version. A release with another format uses another folder.
@@ -79,7 +80,9 @@ pub(crate) struct Cache {
     wanted_budget: Option<u64>,
     /// Settled at the first write, so that reading local files makes no folder.
     budget: OnceLock<u64>,
-    has_failed: AtomicBool,
+    /// It is lowered when the disk fills up, and is 0 once a write has failed for another cause.
+    ceiling: AtomicU64,
+    has_warned: AtomicBool,
     /// Oldest first.
     overflow: Mutex<VecDeque<(Key, Arc<[u8]>)>>,
 }
@@ -94,12 +97,13 @@ impl Cache {
                 .map(|root| root.join(FOLDER)),
             wanted_budget: storage.disk_cache,
             budget: OnceLock::new(),
-            has_failed: AtomicBool::new(false),
+            ceiling: u64::MAX.into(),
+            has_warned: false.into(),
             overflow: Mutex::default(),
         }
     }
 
-    /// 0 once a write has failed.
+    /// The most bytes that it may hold.
     pub fn budget(&self) -> u64 {
         let settle = |folder: &PathBuf| {
             fs::create_dir_all(folder)?;
@@ -113,23 +117,48 @@ impl Cache {
             }
             .unwrap_or(0)
         });
-        if self.has_failed.load(Relaxed) { 0 } else { budget }
+        budget.min(self.ceiling.load(Relaxed))
     }
 
+    /// Stops all writing at a failure.
     fn or_warn<T>(&self, outcome: io::Result<T>) -> Option<T> {
-        let warning = |cause: &io::Error| {
-            let message = format!("the disk cache takes no more ({cause}), so data is read again");
-            let fix = "free some room, set BURN_STOKER_CACHE to another folder, or lower {}";
-            let error = Error::new(ErrorKind::Io, message).with_fix(fix, [Setting::DiskCache]);
-            self.folder.iter().fold(error, Error::with_path)
+        let stop = |cause: &io::Error| {
+            self.ceiling.store(0, Relaxed);
+            self.warn_once(format!(
+                "the disk cache takes no more ({cause}), so data is read again"
+            ));
         };
-        outcome
-            .inspect_err(|cause| {
-                if !self.has_failed.swap(true, Relaxed) {
-                    warn(warning(cause));
+        outcome.inspect_err(stop).ok()
+    }
+
+    fn warn_once(&self, message: String) {
+        if !self.has_warned.swap(true, Relaxed) {
+            let fix = "free some space, set BURN_STOKER_CACHE to another folder, or lower {}";
+            let error = Error::new(ErrorKind::Io, message).with_fix(fix, [Setting::DiskCache]);
+            warn(self.folder.iter().fold(error, Error::with_path));
+        }
+    }
+
+    /// Handles a write that failed under `budget`. A full disk or quota would also refuse the user's
+    /// checkpoints, so the cache then gives half of its space back.
+    fn note_failure(&self, folder: &Path, budget: u64, error: io::Error) {
+        match error.kind() {
+            // The folder was emptied meanwhile, and the next write makes it again.
+            io::ErrorKind::NotFound => {}
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                // Of the threads that fail together, one halves it, while the others write nothing.
+                let pause = |ceiling| (ceiling >= budget).then_some(0);
+                if self.ceiling.fetch_update(Relaxed, Relaxed, pause).is_ok() {
+                    let left = room::halve(folder).min(budget - 1);
+                    self.ceiling.store(left, Relaxed);
+                    let megabytes = left / 1_000_000;
+                    self.warn_once(format!(
+                        "the disk cache's disk is full ({error}), so it now keeps only {megabytes} MB"
+                    ));
                 }
-            })
-            .ok()
+            }
+            _ => _ = self.or_warn::<()>(Err(error)),
+        }
     }
 
     /// `None` if the cache is off.
@@ -194,11 +223,8 @@ impl Cache {
             // Another process may have evicted it already, or on Windows have the old one open.
             io::Result::Ok(file.persist(&path).is_ok())
         };
-        match write(entry::framed(key, content)) {
-            // The folder was emptied meanwhile, and the next write makes it again.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => false,
-            outcome => self.or_warn(outcome).unwrap_or(false),
-        }
+        let written = write(entry::framed(key, content));
+        written.map_err(|error| self.note_failure(folder, budget, error)).unwrap_or(false)
     }
 
     /// Like `put`, but what the disk does not take stays in memory for a while.
@@ -213,18 +239,15 @@ impl Cache {
     }
 
     /// The right to make an entry, or else the rival who has it.
-    pub fn claim(&self, key: &Key) -> Result<Claim, Rival> {
-        let open = |path: PathBuf| {
-            fs::create_dir_all(path.parent()?).ok()?;
-            Some((File::options().create(true).truncate(false).write(true).open(&path).ok()?, path))
-        };
-        let path = self.path(key).filter(|_| self.budget() > 0);
-        let Some((file, path)) = path.and_then(|path| open(path.with_extension("lock"))) else {
+    pub fn claim(&self, key: &Key) -> Result<Claim, Rival<'_>> {
+        let Some(path) = self.path(key).filter(|_| self.budget() > 0) else {
             return Ok(Claim(None));
         };
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => Err(Rival(file)),
-            _ => Ok(Claim(Some((file, path)))),
+        let path = path.with_extension("lock");
+        let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+        match folder.and_then(|()| FileLock::try_new(&path)) {
+            Ok(None) => Err(Rival { cache: self, path }),
+            held => Ok(Claim(held.ok().flatten())),
         }
     }
 
@@ -250,21 +273,45 @@ impl Cache {
     }
 }
 
-/// The system ends it with the process, however that ends.
-pub(crate) struct Claim(Option<(File, PathBuf)>);
+/// It ends with the process, and lapses while that is suspended.
+pub(crate) struct Claim(Option<FileLock>);
 
 impl Drop for Claim {
     fn drop(&mut self) {
         // One that is left behind is empty, and the next claim uses it.
-        self.0.iter().for_each(|(_, path)| drop(fs::remove_file(path)));
+        self.0.iter().for_each(|held| drop(fs::remove_file(held.path())));
     }
 }
 
-pub(crate) struct Rival(File);
+pub(crate) struct Rival<'a> {
+    cache: &'a Cache,
+    path: PathBuf,
+}
 
-impl Rival {
-    /// Waits until it has made the entry, or failed to. The caller must hold no claim on a block.
+impl Rival<'_> {
+    /// Waits until it has made the entry, failed to, or stopped. The caller must hold no claim on a block.
     pub fn wait(self) {
-        let _ = self.0.lock_shared();
+        self.cache.or_warn(file_lock::wait_or_break(&self.path));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cache_that_fills_its_quota_gives_half_back_and_goes_on() {
+        let root = tempfile::tempdir().unwrap();
+        let cache = Cache::new(&Storage::new().cache_dir(root.path()).disk_cache(1 << 30));
+        let key = |number| Key::of_block("file", number);
+        let kept = || (0..32).filter(|&number| cache.get(&key(number)).is_some()).count();
+        assert!((0..16).all(|number| cache.put(&key(number), &[1; 4000])));
+        for _thread in 0..3 {
+            let full = io::ErrorKind::QuotaExceeded.into();
+            cache.note_failure(&root.path().join(FOLDER), 1 << 30, full);
+        }
+        assert_eq!((kept(), cache.budget()), (8, 8 * 4096));
+        assert!((16..32).all(|number| cache.put(&key(number), &[1; 4000])));
+        assert!((1..=8).contains(&kept()));
     }
 }

@@ -1,9 +1,10 @@
 //! Keeping the cache's folder within its budget, among all the processes that write to it.
 //!
 //! The file `usage` holds the bytes in use, and its lock is held while they change. A process that
-//! is killed can only leave that number too high, and every eviction counts again.
+//! is killed can only leave that number too high, and every eviction counts again. A process that is
+//! suspended loses the lock with the file, and the next writer counts again.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -11,46 +12,71 @@ use std::time::SystemTime;
 use tempfile::NamedTempFile;
 
 use super::Shelf;
+use crate::file_lock::{self, FileLock};
+
+/// A disk's free space says nothing of a user's quota on it, so the default grows no further than this.
+const DEFAULT_CAP: u64 = 20 << 30;
+const DEFAULT_CAP_IN_MEMORY: u64 = 2 << 30;
 
 /// A file takes whole blocks of the disk.
 fn footprint(len: u64) -> u64 {
     len.next_multiple_of(4096)
 }
 
-struct Usage(File);
+struct Usage(FileLock);
 
 impl Usage {
     fn lock(folder: &Path) -> io::Result<Self> {
-        let mut options = File::options();
-        let file = options
-            .create(true)
-            .truncate(false)
-            .read(true)
-            .write(true)
-            .open(folder.join("usage"))?;
-        file.lock()?;
-        Ok(Self(file))
+        let path = folder.join("usage");
+        loop {
+            match FileLock::try_new(&path)? {
+                Some(held) => return Ok(Self(held)),
+                None => file_lock::wait_or_break(&path)?,
+            }
+        }
     }
 
     /// It is stored twice, so that damage shows.
     fn read(&mut self) -> Option<u64> {
         let mut text = String::new();
-        self.0.read_to_string(&mut text).ok()?;
+        self.0.file().read_to_string(&mut text).ok()?;
         text.trim_end().split_once(' ').filter(|(one, other)| one == other)?.0.parse().ok()
     }
 
     fn write(&mut self, bytes: u64) -> io::Result<()> {
         let text = format!("{bytes:020} {bytes:020}\n");
-        self.0.rewind()?;
-        self.0.write_all(text.as_bytes())?;
-        self.0.set_len(text.len() as u64)
+        self.0.file().rewind()?;
+        self.0.file().write_all(text.as_bytes())?;
+        self.0.file().set_len(text.len() as u64)
     }
 }
 
-/// Half of what the cache has and could get.
+/// The cap, or half of what the cache has and could get if that is less. A cache that a larger budget
+/// has filled is not cut down to the cap, or one look at another data set would empty it.
 pub(super) fn default_budget(folder: &Path) -> io::Result<u64> {
     let used = Usage::lock(folder)?.read().unwrap_or(0);
-    Ok(fs4::available_space(folder)?.saturating_add(used) / 2)
+    let cap = if is_in_memory(folder) { DEFAULT_CAP_IN_MEMORY } else { DEFAULT_CAP };
+    Ok(cap.max(used).min(fs4::available_space(folder)?.saturating_add(used) / 2))
+}
+
+#[cfg(target_os = "linux")]
+fn is_in_memory(folder: &Path) -> bool {
+    const TMPFS_MAGIC: rustix::fs::FsWord = 0x0102_1994;
+    rustix::fs::statfs(folder).is_ok_and(|about| about.f_type == TMPFS_MAGIC)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_in_memory(_: &Path) -> bool {
+    false
+}
+
+/// Removes half of what the cache holds, and gives the bytes that are left.
+pub(super) fn halve(folder: &Path) -> u64 {
+    // On a full disk even the count may not be written, and it is then only too high.
+    let usage = Usage::lock(folder);
+    let left = evict(folder, evict(folder, u64::MAX) / 2);
+    let _ = usage.and_then(|mut usage| usage.write(left));
+    left
 }
 
 /// A new file of `len` bytes beside `path`, counted already. `None` if it is past the whole budget.

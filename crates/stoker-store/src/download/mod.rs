@@ -1,16 +1,23 @@
 //! Verified downloads, and the folder that they go to.
 
-mod proxy;
 mod transfer;
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use stoker_core::failure::{argument, bad_file};
 use stoker_core::{Error, ErrorKind, Result, printable, warn};
 
+use self::transfer::Verifier;
+use crate::file_lock::{self, FileLock, Stale};
+use crate::net::Transport;
+
 const CACHE_VARIABLE: &str = "BURN_STOKER_CACHE";
+const PROXY_VARIABLES: [&str; 6] =
+    ["ALL_PROXY", "all_proxy", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
 
 /// Where data sets are kept when no root is given: the folder that `BURN_STOKER_CACHE` names, or
 /// else `burn-stoker` in the user's cache folder.
@@ -29,7 +36,7 @@ pub fn cache_dir() -> Result<PathBuf> {
 /// A file of known size and SHA-256, and the mirrors that serve it.
 ///
 /// Redirects are followed, and `ALL_PROXY`, `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` obeyed, for
-/// HTTP and SOCKS proxies. A
+/// HTTP and SOCKS proxies. Certificates are checked against the system's roots and Mozilla's. A
 /// progress bar shows when standard error is a terminal.
 #[derive(Debug, Clone)]
 #[must_use]
@@ -68,7 +75,7 @@ impl Download {
     /// Makes sure that `folder` holds the file, and gives its path.
     ///
     /// The file takes its name only once it is whole and verified. Of several processes, one
-    /// downloads and the others wait for it.
+    /// downloads and the others wait for it, for as long as it is not suspended.
     ///
     /// # Errors
     /// If every mirror fails, or the folder holds another file of that name, which is left alone.
@@ -78,14 +85,22 @@ impl Download {
         let path = folder.join(&self.name);
         if !path.exists() {
             fs::create_dir_all(folder).map_err(|error| Error::io(folder, error))?;
-            let _lock = lock(&folder.join(format!(".{}.lock", self.name)))?;
+            let lock = lock(&folder.join(format!(".{}.lock", self.name)))?;
             if !path.exists() {
-                self.download(&folder.join(format!(".{}.part", self.name)), &path)?;
+                // A suspended holder of the lock may yet go on writing its own partial file.
+                let mark = match lock {
+                    Some(_) => String::new(),
+                    None => format!(".{:x}", RandomState::new().hash_one(0)),
+                };
+                self.download(&folder.join(format!(".{}{mark}.part", self.name)), &path)?;
                 return Ok(path);
             }
         }
-        let existing = File::open(&path).map_err(|error| Error::io(&path, error))?;
-        match transfer::copy_verified(self, existing, std::io::sink()) {
+        let mut verifier = Verifier::new(self);
+        File::open(&path)
+            .and_then(|file| io::copy(&mut file.take(self.bytes.saturating_add(1)), &mut verifier))
+            .map_err(|error| Error::io(&path, error))?;
+        match verifier.finish() {
             Ok(()) => Ok(path),
             Err(failure) => Err(bad_file(
                 &path,
@@ -113,10 +128,13 @@ impl Download {
     }
 
     fn download(&self, partial: &Path, path: &Path) -> Result<()> {
-        let mut failures = String::new();
+        let mut proxies = PROXY_VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
+        let proxy = proxies.find(|url| !url.is_empty());
+        let http = Transport { proxy, ..Transport::new(self.timeout) }.build();
+        let (http, mut failures) = (http.map_err(|error| error.with_path(path))?, String::new());
         for mirror in &self.mirrors {
             let url = format!("{}/{}", mirror.trim_end_matches('/'), self.name);
-            let outcome = transfer::download(self, &url, partial);
+            let outcome = transfer::download(self, &http, &url, partial);
             if outcome.is_err() {
                 // The next attempt overwrites it anyway.
                 let _ = fs::remove_file(partial);
@@ -135,21 +153,25 @@ impl Download {
     }
 }
 
-/// The system releases the lock when the process ends, however it ends. The file stays, since
-/// removing it would let two processes lock two different files.
-fn lock(path: &Path) -> Result<File> {
-    // Windows locks only a file that is open for reading or writing, which appending is not.
-    let file = File::options().create(true).truncate(false).write(true).open(path);
-    let file = file.map_err(|error| Error::io(path, error))?;
-    let locked = match file.try_lock() {
-        Err(TryLockError::WouldBlock) => {
-            let path = printable(&path.to_string_lossy());
-            warn(format_args!("waiting for another process's download, which holds {path}"));
-            file.lock()
-        }
-        outcome => outcome.map_err(Into::into),
+/// `None` if its holder has stopped. The file stays, since removing it would let two processes lock
+/// two different files.
+fn lock(path: &Path) -> Result<Option<FileLock>> {
+    let try_lock = || {
+        FileLock::try_new(path).map_err(|error| {
+            Error::io(path, error)
+                .with_context("cannot lock it, so download to a writable, local disk")
+        })
     };
-    let unlockable =
-        |error| Error::io(path, error).with_context("cannot lock it, so download to a local disk");
-    locked.map(|()| file).map_err(unlockable)
+    let mut held = try_lock()?;
+    if held.is_none() {
+        let path = printable(&path.to_string_lossy());
+        warn(format_args!("waiting for another process's download, which holds {path}"));
+    }
+    while held.is_none() {
+        match file_lock::wait_for(path) {
+            Ok(()) => held = try_lock()?,
+            Err(Stale) => break,
+        }
+    }
+    Ok(held)
 }

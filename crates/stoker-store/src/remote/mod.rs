@@ -1,8 +1,6 @@
 //! What lies across a network: web servers, buckets and the Hub.
 
 mod bucket;
-mod client;
-mod connector;
 mod fetched;
 mod hub;
 mod link;
@@ -15,12 +13,12 @@ use stoker_core::Result;
 use stoker_core::failure::argument;
 
 use self::bucket::{Bucket, Cloud};
-use self::client::Client;
 use self::fetched::ReadAhead;
 use self::hub::Hub;
 use self::web::Web;
 use crate::Storage;
 use crate::cache::Cache;
+use crate::net::Client;
 use crate::threads::Memo;
 use crate::tree::{Secrets, Volume, name_within};
 
@@ -48,6 +46,11 @@ impl Remote {
             ahead: ReadAhead::new(cache).into(),
         };
         Self { shared, volumes: Memo::default() }
+    }
+
+    /// How many requests have been given up on.
+    pub fn outages(&self) -> usize {
+        self.shared.client.outages()
     }
 
     /// The volume that `address` lies in, and its name there.

@@ -4,8 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::Arc;
 
-use http::StatusCode;
-use reqwest::Url;
+use reqwest::{StatusCode, Url};
 use stoker_core::failure::argument;
 use stoker_core::{Error, ErrorKind, Result};
 
@@ -28,7 +27,7 @@ pub(super) struct Web {
     /// Such as `https://host:8000`.
     origin: String,
     shared: Shared,
-    files: Memo<String, Option<Arc<dyn Object>>>,
+    files: Memo<String, Arc<dyn Object>>,
 }
 
 impl Web {
@@ -37,7 +36,7 @@ impl Web {
     }
 
     fn find(&self, name: &str) -> Result<Option<Arc<dyn Object>>> {
-        self.files.get(name.into(), || self.probe(&format!("{}/{name}", self.origin)))
+        self.files.get_if_found(name.into(), || self.probe(&format!("{}/{name}", self.origin)))
     }
 
     /// Asks for the first byte, since a signed address allows no `HEAD`.
@@ -56,7 +55,7 @@ impl Web {
                 }
                 (StatusCode::PARTIAL_CONTENT, known) => reply.body().map(|_| Some((known, true))),
                 (StatusCode::OK, known) => Ok(Some((known, false))),
-                (status, _) => Err(link.refusal(status).into()),
+                _ => Err(link.refusal(&reply).into()),
             })?;
         let Some((known, has_ranges)) = found else { return Ok(None) };
         let (path, version, cache) =

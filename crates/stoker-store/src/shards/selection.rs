@@ -83,23 +83,23 @@ impl Shape<'_> {
             .map(|&(position, _)| position)
     }
 
-    fn images(&mut self) -> Vec<usize> {
+    fn images(&mut self) -> Result<Vec<usize>> {
         let Self { shard, columns, sniffed, .. } = self;
-        let mut holds_images = |position, FileColumn { name, holds_images }: &FileColumn| {
+        let sniff = |position| {
             let rows = 0..shard.contents().len().min(SNIFFED_ROWS);
-            let sniff = || {
-                rows.filter_map(|row| shard.open(row, position).ok())
-                    .any(|file| starts_like_image(&*file))
-            };
-            holds_images.unwrap_or_else(|| {
-                columns.len() == 1 || *sniffed.entry(name.clone()).or_insert_with(sniff)
-            })
+            let mut verdicts = rows.map(|row| starts_like_image(shard.open(row, position)));
+            verdicts.find(|verdict| !matches!(verdict, Ok(false))).unwrap_or(Ok(false))
         };
-        columns
-            .iter()
-            .filter(|(position, column)| holds_images(*position, column))
-            .map(|&(position, _)| position)
-            .collect()
+        let mut images = Vec::new();
+        for &(position, FileColumn { name, holds_images }) in columns.iter() {
+            let known = holds_images.or((columns.len() == 1).then_some(true));
+            let is_image = match known.or_else(|| sniffed.get(name).copied()) {
+                Some(is_image) => is_image,
+                None => *sniffed.entry(name.clone()).or_insert(sniff(position)?),
+            };
+            images.extend(is_image.then_some(position));
+        }
+        Ok(images)
     }
 
     /// The only one of `candidates`, or else the only one that passes the first test that any passes.
@@ -127,7 +127,7 @@ impl Shape<'_> {
         let image = match &choice.image {
             Some(name) => self.named(name),
             None => {
-                let mut candidates = self.images();
+                let mut candidates = self.images()?;
                 candidates.retain(|&position| Some(position) != given_mask);
                 let is_usual = |name: &str| stem(name).is_empty() || is_among(IMAGE_NAMES, name);
                 self.only(
@@ -144,7 +144,7 @@ impl Shape<'_> {
             Some(_) => given_mask,
             None => {
                 let others =
-                    self.images().into_iter().filter(|&position| position != image).collect();
+                    self.images()?.into_iter().filter(|&position| position != image).collect();
                 self.only(others, &[&|name| is_among(MASK_NAMES, name)], Setting::MaskColumn)?
             }
         };

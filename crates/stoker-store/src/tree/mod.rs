@@ -39,6 +39,16 @@ pub(crate) trait Volume: Send + Sync {
     /// `None` if there is no such folder.
     fn list(&self, folder: &str) -> Result<Option<Listing>>;
 
+    /// Like `list`, but it may leave out the entries whose names do not have this `start`.
+    fn list_starting(&self, folder: &str, _start: &str) -> Result<Option<Listing>> {
+        self.list(folder)
+    }
+
+    /// Whether `folder` is there and may be listed.
+    fn can_list(&self, folder: &str) -> Result<bool> {
+        Ok(self.list(folder)?.is_some())
+    }
+
     /// `None` if there is no such file. `path` is what to call it.
     fn open(&self, name: &str, path: &Path) -> Result<Option<Arc<dyn Object>>>;
 }
@@ -55,6 +65,8 @@ struct Shared {
     remote: Remote,
     /// `None` for a folder that is only named like an archive.
     archives: Memo<PathBuf, Option<Arc<Archive>>>,
+    /// By server. See [`Tree::survey`].
+    outages: Memo<String, Error>,
 }
 
 /// Whether `path` is an address, such as `s3://bucket/x`.
@@ -62,6 +74,12 @@ pub fn is_remote(path: &Path) -> bool {
     let text = path.as_os_str().as_encoded_bytes();
     let scheme = text.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
     scheme > 1 && text[scheme..].starts_with(b"://")
+}
+
+/// Such as `s3://bucket`. `None` for a path on a disk.
+fn server_of(path: &Path) -> Option<String> {
+    is_remote(path)
+        .then(|| Vec::from_iter(path.to_string_lossy().split(['/', '\\']).take(3)).join("/"))
 }
 
 pub(crate) fn not_found(path: &Path) -> Error {
@@ -81,6 +99,7 @@ impl Tree {
                 secrets,
                 remote,
                 archives: Memo::default(),
+                outages: Memo::default(),
             }))
         })
     }
@@ -111,10 +130,14 @@ impl Tree {
         if !is_archive(path) {
             return Ok(None);
         }
-        self.0.archives.get(path.into(), || match self.kind(path)? {
-            Some(Kind::File) => Ok(Some(Archive::open(&[self.open(path)?], self.cache())?.into())),
-            _ => Ok(None),
-        })
+        let found = self.0.archives.get_if_found(path.into(), || match self.kind(path)? {
+            Some(Kind::File) => {
+                Ok(Some(Some(Archive::open(&[self.open(path)?], self.cache())?.into())))
+            }
+            Some(Kind::Folder) => Ok(Some(None)),
+            None => Ok(None),
+        });
+        Ok(found?.flatten())
     }
 
     /// The innermost archive round `path`, and the name in that.
@@ -127,8 +150,31 @@ impl Tree {
         Ok(None)
     }
 
+    /// Runs a `look` at `path`, whose failure its caller may take to mean that nothing is there.
+    ///
+    /// If the server could not be reached, that guess could drop a split or a list of classes. So
+    /// every later use of that server by this tree fails, which also spares each its own long wait.
+    pub(crate) fn survey<T>(&self, path: &Path, look: impl FnOnce() -> Result<T>) -> Result<T> {
+        let before = self.0.remote.outages();
+        look().inspect_err(|error| {
+            let is_outage = error.kind() == ErrorKind::Io && self.0.remote.outages() > before;
+            if let Some(server) = server_of(path).filter(|_| is_outage) {
+                let _ = self.0.outages.get(server, || Ok(error.clone()));
+            }
+        })
+    }
+
     /// `None` for a path on a disk.
     fn volume(&self, path: &Path) -> Result<Option<(Arc<dyn Volume>, String)>> {
+        if let Some(outage) = server_of(path).and_then(|server| self.0.outages.known(&server)) {
+            return Err(match outage.path() == Some(path) {
+                true => outage,
+                false => {
+                    Error::new(ErrorKind::Io, format!("{outage}, and open the data set again"))
+                        .with_path(path)
+                }
+            });
+        }
         match self.in_archive(path)? {
             Some((archive, name)) => Ok(Some((archive, name))),
             None if is_remote(path) => self
@@ -154,23 +200,28 @@ impl Tree {
 
     /// Whether there is a regular file at `path`, and it can be reached.
     pub fn is_file(&self, path: &Path) -> bool {
-        matches!(self.kind(path), Ok(Some(Kind::File)))
+        matches!(self.survey(path, || self.kind(path)), Ok(Some(Kind::File)))
     }
 
     /// Whether there is a folder at `path`, or an archive, which can be listed like one.
     pub fn is_folder(&self, path: &Path) -> bool {
-        self.kind(path)
+        self.survey(path, || self.kind(path))
             .is_ok_and(|kind| kind == Some(Kind::Folder) || (kind.is_some() && is_archive(path)))
     }
 
     /// Whether `path` is an archive, or lies in one.
     pub fn is_packed(&self, path: &Path) -> bool {
-        path.ancestors().any(|outer| matches!(self.archive_at(outer), Ok(Some(_))))
+        path.ancestors()
+            .any(|outer| matches!(self.survey(outer, || self.archive_at(outer)), Ok(Some(_))))
     }
 
     /// Whether each look at a file in `folder` costs a request, since its server lists nothing.
     pub fn is_unlisted(&self, folder: &Path) -> bool {
-        is_remote(folder) && self.list(folder).is_err()
+        let can_list = || match (self.archive_at(folder)?, self.volume(folder)?) {
+            (None, Some((volume, name))) => volume.can_list(&name),
+            _ => Ok(true),
+        };
+        is_remote(folder) && !self.survey(folder, can_list).unwrap_or(false)
     }
 
     /// Says why nothing is at `path`, if nothing is.
@@ -183,14 +234,21 @@ impl Tree {
 
     /// The entries of a folder or an archive.
     pub fn list(&self, folder: &Path) -> Result<Listing> {
-        let listing = match self.archive_at(folder)? {
-            Some(archive) => archive.list(""),
-            None => match self.volume(folder)? {
-                Some((volume, name)) => volume.list(&name),
-                None => return Listing::of_disk(folder),
-            },
-        };
-        listing.map_err(|error| error.with_path(folder))?.ok_or_else(|| not_found(folder))
+        self.list_starting(folder, "")
+    }
+
+    /// Like `list`, but it may leave out the entries whose names do not have this `start`.
+    fn list_starting(&self, folder: &Path, start: &str) -> Result<Listing> {
+        self.survey(folder, || {
+            let listing = match self.archive_at(folder)? {
+                Some(archive) => archive.list(""),
+                None => match self.volume(folder)? {
+                    Some((volume, name)) => volume.list_starting(&name, start),
+                    None => return Listing::of_disk(folder),
+                },
+            };
+            listing.map_err(|error| error.with_path(folder))?.ok_or_else(|| not_found(folder))
+        })
     }
 
     /// Finds a file, without reading it.

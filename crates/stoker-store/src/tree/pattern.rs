@@ -6,7 +6,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use stoker_core::failure::argument;
 use stoker_core::{Error, ErrorKind, Result};
 
-use super::{Tree, is_remote};
+use super::{Listing, Tree, is_remote};
 
 const MAX_PATHS: usize = 1_000_000;
 const MAX_GROUPS: usize = 64;
@@ -98,10 +98,16 @@ impl Tree {
     fn glob(&self, root: &Path, pattern: &Path) -> Result<Vec<PathBuf>> {
         let relative = pattern.strip_prefix(root).unwrap_or(pattern);
         let text = relative.to_string_lossy().replace('\\', "/");
-        let mut names: Vec<PathBuf> = match text.contains('/') || text.contains("**") {
-            true => self.files_below(root, Path::new(""))?.collect(),
-            false => self.list(root)?.files.into_iter().map(PathBuf::from).collect(),
-        };
+        // A bucket is asked only for the keys that start as the pattern does.
+        let start = text.split(['*', '?', '[', '{', '/']).next().unwrap_or_default();
+        let Listing { mut folders, files } = self.list_starting(root, start)?;
+        let is_deep = text.contains('/') || text.contains("**");
+        folders.retain(|name| is_deep && name.to_string_lossy().starts_with(start));
+        self.list_ahead(root, &folders)?;
+        let mut names: Vec<_> = files.into_iter().map(PathBuf::from).collect();
+        for folder in folders {
+            names.extend(self.files_below(root, Path::new(&folder))?);
+        }
         let matcher = matcher(&text)?;
         names.retain(|name| matcher.is_match(name));
         names.sort_by(|one, other| one.as_os_str().cmp(other.as_os_str()));

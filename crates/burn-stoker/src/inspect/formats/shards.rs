@@ -65,7 +65,7 @@ impl Format for Shards {
             Some(shards::Format::Parquet) => true,
             _ => {
                 Repository::holds_shards(tree, path)
-                    || (path.starts_with("hf://") && tree.is_folder(path))
+                    || (path.starts_with("hf://") && tree.is_folder(path) && !tree.is_packed(path))
             }
         };
         let Some((_, splits)) = is_shards.then(|| builder(place, None).find(tree)).transpose()?

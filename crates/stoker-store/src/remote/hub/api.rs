@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use stoker_core::{Error, ErrorKind, Result};
 
-use super::Section;
 use super::settings::Settings;
-use crate::remote::client::{Client, Reply};
+use super::{Section, Token};
+use crate::net::{Client, Reply};
 
 /// At a thousand files a page.
 const MAX_PAGES: usize = 100_000;
@@ -38,7 +38,10 @@ pub(super) fn is_commit(revision: &str) -> bool {
 }
 
 /// A refusal has the kind `NotFound`, since the Hub does not tell a private repository from none.
-fn explain(reply: &Reply, noun: &str) -> Option<Error> {
+fn explain(reply: &Reply, noun: &str, token: &Token) -> Option<Error> {
+    if let Some(cause) = token.explain(reply.status()) {
+        return Some(Error::new(ErrorKind::NotFound, cause));
+    }
     let cause = match (reply.status().as_u16(), reply.header("x-error-code")) {
         (_, Some("RevisionNotFound")) => {
             format!("the {noun} has no such revision; give a branch, a tag or a commit")
@@ -80,8 +83,8 @@ impl Api<'_> {
         let link = self.settings.link(self.client, url);
         link.get(None, |reply| {
             if !reply.status().is_success() {
-                return Err(explain(&reply, self.section.noun())
-                    .unwrap_or_else(|| link.refusal(reply.status()))
+                return Err(explain(&reply, self.section.noun(), &self.settings.token)
+                    .unwrap_or_else(|| link.refusal(&reply))
                     .into());
             }
             let next = next_page(&reply);

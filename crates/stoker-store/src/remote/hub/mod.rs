@@ -1,7 +1,9 @@
 //! A data set or a model on the Hugging Face Hub, at the commit that its revision had when it was opened.
 
 mod api;
+mod python_cache;
 mod settings;
+mod token;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,14 +13,16 @@ use stoker_core::failure::argument;
 use stoker_core::{Error, ErrorKind, Result, warn};
 
 use self::api::{Api, Entry, is_commit};
+use self::python_cache::PythonCache;
 use self::settings::Settings;
+pub(super) use self::token::Token;
 use super::fetched::Fetched;
 use super::link::Identity;
 use super::{Shared, web};
 use crate::cache::{Cache, Key};
 use crate::threads::Memo;
 use crate::tree::{Catalogue, Kind, Listing, Volume};
-use crate::{LocalFile, Object, Part, Storage, Tree, packed_json};
+use crate::{LocalFile, Object, Part, packed_json};
 
 /// The kinds of repository.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,31 +87,11 @@ impl Hub {
         let (repository, revision) = address.split_once('@').unwrap_or((address, "main"));
         let (settings, cache) = (Settings::of(&shared.storage)?, &*shared.ahead.cache);
         let api = Api { client: &shared.client, settings: &settings, section, repository };
-        let in_python = settings.python_cache.join(format!(
-            "{}--{}",
-            section.name(),
-            repository.replace('/', "--")
-        ));
-        let (commit, is_online) =
+        let in_python = PythonCache::new(&settings.python_cache, section, repository);
+        let commit =
             pin(&api, &percent_decode_str(revision).decode_utf8_lossy(), &in_python, cache)?;
-        let snapshot = in_python.join("snapshots").join(&commit);
-        let key = Key::of_index(&format!("files 1 of {} {repository} {commit}", settings.endpoint));
-        let files = cache.get_or_make(
-            &key,
-            |bytes| packed_json::parse(bytes).ok(),
-            || {
-                let files =
-                    if is_online { api.files_of(&commit)? } else { return Err(offline("it")) };
-                let bytes = packed_json::to_bytes(&files);
-                Ok((files, bytes))
-            },
-        );
-        let files = match files {
-            Err(error) if error.kind() == ErrorKind::Io && snapshot.is_dir() => {
-                downloaded(&snapshot)?
-            }
-            files => files?,
-        };
+        let (snapshot, files) =
+            (in_python.snapshot(&commit), files_of(&api, &commit, &in_python, cache)?);
         let (files, _) = Catalogue::new(
             files.into_iter().map(|mut file: Entry| (std::mem::take(&mut file.path), file)),
         );
@@ -160,12 +144,11 @@ impl Hub {
     }
 }
 
-/// The commit of `revision`, and whether the Hub may be asked for more. Without the Hub it is the
-/// one that was seen last, here or by Python.
-fn pin(api: &Api, revision: &str, in_python: &Path, cache: &Cache) -> Result<(String, bool)> {
+/// The commit of `revision`. Without the Hub it is the one that was seen last, here or by Python.
+fn pin(api: &Api, revision: &str, in_python: &PythonCache, cache: &Cache) -> Result<String> {
     let is_online = !api.settings.is_offline;
     if is_commit(revision) {
-        return Ok((revision.into(), is_online));
+        return Ok(revision.into());
     }
     let key = Key::of_index(&format!(
         "commit 1 of {} {} {} {revision}",
@@ -176,13 +159,12 @@ fn pin(api: &Api, revision: &str, in_python: &Path, cache: &Cache) -> Result<(St
     let error = match is_online.then(|| api.commit_of(revision)) {
         Some(Ok(commit)) => {
             cache.put(&key, commit.as_bytes());
-            return Ok((commit, true));
+            return Ok(commit);
         }
         Some(Err(error)) => error,
         None => offline("it"),
     };
-    let seen =
-        cache.get(&key).or_else(|| std::fs::read(in_python.join("refs").join(revision)).ok());
+    let seen = cache.get(&key).or_else(|| in_python.commit_of(revision));
     match seen.and_then(|bytes| String::from_utf8(bytes).ok()).filter(|commit| is_commit(commit)) {
         Some(commit) if error.kind() == ErrorKind::Io => {
             if is_online {
@@ -191,26 +173,33 @@ fn pin(api: &Api, revision: &str, in_python: &Path, cache: &Cache) -> Result<(St
                     api.repository
                 )));
             }
-            Ok((commit, false))
+            Ok(commit)
         }
         _ => Err(error),
     }
 }
 
-fn downloaded(snapshot: &Path) -> Result<Vec<Entry>> {
-    let notice =
-        "the Hub is not asked, so its files are taken to be those that Python has downloaded";
-    warn(Error::new(ErrorKind::Other, notice).with_path(snapshot));
-    let entry = |name: PathBuf| {
-        let file = LocalFile::at(&snapshot.join(&name))?;
-        Ok(Entry {
-            kind: String::new(),
-            path: name.to_string_lossy().into(),
-            size: file.size(),
-            oid: file.version(),
-        })
+fn files_of(api: &Api, commit: &str, in_python: &PythonCache, cache: &Cache) -> Result<Vec<Entry>> {
+    let Api { settings, repository, section, .. } = api;
+    let key = Key::of_index(&format!("files 1 of {} {repository} {commit}", settings.endpoint));
+    let ask = || {
+        let files = if settings.is_offline { Err(offline("it")) } else { api.files_of(commit) }?;
+        let bytes = packed_json::to_bytes(&files);
+        Ok((files, bytes))
     };
-    Tree::new(&Storage::new()).files_below(snapshot, Path::new(""))?.map(entry).collect()
+    let error = match cache.get_or_make(&key, |bytes| packed_json::parse(bytes).ok(), ask) {
+        Err(error) if error.kind() == ErrorKind::Io && in_python.snapshot(commit).is_dir() => error,
+        files => return files,
+    };
+    match in_python.listing(commit) {
+        Some(files) => Ok(files),
+        None if settings.is_offline || *section == Section::Models => in_python.downloaded(commit),
+        // Training on some of the shards is a choice that an outage must not make.
+        None => Err(error.with_fix(
+            "to read the files that Python has downloaded, which may not be all, set HF_HUB_OFFLINE=1",
+            [],
+        )),
+    }
 }
 
 impl Volume for Hub {

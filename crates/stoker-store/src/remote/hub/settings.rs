@@ -7,13 +7,14 @@ use reqwest::Url;
 use stoker_core::Result;
 use stoker_core::failure::argument;
 
-use crate::remote::client::Client;
+use super::token::{Source, Token};
+use crate::net::Client;
 use crate::remote::link::Link;
 use crate::{Storage, expand_home};
 
 pub(super) struct Settings {
     pub endpoint: Url,
-    token: Option<Arc<str>>,
+    pub token: Arc<Token>,
     pub is_offline: bool,
     /// Where Python keeps what it has downloaded.
     pub python_cache: PathBuf,
@@ -26,36 +27,34 @@ impl Settings {
         let caches =
             path(&["XDG_CACHE_HOME"]).unwrap_or_else(|| expand_home(Path::new("~/.cache")));
         let home = path(&["HF_HOME"]).unwrap_or(caches.join("huggingface"));
-        let saved_token =
-            || std::fs::read_to_string(path(&["HF_TOKEN_PATH"]).unwrap_or(home.join("token"))).ok();
-        let token =
-            text(&["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"]).or_else(saved_token).unwrap_or_default();
-        let token = token.trim_start_matches('\u{feff}').trim();
-        if !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(argument(
-                "the Hub's token has characters that no token has; set HF_TOKEN again",
-            ));
-        }
         let endpoint = text(&["HF_ENDPOINT"]).unwrap_or("https://huggingface.co".into());
-        let endpoint = Url::parse(&endpoint).ok().filter(Url::has_host);
-        let is_on =
-            |value: String| ["1", "ON", "YES", "TRUE"].contains(&value.to_uppercase().as_str());
+        let endpoint = Url::parse(&endpoint)
+            .ok()
+            .filter(Url::has_host)
+            .ok_or_else(|| argument("HF_ENDPOINT is no URL; set it to one such as https://host"))?;
+        let is_on = |name| {
+            text(&[name])
+                .is_some_and(|value| ["1", "ON", "YES", "TRUE"].contains(&&*value.to_uppercase()))
+        };
+        let variable = |name| Some(Source::Variable(name, text(&[name])?));
+        let source = is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")
+            .then_some(Source::Disabled)
+            .or_else(|| variable("HF_TOKEN"))
+            .or_else(|| variable("HUGGING_FACE_HUB_TOKEN"))
+            .unwrap_or_else(|| {
+                Source::File(path(&["HF_TOKEN_PATH"]).unwrap_or(home.join("token")))
+            });
         Ok(Self {
-            endpoint: endpoint.ok_or_else(|| {
-                argument("HF_ENDPOINT is no address; set it to one such as https://host")
-            })?,
-            token: (!token.is_empty()).then(|| token.into()),
-            is_offline: text(&["HF_HUB_OFFLINE"]).is_some_and(is_on),
+            token: Token::new(source, &endpoint)?.into(),
+            endpoint,
+            is_offline: is_on("HF_HUB_OFFLINE"),
             python_cache: path(&["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"])
                 .unwrap_or(home.join("hub")),
         })
     }
 
-    /// The token goes only to the Hub itself.
     pub fn link(&self, client: &Arc<Client>, url: Url) -> Link {
-        let token = self.token.clone().filter(|_| url.origin() == self.endpoint.origin());
-        Link::new(client, url)
-            .with_token(token, "if it is gated, accept its terms, and set HF_TOKEN")
+        Link::new(client, url).with_token(&self.token)
     }
 
     /// Each of `segments` is escaped.

@@ -139,23 +139,31 @@ impl ParquetFile {
         };
         // Data from elsewhere is not let name this machine's files.
         let is_allowed = |path: &PathBuf| is_remote(path) == is_remote(self.path());
-        let mut places = self
+        let places = self
             .path()
             .ancestors()
             .skip(1)
             .take(3)
             .map(|folder| folder.join(name))
             .filter(is_allowed);
-        let Some(found) = places.find(|path| self.tree.is_file(path)) else {
+        // A server's failure is not the file's absence, which `skip_bad_files` would skip.
+        let mut failure = None;
+        for path in places {
+            match self.tree.open(&path) {
+                Ok(file) => return Ok(file),
+                Err(error) if is_remote(&path) && error.kind() == ErrorKind::Io => {
+                    failure.get_or_insert(error);
+                }
+                Err(_) => {}
+            }
+        }
+        Err(failure.unwrap_or_else(|| {
             let cause = format!(
                 "it has no bytes, only the path {:?}, which may be on its author's machine; write the file again with its images embedded",
                 name.split('?').next().unwrap_or_default()
             );
-            return Err(
-                Error::new(ErrorKind::NotFound, cause).with_path(self.file_path(row, column))
-            );
-        };
-        self.tree.open(&found)
+            Error::new(ErrorKind::NotFound, cause).with_path(self.file_path(row, column))
+        }))
     }
 }
 

@@ -118,11 +118,11 @@ impl Repository<'_> {
         shards > images || is_numbered || tree.is_file(&folder.join("_info.json"))
     }
 
-    /// The splits of `paths`, which are one folder or any number of shards. The training split is first.
+    /// The splits of `paths`, which are one folder, one zip file or any number of shards. The training split is first.
     pub fn splits(&self, paths: &[PathBuf]) -> Result<Vec<Split>> {
         let mut splits = match paths {
             [folder]
-                if !self.tree.is_file(folder)
+                if (extension_of(folder) == "zip" || !self.tree.is_file(folder))
                     && Format::of(folder).is_none_or(|_| self.tree.is_folder(folder)) =>
             {
                 self.of_folder(folder).map_err(|error| error.with_path(folder))?
