@@ -1,6 +1,7 @@
 //! Pipelines that depend on the epoch.
 
 use burn_stoker::prelude::*;
+use burn_stoker::random::with_seed;
 use stoker_tests::*;
 
 fn growing() -> Compose {
@@ -40,4 +41,26 @@ fn epochs_must_start_at_zero_and_rise_and_no_cache_freezes_them() {
     assert_refused(Schedule::over([1], |_| Rgb::new()).validate(), &["starting at 0"]);
     let fixed = numbered(1).transform_first(Schedule::new(CenterCrop::new(4)));
     assert_refused(fixed.cached(1 << 20).get(0), &["cache"]);
+}
+
+#[test]
+fn a_step_with_a_seed_of_its_own_keeps_the_epoch_and_no_cache_freezes_it() {
+    let seeded = || {
+        let steps = growing();
+        Lambda::new(move |image| with_seed(7, || steps.apply(image)))
+    };
+    let loader = loader(Compose::new().then(seeded()));
+    let sides = [(); 4].map(|()| loader.iter().last().unwrap().unwrap().images.dims()[2]);
+    assert_eq!(sides, [4, 5, 5, 7]);
+    assert_refused(numbered(1).transform_first(seeded()).cached(1 << 20).get(0), &["cache"]);
+}
+
+#[test]
+fn a_flip_with_a_seed_of_its_own_still_alternates() {
+    let flip = Lambda::new(|image| with_seed(7, || AlternatingFlip::new().apply(image)));
+    let loader =
+        on_flex(numbered(1).transform_first(Compose::new().then(flip).then(ToTensor::new())));
+    let loader = loader.build().unwrap();
+    let [first, second, third] = [(); 3].map(|()| epoch(&loader));
+    assert!(first != second && first == third);
 }

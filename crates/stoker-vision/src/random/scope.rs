@@ -47,13 +47,24 @@ pub struct Scope {
     epoch: u64,
     /// It starts at random for each sample, and changes with every epoch.
     turn: Option<bool>,
+    /// Whether [`with_seed`] made it, so that its key is the same in every epoch.
+    is_seeded: bool,
+    /// Whether the epoch was asked for here, or in a scope that [`with_seed`] made here.
+    has_read_epoch: bool,
 }
 
 impl Scope {
     /// Keyed by `key`.
     #[inline]
     pub fn new(key: Key) -> Self {
-        Self { key, generators_made: 0, epoch: 0, turn: None }
+        Self {
+            key,
+            generators_made: 0,
+            epoch: 0,
+            turn: None,
+            is_seeded: false,
+            has_read_epoch: false,
+        }
     }
 
     /// For a whole batch.
@@ -92,9 +103,9 @@ impl Scope {
         })
     }
 
-    /// Whether anything has called [`rng`] in it.
+    /// Whether anything has called [`rng`] or [`epoch`] in it, and so may give something else next time.
     pub fn has_drawn(&self) -> bool {
-        self.generators_made > 0
+        self.generators_made > 0 || self.has_read_epoch
     }
 }
 
@@ -118,9 +129,16 @@ pub fn rng() -> Generator {
     generator
 }
 
-/// Runs `work` in a scope of its own, so that its random transforms depend on `seed` alone.
+/// Runs `work` in a scope of its own, so that its random draws depend on `seed` alone. The [`epoch`] stays
+/// that of the sample or the batch in the making.
 pub fn with_seed<R>(seed: u64, work: impl FnOnce() -> R) -> R {
-    in_scope(Key::new(seed), work)
+    let epoch = SCOPE.get().map_or(0, |outer| outer.epoch);
+    let mut scope = Scope { epoch, is_seeded: true, ..Scope::new(Key::new(seed)) };
+    let result = scope.resume(work);
+    if scope.has_read_epoch {
+        read_epoch();
+    }
+    result
 }
 
 /// Runs `work` in a scope keyed by `key`.
@@ -156,7 +174,11 @@ fn swapping_scopes<R>(scopes: &mut Vec<Scope>, work: impl FnOnce(&mut Vec<Scope>
 /// True for a sample in every other epoch. Where there are no epochs, it is a coin's toss.
 pub(crate) fn is_samples_turn() -> bool {
     let toss = rng().chance(0.5);
-    SCOPE.get().and_then(|scope| scope.turn).unwrap_or(toss)
+    match SCOPE.get() {
+        Some(Scope { turn: Some(turn), .. }) => turn,
+        Some(Scope { is_seeded: true, .. }) => toss != (read_epoch() % 2 == 1),
+        _ => toss,
+    }
 }
 
 /// The epoch of the sample or the batch in the making, from 0. Outside a loader, each read of a data set's index
@@ -164,9 +186,16 @@ pub(crate) fn is_samples_turn() -> bool {
 ///
 /// Unlike a shared variable, it is right for a batch that is made ahead of time, and after a resume.
 pub fn epoch() -> u64 {
-    // It counts as a draw, so that a cache refuses to freeze what depends on it.
+    // It takes up a stream, and the draws of every seed after it rely on that.
     rng();
-    SCOPE.get().map_or(0, |scope| scope.epoch)
+    read_epoch()
+}
+
+/// Notes the reading, so that a cache refuses to freeze what depends on it.
+fn read_epoch() -> u64 {
+    let Some(scope) = SCOPE.get() else { return 0 };
+    SCOPE.set(Some(Scope { has_read_epoch: true, ..scope }));
+    scope.epoch
 }
 
 /// Whether a scope is open on this thread.
