@@ -17,7 +17,15 @@ fn scenes() -> impl Dataset<(Array2<u8>, Scene)> {
         let mask = Mask::new(Array2::from_shape_fn(size, |(_, x)| x as u8)).unwrap().fill(255);
         Ok((
             Array2::from_elem(size, 255),
-            (mask, boxes, KeyPoints::new(vec![[0.0, 1.0]; n], size).unwrap()),
+            (
+                mask,
+                boxes,
+                KeyPoints::new(vec![[0.0, 1.0]; n], size)
+                    .unwrap()
+                    .continuous(false)
+                    .flip_order([])
+                    .unwrap(),
+            ),
         ))
     })
 }
@@ -137,4 +145,35 @@ fn the_caches_budget_counts_masks_wherever_they_are() {
     let cached = masks.cached(3 * 5 * side * side);
     (0..10).for_each(|index| drop(cached.get(index).unwrap()));
     assert_eq!(cached.bytes_used() / (5 * side * side), 2);
+}
+
+#[test]
+fn coordinates_and_measurements_stay_exact_on_a_device_of_a_short_type() {
+    use burn::tensor::{DType, Device, FloatDType};
+    // A device takes its types once in a process.
+    stoker_tests::alone::alone(|| {
+        let mut device = Device::flex();
+        device.configure(FloatDType::BF16).unwrap();
+        let corners @ [x, y, ..] = [513.0, 601.5, 1001.25, 1023.0];
+        let boxes = Boxes::new([(corners, 0)], BoxFormat::Xyxy, 1024).unwrap();
+        assert_eq!(floats(Boxes::collate(vec![boxes], &device).unwrap().boxes), corners);
+        let points = KeyPoints::new([[x, y]], 1024).unwrap();
+        assert_eq!(floats(KeyPoints::collate(vec![points], &device).unwrap().points), [x, y]);
+        let object = Instance::new(corners, BoxFormat::Xyxy, 0).unwrap();
+        let object = object.with_key_points([[x, y, 2.0]], None).unwrap();
+        let batch =
+            Instances::collate(vec![Instances::new([object], 1024).unwrap()], &device).unwrap();
+        assert_eq!(floats(batch.boxes), corners);
+        assert_eq!(floats(batch.key_points.unwrap()), [x, y, 2.0]);
+
+        let depths = Dense::values(ndarray::array![[x, y]]).unwrap();
+        assert_eq!(floats(Dense::collate(vec![depths], &device).unwrap()), [x, y]);
+        assert_eq!(floats(f32::collate(vec![x], &device).unwrap()), [x]);
+        assert_eq!(floats(f64::collate(vec![601.5], &device).unwrap()), [y]);
+        assert_eq!(floats(Collate::collate(vec![corners], &device).unwrap()), corners);
+        assert_eq!(floats(Collate::collate(vec![corners.to_vec()], &device).unwrap()), corners);
+        // A second image is compared with a model's output, as the first is its input.
+        let picture = Dense::picture(ndarray::array![[0u8, 255]]).unwrap();
+        assert_eq!(Dense::collate(vec![picture], &device).unwrap().dtype(), DType::BF16);
+    });
 }

@@ -30,6 +30,7 @@ mod manual {
 }
 
 pub mod allocator;
+pub mod alone;
 pub mod files;
 pub mod gate;
 pub mod hub;
@@ -50,6 +51,9 @@ use burn_stoker::random::Generator;
 
 pub const FASHION_SAMPLE: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/../datasets/fashion-mnist-sample");
+
+/// The Parquet files of `fixtures/make_columns.py`.
+pub const COLUMNS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/columns.zip");
 
 /// A path under `STOKER_TEST_DATA`, for the ignored tests on real data.
 pub fn real_data(path: &str) -> PathBuf {

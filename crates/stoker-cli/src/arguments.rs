@@ -143,9 +143,12 @@ struct Annotations {
     /// Read regions with iscrowd set as boxes
     #[arg(long)]
     keep_crowds: bool,
-    /// How a column of objects in shards writes its boxes [default: xywh]
+    /// How a column of objects in shards writes its boxes [default: the one that fits the images]
     #[arg(long, value_name = "FORMAT", ignore_case = true)]
     box_format: Option<BoxOrder>,
+    /// The key point that takes each one's place in a mirror image, such as 0,2,1
+    #[arg(long, value_name = "POINTS", value_delimiter = ',')]
+    flip_order: Option<Vec<usize>>,
     /// Read VOC's masks of classes in place of its boxes
     #[arg(long)]
     class_masks: bool,
@@ -253,6 +256,7 @@ impl Data {
             BoxOrder::Cxcywh => BoxFormat::Cxcywh,
         });
         let data = box_format.into_iter().fold(data, DataPath::box_format);
+        let data = annotations.flip_order.clone().into_iter().fold(data, DataPath::flip_order);
         let [images, masks] = [&annotations.image_suffix, &annotations.mask_suffix]
             .map(|suffix| suffix.as_deref().unwrap_or_default());
         data.suffixes(images, masks)

@@ -47,6 +47,7 @@ fn flag(setting: Setting) -> Option<&'static str> {
         Setting::DropBadBoxes => "--drop-bad-boxes",
         Setting::KeepCrowds => "--keep-crowds",
         Setting::BoxFormat => "--box-format",
+        Setting::FlipOrder => "--flip-order",
         Setting::PadToMultiple => "--pad-to-multiple",
         Setting::Cache => "--cache",
         Setting::ReadsInFlight => "--reads-in-flight",

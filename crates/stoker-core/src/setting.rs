@@ -96,6 +96,8 @@ settings! {
     BoxFormat => "box_format",
     /// Reads crowd regions as boxes.
     KeepCrowds => "keep_crowds",
+    /// The key point that takes each one's place in a mirror image.
+    FlipOrder => "flip_order",
     /// Pads the images of a batch to one size.
     PadToMultiple => "pad_to_multiple",
     /// Keeps decoded images in memory.

@@ -1,4 +1,4 @@
-use burn::tensor::{Device, Int, Tensor};
+use burn::tensor::{DType, Device, Element, FloatDType, Int, Tensor};
 
 use super::upload;
 use crate::Result;
@@ -20,6 +20,9 @@ use crate::target::Target;
 /// | [`Instances`](crate::target::Instances) | [`InstancesBatch`](super::InstancesBatch) |
 /// | [`Dense`](crate::target::Dense) | `Tensor<4>` |
 /// | two or three targets | as many batches |
+///
+/// Coordinates and other numbers are f32 even where the device's own type is shorter, since bf16 would round
+/// a box past 512 to 4 pixels. Only [pictures](crate::target::Dense::picture) take that type.
 ///
 /// The batcher first checks that the parts which [`Target`] names still lie on their image.
 #[diagnostic::on_unimplemented(
@@ -66,6 +69,16 @@ fn collate_as_i32(
     Ok(upload::tensor(values, shape, device))
 }
 
+/// A tensor of f32, or of f64 if that is the device's own type.
+pub(super) fn exact_floats<const D: usize>(
+    values: Vec<impl Element>,
+    shape: [usize; D],
+    device: &Device,
+) -> Tensor<D> {
+    let is_wide = device.settings().float_dtype == FloatDType::F64;
+    upload::tensor(values, shape, (device, if is_wide { DType::F64 } else { DType::F32 }))
+}
+
 macro_rules! collate_floats {
     ($($float:ty),*) => {$(
         impl Collate for $float {
@@ -73,7 +86,7 @@ macro_rules! collate_floats {
 
             fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
                 let shape = [targets.len()];
-                Ok(upload::tensor(targets, shape, device))
+                Ok(exact_floats(targets, shape, device))
             }
         }
     )*};
@@ -92,7 +105,7 @@ impl Collate for Vec<f32> {
                 other.len()
             )));
         }
-        Ok(upload::tensor(targets.concat(), [targets.len(), len], device))
+        Ok(exact_floats(targets.concat(), [targets.len(), len], device))
     }
 }
 
@@ -101,7 +114,7 @@ impl<const N: usize> Collate for [f32; N] {
 
     fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
         let shape = [targets.len(), N];
-        Ok(upload::tensor(targets.into_flattened(), shape, device))
+        Ok(exact_floats(targets.into_flattened(), shape, device))
     }
 }
 

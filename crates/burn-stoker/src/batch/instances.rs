@@ -3,6 +3,7 @@
 use burn::tensor::{Bool, Device, Int, Tensor};
 use stoker_vision::internal::{batch_box, batch_key_points, batch_mask_size, paint_masks};
 
+use super::collate::exact_floats;
 use super::pool::untouched_zeros;
 use super::spatial::{pad_lists, padded_labels};
 use super::{Collate, upload};
@@ -58,7 +59,7 @@ impl Collate for Instances {
             )
         };
         Ok(InstancesBatch {
-            boxes: upload::tensor(boxes.into_flattened(), [targets.len(), longest, 4], device),
+            boxes: exact_floats(boxes.into_flattened(), [targets.len(), longest, 4], device),
             labels: padded_labels(
                 targets.iter().map(|own| own.objects().iter().map(Instance::label)),
                 device,
@@ -106,5 +107,5 @@ fn key_points(targets: &[Instances], device: &Device) -> Option<Tensor<4>> {
         return None;
     }
     let (points, count) = pad_lists(lists.into_iter(), [0.0; 3]);
-    Some(upload::tensor(points.into_flattened(), [targets.len(), longest, count, 3], device))
+    Some(exact_floats(points.into_flattened(), [targets.len(), longest, count, 3], device))
 }

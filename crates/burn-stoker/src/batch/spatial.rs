@@ -2,11 +2,11 @@
 
 use burn::tensor::{Bool, Device, Int, Tensor};
 
+use super::collate::exact_floats;
 use super::pool::zeros;
 use super::{Collate, upload};
 use crate::failure::incompatible;
 use crate::target::{Boxes, Dense, KeyPoints, Mask};
-use crate::transform::{ToDtype, Transform};
 use crate::{Depth, Image, Result, Size};
 
 /// Each list, then `filler` up to the length of the longest. That length is at least 1, since not
@@ -37,9 +37,10 @@ impl Collate for Mask {
                     mask.shape()
                 )));
             }
-            ids.extend(
-                ToDtype::new(Depth::U16).apply(mask)?.to_vec::<u16>()?.into_iter().map(i32::from),
-            );
+            match mask.depth() {
+                Depth::U8 => ids.extend(mask.to_vec::<u8>()?.into_iter().map(i32::from)),
+                _ => ids.extend(mask.to_vec::<u16>()?.into_iter().map(i32::from)),
+            }
         }
         Ok(upload::tensor(ids, [targets.len(), size.height, size.width], device))
     }
@@ -62,7 +63,11 @@ impl Collate for Dense {
             }
             plane.write_to(slot)?;
         }
-        Ok(upload::tensor(values, [planes.len(), channels, height, width], device))
+        let shape = [planes.len(), channels, height, width];
+        Ok(match targets.iter().all(Self::is_picture) {
+            true => upload::tensor(values, shape, device),
+            false => exact_floats(values, shape, device),
+        })
     }
 }
 
@@ -96,11 +101,7 @@ impl Collate for Boxes {
     fn collate(targets: Vec<Self>, device: &Device) -> Result<BoxesBatch> {
         let (coordinates, longest) = pad_lists(targets.iter().map(Self::coordinates), [0.0; 4]);
         Ok(BoxesBatch {
-            boxes: upload::tensor(
-                coordinates.into_flattened(),
-                [targets.len(), longest, 4],
-                device,
-            ),
+            boxes: exact_floats(coordinates.into_flattened(), [targets.len(), longest, 4], device),
             labels: padded_labels(
                 targets.iter().map(|boxes| boxes.labels().iter().copied()),
                 device,
@@ -130,7 +131,7 @@ impl Collate for KeyPoints {
             pad_lists(targets.iter().map(|set| set.points().to_vec()), [0.0; 2]);
         let (visible, _) = pad_lists(targets.iter().map(|set| set.visible().to_vec()), false);
         Ok(KeyPointsBatch {
-            points: upload::tensor(points.into_flattened(), [targets.len(), longest, 2], device),
+            points: exact_floats(points.into_flattened(), [targets.len(), longest, 2], device),
             visible: upload::tensor(visible, [targets.len(), longest], device),
             counts: targets.iter().map(|set| set.points().len()).collect(),
         })

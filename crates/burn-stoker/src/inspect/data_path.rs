@@ -58,6 +58,7 @@ pub struct DataPath {
     pub(super) drop_bad_boxes: bool,
     pub(super) keep_crowds: bool,
     pub(super) box_format: Option<BoxFormat>,
+    pub(super) flip_order: Option<Vec<usize>>,
     pub(super) instances: bool,
     pub(super) class_masks: bool,
     decoding: DecodeOptions,
@@ -94,6 +95,7 @@ impl DataPath {
             drop_bad_boxes: false,
             keep_crowds: false,
             box_format: None,
+            flip_order: None,
             instances: false,
             class_masks: false,
             decoding: DecodeOptions::new(),
@@ -222,9 +224,14 @@ impl DataPath {
         Self { keep_crowds, ..self }
     }
 
-    /// How a column of objects in shards writes its boxes.
+    /// How a column of objects in shards writes its boxes. By default it is the one format that they fit.
     pub fn box_format(self, box_format: BoxFormat) -> Self {
         Self { box_format: Some(box_format), ..self }
+    }
+
+    /// See [`DetectionFiles::flip_order`](crate::dataset::DetectionFiles::flip_order).
+    pub fn flip_order(self, order: impl Into<Vec<usize>>) -> Self {
+        Self { flip_order: Some(order.into()), ..self }
     }
 
     /// Whether a COCO file gives whole objects, as the other formats do, in place of boxes alone.

@@ -41,7 +41,7 @@ fn each_format_counts_its_boxes() {
 
     let parquet = fixtures.path("datasets-new/objects.parquet");
     assert_eq!(
-        classes(&format!("{} --disk-cache 0", parquet.display())),
+        classes(&format!("{} --disk-cache 0 --box-format xywh", parquet.display())),
         json!({"bird": 8, "cat": 4, "dog": 0})
     );
 }
@@ -110,4 +110,16 @@ fn bad_coco_masks_are_a_warning_and_the_boxes_are_read() {
     let run = scene.run(&format!("check {data} --json"));
     assert_eq!((run.status, &run.json()["warnings"][0]["kind"]), (Some(0), &json!("bad_shapes")));
     assert_eq!(scene.run(&format!("stats {data} --json")).json()["classes"]["cat"], 1);
+}
+
+#[test]
+fn a_flip_asks_for_the_order_of_key_points_that_have_none() {
+    let scene = Scene::new();
+    scene
+        .file("d/data.yaml", "train: images\nnames: [cat]\nkpt_shape: [2, 2]")
+        .file("d/images/a.png", png(0))
+        .file("d/labels/a.txt", "0 .5 .5 1 1 .2 .5 .8 .5")
+        .file("p.toml", "version = 1\n[[transform]]\ntype = 'RandomHorizontalFlip'\np = 1.0");
+    scene.run("preview p.toml d -o grid.png").fails(1, &["a.png", "mirrored", "--flip-order"]);
+    scene.run("preview p.toml d -o grid.png --flip-order 1,0").done();
 }

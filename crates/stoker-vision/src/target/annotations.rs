@@ -136,6 +136,7 @@ pub fn with_target(
         moved.planes().try_for_each(|plane| settle(&mut plane.image))?;
         parts.iter_mut().rev().for_each(|part| moved.give_back(part));
     }
+    parts.iter().try_for_each(Part::require_known_sides).map_err(|error| output.blame(error))?;
     output.state.carried.riders = None;
     leave_target(&mut output);
     Ok(output)

@@ -73,6 +73,11 @@ impl Dense {
         &self.image
     }
 
+    /// Whether it is a second image, and not measurements.
+    pub fn is_picture(&self) -> bool {
+        self.is_picture
+    }
+
     /// The values as a batch has them: f32, with their channels first.
     pub fn to_floats(&self) -> Result<Image> {
         let mut image = self.image.clone().with_layout(Layout::Chw);

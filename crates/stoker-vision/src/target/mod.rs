@@ -3,6 +3,7 @@
 pub(crate) mod annotations;
 mod boxes;
 mod dense;
+mod flip_order;
 pub(crate) mod footprint;
 pub(crate) mod instances;
 mod key_points;

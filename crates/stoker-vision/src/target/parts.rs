@@ -74,6 +74,17 @@ impl Part<'_> {
         Ok(())
     }
 
+    /// Refuses key points that were mirrored with no flip order.
+    pub fn require_known_sides(&self) -> Result<()> {
+        match self {
+            Self::KeyPoints(points) => points.flip_order.require_known_sides(),
+            Self::Instances(instances) => {
+                instances.objects.iter().try_for_each(|own| own.flip_order.require_known_sides())
+            }
+            Self::Mask(_) | Self::Dense(_) | Self::Boxes(_) => Ok(()),
+        }
+    }
+
     pub fn require_on(&mut self, image: &Image) -> Result<()> {
         let canvas = self.canvas().map_err(|error| image.blame(error))?;
         let problem = if canvas != image.size() {

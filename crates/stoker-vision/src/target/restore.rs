@@ -46,6 +46,7 @@ impl Origin {
                 }
                 _ => part.follow(Move::Warp(warp)),
             })?;
+            part.require_known_sides()?;
             *part.made() = Moment::now();
         }
         Ok(predictions)

@@ -174,6 +174,8 @@ fn boxes_and_key_points_move_as_in_torchvision() {
         )
         .unwrap();
         let points = KeyPoints::new([[12.0, 14.0], [33.0, 20.0]], [40, 53]).unwrap();
+        // torchvision takes a key point as a pixel's number in a flip, and as a place in every other step.
+        let points = points.continuous(!name.starts_with("flip")).flip_order([]).unwrap();
         let (_, (boxes, points)) = step.apply_with(reference("wide"), (boxes, points)).unwrap();
         let found = [boxes.coordinates().as_flattened(), points.points().as_flattened()].concat();
         let expected = reference_array(&format!("targets/{name}")).into_vec::<f32>().unwrap();

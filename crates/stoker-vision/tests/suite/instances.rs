@@ -237,3 +237,26 @@ fn what_a_crop_has_cut_off_does_not_come_back_in_the_padding() {
         (36, [4.0, 4.0, 10.0, 10.0])
     );
 }
+
+#[test]
+fn a_mirror_refuses_key_points_whose_flip_order_is_not_stated() {
+    let points = [[5.0, 4.0, 2.0], [3.0, 2.0, 1.0]];
+    let face = |order: Option<&[usize]>| {
+        boxed([0.0, 0.0, 10.0, 10.0]).with_key_points(points, order.map(Into::into)).unwrap()
+    };
+    let (image, flip) = (Array2::<u8>::zeros((20, 20)), RandomHorizontalFlip::new(1.0));
+    let unpaired = || Instances::new([face(None)], 20).unwrap();
+    assert_refused(flip.apply_with(&image, unpaired()), &["mirrored", "flip_order"]);
+    assert_refused(RandomVerticalFlip::new(1.0).apply_with(&image, unpaired()), &["flip_order"]);
+    let origin = flip.apply(&image).unwrap().origin();
+    assert_refused(origin.restore(unpaired()), &["flip_order"]);
+    let half_turn = Compose::new().then(flip.clone()).then(RandomVerticalFlip::new(1.0));
+    assert_eq!(
+        through(half_turn, [face(None)])[0].key_points(),
+        [[15.0, 16.0, 2.0], [17.0, 18.0, 1.0]]
+    );
+    for unswapped in [&[][..], &[0, 1]] {
+        let moved = through(flip.clone(), [face(Some(unswapped))]);
+        assert_eq!(moved[0].key_points(), [[15.0, 4.0, 2.0], [17.0, 2.0, 1.0]]);
+    }
+}

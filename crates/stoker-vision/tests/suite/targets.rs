@@ -75,7 +75,7 @@ fn targets_stay_on_a_mark_through_any_chain_of_geometric_steps() {
         let mut target = (
             Mask::new(mark).unwrap(),
             Boxes::new([([x, y, 5.0, 5.0], 0)], BoxFormat::Cxcywh, SIZE).unwrap(),
-            KeyPoints::new([[x, y]], SIZE).unwrap().continuous(true),
+            KeyPoints::new([[x, y]], SIZE).unwrap(),
         );
         let mut is_bent = false;
         for position in 0..4 {
@@ -126,7 +126,7 @@ fn whole_pixel_key_points_stay_exactly_on_their_pixel() {
         let chain = (0..5).fold(Compose::new(), |chain, _| chain.then(geometric_step(rng, true)));
         let (mark, point) = (
             Array2::from_shape_fn(SIZE, |at| u8::from(at == (y, x))),
-            KeyPoints::new([[x as f32, y as f32]], SIZE).unwrap(),
+            KeyPoints::new([[x as f32, y as f32]], SIZE).unwrap().continuous(false),
         );
         let (image, point) = with_seed(seed, || chain.apply_with(mark, point)).unwrap();
         let found = values(&image)
@@ -274,4 +274,43 @@ fn a_step_that_makes_a_new_image_and_then_moves_it_is_refused() {
     assert_refused(in_one_step.apply_with(&image, boxes.clone()), &["a step of their own"]);
     let in_two = Compose::new().then(Lambda::new(renewed)).then(RandomHorizontalFlip::new(1.0));
     assert_eq!(in_two.apply_with(&image, boxes).unwrap().1.coordinates(), [[7.0, 0.0, 8.0, 1.0]]);
+}
+
+#[test]
+fn a_key_point_that_is_flipped_and_resized_stays_on_its_mark() {
+    let mark = Array2::from_shape_fn((8, 10), |at| f32::from(at == (5, 2)));
+    let steps = Compose::new()
+        .then(RandomHorizontalFlip::new(1.0))
+        .then(Resize::new([32, 40]))
+        .then(RandomVerticalFlip::new(1.0));
+    let place = KeyPoints::new([[2.5, 5.5]], [8, 10]).unwrap();
+    let (image, place) = steps.apply_with(&mark, place).unwrap();
+    assert_eq!((centre(&image), place.points()), ([30.0, 10.0], &[[30.0, 10.0]][..]));
+    let pixel = KeyPoints::new([[2.0, 5.0]], [8, 10]).unwrap().continuous(false);
+    assert_eq!(steps.apply_with(&mark, pixel).unwrap().1.points(), [[29.5, 9.5]]);
+    let corner = steps.apply_with(&mark, KeyPoints::new([[0.0, 0.0]], [8, 10]).unwrap()).unwrap().1;
+    assert_eq!((corner.points(), corner.visible()), (&[[40.0, 32.0]][..], &[true][..]));
+}
+
+#[test]
+fn a_mirror_refuses_plain_key_points_with_no_flip_order() {
+    let eyes = KeyPoints::new([[2.0, 1.0], [7.0, 3.0]], 9).unwrap();
+    let flipped = RandomHorizontalFlip::new(1.0).apply_with(Array2::<u8>::zeros((9, 9)), eyes);
+    assert_refused(flipped, &["mirrored", "flip_order"]);
+}
+
+#[test]
+fn plain_key_points_swap_by_their_flip_order_also_once_they_are_joined() {
+    let (image, flip) = (Array2::<u8>::zeros((9, 9)), RandomHorizontalFlip::new(1.0));
+    let eyes = KeyPoints::new([[2.0, 1.0], [7.0, 30.0]], 9).unwrap();
+    assert_refused(eyes.clone().flip_order([1, 1]), &["flip order"]);
+    let kept = flip.apply_with(&image, eyes.clone().flip_order([]).unwrap()).unwrap().1;
+    assert_eq!(kept.points(), [[7.0, 1.0], [2.0, 30.0]]);
+    let sample = |points| Identity::new().apply_with(&image, points).unwrap();
+    let (nose, eyes) = (KeyPoints::new([[4.0, 4.0]], 9).unwrap(), eyes.flip_order([1, 0]).unwrap());
+    let (image, face) =
+        with_seed(0, || Blend::new().combine(sample(nose), vec![sample(eyes)])).unwrap();
+    let face = flip.apply_with(image, face).unwrap().1;
+    assert_eq!(face.points(), [[5.0, 4.0], [2.0, 30.0], [7.0, 1.0]]);
+    assert_eq!(face.visible(), [true, false, true]);
 }

@@ -43,7 +43,7 @@ impl Format for Coco {
         let whole = data.instances.then(|| index(&root, true)).transpose()?;
         let boxes = match &whole {
             Some(whole) if whole.bad_boxes().is_empty() || data.drop_bad_boxes => {
-                return Ok(of_objects(place, whole, false));
+                return of_objects(place, whole, false);
             }
             _ => index(&root, false)?,
         };

@@ -29,13 +29,23 @@ pub(super) fn described(
     dataset
 }
 
-pub(super) fn of_objects(place: &Place, files: &DetectionFiles, is_upright: bool) -> AnyDataset {
+pub(super) fn of_objects(
+    place: &Place,
+    files: &DetectionFiles,
+    is_upright: bool,
+) -> Result<AnyDataset> {
     let options = place.settings.decode_options(is_upright);
-    described(
+    let paired = place
+        .settings
+        .flip_order
+        .clone()
+        .into_iter()
+        .try_fold(files.clone(), DetectionFiles::flip_order)?;
+    Ok(described(
         place,
-        AnyDataset::of_files(files.clone(), DetectionFiles::decode_options, options),
+        AnyDataset::of_files(paired, DetectionFiles::decode_options, options),
         files,
-    )
+    ))
 }
 
 /// The caller may want the folders themselves, as classes or as images with no targets.
@@ -73,7 +83,7 @@ impl Format for Yolo {
         let yolo = split.into_iter().fold(yolo, YoloBuilder::split);
         let yolo = settings.classes.iter().fold(yolo, YoloBuilder::classes);
         let yolo = settings.encoding.iter().fold(yolo, YoloBuilder::encoding);
-        Ok(of_objects(place, &yolo.index()?, true))
+        of_objects(place, &yolo.index()?, true)
     }
 }
 
@@ -128,7 +138,7 @@ impl Format for Voc {
                 SegmentationFolder::decode_options,
                 settings.decode_options(false),
             ),
-            (_, false) => of_objects(place, &voc.index()?, false),
+            (_, false) => of_objects(place, &voc.index()?, false)?,
         })
     }
 }

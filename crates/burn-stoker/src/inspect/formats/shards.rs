@@ -89,7 +89,7 @@ impl Format for Shards {
             if data.mask_column.is_none()
                 && opened.shards().is_some_and(|shards| opened.has_objects(shards))
             {
-                let mut dataset = of_objects(place, &opened.instances()?, true);
+                let mut dataset = of_objects(place, &opened.instances()?, true)?;
                 dataset.about_mut().has_box_format = true;
                 return Ok(dataset);
             }

@@ -1,7 +1,5 @@
 use std::ops::Range;
-use std::sync::{Arc, Once};
-
-use stoker_core::warn;
+use std::sync::Arc;
 
 use super::InstanceMask;
 use super::mask::moved;
@@ -9,6 +7,7 @@ use super::runs::{Run, Runs};
 use crate::failure::argument;
 use crate::image::{Move, Projection, Warp, destination};
 use crate::target::boxes::{clamped, moved_box};
+use crate::target::flip_order::FlipOrder;
 use crate::target::{BoxFormat, box_area};
 use crate::{Result, Size};
 
@@ -22,7 +21,7 @@ pub struct Instance {
     pub(super) label: usize,
     pub(super) mask: Option<InstanceMask>,
     pub(super) key_points: Box<[[f32; 3]]>,
-    flip_order: Option<Arc<[usize]>>,
+    pub(in crate::target) flip_order: FlipOrder,
     id: Option<i64>,
     score: Option<f32>,
     visibility: f32,
@@ -41,7 +40,7 @@ impl Instance {
             label,
             mask: None,
             key_points: Box::default(),
-            flip_order: None,
+            flip_order: FlipOrder::Unknown { is_mirrored: false },
             id: None,
             score: None,
             visibility: 1.0,
@@ -60,7 +59,8 @@ impl Instance {
     /// not labelled, 1 is covered and 2 is seen; a prediction has its confidence there.
     ///
     /// `flip_order` names the point that takes each one's place in a mirror image, such as `[0, 2, 1]`
-    /// for a nose, a left eye and a right eye. With `None`, a flip warns and swaps nothing.
+    /// for a nose, a left eye and a right eye. An empty one says that none change places. With `None`,
+    /// mirroring two points or more is an error.
     ///
     /// # Errors
     /// If a number is not finite, or `flip_order` does not pair the points.
@@ -75,15 +75,7 @@ impl Instance {
         {
             return Err(argument(format!("the key point {point:?} is not finite")));
         }
-        if let Some(order) = &flip_order {
-            let is_paired = |(own, &other): (usize, &usize)| order.get(other) == Some(&own);
-            if order.len() != key_points.len() || !order.iter().enumerate().all(is_paired) {
-                let count = key_points.len();
-                return Err(argument(format!(
-                    "the flip order {order:?} does not pair {count} key points"
-                )));
-            }
-        }
+        let flip_order = FlipOrder::new(flip_order, key_points.len())?;
         Ok(Self { key_points, flip_order, ..self })
     }
 
@@ -189,13 +181,9 @@ impl Instance {
     }
 
     fn mirror_key_points(&mut self, projection: Projection) {
-        static WARNING: Once = Once::new();
-        match &self.flip_order {
-            _ if self.key_points.len() < 2 || !projection.mirrors() => {}
-            Some(order) => self.key_points = order.iter().map(|&other| self.key_points[other]).collect(),
-            None => WARNING.call_once(|| {
-                warn("key points were mirrored, but which are left and right is not known, so none swapped; give their flip order")
-            }),
+        if projection.mirrors() {
+            self.flip_order.swap(&mut self.key_points);
+            self.flip_order.note_mirroring(self.key_points.len());
         }
     }
 
