@@ -141,15 +141,17 @@ fn damaged_arrays_are_refused() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_large_file_is_mapped() {
+fn a_large_file_is_read_an_image_at_a_time() {
     use std::os::unix::fs::FileExt;
     let folder = tempdir().unwrap();
     let path = write(folder.path().join("large.npy"), npy("<u2", "100000, 100, 100", &[]));
     let file = std::fs::File::options().write(true).open(&path).unwrap();
     file.write_all_at(&40_000u16.to_le_bytes(), 128 + 2_000_000_000 - 2).unwrap();
-    let dataset = Npy::builder(&path).build_unlabelled().unwrap();
-    assert!(std::fs::read_to_string("/proc/self/maps").unwrap().contains("large.npy"));
-    assert_eq!(dataset.get(99_999).unwrap().image.to_vec::<u16>().unwrap()[9998..], [0, 40_000]);
+    let read = stoker_tests::files::bytes_read(|| {
+        let last = Npy::builder(&path).build_unlabelled().unwrap().get(99_999).unwrap();
+        assert_eq!(last.image.to_vec::<u16>().unwrap()[9998..], [0, 40_000]);
+    });
+    assert!(read < 100_000, "{read}");
 }
 
 #[test]
@@ -208,4 +210,73 @@ fn an_array_that_is_not_mapped_outlives_its_file() {
     let images = Npy::builder(&path).memory_map(false).build_unlabelled().unwrap();
     write(&path, []);
     assert_eq!(images.get(63).unwrap().image.to_vec::<u8>().unwrap()[..2], [9, 9]);
+}
+
+/// Has 64 MiB or more of bytes that count up to 250, again and again.
+fn large_npy(descr: &str, shape: &str, bytes: usize) -> (tempfile::TempDir, std::path::PathBuf) {
+    let (folder, values) = (tempdir().unwrap(), Vec::from_iter(0..251).repeat(bytes / 251 + 1));
+    let path = write(folder.path().join("large.npy"), npy(descr, shape, &values[..bytes]));
+    (folder, path)
+}
+
+#[test]
+fn a_large_array_that_is_saved_over_is_an_error_that_names_it() {
+    // A signal would end every other test too.
+    alone::alone(|| {
+        let save_as_long = |path: &std::path::Path| {
+            write(path, vec![0; path.metadata().unwrap().len() as usize]);
+        };
+        let changes: [&dyn Fn(&std::path::Path); 2] =
+            [&|path| drop(write(path, [])), &save_as_long];
+        for (descr, shape) in [("|u1", "64, 1024, 1024"), ("<i2", "32768, 32, 32")] {
+            for change in changes {
+                let (_folder, path) = large_npy(descr, shape, 64 << 20);
+                let images = Npy::builder(&path).build_unlabelled().unwrap();
+                images.get(0).unwrap();
+                change(&path);
+                let last = images.get(images.len() - 1).map_err(burn_stoker::Error::from);
+                let floats =
+                    last.and_then(|sample| ToTensor::new().apply(sample.image)?.to_vec::<f32>());
+                assert_refused(floats, &["large.npy", "changed"]);
+            }
+        }
+    });
+}
+
+#[test]
+fn a_large_array_gives_its_images_and_their_crops_in_either_layout() {
+    for (descr, size, sides) in [
+        ("|u1", 1, [40, 24, 3]),
+        ("|u1", 1, [3, 700, 600]),
+        ("|u1", 1, [60, 9000, 3]),
+        (">u2", 2, [3, 40, 9000]),
+    ] {
+        let ([a, b, c], is_planar) = (sides, sides[0] == 3);
+        let count = (64_usize << 20).div_ceil(a * b * c * size);
+        let (_folder, path) =
+            large_npy(descr, &format!("{count}, {a}, {b}, {c}"), count * a * b * c * size);
+        let images = Npy::builder(&path).build_unlabelled().unwrap();
+        assert_eq!(images.get(count - 1).unwrap().image.shape(), sides);
+        let crop =
+            Compose::new().then(Crop::new(30, 5, [4, 7])).then(ToTensor::new().range(0.0, 1.0));
+        let found = images.transform_first(crop).get(count - 1).unwrap().image;
+        assert_eq!(found.origin().row(), Some(count - 1));
+        let expected = ndarray::Array3::from_shape_fn((3, 4, 7), |(channel, y, x)| {
+            let [i, j, k] =
+                if is_planar { [channel, 30 + y, 5 + x] } else { [30 + y, 5 + x, channel] };
+            let start = ((((count - 1) * a + i) * b + j) * c + k) * size;
+            (start..start + size).fold(0.0, |value, at| 256.0 * value + (at % 251) as f32)
+        });
+        assert_eq!(found.to_array::<f32>().unwrap(), expected, "{descr} {sides:?}");
+    }
+}
+
+#[test]
+fn a_large_array_can_stay_on_the_device() {
+    let (_folder, path) = large_npy("|u1", "65536, 32, 32", 64 << 20);
+    let images = Npy::builder(&path).build_unlabelled().unwrap();
+    let builder = Loader::on_device(images, ToTensor::new().range(0.0, 1.0)).unwrap();
+    let loader = builder.device(&burn::tensor::Device::flex()).batch_size(2).build().unwrap();
+    let expected = Vec::from_iter((0..2048).map(|at| (at % 251) as f32));
+    assert_eq!(floats(loader.iter().next().unwrap().unwrap().images), expected);
 }

@@ -49,6 +49,7 @@ mod sharing;
 mod spatial;
 mod splits;
 mod statistics;
+mod tiled_files;
 mod tiles;
 mod transformed;
 mod views;

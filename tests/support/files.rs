@@ -115,3 +115,15 @@ pub fn kind_of_file(ending: &str) -> Vec<u8> {
     std::io::copy(&mut archive.by_name(&name).unwrap(), &mut content).unwrap();
     content
 }
+
+/// The bytes that this thread reads from files during `work`.
+#[cfg(target_os = "linux")]
+pub fn bytes_read(work: impl FnOnce()) -> u64 {
+    let so_far = || -> u64 {
+        let counters = std::fs::read_to_string("/proc/thread-self/io").unwrap();
+        counters.split_whitespace().nth(1).unwrap().parse().unwrap()
+    };
+    let before = so_far();
+    work();
+    so_far() - before
+}

@@ -43,14 +43,15 @@ pub use stoker_core::{Error, ErrorKind, Result, Setting};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::decode::{
-        DECODERS, JpegIndexes, by_windows, decode_sample, decodes_lazily, is_windowed,
-        open_windows, release_memory, room_for_file,
+        DECODERS, JpegIndexes, WindowCache, WindowCost, by_windows, decode_sample, decodes_lazily,
+        is_windowed, open_windows, release_memory, room_for_file, window_cache, window_cost,
     };
     pub use crate::image::device::*;
     pub use crate::image::trail::{changing_target, leave_target_unless_new, watching_moves};
     pub use crate::image::{
-        FileNotes, Moments, compact, compact_size, file_notes, forbid_reduced_scale, in_row,
-        is_in_windows, moments, render_batch, settle, stored_channels,
+        BandLayout, FileNotes, Moments, compact, compact_size, file_notes, forbid_reduced_scale,
+        in_row, is_in_windows, is_loaded, moments, of_windows, render_batch, settle,
+        stored_channels,
     };
     pub use crate::kernel::pages::prefer_huge_pages;
     pub use crate::random::scope::*;

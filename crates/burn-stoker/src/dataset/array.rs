@@ -19,18 +19,22 @@ pub struct ArrayDataset<T = usize> {
 #[derive(Clone)]
 pub(super) enum Images {
     Stack(ImageStack),
-    /// Stored in a form that an image cannot share.
-    Converted {
+    /// Stored in a form, or in a place, that an image cannot share.
+    Read {
         len: usize,
         read: Arc<dyn Fn(usize) -> Result<Image> + Send + Sync>,
+        read_all: Option<Arc<ReadAll>>,
     },
 }
+
+/// Gives all the images at once, if they take fewer than so many bytes.
+type ReadAll = dyn Fn(usize) -> Result<Option<ImageStack>> + Send + Sync;
 
 impl Images {
     pub fn len(&self) -> usize {
         match self {
             Self::Stack(stack) => stack.len(),
-            Self::Converted { len, .. } => *len,
+            Self::Read { len, .. } => *len,
         }
     }
 }
@@ -61,6 +65,12 @@ impl<T> ArrayDataset<T> {
             )));
         }
         Ok(Self { images, targets, classes: None })
+    }
+
+    /// Reads images that were left in their file into one stack, if they take fewer than `max_bytes`.
+    pub(crate) fn stacked(self, max_bytes: usize) -> Result<Self> {
+        let Images::Read { read_all: Some(read_all), .. } = &self.images else { return Ok(self) };
+        Ok(Self { images: read_all(max_bytes)?.map_or(self.images, Images::Stack), ..self })
     }
 
     pub(crate) fn stack(&self) -> Option<&ImageStack> {
@@ -99,9 +109,8 @@ impl<T: Clone + Send + Sync + 'static> Dataset<Sample<T>> for ArrayDataset<T> {
         super::upcoming::prefetch_next(&self.targets);
         let image = match &self.images {
             Images::Stack(stack) => stack.get(index).expect("there is an image for each target"),
-            Images::Converted { read, .. } => {
-                let image = read(index).map_err(|error| error.with_samples([index]))?;
-                stoker_vision::internal::in_row(image, index)
+            Images::Read { read, .. } => {
+                read(index).map_err(|error| error.with_samples([index]))?
             }
         };
         Ok(Sample::new(image, self.targets[index].clone()))

@@ -27,6 +27,7 @@ impl Loader {
     where
         T: Collate + Clone + Send + Sync + 'static,
     {
+        let dataset = dataset.stacked(MAX_RESIDENT_BYTES)?;
         let fits = |stack: &&ImageStack| {
             bytes_of(stack).is_some_and(|bytes| bytes.len() < MAX_RESIDENT_BYTES)
         };

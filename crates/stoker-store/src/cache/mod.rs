@@ -3,6 +3,7 @@
 //! Nothing in it is needed: an entry that is missing, damaged or cannot be written is made again. So
 //! its methods do not fail, and its locks only keep two readers from doing the same work.
 
+mod derived;
 mod entry;
 mod room;
 mod unpacked;

@@ -22,7 +22,9 @@ pub use jpeg_index::JpegIndexes;
 pub use options::{ColorMode, DecodeOptions};
 use stoker_core::stopwatch::{Stage, in_stage};
 use stoker_store::{LocalFile, Object};
-pub use windows::{by_windows, is_windowed, open_windows};
+pub use windows::{
+    WindowCache, WindowCost, by_windows, is_windowed, open_windows, window_cache, window_cost,
+};
 
 use crate::failure::incompatible;
 use crate::image::{Buffer, FileNotes, Scratch, Trail};
@@ -81,6 +83,9 @@ impl DecodeOptions {
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Image> {
         let path = path.as_ref();
         let open = |file: LocalFile| {
+            if let Some(cache) = window_cache() {
+                return cache.open(Arc::new(file), self);
+            }
             if is_windowed(&file) {
                 return open_windows(self, Arc::new(file));
             }

@@ -1,6 +1,7 @@
-//! Reading only those strips or tiles of a TIFF file that a crop needs.
+//! Reading only those parts of a file that a crop needs.
 
-use std::cell::Cell;
+use std::any::Any;
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use oxiarc_tiff::Rect;
@@ -9,34 +10,102 @@ use stoker_store::{Object, Reader};
 use super::tiff::{self, Window};
 use super::{DecodeOptions, bad_file, guard};
 use crate::image::{Extent, Maker, Region};
-use crate::{Image, Layout, Result};
+use crate::{Image, Layout, Result, Size};
 
 const READ_BYTES: u64 = 64 << 10;
+/// A TIFF tile of more than so many windows is mostly decoded in vain.
+const MAX_WINDOWS_IN_TILE: usize = 4;
 
-thread_local! {
-    static IS_ON: Cell<bool> = const { Cell::new(false) };
+/// What keeps the pixels of files that have no windows of their own.
+pub trait WindowCache: Any + Send + Sync {
+    /// Takes the place of [`DecodeOptions::open`].
+    fn open(self: Arc<Self>, file: Arc<dyn Object>, options: &DecodeOptions) -> Result<Image>;
 }
 
-/// Runs `work`, in which TIFF files are [opened by windows](open_windows). burn's `get` has no argument for that.
-pub fn by_windows<R>(work: impl FnOnce() -> R) -> R {
-    struct Restore(bool);
+/// How files are opened during [`by_windows`].
+struct Mode {
+    cache: Option<Arc<dyn WindowCache>>,
+}
+
+thread_local! {
+    static MODE: RefCell<Option<Mode>> = const { RefCell::new(None) };
+}
+
+/// Runs `work`, in which TIFF files are [opened by windows](open_windows), and all files through `cache` if
+/// there is one. burn's `get` has no argument for that.
+pub fn by_windows<R>(cache: Option<Arc<dyn WindowCache>>, work: impl FnOnce() -> R) -> R {
+    struct Restore(Option<Mode>);
 
     impl Drop for Restore {
         fn drop(&mut self) {
-            IS_ON.set(self.0);
+            MODE.set(self.0.take());
         }
     }
 
-    let _outer = Restore(IS_ON.replace(true));
+    let _outer = Restore(MODE.replace(Some(Mode { cache })));
     work()
+}
+
+/// The cache that [`by_windows`] was given on this thread.
+pub fn window_cache() -> Option<Arc<dyn WindowCache>> {
+    MODE.with_borrow(|mode| mode.as_ref()?.cache.clone())
 }
 
 /// Whether `file` is to be opened by windows.
 pub fn is_windowed(file: &dyn Object) -> bool {
-    IS_ON.get()
+    MODE.with_borrow(Option::is_some)
         && file
             .read(0..4)
             .is_ok_and(|start| matches!(start[..], [b'I', b'I', _, 0] | [b'M', b'M', 0, _]))
+}
+
+/// How much of a file has to be decoded for one window.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WindowCost {
+    /// Little more than the window, or else the whole cannot take the windows' place.
+    Window,
+    /// All that lies beside the window, as in a JPEG or in strips.
+    Rows,
+    /// All of it.
+    Whole,
+}
+
+/// The cost of a `window` on `file`, which has just been opened as `image`.
+pub fn window_cost(
+    options: &DecodeOptions,
+    file: &Arc<dyn Object>,
+    image: &Image,
+    window: Size,
+) -> WindowCost {
+    match image.maker() {
+        // A reduced scale gives other pixels than a whole decode does.
+        Some(Maker::File { may_reduce: true }) => WindowCost::Window,
+        Some(Maker::File { .. }) => WindowCost::Rows,
+        Some(Maker::Windows) => {
+            cost_in_tiff(options, file, image, window).unwrap_or(WindowCost::Window)
+        }
+        Some(Maker::Step) | None => WindowCost::Whole,
+    }
+}
+
+/// An error if the whole is past a limit.
+fn cost_in_tiff(
+    options: &DecodeOptions,
+    file: &Arc<dyn Object>,
+    image: &Image,
+    window: Size,
+) -> Result<WindowCost> {
+    options.check_file_size(file.size())?;
+    options.check_claim([image.height(), image.width(), image.channels()], image.depth())?;
+    let tiff =
+        guard(|| tiff::open(&mut Reader::new(file.clone(), READ_BYTES), file.size(), options))?;
+    let (whole, (width, height)) = (tiff.whole(), tiff.chunk_size());
+    let is_large = width as usize * height as usize > MAX_WINDOWS_IN_TILE * window.pixels();
+    Ok(match (width >= whole.width, height >= whole.height) {
+        (true, true) => WindowCost::Whole,
+        (false, _) if !is_large => WindowCost::Window,
+        _ => WindowCost::Rows,
+    })
 }
 
 /// Reads the directories alone. The limits of `options` then hold for each window, not for the whole.

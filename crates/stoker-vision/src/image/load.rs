@@ -164,6 +164,30 @@ pub fn settle(image: &mut Image) -> Result<()> {
     Ok(())
 }
 
+/// An image of the given height, width and channels, of which `read` is asked for only the rows and
+/// columns that are needed in the end.
+pub fn of_windows(
+    [height, width, channels]: [usize; 3],
+    depth: Depth,
+    read: impl Fn([Range<usize>; 2]) -> Result<Image> + Send + Sync + 'static,
+) -> Image {
+    let make = move |region: &Region| {
+        let mut window = read([region.rows.clone(), region.columns.clone()])?;
+        Ok((window.render()?.clone(), region.corner()))
+    };
+    Image::pending(
+        Extent { height, width, channels, order: Layout::Hwc },
+        depth,
+        Maker::Windows,
+        make,
+    )
+}
+
+/// Whether its pixels have been decoded.
+pub fn is_loaded(image: &Image) -> bool {
+    image.maker().is_none()
+}
+
 /// Whether its pixels are still in a file that is read by windows, and may be too many to load.
 pub fn is_in_windows(image: &Image) -> bool {
     image.maker() == Some(Maker::Windows)

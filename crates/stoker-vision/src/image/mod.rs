@@ -2,6 +2,7 @@
 //! what is carried along.
 
 mod arguments;
+mod bands;
 mod buffer;
 mod carried;
 mod channels;
@@ -29,12 +30,14 @@ mod warp;
 use std::fmt;
 
 pub use arguments::{Fill, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Size};
+pub use bands::BandLayout;
 pub(crate) use buffer::Buffer;
 pub(crate) use carried::Riders;
 pub use carried::{FileNotes, file_notes, in_row};
 pub use convert::IntoImage;
 pub use load::{
-    compact, compact_size, forbid_reduced_scale, is_in_windows, settle, stored_channels,
+    compact, compact_size, forbid_reduced_scale, is_in_windows, is_loaded, of_windows, settle,
+    stored_channels,
 };
 pub use moments::{Moments, moments};
 pub use origin::Origin;

@@ -41,7 +41,7 @@ impl Region {
 pub(crate) enum Maker {
     /// A file's bytes, in memory. It gives interleaved pixels.
     File { may_reduce: bool },
-    /// A file that is read in parts, and may be too large to read whole. It gives interleaved pixels.
+    /// A file that is read in parts, and may be too large to read whole. A TIFF file gives interleaved pixels.
     Windows,
     /// Other images, as by a resize.
     Step,

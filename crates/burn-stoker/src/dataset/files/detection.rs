@@ -130,7 +130,7 @@ impl DetectionFiles {
     pub fn sizes(&self) -> Result<Vec<Size>> {
         let size = |index| match self.stated_size(index) {
             Some(size) => Ok(size),
-            None => Ok(by_windows(|| self.files.get(index))?.image.size()),
+            None => Ok(by_windows(None, || self.files.get(index))?.image.size()),
         };
         (0..self.len()).into_par_iter().map(size).collect::<Vec<_>>().into_iter().collect()
     }

@@ -2,21 +2,23 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use stoker_store::shards::{self, BLOCK_BYTES};
-use stoker_store::{FirstReads, Tree};
+use stoker_store::{FirstReads, Object, Tree};
 use stoker_vision::internal::{
     JpegIndexes, decode_sample, decodes_lazily, is_windowed, open_windows, room_for_file,
 };
 
 use crate::dataset::Blocks;
 use crate::dataset::keys::SampleKey;
+use crate::dataset::tiles::DecodedFiles;
 use crate::{DecodeOptions, Image, Result, seat};
 
 pub(super) enum Source {
     Paths(Paths),
-    /// The files of some shards, and the path or the pattern that led to those.
-    Rows(shards::Files, PathBuf),
+    /// The files of some shards, the path or the pattern that led to those, and what holds them.
+    Rows(shards::Files, PathBuf, Tree),
 }
 
 pub(super) struct Paths {
@@ -52,21 +54,26 @@ impl Paths {
 
 impl Source {
     pub fn root(&self) -> &Path {
-        let (Self::Paths(Paths { root, .. }) | Self::Rows(_, root)) = self;
+        let (Self::Paths(Paths { root, .. }) | Self::Rows(_, root, _)) = self;
         root
+    }
+
+    pub fn tree(&self) -> &Tree {
+        let (Self::Paths(Paths { tree, .. }) | Self::Rows(.., tree)) = self;
+        tree
     }
 
     pub fn path(&self, index: usize) -> PathBuf {
         match self {
             Self::Paths(paths) => paths.root.join(&paths.names[index]),
-            Self::Rows(files, _) => files.path(index),
+            Self::Rows(files, ..) => files.path(index),
         }
     }
 
     pub fn key(&self, index: usize) -> SampleKey {
         match self {
             Self::Paths(paths) => SampleKey::of_file(&paths.names[index]),
-            Self::Rows(files, _) => {
+            Self::Rows(files, ..) => {
                 let (shard, row) = files.row(index);
                 SampleKey::of_row(shard, row)
             }
@@ -86,7 +93,7 @@ impl Source {
     pub fn blocks(&self) -> Result<Blocks> {
         match self {
             Self::Paths(paths) => Ok(paths.blocks()),
-            Self::Rows(files, _) => files.blocks().map(Blocks::new),
+            Self::Rows(files, ..) => files.blocks().map(Blocks::new),
         }
     }
 
@@ -99,11 +106,30 @@ impl Source {
         indexes: &JpegIndexes,
     ) -> Result<Image> {
         seat::begin_reading(path);
-        let (file, first_reads) = match self {
-            Self::Paths(paths) => (paths.tree.open(path)?, Some(&paths.first_reads)),
-            // A shard notices its own changes.
-            Self::Rows(files, _) => (files.open(index)?, None),
+        let file = match self {
+            Self::Paths(paths) => paths.tree.open(path)?,
+            Self::Rows(files, ..) => files.open(index)?,
         };
+        let open = || self.open(file.clone(), index, path, options, indexes);
+        match DecodedFiles::current() {
+            Some(decoded) => {
+                Ok(decoded.open_with(&file, options, self.tree(), open)?.with_path(path))
+            }
+            None => open(),
+        }
+    }
+
+    fn open(
+        &self,
+        file: Arc<dyn Object>,
+        index: usize,
+        path: &Path,
+        options: &DecodeOptions,
+        indexes: &JpegIndexes,
+    ) -> Result<Image> {
+        // A shard notices its own changes.
+        let first_reads =
+            if let Self::Paths(paths) = self { Some(&paths.first_reads) } else { None };
         if is_windowed(&*file) {
             return Ok(open_windows(options, file)?.with_path(path));
         }

@@ -1,4 +1,4 @@
-//! One NumPy array of numbers: its header through `npyz`, and its bytes in memory or mapped.
+//! One NumPy array of numbers: its header through `npyz`, and its bytes in memory or in their file.
 
 use std::fs::File;
 use std::io::{BufReader, Read, Seek};
@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use burn::tensor::f16;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+use stoker_store::{LocalFile, Object};
 
 use crate::Result;
 use crate::failure::{bad_file, catch_panic, failed_read};
 
-/// A smaller file is read whole, which is safe against its changing later.
-const MAP_FROM_BYTES: u64 = 64 << 20;
+/// A smaller file is read whole.
+const LARGE_BYTES: u64 = 64 << 20;
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: usize = 10_000;
 /// Deflate cannot shrink anything by more than this factor.
@@ -25,8 +26,11 @@ pub(super) struct Array {
     pub strides: Vec<usize>,
     pub element: Element,
     pub is_row_major: bool,
-    file: Box<dyn AsRef<[u8]> + Send + Sync>,
-    data_start: usize,
+    /// The whole file, or only its start if it is `stored`.
+    bytes: Vec<u8>,
+    pub data_start: usize,
+    /// The file, if the values were left there.
+    pub stored: Option<LocalFile>,
 }
 
 #[derive(Clone, Copy)]
@@ -58,42 +62,49 @@ impl Element {
         };
         Some(Self { kind, size, is_big_endian: plain.endianness() == Endianness::Big, decode })
     }
+
+    /// The value whose bytes are `stored`.
+    #[inline]
+    pub fn value(&self, stored: &[u8]) -> f64 {
+        let (bytes, push) = (stored.iter(), |word: u64, &byte: &u8| word << 8 | u64::from(byte));
+        let word = if self.is_big_endian { bytes.fold(0, push) } else { bytes.rfold(0, push) };
+        (self.decode)(word.to_le_bytes())
+    }
 }
 
 impl Array {
-    /// The value at `offset`, counted in values from the first.
+    /// The value at `offset`, counted in values from the first, of an array in memory.
     #[inline]
     pub fn reader(&self) -> impl Fn(usize) -> f64 {
-        let (data, Element { size, is_big_endian, decode, .. }) = (self.data(), self.element);
-        move |offset| {
-            let stored = data[offset * size..][..size].iter();
-            let push = |word: u64, &byte: &u8| word << 8 | u64::from(byte);
-            decode(
-                if is_big_endian { stored.fold(0, push) } else { stored.rfold(0, push) }
-                    .to_le_bytes(),
-            )
-        }
+        let (data, element) = (self.data(), self.element);
+        move |offset| element.value(&data[offset * element.size..][..element.size])
     }
 
     pub fn data(&self) -> &[u8] {
-        &(*self.file).as_ref()[self.data_start..]
+        &self.bytes[self.data_start..]
     }
 
-    fn parse(path: PathBuf, file: Box<dyn AsRef<[u8]> + Send + Sync>) -> Result<Self> {
-        let bytes = (*file).as_ref();
-        let (header, data_start) = parse_header(&path, bytes)?;
+    /// Reads the header alone. `None` for a column-major array, whose every image is spread over the whole file.
+    fn left_in(path: &Path) -> Result<Option<Self>> {
+        let file = LocalFile::at(path)?;
+        let start = file.read(0..file.size().min(2 * MAX_HEADER_BYTES as u64))?;
+        Ok(Some(Self::parse(path.into(), start, Some(file))?).filter(|array| array.is_row_major))
+    }
+
+    fn parse(path: PathBuf, bytes: Vec<u8>, stored: Option<LocalFile>) -> Result<Self> {
+        let (header, data_start) = parse_header(&path, &bytes)?;
+        let held = stored.as_ref().map_or(bytes.len() as u64, Object::size) - data_start as u64;
         let element = Element::of(&header.dtype()).ok_or_else(|| not_numbers(&path))?;
         let needed = header
             .shape()
             .iter()
             .fold(element.size as u64, |product, &side| product.saturating_mul(side));
-        if needed != (bytes.len() - data_start) as u64 {
+        if needed != held {
             return Err(bad_file(
                 &path,
                 format!(
-                    "its header claims the shape {:?}, or {needed} bytes, but it holds {}; replace it with a whole copy",
+                    "its header claims the shape {:?}, or {needed} bytes, but it holds {held}; replace it with a whole copy",
                     header.shape(),
-                    bytes.len() - data_start
                 ),
             ));
         }
@@ -104,8 +115,9 @@ impl Array {
             strides: narrow(header.strides()),
             element,
             is_row_major: header.order() == Order::C,
-            file,
+            bytes,
             data_start,
+            stored,
         })
     }
 }
@@ -190,18 +202,18 @@ impl ArrayFile {
         names
     }
 
-    /// An archive's array of that name, or the only array of a `.npy` file.
-    pub fn read(&mut self, name: &str, may_map: bool) -> Result<Array> {
+    /// An archive's array of that name, or the only array of a `.npy` file, whose values `may_stay` there if it is large.
+    pub fn read(&mut self, name: &str, may_stay: bool) -> Result<Array> {
         match self {
             Self::Single(path, file) => {
                 let len = file.metadata().map_err(|error| failed_read(path, error))?.len();
-                let content: Box<dyn AsRef<[u8]> + Send + Sync> =
-                    if may_map && len >= MAP_FROM_BYTES {
-                        Box::new(map(path, file)?)
-                    } else {
-                        Box::new(read_all(path, file, len)?)
-                    };
-                Array::parse(path.clone(), content)
+                if may_stay
+                    && len >= LARGE_BYTES
+                    && let Some(array) = Array::left_in(path)?
+                {
+                    return Ok(array);
+                }
+                Array::parse(path.clone(), read_all(path, file, len)?, None)
             }
             Self::Archive(path, archive) => {
                 let archive_len = path.metadata().map_err(|error| failed_read(path, error))?.len();
@@ -219,7 +231,7 @@ impl ArrayFile {
                     ));
                 }
                 let content = read_all(&path, member, len)?;
-                Array::parse(path, Box::new(content))
+                Array::parse(path, content, None)
             }
         }
     }
@@ -229,7 +241,7 @@ fn read_all(path: &Path, content: impl Read, len: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let too_large = |_| {
         let cause = format!(
-            "its {len} bytes do not fit in memory; save it as a .npy file, and let that be mapped"
+            "its {len} bytes do not fit in memory; save it as a .npy file in C order, which can stay on disk"
         );
         crate::Error::new(crate::ErrorKind::Io, cause).with_path(path)
     };
@@ -237,11 +249,4 @@ fn read_all(path: &Path, content: impl Read, len: u64) -> Result<Vec<u8>> {
     // Asking for one byte more reaches the end, where an archive verifies its checksum.
     content.take(len + 1).read_to_end(&mut bytes).map_err(|error| failed_read(path, error))?;
     Ok(bytes)
-}
-
-#[allow(unsafe_code)]
-fn map(path: &Path, file: &File) -> Result<memmap2::Mmap> {
-    // SAFETY: the map is read-only, and any bytes are valid values. That nothing rewrites the
-    // file meanwhile cannot be enforced; `Npy` documents it, as NumPy does for its own maps.
-    unsafe { memmap2::Mmap::map(file) }.map_err(|error| failed_read(path, error))
 }

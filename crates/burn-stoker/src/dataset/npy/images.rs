@@ -1,11 +1,14 @@
 //! An array as a stack of images.
 
 use std::marker::PhantomData;
+use std::path::Path;
 use std::sync::Arc;
 
 use npyz::TypeChar;
+use stoker_vision::internal::in_row;
 
 use super::array::Array;
+use super::stored::StoredImages;
 use crate::dataset::array::Images;
 use crate::failure::{argument, bad_file};
 use crate::{Depth, Image, ImageStack, Layout, Pixel, Result, Setting};
@@ -18,6 +21,27 @@ struct Values<P>(Array, PhantomData<P>);
 impl<P: Pixel> AsRef<[P]> for Values<P> {
     fn as_ref(&self) -> &[P] {
         bytemuck::cast_slice(self.0.data())
+    }
+}
+
+/// From a value of any type to one of the images' depth.
+pub(super) struct Conversion<P> {
+    scale: f64,
+    narrow: fn(f64) -> P,
+}
+
+impl<P: Pixel + Into<f64>> Conversion<P> {
+    /// Refuses a value that an integer depth cannot hold, in the name of the file at `path`.
+    #[inline]
+    pub fn apply(&self, value: f64, path: &Path) -> Result<P> {
+        let value = value * self.scale;
+        let narrowed = (self.narrow)(value);
+        if P::DEPTH != Depth::F32 && narrowed.into() != value {
+            let cause =
+                format!("it holds {value}, which {} cannot; choose another depth", P::DEPTH);
+            return Err(bad_file(path, cause));
+        }
+        Ok(narrowed)
     }
 }
 
@@ -78,40 +102,36 @@ fn settle_layout(array: &mut Array, declared: Option<Layout>) -> Result<Layout> 
 }
 
 fn stack<P: Pixel + Into<f64>>(
-    array: Array,
+    mut array: Array,
     layout: Layout,
     is_native: bool,
     white: f64,
     narrow: fn(f64) -> P,
 ) -> Result<Images> {
-    let [len, a, b, c] = std::array::from_fn(|axis| array.shape[axis]);
-    if is_native && array.is_row_major && bytemuck::try_cast_slice::<u8, P>(array.data()).is_ok() {
-        return ImageStack::new(Values::<P>(array, PhantomData), [len, a, b, c], layout)
-            .map(Images::Stack);
-    }
-    // Each image is converted when it is read, so a mapped file never has to fit in memory.
+    let shape @ [len, a, b, c] = std::array::from_fn(|axis| array.shape[axis]);
     let scale = if array.element.kind == TypeChar::Bool { white } else { 1.0 };
+    let conversion = Conversion { scale, narrow };
+    if let Some(file) = array.stored.take() {
+        let (Array { data_start, element, .. }, conversion) =
+            (array, (!is_native).then_some(conversion));
+        return Ok(
+            StoredImages { file, data_start, shape, layout, element, conversion }.into_images()
+        );
+    }
+    if is_native && array.is_row_major && bytemuck::try_cast_slice::<u8, P>(array.data()).is_ok() {
+        return ImageStack::new(Values::<P>(array, PhantomData), shape, layout).map(Images::Stack);
+    }
+    // Each image is converted when it is read, so the array is not held twice.
     let read = move |index: usize| {
         let (value_at, strides) = (array.reader(), &array.strides);
         let mut values = Vec::with_capacity(a * b * c);
         for (i, j) in (0..a).flat_map(|i| (0..b).map(move |j| (i, j))) {
             for k in 0..c {
-                let value =
-                    value_at(index * strides[0] + i * strides[1] + j * strides[2] + k * strides[3])
-                        * scale;
-                if P::DEPTH != Depth::F32 && narrow(value).into() != value {
-                    return Err(bad_file(
-                        &array.path,
-                        format!(
-                            "it holds {value}, which {} cannot; choose another depth",
-                            P::DEPTH
-                        ),
-                    ));
-                }
-                values.push(narrow(value));
+                let offset = index * strides[0] + i * strides[1] + j * strides[2] + k * strides[3];
+                values.push(conversion.apply(value_at(offset), &array.path)?);
             }
         }
-        Image::from_vec(values, [a, b, c], layout)
+        Ok(in_row(Image::from_vec(values, [a, b, c], layout)?, index))
     };
-    Ok(Images::Converted { len, read: Arc::new(read) })
+    Ok(Images::Read { len, read: Arc::new(read), read_all: None })
 }

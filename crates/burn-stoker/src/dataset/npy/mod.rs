@@ -4,6 +4,7 @@ mod array;
 mod images;
 #[cfg(feature = "inspect")]
 pub(crate) mod probe;
+mod stored;
 
 use std::path::{Path, PathBuf};
 use stoker_store::expand_home;
@@ -22,8 +23,8 @@ const TARGET_NAMES: [&str; 6] = ["y", "labels", "label", "targets", "target", "a
 ///
 /// `uint8`, `uint16` and `float32` keep their depth, and `bool` becomes `u8` black and white. All
 /// other types become f32 with their values unchanged, which ToTensor does not scale: see
-/// [`depth`](NpyBuilder::depth). A `.npy` file of 64 MiB or more is [mapped](NpyBuilder::memory_map),
-/// not read.
+/// [`depth`](NpyBuilder::depth). A `.npy` file of 64 MiB or more [stays on disk](NpyBuilder::memory_map),
+/// and each image is read when it is asked for.
 ///
 /// ```no_run
 /// # use burn_stoker::prelude::*;
@@ -98,10 +99,9 @@ impl NpyBuilder {
         Self { depth: Some(depth), ..self }
     }
 
-    /// Whether a `.npy` file of 64 MiB or more is mapped, which is the default, or read into memory.
-    ///
-    /// A mapped file must not change while the data set or its images live. If it is cut short, as
-    /// saving over it does, the system ends the process with SIGBUS.
+    /// Whether a `.npy` file of 64 MiB or more stays on disk, as with NumPy's `mmap_mode`. That is the default,
+    /// and a file that is then saved over is an error. With `false` it is read into memory, which spares each
+    /// image a system call. A file in Fortran order always is.
     pub fn memory_map(self, memory_map: bool) -> Self {
         Self { memory_map, ..self }
     }
@@ -204,7 +204,7 @@ impl NpyBuilder {
                 )
                 .with_path(path));
             }
-            return file.read("", self.memory_map);
+            return file.read("", self.memory_map && setting == Setting::ImagesArray);
         }
         let names = file.names();
         let is_usual = |name: &str, usual: &str| match &self.split {
@@ -223,7 +223,7 @@ impl NpyBuilder {
             )
         };
         match names.iter().filter(is_wanted).collect::<Vec<_>>()[..] {
-            [name] => file.read(name, self.memory_map),
+            [name] => file.read(name, false),
             _ => Err(argument(format!(
                 "which of its arrays {names:?} holds the {} is not clear",
                 setting.name()

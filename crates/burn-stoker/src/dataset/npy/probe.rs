@@ -28,7 +28,7 @@ pub(crate) fn single_image(path: &Path, layout: Option<Layout>) -> Result<Image>
     if let ArrayFile::Archive(..) = file {
         return refuse("it is an archive of arrays; save one image with numpy.save".into());
     }
-    let mut array = file.read("", true)?;
+    let mut array = file.read("", false)?;
     match *array.shape {
         [1..=4, _, last] if last > 4 && layout.is_none() => {
             let cause =
@@ -47,6 +47,6 @@ pub(crate) fn single_image(path: &Path, layout: Option<Layout>) -> Result<Image>
     array.strides.insert(0, 0);
     match images::images(array, layout.or(Some(Layout::Hwc)), None)? {
         Images::Stack(stack) => Ok(stack.get(0).expect("the stack has one image")),
-        Images::Converted { read, .. } => read(0),
+        Images::Read { read, .. } => read(0),
     }
 }

@@ -98,6 +98,11 @@ impl Tiff {
         Rect::new(0, 0, self.pages[0].info.width, self.pages[0].info.height)
     }
 
+    /// The width and height of a strip or a tile.
+    pub fn chunk_size(&self) -> (u32, u32) {
+        self.pages[0].info.chunk_dimensions()
+    }
+
     pub fn read(&self, mut window: Window, options: &DecodeOptions) -> Result<Opened> {
         let mut read = |page: &Page| photometric::read(&mut window, page, &self.limits, options);
         let mut opened = Opened::new(read(&self.pages[0])?, self.orientation);

@@ -218,7 +218,7 @@ impl<'a> Opened<'a> {
             [row] => error.with_path(files.path(row)),
             _ => error,
         })?;
-        Ok(ImageFiles::from_source(Source::Rows(files, self.origin.clone()), targets, classes))
+        Ok(ImageFiles::from_source(Source::Rows(files, self.origin.clone(), self.tree.clone()), targets, classes))
     }
 
     fn with_classes<T>(

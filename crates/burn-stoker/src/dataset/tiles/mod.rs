@@ -1,10 +1,19 @@
+//! Windows on large images.
+
+mod decoded;
+#[cfg(test)]
+mod tests;
+
 use std::fmt;
 use std::ops::Range;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
 use rayon::prelude::*;
 use stoker_vision::internal::{by_windows, drop_unseen_objects, is_in_windows, with_target};
 
+pub(super) use self::decoded::DecodedFiles;
 use super::deferred::{finish, with_loading_deferred};
 use super::draws::{Draws, each_in_its_scope};
 use super::{IntoSample, Sample, assert_in_range, read_sample};
@@ -12,12 +21,18 @@ use crate::failure::argument;
 use crate::target::Target;
 use crate::{Result, Size, random};
 
+/// The memory for the pixels of files that are decoded whole.
+const MEMORY_BYTES: u64 = 512 << 20;
+
 /// Windows on large images, with their targets.
 ///
-/// Of a TIFF file, only the strips or tiles under a window are read, and the limits of
-/// [`DecodeOptions`](crate::DecodeOptions) hold for the window, not for the file. A PNG file is decoded anew
-/// for each window, so put [`cached`](super::DatasetExt::cached) beneath. An image that is smaller than a
-/// window gives what it has. A window's [`Origin`](crate::Origin) leads back to the whole image.
+/// Of a tiled TIFF file, only the tiles under a window are read. Any other file is decoded once for all its
+/// windows, and its pixels are kept: the first 512 MiB in memory, and the rest in the data set's
+/// [disk cache](crate::Storage). A TIFF file that is past the limits of [`DecodeOptions`](crate::DecodeOptions)
+/// is read by its strips or tiles, and the limits then hold for the window.
+///
+/// An image that is smaller than a window gives what it has. A window's [`Origin`](crate::Origin) leads back
+/// to the whole image.
 ///
 /// ```no_run
 /// # use burn_stoker::prelude::*;
@@ -29,12 +44,35 @@ use crate::{Result, Size, random};
 pub struct Tiles<D, T> {
     dataset: D,
     read: fn(&D, usize) -> Result<Sample<T>>,
-    size: Size,
-    overlap: usize,
+    grid: Grid,
+    /// What it keeps is whole or not there, so the data set stays unwind-safe.
+    decoded: AssertUnwindSafe<Arc<DecodedFiles>>,
     is_random: bool,
     /// Each image's size, and the index past its last tile.
     images: Vec<(Size, usize)>,
     draws: Draws,
+}
+
+#[derive(Clone, Copy)]
+struct Grid {
+    size: Size,
+    overlap: usize,
+}
+
+impl Grid {
+    /// For down and across: how far a window can move in an image of `whole`, and how far the next one lies.
+    fn room(self, whole: Size) -> [(usize, usize); 2] {
+        [(whole.height, self.size.height), (whole.width, self.size.width)]
+            .map(|(side, window)| (side.saturating_sub(window), window - self.overlap))
+    }
+
+    fn counts(self, whole: Size) -> [usize; 2] {
+        self.room(whole).map(|(spare, step)| spare.div_ceil(step) + 1)
+    }
+
+    fn tiles_in(self, whole: Size) -> usize {
+        self.counts(whole).iter().product()
+    }
 }
 
 impl<D: Sync, T: Target> Tiles<D, T> {
@@ -48,7 +86,16 @@ impl<D: Sync, T: Target> Tiles<D, T> {
         I: IntoSample<Target = T>,
         E: std::error::Error + Send + Sync + 'static,
     {
-        let (size, len) = (size.into(), dataset.len());
+        Self::new(dataset, Grid { size: size.into(), overlap }, MEMORY_BYTES)
+    }
+
+    fn new<I, E>(dataset: D, grid: Grid, memory_bytes: u64) -> Result<Self>
+    where
+        D: Dataset<I, E>,
+        I: IntoSample<Target = T>,
+        E: std::error::Error + Send + Sync + 'static,
+    {
+        let (Grid { size, overlap }, len) = (grid, dataset.len());
         if overlap >= size.height.min(size.width) {
             return Err(argument(format!(
                 "tiles of {size} cannot overlap by {overlap}; make them larger than that"
@@ -57,8 +104,8 @@ impl<D: Sync, T: Target> Tiles<D, T> {
         let mut tiles = Self {
             dataset,
             read: read_sample,
-            size,
-            overlap,
+            grid,
+            decoded: AssertUnwindSafe(DecodedFiles::new(grid, memory_bytes).into()),
             is_random: false,
             images: Vec::new(),
             draws: Draws::new((0, super::keys::Keys::unknown())),
@@ -72,7 +119,7 @@ impl<D: Sync, T: Target> Tiles<D, T> {
         let sizes: Vec<_> = (0..len).into_par_iter().map(size_of).collect();
         for size in sizes {
             let size = size?;
-            tiles.draws.len += tiles.counts(size).iter().product::<usize>();
+            tiles.draws.len += grid.tiles_in(size);
             tiles.images.push((size, tiles.draws.len));
         }
         Ok(tiles)
@@ -119,23 +166,14 @@ impl<D: Sync, T: Target> Tiles<D, T> {
     }
 
     fn open(&self, image: usize) -> Result<Sample<T>> {
-        by_windows(|| with_loading_deferred(|| (self.read)(&self.dataset, image)))
-    }
-
-    /// For down and across: how far a window can move in an image of `whole`, and how far the next one lies.
-    fn room(&self, whole: Size) -> [(usize, usize); 2] {
-        [(whole.height, self.size.height), (whole.width, self.size.width)]
-            .map(|(side, window)| (side.saturating_sub(window), window - self.overlap))
-    }
-
-    fn counts(&self, whole: Size) -> [usize; 2] {
-        self.room(whole).map(|(spare, step)| spare.div_ceil(step) + 1)
+        let read = || with_loading_deferred(|| (self.read)(&self.dataset, image));
+        by_windows(Some(self.decoded.0.clone()), read)
     }
 
     fn cut(&self, index: usize) -> Result<Sample<T>> {
         let image = self.image_of(index);
         let (whole, number) = (self.images[image].0, index - self.tiles_of(image).start);
-        let (room, [_, columns]) = (self.room(whole), self.counts(whole));
+        let (room, [_, columns]) = (self.grid.room(whole), self.grid.counts(whole));
         let [top, left] = if self.is_random {
             let mut rng = random::rng();
             room.map(|(spare, _)| rng.below(spare + 1))
@@ -172,7 +210,7 @@ impl<D: Send + Sync, T: Target> Dataset<Sample<T>> for Tiles<D, T> {
 impl<D, T> fmt::Debug for Tiles<D, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Tiles")
-            .field("size", &self.size)
+            .field("size", &self.grid.size)
             .field("len", &self.draws.len)
             .finish_non_exhaustive()
     }
