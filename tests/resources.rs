@@ -186,3 +186,26 @@ fn dropped_iterators_neither_hang_nor_leak_threads() {
     drop(outliving);
     assert!(workers_settle_at(0));
 }
+
+#[test]
+fn several_labels_for_each_image_take_memory_by_their_number() {
+    const ROWS: usize = 5_000;
+    const CLASSES: usize = 10_000;
+    let _alone = ONE_AT_A_TIME.lock();
+    let root = stoker_tests::files::image_folder(["a.png"]);
+    let rows = (0..ROWS).map(|row| format!("a.png,{};{}\n", 2 * row, 2 * row + 1));
+    let list =
+        write(root.path().join("tags.csv"), format!("path,labels\n{}", String::from_iter(rows)));
+    let peak = peak_bytes(|| {
+        let files = ImageList::builder(&list).build_multi_label().unwrap();
+        let mut expected = vec![0.0; CLASSES];
+        expected[14..16].fill(1.0);
+        assert!(files.get(7).unwrap().target == expected);
+        assert!(files.targets().len() == ROWS && files.targets().nth(7) == Some(&expected));
+        let loader =
+            on_flex(files.transform(ToTensor::new())).batch_size(2).num_workers(0).build().unwrap();
+        loader.iter().next().unwrap().unwrap();
+        loader.state().unwrap();
+    });
+    assert!(peak < ROWS * CLASSES * 4 / 20, "{peak} bytes");
+}

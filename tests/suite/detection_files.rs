@@ -360,7 +360,9 @@ fn the_objects_column_is_read_as_datasets_writes_it() {
     for file in ["old/objects", "new/objects", "old/object-list", "new/object-list"] {
         let builder = Parquet::builder(fixtures.path(&format!("datasets-{file}.parquet")))
             .storage(fixtures.storage());
-        let files = builder.build_instances().unwrap();
+        // Its boxes fit their images as corners too.
+        assert_refused(builder.build_instances(), &["box_format"]);
+        let files = builder.clone().box_format(BoxFormat::Xywh).build_instances().unwrap();
         assert_eq!(
             (files.len(), files.classes()),
             (12, &stoker_tests::shards::CLASSES.map(String::from)[..]),

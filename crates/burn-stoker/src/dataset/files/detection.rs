@@ -2,19 +2,21 @@
 
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
 use rayon::prelude::*;
 use stoker_core::warn;
+use stoker_store::extension_of;
 use stoker_vision::internal::{by_windows, lay_on};
 
 use super::coco::Id;
+use super::training_split::SharedClasses;
 use super::{ImageFiles, with_fix_for_size};
 use crate::dataset::classes::{Numbering, sealed};
 use crate::dataset::{Blocks, NamedClasses, Sample, Sharded};
 use crate::failure::bad_file;
-use crate::target::{BoxFormat, ImageId, Instance, InstanceMask, Instances};
+use crate::target::{ImageId, Instance, InstanceMask, Instances};
 use crate::{ColorMode, DecodeOptions, Error, Result, Setting, Size};
 
 /// The canvas of objects whose image has no size in their file, until that image is read.
@@ -49,8 +51,6 @@ pub(super) struct Notes {
     pub category_ids: Vec<Id>,
     /// Whether coordinates are shares of the image's sides, on a canvas of one pixel.
     pub are_shares: bool,
-    /// Set if the data does not say how it writes boxes.
-    pub overrun_warning: Option<Once>,
     pub crowds: usize,
     /// Each names its sample.
     pub bad_boxes: Vec<Error>,
@@ -62,7 +62,7 @@ impl DetectionFiles {
         Self { files, object_masks: None, file_labels: None, notes: AssertUnwindSafe(notes).into() }
     }
 
-    /// Refuses bad boxes, or warns that they were left out.
+    /// Refuses bad boxes, or warns that they were left out. It also counts whatever else was.
     pub(super) fn judged(self, drops_bad_boxes: bool) -> Result<Self> {
         match self.bad_boxes() {
             [] => {}
@@ -72,8 +72,27 @@ impl DetectionFiles {
                 format!("{} bad box(es) were left out", all.len()),
             )),
         }
-        self.left_out_crowds().filter(|_| self.has_no_objects()).into_iter().for_each(warn);
+        self.left_out_crowds().into_iter().for_each(warn);
+        let unpaired = Vec::from_iter(
+            self.ignored().filter(|path| matches!(&*extension_of(path), "txt" | "xml")),
+        );
+        if let Some(first) = unpaired.first() {
+            let cause = format!(
+                "it is the first of {} label file(s) with no image, which are left out",
+                unpaired.len()
+            );
+            warn(bad_file(first, cause));
+        }
         Ok(self)
+    }
+
+    /// For files that call their classes by name, so that the new labels are the only ones.
+    pub(super) fn sharing_classes(
+        self,
+        SharedClasses { classes, labels }: SharedClasses,
+    ) -> Result<Self> {
+        let labels = labels.into_iter().map(Some).collect();
+        Ok(Self { file_labels: None, ..self.renumbered(Numbering { labels, classes })? })
     }
 
     /// How the images are read.
@@ -84,8 +103,8 @@ impl DetectionFiles {
         Self { files: self.files.decode_options(options), object_masks, ..self }
     }
 
-    /// Says which key point takes each one's place in a mirror image, where the files do not.
-    /// See [`Instance::with_key_points`].
+    /// Says which key point takes each one's place in a mirror image, where the files do not. `[]` says that
+    /// none change places. See [`Instance::with_key_points`].
     pub fn flip_order(self, order: impl Into<Arc<[usize]>>) -> Result<Self> {
         let order = order.into();
         let pair = |object: &Instance| match object.key_points() {
@@ -182,15 +201,9 @@ impl DetectionFiles {
             Some(stated) => require_size(&self.path(index), image.size(), stated)?,
             None => lay_on(&mut target, image.size(), self.notes.are_shares),
         }
-        if let Some(warning) = self.notes.overrun_warning.as_ref().filter(|_| overruns(&target)) {
-            let error = bad_file(
-                &self.path(index),
-                "a box reaches outside this image, so the boxes may be in another format",
-            );
-            warning.call_once(|| warn(error.with_fix("check the {}", [Setting::BoxFormat])));
-        }
         if let Some(masks) = &self.object_masks {
-            let ids = masks.get(index)?.image;
+            let mut ids = masks.get(index)?.image;
+            ids.load()?;
             require_size(&masks.path(index), ids.size(), image.size())?;
             target = with_objects(&target, |object| {
                 let own = InstanceMask::from_image(&ids, |id| Some(id as i64) == object.id())?;
@@ -229,13 +242,6 @@ fn with_objects(
         own.canvas(),
     )?;
     Ok(own.id().cloned().into_iter().fold(changed, Instances::with_id))
-}
-
-fn overruns(instances: &Instances) -> bool {
-    let Size { height, width, .. } = instances.canvas();
-    let mut corners = instances.objects().iter().map(|object| object.coordinates(BoxFormat::Xyxy));
-    corners
-        .any(|[.., right, bottom]| right > width as f32 + SLACK || bottom > height as f32 + SLACK)
 }
 
 pub(super) fn require_size(path: &Path, found: Size, stated: Size) -> Result<()> {

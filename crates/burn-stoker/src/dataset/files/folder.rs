@@ -3,25 +3,27 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use stoker_core::warn;
-use stoker_store::{Listing, Tree};
+use stoker_store::{Listing, Tree, has_image_extension};
 
 use super::layout::{self, Layout};
+use super::training_split::{training_twin, unreadable_twin};
 use super::{ImageFiles, ImageList, Index};
 use crate::dataset::labelled::ClassList;
-use crate::failure::argument;
+use crate::failure::{argument, bad_file};
 use crate::{Error, ErrorKind, Result, Setting, Storage};
 
 /// Images sorted into a folder for each class: `root/cat/1.jpg`, `root/dog/more/2.png`.
 ///
 /// Classes and files come in torchvision's order, so labels and indices are the same as there.
+/// A folder such as `val` or `test` has the classes of the `train` beside it, so one that it lacks shifts no label.
 /// A folder with no classes of its own, but a `metadata.csv` or `metadata.jsonl`, is read as that
 /// [`ImageList`]. The folder may be a zip or tar file, or lie in one, and may be an address.
 ///
 /// ```no_run
 /// # use burn_stoker::prelude::*;
 /// let train = ImageFolder::open("pets/train")?;
-/// // A class that the validation folder lacks keeps its label.
-/// let valid = ImageFolder::builder("pets/valid").classes(train.classes()).build()?;
+/// let valid = ImageFolder::open("pets/valid")?;
+/// let other = ImageFolder::builder("more-pets").classes(train.classes()).build()?;
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
 #[derive(Debug)]
@@ -85,7 +87,7 @@ impl ImageFolderBuilder {
         let listing = tree.list(&root)?;
         tree.list_ahead(&root, &listing.folders)?;
         if let Some(names) = &self.classes {
-            return self.build_classes(index, listing, ClassList::new(names.clone())?);
+            return self.build_classes(index, listing, ClassList::new(names.clone())?, true);
         }
         match layout::recognise(&tree, &root, &listing)? {
             Layout::Classes => {}
@@ -99,9 +101,20 @@ impl ImageFolderBuilder {
             other => return Err(other.refusal().with_path(&root)),
         }
         let names = class_names(&listing.folders).map_err(|error| error.with_path(&root))?;
-        let files = self.build_classes(index, listing, ClassList::new(names.clone())?)?;
-        if let [only] = &names[..] {
+        let training = training_classes(&tree, &root)?;
+        let may_be_empty = training.is_some();
+        let files = self.build_classes(index, listing, ClassList::new(names)?, may_be_empty)?;
+        let files = files.sharing_classes(training, &root);
+        if let [only] = &files.classes[..] {
             warn(layout::one_class(&root, only));
+        }
+        let loose = Vec::from_iter(files.ignored().filter(|path| has_image_extension(path)));
+        if let Some(first) = loose.first() {
+            let cause = format!(
+                "it is the first of {} image(s) in no class's folder, which are left out",
+                loose.len()
+            );
+            warn(bad_file(first, cause));
         }
         Ok(files)
     }
@@ -122,6 +135,7 @@ impl ImageFolderBuilder {
         mut index: Index<usize>,
         Listing { folders, files }: Listing,
         classes: ClassList,
+        may_be_empty: bool,
     ) -> Result<ImageFiles> {
         index.ignored.extend(files.iter().map(|name| Path::new(name).into()));
         for folder in &folders {
@@ -131,11 +145,10 @@ impl ImageFolderBuilder {
             let problem = match (label, index.entries.len() > before) {
                 (None, true) => argument("this folder is not in the list of classes")
                     .with_fix("add it, or leave it out with {}", [Setting::Filter]),
-                (Some(_), false) if self.classes.is_none() => argument("this class has no images")
-                    .with_fix(
-                        "remove the folder, or keep its label by giving the list of {}",
-                        [Setting::Classes],
-                    ),
+                (Some(_), false) if !may_be_empty => argument("this class has no images").with_fix(
+                    "remove the folder, or keep its label by giving the list of {}",
+                    [Setting::Classes],
+                ),
                 _ => continue,
             };
             return Err(problem.with_path(index.root.join(folder)));
@@ -168,6 +181,15 @@ impl ImageFolderBuilder {
         }
         Ok(())
     }
+}
+
+/// The class folders of the training split beside `root`, if there is one.
+pub(crate) fn training_classes(tree: &Tree, root: &Path) -> Result<Option<Vec<String>>> {
+    let Some(twin) = training_twin(tree, root).filter(|twin| tree.is_folder(twin)) else {
+        return Ok(None);
+    };
+    let Listing { folders, .. } = tree.list(&twin).map_err(|error| unreadable_twin(error, root))?;
+    Ok(Some(folders.iter().map(|name| name.to_string_lossy().into()).collect()))
 }
 
 fn class_names(folders: &[OsString]) -> Result<Vec<String>> {

@@ -1,5 +1,6 @@
 //! Data sets of image files.
 
+mod box_format;
 pub(crate) mod coco;
 pub(crate) mod detection;
 pub(crate) mod folder;
@@ -9,7 +10,9 @@ pub(crate) mod list;
 mod segmentation;
 pub(crate) mod shards;
 mod source;
+mod targets;
 pub(crate) mod text;
+mod training_split;
 pub(crate) mod voc;
 pub(crate) mod yolo;
 
@@ -33,6 +36,7 @@ pub use voc::{Voc, VocBuilder};
 pub use yolo::{Yolo, YoloBuilder};
 
 use self::source::{Paths, Source};
+use self::targets::Targets;
 use super::keys::{self, Keys};
 use super::labelled::ClassList;
 use super::{Blocks, Labelled, Sample, Sharded, assert_in_range};
@@ -46,7 +50,7 @@ use crate::{DecodeOptions, Error, Result, Setting, Size, Storage};
 pub struct ImageFiles<T = usize> {
     /// What it remembers is whole or not there, so the data set stays unwind-safe.
     source: Arc<AssertUnwindSafe<Source>>,
-    targets: Arc<Vec<T>>,
+    targets: Arc<Targets<T>>,
     classes: Arc<[String]>,
     options: DecodeOptions,
     jpeg_indexes: Arc<JpegIndexes>,
@@ -93,11 +97,16 @@ impl<T> ImageFiles<T> {
     fn from_source(source: Source, targets: Vec<T>, classes: Vec<String>) -> Self {
         let (source, options) = (AssertUnwindSafe(source).into(), DecodeOptions::new());
         let jpeg_indexes = JpegIndexes::new(targets.len()).into();
-        Self { source, targets: targets.into(), classes: classes.into(), options, jpeg_indexes }
+        let targets = Targets::Whole(targets).into();
+        Self { source, targets, classes: classes.into(), options, jpeg_indexes }
     }
 
     /// The same files, with other targets.
     fn with_targets<U>(&self, targets: Vec<U>) -> ImageFiles<U> {
+        self.holding(Targets::Whole(targets))
+    }
+
+    fn holding<U>(&self, targets: Targets<U>) -> ImageFiles<U> {
         let Self { source, classes, options, jpeg_indexes, .. } = self.clone();
         ImageFiles { source, targets: targets.into(), classes, options, jpeg_indexes }
     }
@@ -119,7 +128,8 @@ impl<T> ImageFiles<T> {
         self.source.path(index)
     }
 
-    /// Each sample's target, in order.
+    /// Each sample's target, in order. One of `build_multi_label` is held as its labels alone until this
+    /// reaches it, and takes four bytes for each class from then on.
     pub fn targets(&self) -> impl ExactSizeIterator<Item = &T> {
         self.targets.iter()
     }
@@ -146,7 +156,7 @@ impl ImageFiles {
             })
         };
         let targets = self.targets().enumerate().map(relabel).collect::<Result<Vec<_>>>()?;
-        Ok(Self { targets: targets.into(), classes: classes.into_names().into(), ..self })
+        Ok(Self { classes: classes.into_names().into(), ..self.with_targets(targets) })
     }
 }
 
@@ -160,6 +170,13 @@ impl ImageFiles<()> {
         let source =
             Source::Paths(Paths::new(tree.clone(), PathBuf::new(), vec![path.into()], Vec::new()));
         source.read(0, path, options, &JpegIndexes::new(1)).map_err(|error| error.with_path(path))
+    }
+}
+
+impl ImageFiles<Vec<usize>> {
+    /// The same samples, with a 1 for each of their labels and a 0 for the other classes.
+    fn multi_hot(self) -> ImageFiles<Vec<f32>> {
+        self.holding(Targets::multi_hot(self.targets().cloned().collect(), self.classes.len()))
     }
 }
 
@@ -177,13 +194,16 @@ impl<T: Clone + Send + Sync + 'static> Dataset<Sample<T>> for ImageFiles<T> {
             .source
             .read(index, &path, &self.options, &self.jpeg_indexes)
             .map_err(|error| error.with_path(path).with_samples([index]))?;
-        Ok(Sample::new(image, self.targets[index].clone()))
+        Ok(Sample::new(image, self.targets.cloned(index)))
     }
 
     fn len(&self) -> usize {
         keys::answer(self.targets.len(), || {
             let (source, targets) = (self.source.clone(), self.targets.clone());
-            Keys::new(move |index| source.key(index).with_target(&targets[index]))
+            Keys::new(move |index| match &*targets {
+                Targets::Whole(targets) => source.key(index).with_target(&targets[index]),
+                Targets::MultiHot { .. } => source.key(index),
+            })
         })
     }
 }

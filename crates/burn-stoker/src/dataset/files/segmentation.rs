@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
-use stoker_store::Tree;
+use stoker_core::warn;
+use stoker_store::{Tree, extension_of};
 use stoker_vision::internal::is_in_windows;
 
 use super::{ImageFiles, ImageFolder, Index};
@@ -168,6 +169,22 @@ impl SegmentationFolderBuilder {
 
     /// Pairs the files, without opening them.
     pub fn build(&self) -> Result<SegmentationFolder> {
+        let pairs = self.pair()?;
+        let masks = (0..pairs.len()).map(|index| pairs.paths(index).1);
+        let lossy =
+            Vec::from_iter(masks.filter(|path| matches!(&*extension_of(path), "jpg" | "jpeg")));
+        if let Some(first) = lossy.first() {
+            let cause = format!(
+                "it is the first of {} mask(s) saved as JPEG, which changes class ids; save the originals as PNG",
+                lossy.len()
+            );
+            warn(bad_file(first, cause));
+        }
+        Ok(pairs)
+    }
+
+    /// Warns of nothing.
+    pub(crate) fn pair(&self) -> Result<SegmentationFolder> {
         let tree = Tree::new(&self.storage);
         let files_in =
             |folder| ImageFolder::builder(folder).storage(tree.storage()).build_unlabelled();

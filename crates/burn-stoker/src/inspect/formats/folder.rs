@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use stoker_store::Tree;
 
 use super::{Format, Place, list};
+use crate::dataset::files::folder::training_classes;
 use crate::dataset::files::layout::{self, Layout};
 use crate::dataset::{
     ImageFiles, ImageFolder, ImageFolderBuilder, ImageList, SegmentationFolder,
@@ -45,10 +46,12 @@ impl Format for Folder {
             }
             Layout::Listed(list) if data.classes.is_none() => list::open(place, &list),
             _ if folders.is_empty() => unlabelled(place, &root),
-            _ if data.classes.is_some() => by_class(place, &root, Vec::new()),
-            Layout::Classes if split.is_none() => by_class(place, &root, folders),
+            _ if data.classes.is_some() => by_class(place, &root, Vec::new(), None),
+            Layout::Classes if split.is_none() => {
+                by_class(place, &root, folders, training_classes(tree, &root)?)
+            }
             Layout::Classes if is_only_images(&folders) => unlabelled(place, &root),
-            Layout::Classes => by_class(place, &root, shared_classes(tree, path)?),
+            Layout::Classes => by_class(place, &root, shared_classes(tree, path)?, None),
             Layout::Wrapper(inner) if tree.is_packed(&root) => {
                 self.open(&Place { settings: data, tree: tree.clone(), path: inner }, None)
             }
@@ -125,11 +128,23 @@ fn unlabelled(place: &Place, root: &Path) -> Result<AnyDataset> {
     Ok(of_folder(place, &builder(place, root).build_unlabelled()?))
 }
 
-/// Classes that the caller gave take the place of those `found`.
-fn by_class(place: &Place, root: &Path, mut found: Vec<String>) -> Result<AnyDataset> {
-    found.retain(|name| !place.settings.excluded.iter().any(|excluded| excluded == name.as_str()));
-    let files =
-        builder(place, root).classes(place.settings.classes.clone().unwrap_or(found)).build()?;
+/// Classes that the caller gave take the place of those `found`. `training` has those of a split beside the data.
+fn by_class(
+    place: &Place,
+    root: &Path,
+    found: Vec<String>,
+    training: Option<Vec<String>>,
+) -> Result<AnyDataset> {
+    let kept = |mut names: Vec<String>| {
+        names.retain(|name| {
+            !place.settings.excluded.iter().any(|excluded| excluded == name.as_str())
+        });
+        names
+    };
+    let files = builder(place, root)
+        .classes(place.settings.classes.clone().unwrap_or(kept(found)))
+        .build()?;
+    let files = files.sharing_classes(training.map(kept), root);
     Ok(of_folder(place, &files).labelled_as(&files))
 }
 
@@ -146,5 +161,5 @@ fn with_masks(place: &Place, images: PathBuf, masks: PathBuf) -> Result<AnyDatas
         .into_iter()
         .fold(pairs, SegmentationFolderBuilder::colors);
     let options = place.settings.decode_options(false);
-    Ok(AnyDataset::of_files(pairs.build()?, SegmentationFolder::decode_options, options))
+    Ok(AnyDataset::of_files(pairs.pair()?, SegmentationFolder::decode_options, options))
 }

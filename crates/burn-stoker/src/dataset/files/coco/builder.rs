@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use stoker_store::Tree;
 
-use super::CocoDetection;
-use super::file::{Annotation, Category, File, Id, ImageEntry, without_nan};
+use super::file::{Annotation, File, Id, ImageEntry, without_nan};
 use super::shapes::{self, Skeleton};
+use super::{CocoDetection, categories};
+use crate::dataset::files::box_format::WrittenBoxes;
 use crate::dataset::files::detection::{Notes, UNKNOWN_SIZE, on_canvas};
 use crate::dataset::files::text::Text;
 use crate::dataset::files::{DetectionFiles, ImageFiles, Index};
 use crate::failure::bad_file;
+use crate::target::BoxFormat;
 use crate::{Error, Result, Size, Storage};
 
 /// So many annotations become objects at a time, which bounds what waits to be sorted by image.
@@ -64,18 +66,29 @@ impl CocoDetectionBuilder {
     /// Reads the annotations, without opening any image.
     ///
     /// # Errors
-    /// If an id is repeated or refers to nothing, or a box is bad.
+    /// If an id is repeated or refers to nothing, a box is bad, or the boxes are plainly corners or fractions.
     pub fn build(&self) -> Result<CocoDetection> {
-        self.index(false)?.judged(self.drop_bad_boxes).map(CocoDetection::of)
+        self.judged(self.index(false)?).map(CocoDetection::of)
     }
 
     /// Like [`build`](Self::build), with each object's mask, key points, id and crowd flag. A bad mask or
     /// bad key points make a bad box. Key points pair up by the `left` and `right` in their names.
     pub fn build_instances(&self) -> Result<DetectionFiles> {
-        self.index(true)?.judged(self.drop_bad_boxes)
+        self.judged(self.index(true)?)
     }
 
-    /// Leaves bad boxes out whatever the settings, and warns of nothing.
+    fn judged(&self, files: DetectionFiles) -> Result<DetectionFiles> {
+        let boxes = files.files.targets().enumerate().flat_map(|(index, own)| {
+            let size = files.stated_size(index);
+            own.objects().iter().map(move |object| (object.coordinates(BoxFormat::Xywh), size))
+        });
+        WrittenBoxes::new(boxes)
+            .require_coco_format()
+            .map_err(|error| error.with_path(&files.notes.origin))?;
+        files.judged(self.drop_bad_boxes)
+    }
+
+    /// Leaves bad boxes out whatever the settings, and does not judge their format.
     pub(crate) fn index(&self, has_shapes: bool) -> Result<DetectionFiles> {
         let tree = Tree::new(&self.storage);
         let (images, annotations) = (tree.enter(&self.images), tree.enter(&self.annotations));
@@ -101,8 +114,10 @@ impl CocoDetectionBuilder {
         File { mut images, annotations, mut categories }: File,
         has_shapes: bool,
     ) -> Result<DetectionFiles> {
-        categories.sort_by_key(|Category { id, .. }| id.number().map_or(id.clone(), Id::Number));
-        let labels =
+        categories::sort(&mut categories);
+        let (shared, labels) =
+            categories::shared(tree, &self.annotations, self.encoding.as_deref(), &categories)?;
+        let places =
             self.positions(categories.iter().map(|category| &category.id), "categories")?;
         images.sort_by(|one, other| one.id.cmp(&other.id));
         let indices = self.positions(images.iter().map(|image| &image.id), "images")?;
@@ -119,24 +134,24 @@ impl CocoDetectionBuilder {
         };
         let mut wanted = Vec::with_capacity(annotations.len());
         for (position, annotation) in annotations.iter().enumerate() {
-            let label = find(position, &labels, &annotation.category_id, "category")?;
+            let category = find(position, &places, &annotation.category_id, "category")?;
             let index = find(position, &indices, &annotation.image_id, "image")?;
             if annotation.iscrowd && !self.keep_crowds {
                 notes.crowds += 1;
             } else {
                 counts[index] += 1;
-                wanted.push((position, index, label));
+                wanted.push((position, index, category));
             }
         }
         objects.extend(counts.into_iter().map(Vec::with_capacity));
-        let object = |&(position, index, label): &(usize, usize, usize)| match has_shapes {
+        let object = |&(position, index, category): &(usize, usize, usize)| match has_shapes {
             true => shapes::whole(
                 &annotations[position],
-                label,
-                &skeletons[label],
+                labels[category],
+                &skeletons[category],
                 canvas(&images[index]),
             ),
-            false => shapes::boxed(&annotations[position], label),
+            false => shapes::boxed(&annotations[position], labels[category]),
         };
         for some in wanted.chunks(AT_ONCE) {
             for (&(position, index, _), object) in
@@ -166,8 +181,7 @@ impl CocoDetectionBuilder {
                 on_canvas(objects, canvas(&image)).map_err(named)?.with_id(image.id.into());
             index.entries.push((Path::new(&image.file_name.replace('\\', "/")).into(), instances));
         }
-        (notes.category_ids, index.classes) =
-            categories.into_iter().map(|category| (category.id, category.name)).unzip();
+        (notes.category_ids, index.classes) = shared.into_iter().unzip();
         Ok(DetectionFiles::new(ImageFiles::from_index(index), notes, false))
     }
 

@@ -1,6 +1,7 @@
 //! Boxes, masks and key points in COCO's format.
 
 mod builder;
+mod categories;
 mod file;
 mod results;
 mod shapes;
@@ -25,7 +26,8 @@ use crate::{DecodeOptions, Error, Result};
 ///
 /// Images come in the order of their ids, those without boxes included. Boxes are read out as
 /// [`BoxFormat::Xyxy`]. Labels count from 0 in the order of the categories' ids, which may have
-/// gaps. Crowd regions are left out, as is usual in training, and counted. EXIF orientations
+/// gaps. A file such as `val.json` has the classes of the `train.json` beside it.
+/// Crowd regions are left out, as is usual in training, with a warning that counts them. EXIF orientations
 /// are ignored by default, as COCO's own tools ignore them. A size that the file lacks is the image's own.
 ///
 /// For masks and key points, use the builder's [`build_instances`](CocoDetectionBuilder::build_instances).

@@ -8,8 +8,6 @@ use super::table::{Row, Table};
 use crate::dataset::labelled::{ClassList, MAX_NUMBERED_CLASSES, numbered_classes};
 use crate::{Result, Setting};
 
-/// A table of more zeros and ones than this, 8 GiB of them, comes from a column that holds no classes.
-const MAX_MULTI_HOT_VALUES: usize = 1 << 31;
 /// What spreadsheets and data frames write for a missing value.
 const MISSING: [&str; 8] = ["na", "n/a", "nan", "null", "<na>", "-", "--", "?"];
 const SEPARATORS: [char; 3] = [';', '|', ','];
@@ -31,11 +29,12 @@ pub(in crate::dataset::files) fn single(
     Ok((labels, classes.into_names()))
 }
 
+/// Gives the labels of each row.
 pub(in crate::dataset::files) fn multiple(
     table: &Table,
     classes: Option<ClassList>,
     separator: Option<char>,
-) -> Result<(Vec<Vec<f32>>, Vec<String>)> {
+) -> Result<(Vec<Vec<usize>>, Vec<String>)> {
     let is_decided = separator.is_some()
         || classes.is_some()
         || table.rows().any(|row| cell(row).contains(SEPARATORS));
@@ -57,22 +56,12 @@ pub(in crate::dataset::files) fn multiple(
         labels.filter(|label| !label.is_empty()).map(move |label| (row, label))
     };
     let classes = classes.map_or_else(|| infer(table.rows().flat_map(labels_of)), Ok)?;
-    if !(1..=MAX_MULTI_HOT_VALUES).contains(&classes.len().saturating_mul(table.len())) {
-        return Err(super::bad_list(format!(
-            "its {} rows have {} classes between them",
-            table.len(),
-            classes.len()
-        ))
-        .with_fix("check that {} names the classes", [Setting::LabelColumn]));
+    if classes.len() == 0 {
+        return Err(super::bad_list(format!("none of its {} rows has a class", table.len()))
+            .with_fix("check that {} names the classes", [Setting::LabelColumn]));
     }
-    let multi_hot = |row| {
-        let mut target = vec![0.0; classes.len()];
-        for (row, label) in labels_of(row) {
-            target[resolve(row, label, &classes)?] = 1.0;
-        }
-        Ok(target)
-    };
-    let targets = table.rows().map(multi_hot).collect::<Result<_>>()?;
+    let resolved = |row| labels_of(row).map(|(row, label)| resolve(row, label, &classes)).collect();
+    let targets = table.rows().map(resolved).collect::<Result<_>>()?;
     Ok((targets, classes.into_names()))
 }
 

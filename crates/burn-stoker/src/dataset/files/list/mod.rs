@@ -16,6 +16,7 @@ use stoker_store::Tree;
 use self::columns::Column;
 use self::locator::Locator;
 use self::table::Table;
+use super::training_split::{Labels, training_twin, unreadable_twin};
 use super::{ImageFiles, Index, layout};
 use crate::dataset::labelled::ClassList;
 use crate::failure::{argument, bad_file};
@@ -113,7 +114,8 @@ impl ImageListBuilder {
         self
     }
 
-    /// The classes in label order. By default whole numbers are their own labels, and names are sorted.
+    /// The classes in label order. By default whole numbers are their own labels, and names are sorted. A
+    /// list such as `val.csv` takes those of the `train.csv` beside it.
     pub fn classes(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         self.settings.classes = Some(names.into_iter().map(Into::into).collect());
         self
@@ -151,15 +153,16 @@ impl ImageListBuilder {
 
     /// Reads the list, with one class for each image.
     pub fn build(&self) -> Result<ImageFiles> {
-        self.read(vec![self.labels()], |table| labels::single(table, self.class_list()?))
+        self.read_labels(|table| labels::single(table, self.class_list()?))
     }
 
     /// Reads the list, with any number of classes for each image. A target has a 1 for each class
     /// that the image has, and a 0 for the others.
     pub fn build_multi_label(&self) -> Result<ImageFiles<Vec<f32>>> {
-        self.read(vec![self.labels()], |table| {
-            labels::multiple(table, self.class_list()?, self.settings.label_separator)
-        })
+        let separator = self.settings.label_separator;
+        Ok(self
+            .read_labels(|table| labels::multiple(table, self.class_list()?, separator))?
+            .multi_hot())
     }
 
     /// Reads the list, with the numbers in `columns` as each image's target.
@@ -192,7 +195,17 @@ impl ImageListBuilder {
         let found = ClassList::merged(BTreeSet::from_iter(&folders));
         let labels = folders.iter().filter_map(|name| found.position(name)).collect();
         let files = ImageFiles { classes: found.into_names().into(), ..files.with_targets(labels) };
-        self.settings.classes.iter().cloned().try_fold(files, ImageFiles::relabelled)
+        if let Some(classes) = &self.settings.classes {
+            return files.relabelled(classes.clone());
+        }
+        let folders_in = |table: &Table| {
+            let folder_of = |row: table::Row| {
+                Some(locator::as_path(row.path()).parent()?.file_name()?.to_str()?.to_owned())
+            };
+            Ok(ClassList::merged(&BTreeSet::from_iter(table.rows().filter_map(folder_of)))
+                .into_names())
+        };
+        self.sharing_classes(files, &[], folders_in)
     }
 
     /// Reads the paths alone, for inference.
@@ -208,6 +221,54 @@ impl ImageListBuilder {
         self.settings.classes.clone().map(ClassList::new).transpose()
     }
 
+    fn read_labels<T: Labels>(
+        &self,
+        targets: impl Fn(&Table) -> Result<(Vec<T>, Vec<String>)>,
+    ) -> Result<ImageFiles<T>> {
+        let files = self.read(vec![self.labels()], &targets)?;
+        match self.settings.classes {
+            Some(_) => Ok(files),
+            None => self.sharing_classes(files, &[self.labels()], |table| Ok(targets(table)?.1)),
+        }
+    }
+
+    /// Gives `files` the classes that `classes_in` finds in the `columns` of the training list beside this one.
+    fn sharing_classes<T: Labels>(
+        &self,
+        files: ImageFiles<T>,
+        columns: &[Column],
+        classes_in: impl FnOnce(&Table) -> Result<Vec<String>>,
+    ) -> Result<ImageFiles<T>> {
+        let tree = files.source.tree().clone();
+        let list = self.list_in(&tree)?;
+        let Some(twin) = training_twin(&tree, &list) else { return Ok(files) };
+        let root = self.settings.root.as_ref().map(|root| tree.enter(root));
+        let root = root.map(|root| training_twin(&tree, &root).unwrap_or(root));
+        let table = Table::read(&twin, &self.settings, columns, &Locator::new(&tree, &twin, root));
+        let are_numbered =
+            files.classes.iter().zip(0_usize..).all(|(name, label)| *name == label.to_string());
+        match table.and_then(|table| classes_in(&table)) {
+            Ok(training) => Ok(files.sharing_classes(Some(training), &list)),
+            // Numbers are their own labels, whatever the training list holds.
+            Err(_) if are_numbered => Ok(files),
+            Err(error) => Err(unreadable_twin(error.with_path(twin), &list)),
+        }
+    }
+
+    fn list_in(&self, tree: &Tree) -> Result<PathBuf> {
+        match tree.enter(&self.list) {
+            folder if tree.is_folder(&folder) => {
+                layout::metadata_in(tree, &folder).ok_or_else(|| {
+                    argument(
+                        "this folder has no metadata.csv or metadata.jsonl; give the list's file",
+                    )
+                    .with_path(&folder)
+                })
+            }
+            list => Ok(list),
+        }
+    }
+
     /// `targets` gives each row's target, and the names that go with them.
     fn read<T>(
         &self,
@@ -215,17 +276,7 @@ impl ImageListBuilder {
         targets: impl FnOnce(&Table) -> Result<(Vec<T>, Vec<String>)>,
     ) -> Result<ImageFiles<T>> {
         let tree = Tree::new(&self.settings.storage);
-        let list = match tree.enter(&self.list) {
-            folder if tree.is_folder(&folder) => {
-                layout::metadata_in(&tree, &folder).ok_or_else(|| {
-                    argument(
-                        "this folder has no metadata.csv or metadata.jsonl; give the list's file",
-                    )
-                    .with_path(&folder)
-                })?
-            }
-            list => list,
-        };
+        let list = self.list_in(&tree)?;
         let mut locator =
             Locator::new(&tree, &list, self.settings.root.as_ref().map(|root| tree.enter(root)));
         let index = Table::read(&list, &self.settings, &columns, &locator).and_then(|table| {

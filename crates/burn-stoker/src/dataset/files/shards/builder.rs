@@ -13,7 +13,8 @@ use crate::{Result, Storage};
 /// [`HubDataset`](super::HubDataset).
 ///
 /// A column that is not named is found, where only one reading fits. Otherwise building fails with
-/// an error that lists the columns. No method reads any image.
+/// an error that lists the columns. No image is read, but for a few whose sizes show the
+/// [format of the boxes](Self::box_format).
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct ShardsBuilder {
@@ -27,7 +28,7 @@ pub struct ShardsBuilder {
     pub(super) classes: Option<Vec<String>>,
     pub(super) drop_unlabelled: bool,
     pub(super) masks: MaskSettings,
-    pub(super) box_format: BoxFormat,
+    pub(super) box_format: Option<BoxFormat>,
     drop_bad_boxes: bool,
     pub(super) keep_crowds: bool,
 }
@@ -45,7 +46,7 @@ impl ShardsBuilder {
             classes: None,
             drop_unlabelled: false,
             masks: MaskSettings::default(),
-            box_format: BoxFormat::Xywh,
+            box_format: None,
             drop_bad_boxes: false,
             keep_crowds: false,
         }
@@ -81,7 +82,7 @@ impl ShardsBuilder {
     }
 
     /// The classes in label order. By default they are those that the data declares. With none, whole
-    /// numbers are their own labels, and names are those of the training split, sorted.
+    /// numbers are their own labels, and names are sorted. Every split has those of the training split beside it.
     pub fn classes(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { classes: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
@@ -104,10 +105,11 @@ impl ShardsBuilder {
         self
     }
 
-    /// How a column of objects writes its boxes, in pixels. The default is COCO's left, top, width and
-    /// height, but many data sets hold corners, and none says which. A box that overruns its image is warned of.
+    /// How a column of objects writes its boxes, which no data set says. By default it is the one format in
+    /// which they fit their images, and building fails if there is no such one. Whether they are pixels or
+    /// fractions of the image is always told from the numbers.
     pub fn box_format(self, box_format: BoxFormat) -> Self {
-        Self { box_format, ..self }
+        Self { box_format: Some(box_format), ..self }
     }
 
     /// See [`CocoDetectionBuilder::drop_bad_boxes`](crate::dataset::CocoDetectionBuilder::drop_bad_boxes).

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use stoker_core::warn;
 use stoker_store::Tree;
-use stoker_store::shards::{Data, Files, Shards, Split, is_same_split};
+use stoker_store::shards::{Data, Files, Format, Shards, Split, is_same_split};
 
 use super::ShardsBuilder;
 use super::targets::{self, Declared};
 use crate::dataset::files::layout::metadata_in;
 use crate::dataset::files::list::columns::is_label;
 use crate::dataset::files::source::Source;
+use crate::dataset::files::training_split::{Labels, training_shards, unreadable_twin};
 use crate::dataset::{
     ImageFiles, ImageFolder, ImageFolderBuilder, ImageList, ImageListBuilder, Labelled,
     SegmentationFolder,
@@ -30,6 +31,16 @@ pub(crate) struct Opened<'a> {
     content: Content,
     /// The training split, if this is another.
     train: Option<Split>,
+    /// One of its shards, if the data has no training split, so that one may lie beside it.
+    lone_shard: Option<(Format, PathBuf)>,
+}
+
+/// How the classes of the training split are known.
+pub(super) enum Known<'a> {
+    /// The data declares them for the column, or the `column.field`, of this name.
+    Declared(&'a str),
+    /// They are whatever its rows hold.
+    FromRows,
 }
 
 enum Content {
@@ -63,30 +74,31 @@ impl<'a> Opened<'a> {
     ) -> Result<Self> {
         let position = position_of(settings.split.as_deref(), &splits)
             .map_err(|error| error.with_path(&origin))?;
-        let train = position_of(Some("train"), &splits).ok().filter(|&train| train != position);
-        Self::of_split(
-            settings,
-            tree,
-            origin,
-            &splits[position],
-            train.map(|train| splits[train].clone()),
-        )
+        let (data, train) =
+            (splits[position].data()?.clone(), position_of(Some("train"), &splits).ok());
+        let is_lone = train.is_none_or(|train| splits[train].name.is_none());
+        let lone_shard = match &data {
+            Data::Shards(format, paths) if is_lone => {
+                paths.first().map(|path| (*format, path.clone()))
+            }
+            _ => None,
+        };
+        let train = train.filter(|&train| train != position).map(|train| splits[train].clone());
+        Ok(Self { train, lone_shard, ..Self::alone(settings, tree, origin, data)? })
     }
 
-    fn of_split(
-        settings: &'a ShardsBuilder,
-        tree: Tree,
-        origin: PathBuf,
-        split: &Split,
-        train: Option<Split>,
-    ) -> Result<Self> {
-        let content = match split.data()?.clone() {
+    fn alone(settings: &'a ShardsBuilder, tree: Tree, origin: PathBuf, data: Data) -> Result<Self> {
+        let content = match data {
             Data::Shards(format, paths) => Content::Shards(
                 Shards::open(&tree, format, &paths).map_err(|error| error.with_path(&origin))?,
             ),
             Data::Folder { root, excluded } => Content::Folder { root, excluded },
         };
-        Ok(Self { settings, tree, origin, content, train })
+        Ok(Self { settings, tree, origin, content, train: None, lone_shard: None })
+    }
+
+    fn other_split(&self, data: Data) -> Result<Self> {
+        Self::alone(self.settings, self.tree.clone(), self.origin.clone(), data)
     }
 
     /// `None` for loose images.
@@ -127,21 +139,36 @@ impl<'a> Opened<'a> {
         &self,
         classes_of: impl FnOnce(Self) -> Result<Vec<String>>,
     ) -> Result<Option<Vec<String>>> {
-        let of_train = |train| {
-            classes_of(Self::of_split(
-                self.settings,
-                self.tree.clone(),
-                self.origin.clone(),
-                train,
-                None,
-            )?)
-        };
+        let of_train = |train: &Split| classes_of(self.other_split(train.data()?.clone())?);
         self.settings
             .classes
             .clone()
             .map(Ok)
             .or_else(|| self.train.as_ref().map(of_train))
             .transpose()
+    }
+
+    /// The classes of the training split, in the data or beside it, if there is one and this is another.
+    pub(super) fn training_classes(
+        &self,
+        known: Known,
+        classes_of: impl FnOnce(Self) -> Result<Vec<String>>,
+    ) -> Result<Option<Vec<String>>> {
+        let beside = |(format, shard): &(Format, PathBuf)| {
+            Some(Data::Shards(*format, training_shards(&self.tree, shard)?))
+        };
+        // A training split of which some files are missing does not stop the others being read.
+        let within = self.train.as_ref().and_then(|train| train.data().ok().cloned());
+        let classes = match (within.or_else(|| beside(self.lone_shard.as_ref()?)), known) {
+            (Some(data), Known::FromRows) => self.other_split(data).and_then(classes_of).map(Some),
+            // All files of a split declare the same, and tar shards declare theirs for all splits.
+            (Some(Data::Shards(Format::Parquet, paths)), Known::Declared(column)) => {
+                let first = Shards::open(&self.tree, Format::Parquet, &paths[..paths.len().min(1)]);
+                first.and_then(|first| Ok(first.classes(column)?.map(|names| names.to_vec())))
+            }
+            _ => Ok(None),
+        };
+        classes.map_err(|error| unreadable_twin(error, &self.origin))
     }
 
     /// `None` if no column could be meant.
@@ -218,13 +245,19 @@ impl<'a> Opened<'a> {
             [row] => error.with_path(files.path(row)),
             _ => error,
         })?;
-        Ok(ImageFiles::from_source(Source::Rows(files, self.origin.clone(), self.tree.clone()), targets, classes))
+        Ok(ImageFiles::from_source(
+            Source::Rows(files, self.origin.clone(), self.tree.clone()),
+            targets,
+            classes,
+        ))
     }
 
-    fn with_classes<T>(
+    /// A target's length is the number of classes if it `is_multi_label`, so then numbered ones are shared too.
+    fn with_classes<T: Labels>(
         &self,
         shards: &Shards,
-        classes_of: impl FnOnce(Self) -> Result<Vec<String>>,
+        is_multi_label: bool,
+        classes_of: impl Fn(Self) -> Result<Vec<String>>,
         targets: impl Fn(&[Value], Declared, Option<Vec<String>>) -> Result<(Vec<T>, Vec<String>)>,
     ) -> Result<ImageFiles<T>> {
         let column = self.label_column(shards)?.ok_or_else(|| {
@@ -238,18 +271,29 @@ impl<'a> Opened<'a> {
             .with_fix("name one with {}, or use {}", [Setting::LabelColumn, Setting::Unlabelled])
         })?;
         let declared = shards.classes(&column)?;
-        let (files, cells) = self.rows(shards, &[column], targets::is_no_class)?;
-        let classes = match declared.is_none() && targets::has_names(&cells[0]) {
-            true => self.shared_classes(classes_of)?,
-            false => self.settings.classes.clone(),
+        let (files, cells) =
+            self.rows(shards, std::slice::from_ref(&column), targets::is_no_class)?;
+        let are_names = declared.is_none() && targets::has_names(&cells[0]);
+        let classes = if are_names {
+            self.shared_classes(&classes_of)?
+        } else {
+            self.settings.classes.clone()
         };
-        self.finish(files, targets(&cells[0], declared.as_deref(), classes))
+        let training = match (&classes, &declared) {
+            (None, Some(_)) => self.training_classes(Known::Declared(&column), classes_of)?,
+            (None, None) if are_names || is_multi_label => {
+                self.training_classes(Known::FromRows, classes_of)?
+            }
+            _ => None,
+        };
+        let files = self.finish(files, targets(&cells[0], declared.as_deref(), classes))?;
+        Ok(files.sharing_classes(training, &self.origin))
     }
 
     pub fn labelled(&self) -> Result<ImageFiles> {
         let classes_of = |train: Self| Ok(train.labelled()?.classes());
         self.either(
-            |shards| self.with_classes(shards, classes_of, targets::single),
+            |shards| self.with_classes(shards, false, classes_of, targets::single),
             |root, excluded| {
                 let folder = self.folder(root, excluded);
                 // What shows that the split has no labels must not depend on the training split's.
@@ -270,7 +314,9 @@ impl<'a> Opened<'a> {
     pub(super) fn multi_label(&self) -> Result<ImageFiles<Vec<f32>>> {
         let classes_of = |train: Self| Ok(train.multi_label()?.target_names().to_vec());
         self.either(
-            |shards| self.with_classes(shards, classes_of, targets::multiple),
+            |shards| {
+                Ok(self.with_classes(shards, true, classes_of, targets::multiple)?.multi_hot())
+            },
             |root, _| self.list(root, self.shared_classes(classes_of)?).build_multi_label(),
         )
     }

@@ -105,24 +105,19 @@ pub(super) fn single(
     }
 }
 
+/// Gives the labels of each row.
 pub(super) fn multiple(
     cells: &[Value],
     declared: Declared,
     classes: Option<Vec<String>>,
-) -> Result<(Vec<Vec<f32>>, Vec<String>)> {
+) -> Result<(Vec<Vec<usize>>, Vec<String>)> {
     let is_listed = declared.is_some() || cells.iter().any(Value::is_array);
     match (declared, classes) {
         (Some(declared), None) => {
-            let multi_hot = |(row, cell)| {
-                let mut target = vec![0.0; declared.len()];
-                items(cell)
-                    .iter()
-                    .try_for_each(|item| {
-                        position(row, item, declared).map(|class| target[class] = 1.0)
-                    })
-                    .map(|()| target)
+            let labels = |(row, cell)| {
+                items(cell).iter().map(|item| position(row, item, declared)).collect()
             };
-            Ok((cells.iter().enumerate().map(multi_hot).collect::<Result<_>>()?, declared.to_vec()))
+            Ok((cells.iter().enumerate().map(labels).collect::<Result<_>>()?, declared.to_vec()))
         }
         (_, classes) => labels::multiple(
             &table(cells, declared)?,

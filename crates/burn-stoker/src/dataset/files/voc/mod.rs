@@ -17,6 +17,7 @@ use super::detection::{LABEL_FILES_AT_ONCE, Notes, UNKNOWN_SIZE, id_of_file, sou
 use super::layout::chosen_split;
 use super::segmentation::MaskSettings;
 use super::text::Text;
+use super::training_split::{SharedClasses, training_twin, unreadable_twin};
 use super::{DetectionFiles, ImageFiles, Index, SegmentationFolder};
 use crate::dataset::labelled::ClassList;
 use crate::failure::bad_file;
@@ -83,7 +84,8 @@ impl VocBuilder {
         Self { split: Some(name.into()), ..self }
     }
 
-    /// The classes in label order. By default they are the names in every split, sorted.
+    /// The classes in label order. By default they are the names in every split, sorted. A folder such as
+    /// `valid` that is opened by itself has those of the `train` beside it.
     pub fn classes(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { classes: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
@@ -132,6 +134,26 @@ impl VocBuilder {
 
     /// Leaves bad boxes out whatever the settings.
     pub(crate) fn index(&self) -> Result<DetectionFiles> {
+        let files = self.index_alone()?;
+        let (tree, root) = (files.files.source.tree().clone(), files.notes.origin.clone());
+        let is_voc = |twin: &PathBuf| splits(&tree, twin, false).is_ok_and(|all| !all.is_empty());
+        let twin = self.classes.is_none().then(|| training_twin(&tree, &root).filter(is_voc));
+        let Some(folder) = twin.flatten() else { return Ok(files) };
+        let training = Self {
+            folder,
+            split: None,
+            object_masks: false,
+            storage: tree.storage(),
+            ..self.clone()
+        };
+        let training = training.index_alone().map_err(|error| unreadable_twin(error, &root))?;
+        match SharedClasses::new(files.classes(), training.classes().into(), &root) {
+            Some(shared) => files.sharing_classes(shared),
+            None => Ok(files),
+        }
+    }
+
+    fn index_alone(&self) -> Result<DetectionFiles> {
         self.opening(self.object_masks, |tree, all, split| {
             let (samples, object_masks) = match self.object_masks {
                 true => {
