@@ -64,3 +64,10 @@ fn a_flip_with_a_seed_of_its_own_still_alternates() {
     let [first, second, third] = [(); 3].map(|()| epoch(&loader));
     assert!(first != second && first == third);
 }
+
+#[test]
+fn a_data_set_that_is_read_a_batch_at_a_time_knows_the_epoch() {
+    let data = FromFn(2, |_| Ok((ndarray::array![[0f32]], burn_stoker::random::epoch() as usize)));
+    let loader = on_flex(data).batch_size(2).get_many(true).build().unwrap();
+    assert_eq!([(); 3].map(|()| epoch(&loader).remove(0).targets), [[0, 0], [1, 1], [2, 2]]);
+}

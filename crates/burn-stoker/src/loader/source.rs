@@ -7,7 +7,7 @@ use std::time::Instant;
 use burn::data::dataset::Dataset;
 use burn::tensor::Device;
 use stoker_core::stopwatch::{Stage, Times, measure};
-use stoker_vision::internal::{Scope, in_scope, lending_scopes};
+use stoker_vision::internal::{Scope, lending_scopes};
 
 use super::job::{Effort, Erased, Job, Work};
 use super::skipped::is_bad_file;
@@ -260,7 +260,8 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
         let key = pass.batch_key(job).with(u64::MAX);
         effort.seat.inspect(|seat| seat.begin_sample(indices[0]));
         let items = catch_panic(READER, || {
-            in_scope(key, || lending_scopes(&mut scopes, || self.items.get_many(&indices)))
+            Scope::of_batch(key, pass.epoch.number())
+                .enter(|| lending_scopes(&mut scopes, || self.items.get_many(&indices)))
         });
         effort.seat.inspect(|seat| seat.end_sample());
         // An index that comes from deep in the data set may not be the loader's.
