@@ -222,7 +222,7 @@ fn large_npy(descr: &str, shape: &str, bytes: usize) -> (tempfile::TempDir, std:
 #[test]
 fn a_large_array_that_is_saved_over_is_an_error_that_names_it() {
     // A signal would end every other test too.
-    alone::alone(|| {
+    process::alone(|| {
         let save_as_long = |path: &std::path::Path| {
             write(path, vec![0; path.metadata().unwrap().len() as usize]);
         };

@@ -2,8 +2,8 @@
 
 use burn_stoker::prelude::*;
 use serde_json::json;
-use stoker_tests::alone::alone;
 use stoker_tests::files::{image_folder, write};
+use stoker_tests::process::alone;
 
 #[track_caller]
 fn assert_warned(open: impl FnOnce(), phrases: &[&str]) {

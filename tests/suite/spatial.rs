@@ -151,7 +151,7 @@ fn the_caches_budget_counts_masks_wherever_they_are() {
 fn coordinates_and_measurements_stay_exact_on_a_device_of_a_short_type() {
     use burn::tensor::{DType, Device, FloatDType};
     // A device takes its types once in a process.
-    stoker_tests::alone::alone(|| {
+    process::alone(|| {
         let mut device = Device::flex();
         device.configure(FloatDType::BF16).unwrap();
         let corners @ [x, y, ..] = [513.0, 601.5, 1001.25, 1023.0];

@@ -30,7 +30,6 @@ mod manual {
 }
 
 pub mod allocator;
-pub mod alone;
 pub mod files;
 pub mod gate;
 pub mod hub;

@@ -30,6 +30,16 @@ pub fn warnings_of(mut command: Command) -> String {
     warnings
 }
 
+/// Runs `work` in another process, which gets `None`. The first gets what that wrote to standard error.
+#[track_caller]
+pub fn alone(work: impl FnOnce()) -> Option<String> {
+    if argument().is_some() {
+        work();
+        return None;
+    }
+    Some(warnings_of(this_test("alone")))
+}
+
 /// Fails where `work` would hang.
 #[track_caller]
 pub fn without_hanging<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
