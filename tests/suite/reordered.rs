@@ -44,13 +44,14 @@ fn swapped() -> Vec<usize> {
 #[test]
 fn files_in_another_order_are_refused_beneath_every_wrapper_and_moved_ones_are_not() {
     let (here, there) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    let wrappers: [fn(ImageFiles) -> Loader<usize>; 8] = [
+    let wrappers: [fn(ImageFiles) -> Loader<usize>; 9] = [
         loader,
         |files| loader(std::sync::Arc::new(files).transform_first(ToTensor::new())),
         |files| loader(files.cached(0).transform(ToTensor::new())),
         |files| loader(Subset::new(files, 2..LEN).unwrap()),
         |files| loader(Joined::new([files.clone(), files]).unwrap()),
         |files| loader(Retargeted::new(files, |_| ())),
+        |files| loader(Tiles::grid(files, 6, 0).unwrap()),
         |files| loader(Zipped::new(numbered(LEN), files).unwrap()),
         |files| loader(MapperDataset::new(files, ToTensor::new().into_mapper())),
     ];

@@ -57,7 +57,7 @@ fn flaws_that_cost_no_pixel_are_warnings_and_bytes_left_over_are_damage() {
         .file("d/b.jpg", read("stray_header_bytes.jpg"));
     assert_eq!(kinds_of_warnings(&scene, "d"), ["flawed_file"; 2]);
     let whole = read("baseline.jpg");
-    scene.file("d/c.jpg", [&whole[..whole.len() - 2], &[7; 40], b"\xff\xd9"].concat());
+    scene.file("d/c.jpg", [&whole[..whole.len() - 2], &[7, 9].repeat(20), b"\xff\xd9"].concat());
     assert_eq!(
         scene.run("check d").prints(&["c.jpg", "40 bytes of a scan are left over"]).status,
         Some(1)

@@ -11,18 +11,20 @@ use std::sync::Arc;
 
 use burn::data::dataset::{Dataset, DatasetError};
 use rayon::prelude::*;
+use stoker_core::machine;
 use stoker_vision::internal::{by_windows, drop_unseen_objects, is_in_windows, with_target};
 
 pub(super) use self::decoded::DecodedFiles;
 use super::deferred::{finish, with_loading_deferred};
 use super::draws::{Draws, each_in_its_scope};
+use super::keys::{Keys, len_and_keys};
 use super::{IntoSample, Sample, assert_in_range, read_sample};
 use crate::failure::argument;
 use crate::target::Target;
 use crate::{Result, Size, random};
 
-/// The memory for the pixels of files that are decoded whole.
-const MEMORY_BYTES: u64 = 512 << 20;
+/// The most memory for the pixels of files that are decoded whole.
+const MAX_MEMORY_BYTES: u64 = 512 << 20;
 
 /// Windows on large images, with their targets.
 ///
@@ -86,7 +88,11 @@ impl<D: Sync, T: Target> Tiles<D, T> {
         I: IntoSample<Target = T>,
         E: std::error::Error + Send + Sync + 'static,
     {
-        Self::new(dataset, Grid { size: size.into(), overlap }, MEMORY_BYTES)
+        Self::new(
+            dataset,
+            Grid { size: size.into(), overlap },
+            MAX_MEMORY_BYTES.min(machine::memory() / 8),
+        )
     }
 
     fn new<I, E>(dataset: D, grid: Grid, memory_bytes: u64) -> Result<Self>
@@ -95,7 +101,7 @@ impl<D: Sync, T: Target> Tiles<D, T> {
         I: IntoSample<Target = T>,
         E: std::error::Error + Send + Sync + 'static,
     {
-        let (Grid { size, overlap }, len) = (grid, dataset.len());
+        let (Grid { size, overlap }, (len, keys)) = (grid, len_and_keys(|| dataset.len()));
         if overlap >= size.height.min(size.width) {
             return Err(argument(format!(
                 "tiles of {size} cannot overlap by {overlap}; make them larger than that"
@@ -108,7 +114,7 @@ impl<D: Sync, T: Target> Tiles<D, T> {
             decoded: AssertUnwindSafe(DecodedFiles::new(grid, memory_bytes).into()),
             is_random: false,
             images: Vec::new(),
-            draws: Draws::new((0, super::keys::Keys::unknown())),
+            draws: Draws::new((0, Keys::unknown())),
         };
         let size_of = |index| {
             tiles
@@ -122,7 +128,10 @@ impl<D: Sync, T: Target> Tiles<D, T> {
             tiles.draws.len += grid.tiles_in(size);
             tiles.images.push((size, tiles.draws.len));
         }
-        Ok(tiles)
+        // Each tile has the key of its image.
+        let ends = Vec::from_iter(tiles.images.iter().map(|&(_, end)| end));
+        let keys = Keys::new(move |index| keys.get(ends.partition_point(|&end| end <= index)));
+        Ok(Self { draws: Draws::new((tiles.draws.len, keys)), ..tiles })
     }
 
     /// Windows of `size` at random places, new in each epoch. Each image gives as many as would cover it.
@@ -203,7 +212,7 @@ impl<D: Send + Sync, T: Target> Dataset<Sample<T>> for Tiles<D, T> {
     }
 
     fn len(&self) -> usize {
-        self.draws.len
+        self.draws.answer_len()
     }
 }
 
