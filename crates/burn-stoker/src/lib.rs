@@ -25,15 +25,11 @@
 //! indices, and the [`loader`] schedules the work.
 
 pub mod batch;
-pub mod dataset;
 mod device;
 #[cfg(feature = "inspect")]
 pub mod inspect;
 pub mod loader;
 mod mapper;
-mod pretrained;
-pub mod sampler;
-mod seat;
 mod tensor;
 #[cfg(feature = "train")]
 mod training;
@@ -42,11 +38,10 @@ pub use device::device_by_name;
 #[doc(hidden)]
 pub use device::split_device_name;
 pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
-pub use pretrained::Pretrained;
 use stoker_core::failure;
 pub use stoker_core::print_warnings;
 #[doc(inline)]
-pub use stoker_store::{Storage, download};
+pub use stoker_data::{Pretrained, Storage, dataset, download, sampler};
 pub use stoker_vision::{
     ColorMode, DecodeOptions, Depth, Error, ErrorKind, Fill, Image, ImageStack, Interpolation,
     IntoImage, Layout, MAX_OUTPUT_PIXELS, Origin, Padding, PaddingMode, Pixel, Result, Setting,
@@ -59,33 +54,13 @@ pub use training::SupervisedTrainingExt;
 /// What most programs need: `use burn_stoker::prelude::*;`.
 pub mod prelude {
     pub use burn::data::dataloader::DataLoader;
-    pub use burn::data::dataset::{Dataset, DatasetError};
+    pub use stoker_data::prelude::*;
 
     #[cfg(feature = "train")]
     pub use crate::SupervisedTrainingExt;
     pub use crate::batch::{
         Collate, CutMix, ImageBatch, ImageBatcher, MixMode, MixUp, MixUpOrCutMix,
     };
-    pub use crate::dataset::{
-        ArrayDataset, ChannelStatistics, Cifar10, Cifar100, CocoDetection, CocoResults, DatasetExt,
-        DetectionFiles, Emnist, FashionMnist, HubDataset, ImageFiles, ImageFolder, ImageList,
-        ImageNet, IntoSample, Joined, Kmnist, Labelled, Mnist, NamedClasses, Npy, Parquet, Paths,
-        Retargeted, Sample, SegmentationFolder, Subset, Tiles, TinyImageNet, Voc, WebDataset, Yolo,
-        Zipped, indices_per_class, k_fold, random_split, stratified_k_fold, stratified_split,
-    };
     pub use crate::loader::Loader;
-    pub use crate::sampler::{
-        AspectRatioSampler, BlockShuffleSampler, ClassBalancedSampler, DistributedSampler,
-        MixtureSampler, PermutationSampler, PkSampler, RandomSampler, Rank, RepeatedSampler,
-        Sampler, SequentialSampler, SubsetRandomSampler, WeightedRandomSampler,
-    };
-    pub use crate::target::{
-        BoxFormat, Boxes, Dense, Instance, InstanceMask, Instances, KeyPoints, Mask, Stitcher,
-        Target,
-    };
-    pub use crate::transform::*;
-    pub use crate::{
-        ColorMode, DecodeOptions, Depth, Image, ImageStack, ImageTensorExt, Interpolation,
-        IntoImage, IntoMapper, Layout, NormalizeTensorExt, PaddingMode, Pretrained, Size, Storage,
-    };
+    pub use crate::{ImageTensorExt, IntoMapper, NormalizeTensorExt};
 }

@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use burn::data::dataset::transform::Mapper;
 use burn::tensor::{Device, Tensor};
-use stoker_core::stopwatch::{Stage, in_stage};
+use stoker_core::context::Context;
 use stoker_vision::internal::{Key, in_scope, is_in_scope};
 
 use crate::dataset::{IntoSample, Sample};
 use crate::transform::Transform;
-use crate::{ImageTensorExt, Result, seat};
+use crate::{ImageTensorExt, Result};
 
 /// Makes any transform a burn `Mapper`, for burn's `MapperDataset`.
 pub trait IntoMapper: Transform + Sized {
@@ -49,7 +49,7 @@ impl<T: Transform> ImageMapper<T> {
     /// Transforms one item.
     pub fn try_map<I: IntoSample>(&self, item: I) -> Result<Sample<I::Target>> {
         let apply =
-            |image| seat::on_core(|| in_stage(Stage::Transform, || self.transform.apply(image)));
+            |image| Context::with(|context| context.transforming(|| self.transform.apply(image)));
         let map = || item.into_sample()?.map_image(apply);
         if is_in_scope() {
             return map();

@@ -1,28 +1,18 @@
 //! Between images and burn's tensors.
 
 use burn::tensor::{Device, Tensor};
+use stoker_data::collate::require_floats;
 use stoker_vision::internal::shifts_and_scales;
 
 use crate::batch::upload;
-use crate::failure::{argument, incompatible};
+use crate::failure::argument;
 use crate::transform::Normalize;
-use crate::{Depth, Error, Image, Layout, Result};
+use crate::{Error, Image, Layout, Result};
 
 mod sealed {
     pub trait Sealed {}
     impl Sealed for crate::Image {}
     impl Sealed for crate::transform::Normalize {}
-}
-
-/// A tensor of values up to 255 would train badly, and say nothing.
-#[inline]
-pub(crate) fn require_floats(image: &Image) -> Result<()> {
-    match image.depth() {
-        Depth::F32 => Ok(()),
-        depth => Err(incompatible(format!(
-            "a tensor is made from f32 values, but the image is {depth}; add ToTensor to the pipeline"
-        ))),
-    }
 }
 
 /// Conversions between an [`Image`] and a `Tensor<3>`.

@@ -1,12 +1,14 @@
-//! What every crate of `burn-stoker` shares: the error, warnings, the stopwatch of a sample's stages,
-//! the share of the machine, and the choice of vector instructions.
+//! What every crate of `burn-stoker` shares: the error, warnings, a read's context with its random draws and
+//! its stopwatch, the share of the machine, and the choice of vector instructions.
 //!
 //! Only what `burn-stoker` re-exports is a promise to users.
 
+pub mod context;
 pub mod cpu;
 mod error;
 pub mod failure;
 pub mod machine;
+pub mod random;
 mod setting;
 pub mod stopwatch;
 mod warning;

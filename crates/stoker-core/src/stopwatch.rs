@@ -4,6 +4,8 @@ use std::cell::Cell;
 use std::ops::{AddAssign, Index};
 use std::time::{Duration, Instant};
 
+use crate::context::Context;
+
 /// What a thread is doing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
@@ -48,46 +50,68 @@ impl AddAssign for Times {
     }
 }
 
-thread_local! {
+/// The part of a [`Context`] that keeps the time.
+#[derive(Default)]
+pub struct Stopwatch {
     /// `None` while nobody is measuring, so that the clock is not read.
-    static STAGE: Cell<Option<Stage>> = const { Cell::new(None) };
+    stage: Cell<Option<Stage>>,
     /// When that stage was entered, and the times before that.
-    static LAPS: Cell<Option<(Instant, Times)>> = const { Cell::new(None) };
+    laps: Cell<Option<(Instant, Times)>>,
 }
 
-#[cold]
-fn switch_to(stage: Stage) {
-    if let Some((left, (since, mut times))) = STAGE.replace(Some(stage)).zip(LAPS.get()) {
-        let now = Instant::now();
-        times.0[left as usize] += now - since;
-        LAPS.set(Some((now, times)));
+/// Goes back to a stage when it is dropped.
+struct Resume<'a>(&'a Stopwatch, Stage);
+
+impl Drop for Resume<'_> {
+    fn drop(&mut self) {
+        self.0.switch_to(self.1);
     }
 }
 
-/// Counts the time of `work` as `stage`, but for any stages within it.
-#[inline]
-pub fn in_stage<R>(stage: Stage, work: impl FnOnce() -> R) -> R {
-    struct Resume(Option<Stage>);
-
-    impl Drop for Resume {
-        #[inline]
-        fn drop(&mut self) {
-            if let Some(outer) = self.0 {
-                switch_to(outer);
-            }
+impl Stopwatch {
+    #[cold]
+    fn switch_to(&self, stage: Stage) {
+        if let Some((left, (since, mut times))) =
+            self.stage.replace(Some(stage)).zip(self.laps.get())
+        {
+            let now = Instant::now();
+            times.0[left as usize] += now - since;
+            self.laps.set(Some((now, times)));
         }
     }
 
-    let _outer = Resume(STAGE.get().inspect(|_| switch_to(stage)));
-    work()
+    #[inline]
+    fn begin(&self, stage: Stage) -> Option<Resume<'_>> {
+        let outer = self.stage.get()?;
+        self.switch_to(stage);
+        Some(Resume(self, outer))
+    }
+
+    /// Counts the time of `work` as `stage`, but for any stages within it.
+    #[inline]
+    pub fn in_stage<R>(&self, stage: Stage, work: impl FnOnce() -> R) -> R {
+        let _outer = self.begin(stage);
+        work()
+    }
+
+    /// Runs `work`, which must not panic. The time outside other stages counts as `stage`.
+    pub fn measure<R>(&self, stage: Stage, work: impl FnOnce() -> R) -> (R, Times) {
+        let outer = (
+            self.stage.replace(Some(stage)),
+            self.laps.replace(Some((Instant::now(), Times::default()))),
+        );
+        let result = work();
+        self.switch_to(stage);
+        self.stage.set(outer.0);
+        (result, self.laps.replace(outer.1).map(|(_, times)| times).unwrap_or_default())
+    }
 }
 
-/// Runs `work`, which must not panic. The time outside other stages counts as `stage`.
-pub fn measure<R>(stage: Stage, work: impl FnOnce() -> R) -> (R, Times) {
-    let outer =
-        (STAGE.replace(Some(stage)), LAPS.replace(Some((Instant::now(), Times::default()))));
-    let result = work();
-    switch_to(stage);
-    STAGE.set(outer.0);
-    (result, LAPS.replace(outer.1).map(|(_, times)| times).unwrap_or_default())
+/// [`Stopwatch::in_stage`], for code that users' steps call, which is given no context.
+#[inline]
+pub fn in_stage<R>(stage: Stage, work: impl FnOnce() -> R) -> R {
+    Context::peek(|context| {
+        let _outer = context.and_then(|context| context.stopwatch.begin(stage));
+        work()
+    })
 }

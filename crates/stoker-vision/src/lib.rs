@@ -27,7 +27,6 @@ mod setters;
 mod decode;
 mod image;
 mod kernel;
-pub mod random;
 pub mod target;
 pub mod transform;
 
@@ -37,6 +36,8 @@ pub use decode::{ColorMode, DecodeOptions};
 pub use pixel::{Depth, Layout, Pixel};
 use stoker_core::failure;
 #[doc(inline)]
+#[doc(inline)]
+pub use stoker_core::random;
 pub use stoker_core::{Error, ErrorKind, Result, Setting};
 
 /// What `burn-stoker` needs from this crate beyond its interface. Any release may change it.

@@ -29,7 +29,7 @@ use crate::target::Target;
     message = "targets of type `{Self}` cannot be gathered into a batch",
     note = "implement `Collate` for it, or give the loader a `.batcher(..)`"
 )]
-pub trait Collate: Target + Sized {
+pub trait Collate: Target + Send + Sized + 'static {
     /// The targets of one batch.
     type Batch;
 

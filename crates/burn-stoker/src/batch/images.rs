@@ -2,13 +2,13 @@ use std::fmt;
 use std::path::PathBuf;
 
 use burn::tensor::{Bool, Device, FloatDType, Int, Tensor};
+use stoker_data::collate::item::{self, Item};
+use stoker_data::collate::{BatchContext, paths_of};
 use stoker_vision::internal::fit_target;
 
-use super::context::{blame, indices_of};
 use super::route::Route;
-use super::stacking::paths_of;
 use super::upload::{self, Upload};
-use super::{Collate, Slot, TryBatcher, batcher_that_panics};
+use super::{Collate, Slot, Staged, TryBatcher, batcher_that_panics};
 use crate::dataset::{IntoSample, MultiView, Sample};
 use crate::failure::{argument, incompatible};
 use crate::transform::{Pad, Transform};
@@ -29,7 +29,7 @@ pub struct ImageBatch<T = Tensor<1, Int>> {
     pub paths: Vec<Option<PathBuf>>,
     /// Each image's size before [`ImageBatcher::pad_to_multiple`] padded it.
     pub sizes: Vec<Size>,
-    /// Each image's original size, and the way back there for predictions.
+    /// Each image's original size, and the inverse transform for predictions.
     pub origins: Vec<Origin>,
 }
 
@@ -132,22 +132,28 @@ impl ImageBatcher {
 
     /// Padded images have no slots, since their size depends on the whole batch.
     #[inline]
-    pub(super) fn prepare_views(&self, views: &mut [Image], slot: Slot) -> Result<()> {
-        self.route.prepare(views, slot, self.pad_to_multiple.is_none())
+    pub(super) fn prepare_views(
+        &self,
+        views: &mut [Image],
+        slot: Slot,
+        device: &Device,
+    ) -> Result<()> {
+        self.route.prepare(views, slot, device, self.pad_to_multiple.is_none())
     }
 
     /// `view` is the place that the images had in [`prepare_views`](Self::prepare_views).
-    pub(super) fn batch_of_view<T: Collate>(
+    pub(super) fn stage_view<T: Collate>(
         &self,
         mut samples: Vec<Sample<T>>,
         view: usize,
+        batch: &BatchContext,
         device: &Device,
-    ) -> Result<ImageBatch<T::Batch>> {
-        let indices = indices_of(samples.len());
+    ) -> Result<Staged<Self, ImageBatch<T::Batch>>> {
+        let (count, indices) = (samples.len(), batch.indices_of(samples.len()));
         let sizes: Vec<_> = samples.iter().map(|sample| sample.image.size()).collect();
         let padded = self.padded_size(&sizes)?;
         for (position, sample) in samples.iter_mut().enumerate() {
-            let blame = |error| blame(error, &indices, &[position]);
+            let blame = |error| batch.blame(error, count, &[position]);
             fit_target(&mut sample.target, &sample.image, padded.unwrap_or(sizes[position]))
                 .map_err(blame)?;
             if let Some(size) = padded {
@@ -157,19 +163,12 @@ impl ImageBatcher {
         let (images, targets): (Vec<_>, Vec<_>) =
             samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();
         let (paths, origins) = (paths_of(&images), images.iter().map(Image::origin).collect());
-        let (images, targets) =
-            (self.stack(images, view, &indices, device)?, Collate::collate(targets, device)?);
-        Ok(ImageBatch { images, targets, indices, paths, sizes, origins })
-    }
-
-    fn stack(
-        &self,
-        images: Vec<Image>,
-        view: usize,
-        indices: &[usize],
-        device: &Device,
-    ) -> Result<Tensor<4>> {
-        Ok(self.route.send(self.route.stack(images, view, indices, device)?, device))
+        let stacked = self.route.stack(images, view, batch, device)?;
+        Ok(Box::new(move |batcher, device| {
+            let (images, targets) =
+                (batcher.route.send(stacked, device), T::collate(targets, device)?);
+            Ok(ImageBatch { images, targets, indices, paths, sizes, origins })
+        }))
     }
 }
 
@@ -184,50 +183,99 @@ fn pad_to(image: &Image, size: Size) -> Result<Image> {
     .apply(image)
 }
 
-impl<I: IntoSample<Target: Collate>> TryBatcher<I> for ImageBatcher {
-    type Batch = ImageBatch<<I::Target as Collate>::Batch>;
+/// How [`ImageBatcher`] batches items `I` of one kind. The methods are those of [`TryBatcher`].
+pub trait BatchesKind<I, Kind>: Sized {
+    type Batch;
+
+    fn prepare(&self, item: &mut I, slot: Slot<'_>, device: &Device) -> Result<()>;
+
+    fn stage(
+        &self,
+        items: Vec<I>,
+        batch: &BatchContext,
+        device: &Device,
+    ) -> Result<Staged<Self, Self::Batch>>;
+}
+
+impl<I: Item> TryBatcher<I> for ImageBatcher
+where
+    Self: BatchesKind<I, I::Kind>,
+{
+    type Batch = <Self as BatchesKind<I, I::Kind>>::Batch;
 
     fn validate(&self) -> Result<()> {
         self.padded_size(&[]).map(drop)
     }
 
     #[inline]
-    fn prepare(&self, item: &mut I, slot: Slot<'_>) -> Result<()> {
-        self.prepare_views(item.image_mut().map(std::slice::from_mut).unwrap_or_default(), slot)
+    fn prepare(&self, item: &mut I, slot: Slot<'_>, device: &Device) -> Result<()> {
+        BatchesKind::prepare(self, item, slot, device)
+    }
+
+    fn stage(
+        &self,
+        items: Vec<I>,
+        batch: &BatchContext,
+        device: &Device,
+    ) -> Result<Staged<Self, Self::Batch>> {
+        BatchesKind::stage(self, items, batch, device)
     }
 
     fn try_batch(&self, items: Vec<I>, device: &Device) -> Result<Self::Batch> {
-        self.batch_of_view(I::into_samples(items)?, 0, device)
+        BatchesKind::stage(self, items, &BatchContext::current(), device)?(self, device)
     }
 }
 
-impl<T: Collate> TryBatcher<MultiView<T>> for ImageBatcher {
+impl<I: IntoSample<Target: Collate>> BatchesKind<I, item::Single> for ImageBatcher {
+    type Batch = ImageBatch<<I::Target as Collate>::Batch>;
+
+    #[inline]
+    fn prepare(&self, item: &mut I, slot: Slot<'_>, device: &Device) -> Result<()> {
+        self.prepare_views(
+            item.image_mut().map(std::slice::from_mut).unwrap_or_default(),
+            slot,
+            device,
+        )
+    }
+
+    fn stage(
+        &self,
+        items: Vec<I>,
+        batch: &BatchContext,
+        device: &Device,
+    ) -> Result<Staged<Self, Self::Batch>> {
+        self.stage_view(I::into_samples(items)?, 0, batch, device)
+    }
+}
+
+impl<T: Collate> BatchesKind<MultiView<T>, item::Views> for ImageBatcher {
     type Batch = MultiViewBatch<T::Batch>;
 
-    fn validate(&self) -> Result<()> {
-        self.padded_size(&[]).map(drop)
+    fn prepare(&self, item: &mut MultiView<T>, slot: Slot<'_>, device: &Device) -> Result<()> {
+        self.prepare_views(&mut item.views, slot, device)
     }
 
-    fn prepare(&self, item: &mut MultiView<T>, slot: Slot<'_>) -> Result<()> {
-        self.prepare_views(&mut item.views, slot)
-    }
-
-    fn try_batch(&self, mut items: Vec<MultiView<T>>, device: &Device) -> Result<Self::Batch> {
-        let (indices, count) =
-            (indices_of(items.len()), items.first().map_or(1, |first| first.views.len()));
+    fn stage(
+        &self,
+        mut items: Vec<MultiView<T>>,
+        batch: &BatchContext,
+        device: &Device,
+    ) -> Result<Staged<Self, Self::Batch>> {
+        let (len, indices) = (items.len(), batch.indices_of(items.len()));
+        let count = items.first().map_or(1, |first| first.views.len());
         if let Some(position) = items.iter().position(|item| item.views.len() != count) {
             let error = incompatible(format!(
                 "samples of {count} and {} views cannot share a batch; give each as many",
                 items[position].views.len()
             ));
-            return Err(blame(error, &indices, &[0, position]));
+            return Err(batch.blame(error, len, &[0, position]));
         }
         let sizes_of = |view: usize| items.iter().map(|item| item.views[view].size()).collect();
         let sizes: Vec<Vec<_>> = (0..count).map(sizes_of).collect();
         let padded =
             sizes.iter().map(|sizes| self.padded_size(sizes)).collect::<Result<Vec<_>>>()?;
-        for (position, MultiView { views, target }) in items.iter_mut().enumerate() {
-            let blame = |error| blame(error, &indices, &[position]);
+        for (position, MultiView { views, target, .. }) in items.iter_mut().enumerate() {
+            let blame = |error| batch.blame(error, len, &[position]);
             // The target must lie on every view. Its masks are padded once, as the first view is.
             for (number, (view, padded)) in views.iter_mut().zip(&padded).enumerate().rev() {
                 let size = padded.filter(|_| number == 0).unwrap_or(view.size());
@@ -238,15 +286,23 @@ impl<T: Collate> TryBatcher<MultiView<T>> for ImageBatcher {
             }
         }
         let (mut by_view, mut targets) = (vec![Vec::new(); count], Vec::new());
-        for MultiView { views, target } in items {
+        for MultiView { views, target, .. } in items {
             by_view.iter_mut().zip(views).for_each(|(images, image)| images.push(image));
             targets.push(target);
         }
         let paths = by_view.first().map(|images| paths_of(images)).unwrap_or_default();
-        let stack = |(view, images)| self.stack(images, view, &indices, device);
-        let views = by_view.into_iter().enumerate().map(stack).collect::<Result<_>>()?;
-        let targets = T::collate(targets, device)?;
-        Ok(MultiViewBatch { views, targets, indices, paths, sizes })
+        let stack = |(view, images)| self.route.stack(images, view, batch, device);
+        let stacked = by_view.into_iter().enumerate().map(stack).collect::<Result<Vec<_>>>()?;
+        Ok(Box::new(move |batcher, device| {
+            let views = stacked.into_iter().map(|view| batcher.route.send(view, device)).collect();
+            Ok(MultiViewBatch {
+                views,
+                targets: T::collate(targets, device)?,
+                indices,
+                paths,
+                sizes,
+            })
+        }))
     }
 }
 

@@ -1,10 +1,10 @@
 //! Batches of whole objects.
 
 use burn::tensor::{Bool, Device, Int, Tensor};
+use stoker_data::collate::untouched_zeros;
 use stoker_vision::internal::{batch_box, batch_key_points, batch_mask_size, paint_masks};
 
 use super::collate::exact_floats;
-use super::pool::untouched_zeros;
 use super::spatial::{pad_lists, padded_labels};
 use super::{Collate, upload};
 use crate::failure::incompatible;

@@ -1,21 +1,17 @@
 //! Turning samples into tensors.
 
 mod backend;
-mod canvas;
 mod collate;
-mod context;
 mod host;
 mod images;
 mod instances;
 mod memo;
+mod memory;
 mod mix;
 mod pairs;
-mod pool;
 mod resident;
 mod route;
-mod sheet;
 mod spatial;
-mod stacking;
 pub(crate) mod upload;
 
 use burn::data::dataloader::batcher::Batcher;
@@ -24,16 +20,15 @@ use burn::tensor::Device;
 #[cfg(feature = "inspect")]
 pub(crate) use backend::Backend;
 pub use collate::Collate;
-pub use context::current_indices;
-pub(crate) use context::with_context;
-pub use host::{HostBatch, HostBatcher};
+pub use host::HostBatcher;
 pub use images::{ImageBatch, ImageBatcher, MultiViewBatch};
 pub use instances::InstancesBatch;
 pub use mix::{CutMix, MixMode, MixUp, MixUpOrCutMix};
 pub(crate) use resident::MAX_RESIDENT_BYTES;
 pub use resident::ResidentBatcher;
-pub(crate) use sheet::{Sheets, Slot};
 pub use spatial::{BoxesBatch, KeyPointsBatch};
+use stoker_data::collate::{BatchContext, Slot};
+pub use stoker_data::collate::{HostBatch, current_indices};
 pub use upload::Upload;
 
 use crate::Result;
@@ -54,6 +49,10 @@ macro_rules! batcher_that_panics {
 
 use batcher_that_panics;
 
+/// What the batcher `B` has left to do on the device for a batch of type `O`.
+#[doc(hidden)]
+pub type Staged<B, O> = Box<dyn FnOnce(&B, &Device) -> Result<O> + Send>;
+
 /// burn's `Batcher`, for batchers that can fail.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot batch items of type `{I}`",
@@ -71,9 +70,26 @@ pub trait TryBatcher<I>: Send + Sync + 'static {
 
     /// Does any work on one item that need not wait for the rest, on the thread that read it.
     #[doc(hidden)]
-    fn prepare(&self, item: &mut I, slot: Slot<'_>) -> Result<()> {
-        let _ = (item, slot);
+    fn prepare(&self, item: &mut I, slot: Slot<'_>, device: &Device) -> Result<()> {
+        let _ = (item, slot, device);
         Ok(())
+    }
+
+    /// Does the part of [`try_batch`](Self::try_batch) that needs no device, and gives the rest. A loader may run
+    /// the two on different threads.
+    #[doc(hidden)]
+    fn stage(
+        &self,
+        items: Vec<I>,
+        batch: &BatchContext,
+        device: &Device,
+    ) -> Result<Staged<Self, Self::Batch>>
+    where
+        I: Send + 'static,
+        Self: Sized,
+    {
+        let _ = (batch, device);
+        Ok(Box::new(move |batcher, device| batcher.try_batch(items, device)))
     }
 
     /// Makes one batch on `device`.

@@ -2,13 +2,12 @@ use std::fmt;
 
 use burn::tensor::{DType, Device, FloatDType, Int, Tensor};
 use stoker_core::stopwatch::{Stage, in_stage};
+use stoker_data::collate::{BatchContext, check_alike};
 use stoker_vision::internal::{Gathering, bytes_of, fit_target, gathering};
 
-use super::context::indices_of;
 use super::memo::Memo;
-use super::stacking::check_alike;
 use super::upload::{self, Constants};
-use super::{Collate, ImageBatch, TryBatcher};
+use super::{Collate, ImageBatch, Staged, TryBatcher};
 use crate::dataset::Sample;
 use crate::failure::incompatible;
 use crate::{Image, ImageStack, Layout, Result};
@@ -102,26 +101,42 @@ impl ResidentBatcher {
 impl<T: Collate> TryBatcher<Sample<T>> for ResidentBatcher {
     type Batch = ImageBatch<T::Batch>;
 
-    fn try_batch(&self, mut items: Vec<Sample<T>>, device: &Device) -> Result<Self::Batch> {
-        let indices = indices_of(items.len());
+    fn try_batch(&self, items: Vec<Sample<T>>, device: &Device) -> Result<Self::Batch> {
+        self.stage(items, &BatchContext::current(), device)?(self, device)
+    }
+
+    fn stage(
+        &self,
+        mut items: Vec<Sample<T>>,
+        batch: &BatchContext,
+        _: &Device,
+    ) -> Result<Staged<Self, Self::Batch>> {
+        let indices = batch.indices_of(items.len());
         items.iter_mut().try_for_each(|sample| {
             fit_target(&mut sample.target, &sample.image, sample.image.size())
         })?;
         let (images, targets): (Vec<_>, _) =
             items.into_iter().map(|sample| (sample.image, sample.target)).unzip();
-        let first = check_alike(&images, &indices)?;
+        let first = check_alike(&images, batch)?;
         let plans: Option<Vec<_>> =
             images.iter().map(|image| gathering(image, &self.stack)).collect();
         let plans = plans.ok_or_else(|| {
             incompatible("an image is not from the data set on the device; use Loader::builder")
         })?;
         let origins = images.iter().map(Image::origin).collect();
-        let (images, sizes) = (
-            in_stage(Stage::Upload, || self.gather(&plans, first.layout(), device)),
-            vec![first.size(); images.len()],
-        );
-        let targets = T::collate(targets, device)?;
-        Ok(ImageBatch { images, targets, indices, paths: vec![None; sizes.len()], sizes, origins })
+        let (layout, sizes) = (first.layout(), vec![first.size(); images.len()]);
+        Ok(Box::new(move |batcher, device| {
+            let images = in_stage(Stage::Upload, || batcher.gather(&plans, layout, device));
+            let targets = T::collate(targets, device)?;
+            Ok(ImageBatch {
+                images,
+                targets,
+                indices,
+                paths: vec![None; sizes.len()],
+                sizes,
+                origins,
+            })
+        }))
     }
 }
 

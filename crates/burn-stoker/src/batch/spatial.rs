@@ -1,9 +1,9 @@
 //! Batches of masks, dense values, boxes and key points.
 
 use burn::tensor::{Bool, Device, Int, Tensor};
+use stoker_data::collate::zeros;
 
 use super::collate::exact_floats;
-use super::pool::zeros;
 use super::{Collate, upload};
 use crate::failure::incompatible;
 use crate::target::{Boxes, Dense, KeyPoints, Mask};

@@ -7,10 +7,11 @@ use burn::tensor::kind::Basic;
 use burn::tensor::{
     DType, Device, Element, FloatDType, Int, Tensor, TensorCreationOptions, TensorData,
 };
+use stoker_data::collate::Memory;
 use stoker_vision::internal::Finish;
 
 use super::memo::Memo;
-use super::pool::Lease;
+use super::memory::lend;
 use crate::Layout;
 
 /// What a batcher sends to the device.
@@ -40,12 +41,6 @@ pub(crate) fn tensor<const D: usize, K: Basic>(
     Tensor::<1, K>::from_data(TensorData::new(values, flat), options).reshape(shape)
 }
 
-/// All of `buffer`, as values of `dtype`.
-pub(super) fn flat_data(buffer: Lease, dtype: DType) -> TensorData {
-    let len = buffer.as_ref().len() / dtype.size();
-    TensorData::from_bytes(buffer.into_bytes(), [len], dtype)
-}
-
 /// How many bytes to set aside for `len` values on this device.
 pub(super) fn byte_len(len: usize, device: &Device) -> usize {
     if device.supports_dtype(DType::U8) { len } else { len.next_multiple_of(4) }
@@ -67,13 +62,13 @@ impl Constants {
     /// The f32 values of `buffer`, which has [`byte_len`] bytes.
     pub fn finish_bytes(
         &self,
-        buffer: Lease,
+        buffer: Box<dyn Memory>,
         shape: [usize; 4],
         layout: Layout,
         finish: &Finish,
         device: &Device,
     ) -> Tensor<4> {
-        let send = |dtype| Tensor::<1, Int>::from_data(flat_data(buffer, dtype), (device, dtype));
+        let send = |dtype| Tensor::<1, Int>::from_data(lend(buffer, dtype), (device, dtype));
         let bytes = match device.supports_dtype(DType::U8) {
             true => send(DType::U8),
             false => self.unpack(send(DType::I32), device).narrow(0, 0, shape.iter().product()),

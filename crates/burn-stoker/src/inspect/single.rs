@@ -1,17 +1,10 @@
-//! One image at a time: through a pipeline and a device, and into a file.
+//! One image through a pipeline and a device.
 
-use std::io::{self, Cursor, Write};
-use std::path::Path;
-
-use atomic_write_file::AtomicWriteFile;
 use burn::tensor::Device;
-use npyz::WriterBuilder;
-use stoker_store::extension_of;
 
 use crate::batch::{ImageBatcher, TryBatcher};
-use crate::failure::{argument, incompatible};
-use crate::transform::{ToImage, Transform};
-use crate::{Depth, Error, Image, ImageTensorExt, Pixel, Result, random};
+use crate::transform::Transform;
+use crate::{Depth, Image, ImageTensorExt, Result, random};
 
 /// Runs `pipeline` with draws that `seed` decides. An f32 result then goes to `device` as a batch
 /// would, and is read back.
@@ -28,80 +21,4 @@ pub fn apply_on_device(
     let (shape, layout) = (output.shape(), output.layout());
     let batch = ImageBatcher::new().try_batch(vec![output.clone()], device)?;
     Image::from_tensor(batch.images.reshape(shape), layout)
-}
-
-/// Writes a `.npy` file of the image's values and shape, or a `.png` file to look at. The file
-/// appears whole or not at all.
-///
-/// In a PNG, floats from 0 to 1 become bytes: see [`Compose::unnormalized`](crate::transform::Compose::unnormalized).
-///
-/// # Errors
-/// If the extension is another, or a PNG cannot hold the image.
-pub fn save_image(image: &Image, path: impl AsRef<Path>) -> Result<()> {
-    let path = path.as_ref();
-    let content = match extension_of(path).as_str() {
-        "npy" => match image.depth() {
-            Depth::U8 => npy::<u8>(image),
-            Depth::U16 => npy::<u16>(image),
-            _ => npy::<f32>(image),
-        },
-        "png" => png(image),
-        _ => Err(argument("an image is saved as .png or .npy; end the name with one of them")),
-    };
-    let content = content.map_err(|error| error.with_path(path))?;
-    let write = || {
-        // Renaming onto a folder would fail too late, and leave the temporary file behind.
-        if path.is_dir() {
-            return Err(io::ErrorKind::IsADirectory.into());
-        }
-        let mut file = AtomicWriteFile::open(path)?;
-        file.write_all(&content)?;
-        file.commit()
-    };
-    write().map_err(|error| Error::io(path, error).with_context("cannot write it"))
-}
-
-fn npy<P: Pixel + npyz::AutoSerialize>(image: &Image) -> Result<Vec<u8>> {
-    let (values, shape, mut content) =
-        (image.to_vec::<P>()?, image.shape().map(|side| side as u64), Vec::new());
-    let write = || -> io::Result<()> {
-        let mut writer = npyz::WriteOptions::new()
-            .default_dtype()
-            .shape(&shape)
-            .writer(&mut content)
-            .begin_nd()?;
-        writer.extend(values)?;
-        writer.finish()
-    };
-    write().map_err(Error::other)?;
-    Ok(content)
-}
-
-fn png(image: &Image) -> Result<Vec<u8>> {
-    let mut image = image.clone();
-    if image.depth() == Depth::F32 {
-        if !super::preview::is_mostly_unit(&image.to_vec()?) {
-            return Err(incompatible(
-                "the values are far outside 0 to 1, so a PNG would clip them; save as .npy, or give ToTensor a range or min_max",
-            ));
-        }
-        image = ToImage::new().apply(image)?;
-    }
-    if image.channels() > 4 {
-        return Err(incompatible(format!(
-            "a PNG cannot hold {} channels; save as .npy",
-            image.channels()
-        )));
-    }
-    let mut content = Cursor::new(Vec::new());
-    image.to_dynamic()?.write_to(&mut content, image::ImageFormat::Png).map_err(Error::other)?;
-    Ok(content.into_inner())
-}
-
-pub(super) fn little_endian_bytes(image: &Image) -> Result<Vec<u8>> {
-    Ok(match image.depth() {
-        Depth::U8 => image.to_vec()?,
-        Depth::U16 => image.to_vec()?.into_iter().flat_map(u16::to_le_bytes).collect(),
-        _ => image.to_vec()?.into_iter().flat_map(f32::to_le_bytes).collect(),
-    })
 }

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use burn::data::dataloader::{DataLoaderIterator, Progress};
 use burn::data::dataset::DatasetError;
+use stoker_core::context::Context;
 use stoker_core::warn;
 
 use super::epochs::{Cursor, FINISHED, Place};
@@ -103,8 +104,10 @@ impl<O: Send + 'static> Batches<O> {
         let Loaded { batch, skipped } = match &self.supply {
             Supply::Threads(feed) => *feed.next()?.downcast().expect("the feed is of this loader"),
             Supply::Consumer(pass) => {
-                let mut effort = Effort::default();
-                let loaded = self.shared.source.whole(pass, &Job::new(positions), &mut effort);
+                let context = Context::default();
+                let mut effort = Effort::new(&context, None);
+                let loaded = context
+                    .enter(|| self.shared.source.whole(pass, &Job::new(positions), &mut effort));
                 self.shared.statistics.add_work(&effort.times, 1);
                 loaded
             }

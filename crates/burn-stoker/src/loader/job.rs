@@ -4,10 +4,11 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use stoker_core::context::Context;
 use stoker_core::stopwatch::Times;
+use stoker_data::collate::SharedBuffers;
 
-use crate::batch::Sheets;
-use crate::seat::Seat;
+use crate::loader::seat::Seat;
 
 pub(super) type Erased = Box<dyn Any + Send>;
 
@@ -15,14 +16,18 @@ pub(super) type Erased = Box<dyn Any + Send>;
 pub(super) struct Job {
     /// In the epoch's order.
     pub positions: Range<usize>,
-    pub sheets: Sheets,
+    pub buffers: SharedBuffers,
     /// No position from this one on is needed, since the batch has failed before it or is unwanted.
     needed_below: AtomicUsize,
 }
 
 impl Job {
     pub fn new(positions: Range<usize>) -> Self {
-        Self { positions, sheets: Sheets::default(), needed_below: AtomicUsize::new(usize::MAX) }
+        Self {
+            positions,
+            buffers: SharedBuffers::default(),
+            needed_below: AtomicUsize::new(usize::MAX),
+        }
     }
 
     #[inline]
@@ -44,8 +49,9 @@ impl Job {
 }
 
 /// The thread that works on a job, and what it measures meanwhile.
-#[derive(Default)]
 pub(super) struct Effort<'a> {
+    /// It is the thread's context for as long as the work lasts.
+    pub context: &'a Context,
     /// `None` on the consumer's thread.
     pub seat: Option<&'a Seat>,
     /// Whether reading the clock for every sample costs nothing to speak of.
@@ -53,6 +59,18 @@ pub(super) struct Effort<'a> {
     pub times: Times,
     /// What the samples that were read take in a batch, as far as is known.
     pub bytes: usize,
+}
+
+impl<'a> Effort<'a> {
+    pub fn new(context: &'a Context, seat: Option<&'a Seat>) -> Self {
+        Self {
+            context,
+            seat,
+            times_every_sample: context.permits().is_some(),
+            times: Times::default(),
+            bytes: 0,
+        }
+    }
 }
 
 /// The batches of one pass over the data.

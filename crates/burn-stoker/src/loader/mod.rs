@@ -8,6 +8,7 @@ mod fingerprint;
 mod job;
 mod on_device;
 mod pool;
+mod seat;
 mod skipped;
 mod source;
 mod state;

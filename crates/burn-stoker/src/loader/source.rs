@@ -1,21 +1,24 @@
 //! Reading a batch's samples, and making the batch of them.
 
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
 use burn::data::dataset::Dataset;
 use burn::tensor::Device;
-use stoker_core::stopwatch::{Stage, Times, measure};
+use stoker_core::context::Context;
+use stoker_core::stopwatch::{Stage, Times};
+use stoker_data::collate::{BatchContext, Slot};
 use stoker_vision::internal::{Scope, lending_scopes};
 
 use super::job::{Effort, Erased, Job, Work};
+use super::seat::Seat;
 use super::skipped::is_bad_file;
-use crate::batch::{Slot, TryBatcher, with_context};
-use crate::dataset::upcoming::announce_next;
+use crate::batch::TryBatcher;
 use crate::failure::catch_panic;
 use crate::sampler::{Epoch, Order, Stream, check_indices};
-use crate::{Error, Result, seat};
+use crate::{Error, Result};
 
 /// Reading the clock for every sample would cost small images a few per cent.
 const TIMED_EVERY: usize = 8;
@@ -170,7 +173,8 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
         if !self.calls_get_many || job.is_cancelled() {
             return self.read_each(pass, job, positions, &[], effort);
         }
-        let (part, times) = measure(Stage::Read, || self.read_many(pass, job, effort));
+        let (part, times) =
+            effort.context.stopwatch.measure(Stage::Read, || self.read_many(pass, job, effort));
         effort.times += times;
         match part {
             // Only `get` can tell which samples are the bad ones.
@@ -192,24 +196,32 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
         effort: &mut Effort,
     ) -> Part<I> {
         let (start, mut times, scope) = (Instant::now(), Times::default(), pass.scopes());
-        let mut part = Part::with_capacity(positions.len());
+        let (mut part, context) = (Part::with_capacity(positions.len()), effort.context);
         for (count, position) in positions.take_while(|&position| job.needs(position)).enumerate() {
-            pass.order.get(position + 1).into_iter().for_each(announce_next);
+            context.next_index.set(pass.order.get(position + 1));
             let sample = pass.index(position).and_then(|index| {
                 if known_bad.iter().any(|error| error.samples() == [index]) {
                     return Ok(());
                 }
-                let slot = slot(pass, job, position);
-                let mut read =
-                    || self.read_one(index, scope(position, index), slot, &mut part, effort.seat);
+                let slot = slot(job, position, context);
+                let mut read = || {
+                    self.read_one(
+                        index,
+                        scope(position, index),
+                        slot,
+                        &pass.device,
+                        &mut part,
+                        effort.seat,
+                    )
+                };
                 if !effort.times_every_sample && count % TIMED_EVERY != 0 {
                     return read();
                 }
-                let (sample, own) = measure(Stage::Read, read);
+                let (sample, own) = context.stopwatch.measure(Stage::Read, read);
                 times += own;
                 sample
             });
-            effort.bytes += seat::take_sample_bytes();
+            effort.bytes += effort.context.sample_bytes.take();
             match sample {
                 Ok(()) => {}
                 Err(error) if self.skips_bad_files && is_bad_file(&error) => {
@@ -231,15 +243,16 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
         index: usize,
         scope: Scope,
         slot: Slot,
+        device: &Device,
         part: &mut Part<I>,
-        seat: Option<&seat::Seat>,
+        seat: Option<&Seat>,
     ) -> Result<()> {
         seat.inspect(|seat| seat.begin_sample(index));
         let read = catch_panic(READER, || {
-            scope.enter(|| self.items.get_into(index, &mut part.items))?;
-            self.batcher.prepare(&mut part.items[part.indices.len()], slot)
+            scope.enter_in(slot.context, || self.items.get_into(index, &mut part.items))?;
+            self.batcher.prepare(&mut part.items[part.indices.len()], slot, device)
         });
-        seat.inspect(|seat| seat.end_sample());
+        seat.inspect(|seat| seat.end_sample(slot.context.permits().is_some()));
         if let Err(error) = read {
             part.items.truncate(part.indices.len());
             return Err(error.with_samples([index]));
@@ -263,10 +276,10 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
             Scope::of_batch(key, pass.epoch.number())
                 .enter(|| lending_scopes(&mut scopes, || self.items.get_many(&indices)))
         });
-        effort.seat.inspect(|seat| seat.end_sample());
+        effort.seat.inspect(|seat| seat.end_sample(effort.context.permits().is_some()));
         // An index that comes from deep in the data set may not be the loader's.
         let items = items.map_err(|error| error.with_samples(indices.clone()))?;
-        effort.bytes += seat::take_sample_bytes() * items.len();
+        effort.bytes += effort.context.sample_bytes.take() * items.len();
         Ok(Part { items, indices, skipped: Vec::new(), failure: None })
     }
 
@@ -318,12 +331,15 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
             return Loaded { batch: failure.map_or(Ok(None), Err), skipped };
         }
         let scope = Scope::of_batch(pass.batch_key(job), pass.epoch.number());
-        let batch = || scope.enter(|| self.batcher.try_batch(items, &pass.device));
-        let ((batch, indices), times) = measure(Stage::Batch, || {
-            with_context(indices, pass.order.has_copies(), &job.sheets, || {
-                catch_panic("the batcher", batch)
-            })
+        let (context, own) = (
+            effort.context,
+            Rc::new(BatchContext::new(indices, pass.order.has_copies(), &job.buffers)),
+        );
+        let batch = || scope.enter_in(context, || self.batcher.try_batch(items, &pass.device));
+        let (batch, times) = context.stopwatch.measure(Stage::Batch, || {
+            context.provide(own.clone(), || catch_panic("the batcher", batch))
         });
+        let indices = &own.indices;
         effort.times += times;
         match batch {
             // A JPEG that nothing has decoded yet shows its damage only here. The batcher has used
@@ -339,7 +355,7 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
                 self.plain_batch(pass, job, again, effort)
             }
             Err(error) if error.samples().is_empty() => {
-                Loaded { batch: Err(error.with_samples(indices)), skipped }
+                Loaded { batch: Err(error.with_samples(indices.clone())), skipped }
             }
             batch => Loaded { batch: batch.map(Some), skipped },
         }
@@ -347,14 +363,9 @@ impl<I, B: TryBatcher<I>> BatchSource<I, B> {
 }
 
 #[inline]
-fn slot<'a>(pass: &'a Pass, job: &'a Job, position: usize) -> Slot<'a> {
-    let Job { sheets, positions, .. } = job;
-    Slot {
-        sheets,
-        position: position - positions.start,
-        batch_len: positions.len(),
-        device: &pass.device,
-    }
+fn slot<'a>(job: &'a Job, position: usize, context: &'a Context) -> Slot<'a> {
+    let Job { buffers, positions, .. } = job;
+    Slot { buffers, position: position - positions.start, batch_len: positions.len(), context }
 }
 
 /// A source on one pass, for threads that know none of its types. A finished job is a [`Loaded`].

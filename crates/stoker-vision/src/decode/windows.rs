@@ -1,10 +1,11 @@
 //! Reading only those parts of a file that a crop needs.
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use oxiarc_tiff::Rect;
+use stoker_core::context::Context;
 use stoker_store::{Object, Reader};
 
 use super::tiff::{self, Window};
@@ -27,33 +28,24 @@ struct Mode {
     cache: Option<Arc<dyn WindowCache>>,
 }
 
-thread_local! {
-    static MODE: RefCell<Option<Mode>> = const { RefCell::new(None) };
+fn mode() -> Option<Rc<Mode>> {
+    Context::peek(|context| context?.provided())
 }
 
 /// Runs `work`, in which TIFF files are [opened by windows](open_windows), and all files through `cache` if
 /// there is one. burn's `get` has no argument for that.
 pub fn by_windows<R>(cache: Option<Arc<dyn WindowCache>>, work: impl FnOnce() -> R) -> R {
-    struct Restore(Option<Mode>);
-
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            MODE.set(self.0.take());
-        }
-    }
-
-    let _outer = Restore(MODE.replace(Some(Mode { cache })));
-    work()
+    Context::with(|context| context.provide(Rc::new(Mode { cache }), work))
 }
 
 /// The cache that [`by_windows`] was given on this thread.
 pub fn window_cache() -> Option<Arc<dyn WindowCache>> {
-    MODE.with_borrow(|mode| mode.as_ref()?.cache.clone())
+    mode()?.cache.clone()
 }
 
 /// Whether `file` is to be opened by windows.
 pub fn is_windowed(file: &dyn Object) -> bool {
-    MODE.with_borrow(Option::is_some)
+    mode().is_some()
         && file
             .read(0..4)
             .is_ok_and(|start| matches!(start[..], [b'I', b'I', _, 0] | [b'M', b'M', 0, _]))

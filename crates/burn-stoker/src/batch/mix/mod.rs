@@ -4,13 +4,12 @@ mod pixels;
 mod plan;
 
 use burn::tensor::{Device, FloatDType, Tensor};
+use stoker_data::collate::{BatchContext, paths_of};
 
 use self::plan::Plan;
-use super::context::{blame, has_copies, indices_of};
 use super::route::Route;
-use super::stacking::paths_of;
 use super::upload::{self, Upload};
-use super::{ImageBatch, Slot, TryBatcher, batcher_that_panics};
+use super::{ImageBatch, Slot, Staged, TryBatcher, batcher_that_panics};
 use crate::dataset::{IntoSample, Sample};
 use crate::failure::{argument, incompatible};
 use crate::{Image, Result};
@@ -69,24 +68,29 @@ impl Mixer {
         Ok(())
     }
 
-    fn mix(&self, samples: Vec<Sample>, device: &Device) -> Result<ImageBatch<Tensor<2>>> {
+    fn stage(
+        &self,
+        samples: Vec<Sample>,
+        batch: &BatchContext,
+        device: &Device,
+    ) -> Result<Staged<Self, ImageBatch<Tensor<2>>>> {
         self.validate()?;
-        let indices = indices_of(samples.len());
+        let indices = batch.indices_of(samples.len());
         if let Some(position) = samples.iter().position(|sample| sample.target >= self.num_classes)
         {
             let error = incompatible(format!(
                 "its label is {}, but num_classes is {}; raise that",
                 samples[position].target, self.num_classes
             ));
-            return Err(blame(error, &indices, &[position]));
+            return Err(batch.blame(error, samples.len(), &[position]));
         }
         let (images, labels): (Vec<_>, Vec<_>) =
             samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();
         let (paths, sizes) = (paths_of(&images), Vec::from_iter(images.iter().map(Image::size)));
         let origins = images.iter().map(Image::origin).collect();
-        let stacked = self.route.stack(images, 0, &indices, device)?;
-        let plan = Plan::draw(self, labels.len(), sizes[0], &indices, has_copies());
-        let images = pixels::mix(&plan, stacked, &self.route, device);
+        let mut stacked = self.route.stack(images, 0, batch, device)?;
+        let plan = Plan::draw(self, labels.len(), sizes[0], &indices, batch.has_copies);
+        let is_mixed = pixels::try_on_host(&plan, &mut stacked);
 
         let (smoothing, shape) = (self.label_smoothing as f32, [labels.len(), self.num_classes]);
         let mut targets = vec![smoothing / self.num_classes as f32; shape[0] * shape[1]];
@@ -95,8 +99,16 @@ impl Mixer {
             row[labels[position]] += (1.0 - smoothing) * own_share;
             row[labels[plan.partners[position]]] += (1.0 - smoothing) * (1.0 - own_share);
         }
-        let targets = upload::tensor(targets, shape, device);
-        Ok(ImageBatch { images, targets, indices, paths, sizes, origins })
+        Ok(Box::new(move |mixer, device| {
+            let layout = stacked.layout;
+            let mix =
+                |values| if is_mixed { values } else { pixels::on_device(&plan, values, layout) };
+            let (images, targets) = (
+                mixer.route.send_with(stacked, device, mix),
+                upload::tensor(targets, shape, device),
+            );
+            Ok(ImageBatch { images, targets, indices, paths, sizes, origins })
+        }))
     }
 }
 
@@ -168,13 +180,20 @@ macro_rules! mixing_batcher {
                 self.0.validate().map_err(|error| error.with_context(stringify!($name)))
             }
 
-            fn prepare(&self, item: &mut I, slot: Slot<'_>) -> Result<()> {
+            fn prepare(&self, item: &mut I, slot: Slot<'_>, device: &Device) -> Result<()> {
                 let views = item.image_mut().map(std::slice::from_mut).unwrap_or_default();
-                self.0.route.prepare(views, slot, true)
+                self.0.route.prepare(views, slot, device, true)
+            }
+
+            fn stage(&self, items: Vec<I>, batch: &BatchContext, device: &Device) -> Result<Staged<Self, Self::Batch>> {
+                let staged = self.0.stage(I::into_samples(items)?, batch, device);
+                let staged = staged.map_err(|error| error.with_context(stringify!($name)))?;
+                Ok(Box::new(move |batcher, device| staged(&batcher.0, device)))
             }
 
             fn try_batch(&self, items: Vec<I>, device: &Device) -> Result<Self::Batch> {
-                self.0.mix(I::into_samples(items)?, device).map_err(|error| error.with_context(stringify!($name)))
+                let samples = I::into_samples(items)?;
+                <Self as TryBatcher<Sample>>::stage(self, samples, &BatchContext::current(), device)?(self, device)
             }
         }
 

@@ -2,32 +2,31 @@
 
 use std::ops::Range;
 
-use burn::tensor::{DType, Device, Tensor};
+use burn::tensor::{DType, Tensor};
+use stoker_data::collate::Values;
 
 use super::plan::{Mix, Plan};
 use crate::Layout;
-use crate::batch::canvas::Form;
-use crate::batch::route::{Route, Stacked};
+use crate::batch::route::Stacked;
 use crate::batch::upload;
 
-pub(super) fn mix(plan: &Plan, mut stacked: Stacked, route: &Route, device: &Device) -> Tensor<4> {
-    let (layout, has_blends) =
-        (stacked.layout, plan.mixes.iter().any(|mix| matches!(mix, Mix::Blend(_))));
-    // A blend of bytes is no byte.
-    if has_blends && stacked.canvas.form == Form::Bytes {
-        return route.send_with(stacked, device, |values| on_device(plan, values, layout));
+/// Gives whether it has mixed them. A blend of bytes is no byte, so that is left to the device.
+pub(super) fn try_on_host(plan: &Plan, stacked: &mut Stacked) -> bool {
+    let has_blends = plan.mixes.iter().any(|mix| matches!(mix, Mix::Blend(_)));
+    let is_possible = !has_blends || stacked.buffer.values == Values::Floats;
+    if is_possible {
+        on_host(plan, stacked);
     }
-    on_host(plan, &mut stacked);
-    route.send(stacked, device)
+    is_possible
 }
 
 /// Goes from each image to its partner, so only the first of each such ring needs to be kept aside.
-fn on_host(plan: &Plan, Stacked { canvas, layout, .. }: &mut Stacked) {
-    let [count, planes, height, width, pixel_values] = match (canvas.shape, *layout) {
+fn on_host(plan: &Plan, Stacked { buffer, layout, .. }: &mut Stacked) {
+    let [count, planes, height, width, pixel_values] = match (buffer.shape, *layout) {
         ([count, channels, height, width], Layout::Chw) => [count, channels, height, width, 1],
         ([count, height, width, channels], _) => [count, 1, height, width, channels],
     };
-    let pixel_bytes = pixel_values * canvas.form.value_bytes();
+    let pixel_bytes = pixel_values * buffer.values.size();
     let len = planes * height * width * pixel_bytes;
     let for_each_span = |mix: &Mix, work: &mut dyn FnMut(Range<usize>)| match mix {
         Mix::Nothing => {}
@@ -47,7 +46,7 @@ fn on_host(plan: &Plan, Stacked { canvas, layout, .. }: &mut Stacked) {
         }
         _ => for_each_span(mix, &mut |span| own[span.clone()].copy_from_slice(&other[span])),
     };
-    let mut images = Vec::from_iter(canvas.values_mut::<u8>()[..count * len].chunks_exact_mut(len));
+    let mut images = Vec::from_iter(buffer.memory.bytes_mut()[..count * len].chunks_exact_mut(len));
     let (mut aside, mut is_done) = (vec![0f32; len.div_ceil(size_of::<f32>())], vec![false; count]);
     let aside = &mut bytemuck::cast_slice_mut(&mut aside)[..len];
     while let Some(first) = is_done.iter().position(|is_done| !is_done) {
@@ -72,7 +71,7 @@ fn blend(own: &mut [f32], other: &[f32], own_share: f32) {
     }
 }
 
-fn on_device(plan: &Plan, values: Tensor<4>, layout: Layout) -> Tensor<4> {
+pub(super) fn on_device(plan: &Plan, values: Tensor<4>, layout: Layout) -> Tensor<4> {
     let (count, device) = (plan.mixes.len(), values.device());
     let floats = |values: Vec<f32>, shape| upload::tensor(values, shape, (&device, DType::F32));
     let blend_share = |mix: &Mix| if let Mix::Blend(share) = mix { *share } else { 1.0 };

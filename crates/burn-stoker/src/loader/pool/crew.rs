@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use stoker_core::context::Context;
 use stoker_core::stopwatch::Stage;
 
 use super::board::{Duty, Role, Ticket};
@@ -15,7 +16,7 @@ use super::scheduling::wake_without_interrupting;
 use super::watch::Watch;
 use super::{Shared, State};
 use crate::loader::job::Effort;
-use crate::seat::Seat;
+use crate::loader::seat::Seat;
 use crate::{Error, ErrorKind, Result, Setting};
 
 /// As much as a main thread has, so that code which runs with no workers also runs with some.
@@ -182,12 +183,11 @@ impl Shared {
     fn perform(&self, task: &Task, seat: &Arc<Seat>) -> Done {
         let Task { ticket, duty, .. } = task;
         let Ticket { job, work, .. } = &**ticket;
-        let mut effort = Effort {
-            seat: Some(seat),
-            times_every_sample: task.turn.is_some(),
-            ..Effort::default()
-        };
-        let mut run = || {
+        let context = task
+            .turn
+            .map_or_else(Context::default, |turn| Context::with_permits(seat.permits(turn)));
+        let mut effort = Effort::new(&context, Some(seat));
+        let run = || {
             catch_unwind(AssertUnwindSafe(|| match duty {
                 Duty::Whole => work.whole(job, &mut effort),
                 Duty::Part(positions) => work.part(job, positions.clone(), &mut effort),
@@ -195,10 +195,7 @@ impl Shared {
             }))
         };
         let (clock, start) = (task.is_probed.then(ThreadClock::now).flatten(), Instant::now());
-        let (result, on_core) = match task.turn {
-            Some(turn) => seat.occupy(turn, run),
-            None => (run(), Duration::ZERO),
-        };
+        let (result, on_core) = (context.enter(run), context.time_on_core());
         let (times, elapsed) = (effort.times, start.elapsed());
         let batching = if let Duty::Part(_) = duty {
             Duration::ZERO

@@ -24,7 +24,7 @@ use super::job::{Erased, Work};
 use super::statistics::Recorder;
 use super::steps::Steps;
 use crate::Result;
-use crate::seat::Table;
+use crate::loader::seat::Table;
 
 /// How long dropping a loader waits for a thread that is in a sample, and for any other, which may
 /// be using the device.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::board::Role;
 use super::monitor::{Locked, Signal};
 use super::{Shared, State};
-use crate::seat::Seat;
+use crate::loader::seat::Seat;
 use crate::{Error, ErrorKind, Setting};
 
 /// What was last seen of one thread.

@@ -1,0 +1,197 @@
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use burn_dataset::{Dataset, DatasetError};
+use stoker_core::context::Context;
+use stoker_vision::internal::{
+    Key, Scope, compact, compact_size, compact_target, forbid_reduced_scale, lending_scopes,
+    size_of_list, size_of_masks, with_target,
+};
+
+use super::keys::{self, Keys, len_and_keys};
+use super::{IntoSample, Labelled, Sample, assert_in_range, get_many, read_sample};
+use crate::failure::argument;
+use crate::target::Target;
+use crate::{Interpolation, Result};
+
+/// The data set that [`DatasetExt::cached`](super::DatasetExt::cached) makes.
+///
+/// Samples are kept in the order in which they are first read, until the budget is spent, and are
+/// never evicted: under a shuffle, any eviction would only trade one miss for another. A sample is
+/// the same whether it was kept or not, so each file is decoded whole at its first reading, and one
+/// that is damaged anywhere fails either way.
+///
+/// The budget counts images and masks, and targets that are objects, boxes, key points, values or text.
+pub struct Cached<D, T = usize> {
+    dataset: D,
+    read: fn(&D, usize) -> Result<Sample<T>>,
+    read_many: ReadMany<D, T>,
+    slots: Box<[Slot<T>]>,
+    size_of_list: fn(&T) -> usize,
+    max_side: Option<(usize, Shrink<T>)>,
+    keys: Keys,
+    budget: usize,
+    used: AtomicUsize,
+}
+
+/// It holds `None` for a sample that has been decoded whole, but did not fit.
+type Slot<T> = OnceLock<Option<Box<Sample<T>>>>;
+type ReadMany<D, T> = fn(&D, &[usize]) -> Result<Vec<Sample<T>>>;
+type Shrink<T> = fn(Sample<T>, usize) -> Result<Sample<T>>;
+
+impl<D, T> Cached<D, T> {
+    pub(super) fn new<I: IntoSample<Target = T>, E: std::error::Error + Send + Sync + 'static>(
+        dataset: D,
+        budget: usize,
+    ) -> Self
+    where
+        D: Dataset<I, E>,
+        T: 'static,
+    {
+        let (len, keys) = len_and_keys(|| dataset.len());
+        Self {
+            keys,
+            read: read_sample,
+            read_many: |dataset, indices| I::into_samples(get_many(dataset, indices)?),
+            slots: (0..len).map(|_| OnceLock::new()).collect(),
+            size_of_list,
+            dataset,
+            max_side: None,
+            budget,
+            used: AtomicUsize::new(0),
+        }
+    }
+
+    /// Shrinks each image whose longer side is above `max_side`, so that more of them fit. Masks,
+    /// boxes and key points shrink with it.
+    #[must_use]
+    pub fn max_side(mut self, max_side: usize) -> Self
+    where
+        T: Target,
+    {
+        self.slots.iter_mut().for_each(|slot| drop(slot.take()));
+        Self { max_side: Some((max_side, shrink)), used: AtomicUsize::new(0), ..self }
+    }
+
+    /// How much of the budget is spent.
+    pub fn bytes_used(&self) -> usize {
+        self.used.load(Ordering::Relaxed)
+    }
+
+    /// The data set beneath the cache.
+    pub fn dataset(&self) -> &D {
+        &self.dataset
+    }
+}
+
+/// Runs `read`, of `count` samples, and refuses any random draw in it.
+fn without_draws<R>(count: usize, read: impl FnOnce() -> Result<R>) -> Result<R> {
+    let (mut scope, mut scopes) = (Scope::new(Key::new(0)), vec![Scope::new(Key::new(0)); count]);
+    let read = || Context::with(|context| context.deferring_decoding(read));
+    let samples = scope.resume(|| lending_scopes(&mut scopes, read));
+    if scope.has_drawn() || scopes.iter().any(Scope::has_drawn) {
+        return Err(argument(
+            "a random step comes before the cache, which would freeze its draws; put it after `cached`",
+        ));
+    }
+    samples
+}
+
+fn shrink<T: Target>(sample: Sample<T>, max_side: usize) -> Result<Sample<T>> {
+    if max_side == 0 {
+        return Err(argument("max_side is 0; give at least 1"));
+    }
+    let Sample { image, mut target } = sample;
+    let longer = image.height().max(image.width());
+    let size = [image.height(), image.width()]
+        .map(|side| ((side * max_side.min(longer) + longer / 2) / longer).max(1));
+    let image =
+        with_target(image, &mut target, |image| image.resize(size, Interpolation::Bilinear))?;
+    Ok(Sample::new(image, target))
+}
+
+impl<D, T: Clone> Cached<D, T> {
+    fn kept(&self, index: usize) -> Option<&Sample<T>> {
+        assert_in_range(index, self.slots.len());
+        self.slots[index].get()?.as_deref()
+    }
+
+    /// Makes a sample that has just been read what it would be if it were kept.
+    fn admit(&self, index: usize, sample: Sample<T>) -> Result<Sample<T>> {
+        let admit = || {
+            let mut sample = match self.max_side {
+                Some((max_side, shrink)) => shrink(sample, max_side)?,
+                None => sample,
+            };
+            forbid_reduced_scale(&mut sample.image);
+            if self.slots[index].get().is_some() { Ok(sample) } else { self.keep(index, sample) }
+        };
+        Context::with(|context| context.on_core(admit)).map_err(|error| error.with_samples([index]))
+    }
+
+    fn keep(&self, index: usize, mut sample: Sample<T>) -> Result<Sample<T>> {
+        sample.image.load()?;
+        let target_size = size_of_masks(&sample.target) + (self.size_of_list)(&sample.target);
+        let bytes = compact_size(&sample.image) + size_of::<Sample<T>>() + target_size;
+        let reserve = |used: usize| used.checked_add(bytes).filter(|&used| used <= self.budget);
+        if self.used.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve).is_err() {
+            self.slots[index].get_or_init(|| None);
+            return Ok(sample);
+        }
+        let is_kept = compact(&mut sample.image).map(|()| {
+            let kept = Sample::new(sample.image.clone(), compact_target(&sample.target));
+            self.slots[index].set(Some(Box::new(kept))).is_ok()
+        });
+        if !matches!(is_kept, Ok(true)) {
+            self.used.fetch_sub(bytes, Ordering::Relaxed);
+        }
+        is_kept.map(|_| sample)
+    }
+}
+
+impl<D: Send + Sync, T: Clone + Send + Sync> Dataset<Sample<T>> for Cached<D, T> {
+    fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
+        if let Some(kept) = self.kept(index) {
+            return Ok(kept.clone());
+        }
+        let sample = without_draws(0, || (self.read)(&self.dataset, index));
+        Ok(self.admit(index, sample.map_err(|error| error.with_samples([index]))?)?)
+    }
+
+    fn get_many(&self, indices: Vec<usize>) -> Result<Vec<Sample<T>>, DatasetError> {
+        let mut samples: Vec<_> = indices.iter().map(|&index| self.kept(index).cloned()).collect();
+        let (missing, slots): (Vec<_>, Vec<_>) =
+            indices.into_iter().zip(&mut samples).filter(|(_, kept)| kept.is_none()).unzip();
+        if !missing.is_empty() {
+            let read = without_draws(missing.len(), || (self.read_many)(&self.dataset, &missing))?;
+            for ((index, slot), sample) in missing.into_iter().zip(slots).zip(read) {
+                *slot = Some(self.admit(index, sample)?);
+            }
+        }
+        Ok(samples.into_iter().flatten().collect())
+    }
+
+    fn len(&self) -> usize {
+        keys::answer(self.slots.len(), || self.keys.clone())
+    }
+}
+
+impl<D: Labelled, T> Labelled for Cached<D, T> {
+    fn labels(&self) -> Vec<usize> {
+        self.dataset.labels()
+    }
+
+    fn classes(&self) -> Vec<String> {
+        self.dataset.classes()
+    }
+}
+
+impl<D, T> fmt::Debug for Cached<D, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cached")
+            .field("budget", &self.budget)
+            .field("used", &self.used)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,33 @@
+//! Leaving a file undecoded until the last of a chain of transforms has cropped it.
+
+use stoker_core::context::Context;
+use stoker_vision::internal::settle;
+
+use super::Sample;
+use crate::{Depth, Image, Result};
+
+/// Ends a data set's step: does what is pending, unless a step above is to.
+#[inline]
+pub(super) fn finish<T>(mut image: Image, target: T) -> Result<Sample<T>> {
+    Context::with(|context| {
+        if !context.defers_decoding() {
+            settle(&mut image)?;
+        }
+        note_images(context, std::slice::from_ref(&image));
+        Ok(Sample::new(image, target))
+    })
+}
+
+/// Tells the loader what the sample will take in a batch, if these are its last images.
+#[inline]
+pub(crate) fn note_images(context: &Context, images: &[Image]) {
+    let bytes = |image: &Image| {
+        let value_bytes = match image.depth() {
+            Depth::U8 => 1,
+            Depth::U16 => 2,
+            _ => 4,
+        };
+        image.height() * image.width() * image.channels() * value_bytes
+    };
+    context.sample_bytes.set(images.iter().map(bytes).sum());
+}

@@ -1,0 +1,89 @@
+//! Data sets, and lazy views of any burn `Dataset`.
+
+mod array;
+pub(crate) mod builtin;
+#[cfg(feature = "burn-items")]
+mod burn_items;
+mod cached;
+mod classes;
+mod combined;
+pub(crate) mod deferred;
+mod draws;
+mod ext;
+pub(crate) mod files;
+mod joined;
+#[doc(hidden)]
+pub mod keys;
+mod labelled;
+pub(crate) mod npy;
+mod paths;
+mod retargeted;
+mod sample;
+mod sharded;
+mod split;
+mod statistics;
+mod subset;
+mod tiles;
+mod transformed;
+mod zipped;
+
+pub use array::ArrayDataset;
+pub use builtin::{
+    Builtin, BuiltinBuilder, Cifar10, Cifar100, Emnist, FashionMnist, Kmnist, Mnist,
+};
+pub use cached::Cached;
+pub use classes::NamedClasses;
+pub use combined::Combined;
+pub use ext::{DatasetExt, SampleTransform};
+pub use files::{
+    CocoDetection, CocoDetectionBuilder, CocoResults, DetectionFiles, HubDataset, ImageFiles,
+    ImageFolder, ImageFolderBuilder, ImageList, ImageListBuilder, ImageNet, ImageNetBuilder,
+    Parquet, SegmentationFolder, SegmentationFolderBuilder, ShardsBuilder, TinyImageNet, Voc,
+    VocBuilder, WebDataset, Yolo, YoloBuilder,
+};
+pub use joined::{Either, Joined};
+pub use labelled::Labelled;
+pub use npy::{Npy, NpyBuilder};
+pub use paths::Paths;
+pub use retargeted::Retargeted;
+pub use sample::{IntoSample, MultiView, Sample};
+pub use sharded::{Blocks, Sharded};
+pub use split::{
+    Fold, Share, indices_per_class, k_fold, random_split, stratified_k_fold, stratified_split,
+};
+pub use statistics::ChannelStatistics;
+pub use subset::Subset;
+pub use tiles::Tiles;
+pub use transformed::{Transformed, TransformedFirst};
+pub use zipped::Zipped;
+
+/// burn's `Dataset::get` is documented to panic out of range.
+#[inline]
+#[track_caller]
+fn assert_in_range(index: usize, len: usize) {
+    assert!(index < len, "index {index} is out of range for a data set of {len} samples");
+}
+
+/// Calls `get`. Wrappers keep this as a pointer, which hides the type of the items from theirs.
+fn read_sample<I: IntoSample, E: std::error::Error + Send + Sync + 'static>(
+    dataset: &impl burn_dataset::Dataset<I, E>,
+    index: usize,
+) -> crate::Result<Sample<I::Target>> {
+    dataset.get(index).map_err(crate::Error::other)?.into_sample()
+}
+
+/// Calls `get_many`, which must give one item for each index.
+#[doc(hidden)]
+pub fn get_many<I, E: std::error::Error + Send + Sync + 'static>(
+    dataset: &impl burn_dataset::Dataset<I, E>,
+    indices: &[usize],
+) -> crate::Result<Vec<I>> {
+    let items = dataset.get_many(indices.to_vec()).map_err(crate::Error::other)?;
+    if items.len() != indices.len() {
+        let (found, asked) = (items.len(), indices.len());
+        let message =
+            format!("get_many gave {found} items for {asked} indices; make it give one for each");
+        return Err(crate::failure::incompatible(message));
+    }
+    Ok(items)
+}

@@ -1,0 +1,129 @@
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use burn_dataset::{Dataset, DatasetError};
+
+use super::classes::{Numbering, sealed};
+use super::labelled::numbered_classes;
+use super::{Blocks, Labelled, NamedClasses, Paths, Sample, Sharded, Subset};
+use crate::Result;
+use crate::failure::argument;
+
+/// A data set with other targets, which [`NamedClasses`] also makes.
+///
+/// If the new targets are classes, they are its [labels](Labelled). If they are anything else, the old
+/// classes still are, for samplers and splits.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// # let digits = ArrayDataset::new(ndarray::Array3::<u8>::zeros((2, 8, 8)), [7usize, 4])?;
+/// let parity = Retargeted::new(digits, |digit| digit % 2);
+/// assert_eq!(parity.labels(), [1, 0]);
+/// # Ok::<(), burn_stoker::Error>(())
+/// ```
+pub struct Retargeted<D, T = usize, U = usize> {
+    dataset: Arc<D>,
+    change: Arc<dyn Fn(T) -> U + Send + Sync>,
+    classes: Option<Arc<[String]>>,
+}
+
+impl<D: Dataset<Sample<T>>, T, U> Retargeted<D, T, U> {
+    /// Passes each target through `change`, which must always give the same for the same.
+    pub fn new(dataset: D, change: impl Fn(T) -> U + Send + Sync + 'static) -> Self {
+        Self { dataset: Arc::new(dataset), change: Arc::new(change), classes: None }
+    }
+
+    /// The data set with the old targets.
+    pub fn dataset(&self) -> &D {
+        &self.dataset
+    }
+}
+
+impl<D: Labelled + Dataset<Sample>> sealed::Sealed for D {}
+
+impl<D: Labelled + Dataset<Sample>> NamedClasses for D {
+    type Output = Retargeted<Subset<D>>;
+
+    fn class_names(&self) -> Vec<String> {
+        self.classes()
+    }
+
+    fn renumbered(self, Numbering { labels, classes }: Numbering) -> Result<Self::Output> {
+        let old = self.labels();
+        if let Some(index) = old.iter().position(|&label| label >= labels.len()) {
+            let cause =
+                format!("its label {} has no name; make `classes` name every one", old[index]);
+            return Err(argument(cause).with_samples([index]));
+        }
+        let kept = Subset::filter(self, |_, index| labels[old[index]].is_some());
+        let relabel =
+            move |label: usize| labels[label].expect("a data set's labels are its targets");
+        Ok(Retargeted { classes: Some(classes.into()), ..Retargeted::new(kept, relabel) })
+    }
+}
+
+impl<D: Dataset<Sample<T>>, T, U> Dataset<Sample<U>> for Retargeted<D, T, U> {
+    #[inline]
+    fn get(&self, index: usize) -> Result<Sample<U>, DatasetError> {
+        Ok(D::get(&self.dataset, index)?.map_target(&*self.change))
+    }
+
+    fn get_many(&self, indices: Vec<usize>) -> Result<Vec<Sample<U>>, DatasetError> {
+        let samples = D::get_many(&self.dataset, indices)?.into_iter();
+        Ok(samples.map(|sample| sample.map_target(&*self.change)).collect())
+    }
+
+    fn len(&self) -> usize {
+        D::len(&self.dataset)
+    }
+}
+
+impl<D: Labelled, U: 'static> Labelled for Retargeted<D, usize, U> {
+    fn labels(&self) -> Vec<usize> {
+        let as_class = |target: U| (&target as &dyn Any).downcast_ref().copied();
+        self.dataset
+            .labels()
+            .into_iter()
+            .map(|old| as_class((self.change)(old)).unwrap_or(old))
+            .collect()
+    }
+
+    fn classes(&self) -> Vec<String> {
+        match &self.classes {
+            Some(names) => names.to_vec(),
+            None if TypeId::of::<U>() == TypeId::of::<usize>() => numbered_classes(&self.labels()),
+            None => self.dataset.classes(),
+        }
+    }
+}
+
+impl<D: Paths, T, U> Paths for Retargeted<D, T, U> {
+    fn path_of(&self, index: usize) -> Option<PathBuf> {
+        self.dataset.path_of(index)
+    }
+}
+
+impl<D: Sharded, T, U> Sharded for Retargeted<D, T, U> {
+    fn blocks(&self) -> Result<Blocks> {
+        self.dataset.blocks()
+    }
+}
+
+impl<D, T, U> Clone for Retargeted<D, T, U> {
+    fn clone(&self) -> Self {
+        Self {
+            dataset: self.dataset.clone(),
+            change: self.change.clone(),
+            classes: self.classes.clone(),
+        }
+    }
+}
+
+impl<D: fmt::Debug, T, U> fmt::Debug for Retargeted<D, T, U> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Retargeted").field(&self.dataset).finish()
+    }
+}

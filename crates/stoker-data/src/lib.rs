@@ -1,0 +1,49 @@
+//! The data sets, samplers and host collation of `burn-stoker`. Of burn it needs only `burn-dataset`, so it
+//! builds without any tensors.
+//!
+//! A [`sampler`] chooses the indices, a [`dataset`] reads and transforms their samples, and [`collate`] lays
+//! those side by side in host memory. Use it through `burn-stoker`, whose manual says what is promised.
+
+pub mod collate;
+pub mod dataset;
+#[cfg(feature = "inspect")]
+pub mod inspect;
+mod pretrained;
+pub mod sampler;
+
+pub use pretrained::Pretrained;
+use stoker_core::failure;
+#[doc(inline)]
+pub use stoker_store::{Storage, download};
+pub use stoker_vision::{
+    ColorMode, DecodeOptions, Depth, Error, ErrorKind, Fill, Image, ImageStack, Interpolation,
+    IntoImage, Layout, MAX_OUTPUT_PIXELS, Origin, Padding, PaddingMode, Pixel, Result, Setting,
+    Size, random, target, transform,
+};
+
+/// The part of `burn-stoker`'s prelude that needs no tensors.
+pub mod prelude {
+    pub use burn_dataset::{Dataset, DatasetError};
+
+    pub use crate::dataset::{
+        ArrayDataset, ChannelStatistics, Cifar10, Cifar100, CocoDetection, CocoResults, DatasetExt,
+        DetectionFiles, Emnist, FashionMnist, HubDataset, ImageFiles, ImageFolder, ImageList,
+        ImageNet, IntoSample, Joined, Kmnist, Labelled, Mnist, NamedClasses, Npy, Parquet, Paths,
+        Retargeted, Sample, SegmentationFolder, Subset, Tiles, TinyImageNet, Voc, WebDataset, Yolo,
+        Zipped, indices_per_class, k_fold, random_split, stratified_k_fold, stratified_split,
+    };
+    pub use crate::sampler::{
+        AspectRatioSampler, BlockShuffleSampler, ClassBalancedSampler, DistributedSampler,
+        MixtureSampler, PermutationSampler, PkSampler, RandomSampler, Rank, RepeatedSampler,
+        Sampler, SequentialSampler, SubsetRandomSampler, WeightedRandomSampler,
+    };
+    pub use crate::target::{
+        BoxFormat, Boxes, Dense, Instance, InstanceMask, Instances, KeyPoints, Mask, Stitcher,
+        Target,
+    };
+    pub use crate::transform::*;
+    pub use crate::{
+        ColorMode, DecodeOptions, Depth, Image, ImageStack, Interpolation, IntoImage, Layout,
+        PaddingMode, Pretrained, Size, Storage,
+    };
+}

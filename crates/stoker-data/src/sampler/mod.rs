@@ -1,0 +1,120 @@
+//! Samplers, which choose the indices of each epoch.
+
+mod aspect_ratio;
+mod balanced;
+mod block_shuffle;
+mod distributed;
+mod mixture;
+mod order;
+mod permutation;
+mod pk;
+mod rank;
+mod repeated;
+mod share;
+mod uniform;
+mod weighted;
+
+pub use aspect_ratio::AspectRatioSampler;
+pub use balanced::ClassBalancedSampler;
+pub(crate) use balanced::indices_by_class;
+pub use block_shuffle::BlockShuffleSampler;
+pub use distributed::DistributedSampler;
+pub use mixture::MixtureSampler;
+#[doc(hidden)]
+pub use order::Stream;
+pub use order::{Epoch, Order};
+pub use permutation::PermutationSampler;
+pub use pk::PkSampler;
+pub use rank::Rank;
+pub use repeated::RepeatedSampler;
+#[doc(hidden)]
+pub use share::Share;
+pub use uniform::{RandomSampler, SequentialSampler, SubsetRandomSampler};
+pub use weighted::WeightedRandomSampler;
+
+use crate::Result;
+use crate::failure::argument;
+
+/// A pure function from an [`Epoch`] to the data set indices that it visits.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// use burn_stoker::sampler::{Epoch, Order, Sampler};
+///
+/// /// Goes backwards in odd epochs.
+/// struct BackAndForth;
+///
+/// impl Sampler for BackAndForth {
+///     fn order(&self, epoch: &Epoch) -> Order {
+///         let indices = 0..epoch.dataset_len();
+///         if epoch.number() % 2 == 0 { indices.collect() } else { indices.rev().collect() }
+///     }
+/// }
+///
+/// assert!(BackAndForth.order(&Epoch::new(0, 1, 3)).iter().eq([2, 1, 0]));
+/// ```
+pub trait Sampler: Send + Sync + 'static {
+    /// The epoch's indices. They must depend on nothing but `epoch` and the sampler's own
+    /// arguments: draw from [`Epoch::rng`]. The loader calls [`validate`](Self::validate) first.
+    fn order(&self, epoch: &Epoch) -> Order;
+
+    /// The length of every epoch's order. The default is the data set's length.
+    fn num_samples(&self, dataset_len: usize) -> usize {
+        dataset_len
+    }
+
+    /// Checks the sampler against a data set's length, when the loader is built.
+    fn validate(&self, dataset_len: usize) -> Result<()> {
+        let _ = dataset_len;
+        Ok(())
+    }
+}
+
+impl<S: Sampler + ?Sized> Sampler for Box<S> {
+    fn order(&self, epoch: &Epoch) -> Order {
+        S::order(self, epoch)
+    }
+
+    fn num_samples(&self, dataset_len: usize) -> usize {
+        S::num_samples(self, dataset_len)
+    }
+
+    fn validate(&self, dataset_len: usize) -> Result<()> {
+        S::validate(self, dataset_len)
+    }
+}
+
+#[inline]
+#[doc(hidden)]
+pub fn check_indices(indices: &[usize], dataset_len: usize) -> Result<()> {
+    match indices.iter().find(|&&index| index >= dataset_len) {
+        Some(index) => Err(argument(format!(
+            "index {index} is out of range for a data set of {dataset_len} samples; give indices into this data set"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// For samplers that hold something for each sample.
+fn check_one_each(what: &str, count: usize, dataset_len: usize) -> Result<()> {
+    if count != dataset_len {
+        return Err(argument(format!(
+            "the sampler has {count} {what}, but the data set has {dataset_len} samples; give one for each sample"
+        )));
+    }
+    Ok(())
+}
+
+/// For samplers that list an epoch's indices, which would end the process if they did not fit.
+pub(crate) fn check_listable(num_samples: usize) -> Result<()> {
+    const MAX_LISTED: u64 = 1 << 32;
+    if num_samples as u64 > MAX_LISTED
+        || Vec::<usize>::new().try_reserve_exact(num_samples).is_err()
+    {
+        return Err(argument(format!(
+            "num_samples is {num_samples}, but an epoch's order must fit in memory, and have at most {MAX_LISTED}; \
+             lower it, and run more epochs"
+        )));
+    }
+    Ok(())
+}

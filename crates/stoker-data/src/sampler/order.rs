@@ -1,0 +1,217 @@
+use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
+
+use stoker_vision::internal::Key;
+
+use super::Share;
+use crate::random::Generator;
+
+/// The independent streams of one epoch.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub enum Stream {
+    Order = 0,
+    Sample = 1,
+    Batch = 2,
+}
+
+/// All that an order may depend on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Epoch {
+    seed: u64,
+    number: u64,
+    dataset_len: usize,
+}
+
+impl Epoch {
+    /// The epoch that a loader with this seed and data set would ask for.
+    pub fn new(seed: u64, number: u64, dataset_len: usize) -> Self {
+        Self { seed, number, dataset_len }
+    }
+
+    /// Counted from 0.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// The number of samples in the data set.
+    pub fn dataset_len(&self) -> usize {
+        self.dataset_len
+    }
+
+    /// The generator of this seed and epoch. Every call starts the same stream.
+    pub fn rng(&self) -> Generator {
+        self.key(Stream::Order).generator()
+    }
+
+    /// The same for a sample in every epoch.
+    #[doc(hidden)]
+    pub fn identity(&self, index: usize) -> Key {
+        Key::new(self.seed).with(index as u64)
+    }
+
+    #[doc(hidden)]
+    pub fn key(&self, stream: Stream) -> Key {
+        Key::new(self.seed).with(self.number).with(stream as u64)
+    }
+}
+
+/// The data set indices of one epoch. Collect one from an iterator, or convert a `Vec`.
+#[derive(Debug, Clone)]
+pub struct Order(Indices);
+
+#[derive(Debug, Clone)]
+enum Indices {
+    Counting(usize),
+    Listed(Vec<usize>),
+    Computed(Arc<dyn Computed>),
+    /// It goes round `whole` if that is shorter.
+    Shard(Box<Order>, Share),
+}
+
+/// An order that is too long to list.
+pub(super) trait Computed: Debug + Send + Sync + RefUnwindSafe {
+    fn len(&self) -> usize;
+
+    /// `position` is in range.
+    fn get(&self, position: usize) -> usize;
+
+    /// A hash of all that decides it.
+    fn fingerprint(&self) -> u64;
+
+    /// Set if positions that are this far apart are cheaper to read together than others.
+    fn lanes(&self) -> Option<usize> {
+        None
+    }
+
+    /// Whether it gives each sample several times in a row.
+    fn has_copies(&self) -> bool {
+        false
+    }
+}
+
+impl Order {
+    pub(super) fn counting(len: usize) -> Self {
+        Self(Indices::Counting(len))
+    }
+
+    pub(super) fn computed(order: impl Computed + 'static) -> Self {
+        Self(Indices::Computed(Arc::new(order)))
+    }
+
+    pub(super) fn shard(self, share: Share) -> Self {
+        Self(Indices::Shard(Box::new(self), share))
+    }
+
+    pub(super) fn lanes(&self) -> Option<usize> {
+        if let Indices::Computed(order) = &self.0 { order.lanes() } else { None }
+    }
+
+    pub(super) fn is_counting(&self) -> bool {
+        matches!(self.0, Indices::Counting(_))
+    }
+
+    #[doc(hidden)]
+    pub fn has_copies(&self) -> bool {
+        match &self.0 {
+            Indices::Computed(order) => order.has_copies(),
+            Indices::Shard(whole, _) => whole.has_copies(),
+            _ => false,
+        }
+    }
+
+    /// Changes the order that all processes share into another of its length.
+    pub(super) fn map_whole(self, change: impl FnOnce(Self) -> Self) -> Self {
+        match self.0 {
+            Indices::Shard(whole, share) => whole.map_whole(change).shard(share),
+            _ => change(self),
+        }
+    }
+
+    /// The order that all processes share, and this one's part of it.
+    #[doc(hidden)]
+    pub fn whole(&self) -> (&Self, Share) {
+        match &self.0 {
+            Indices::Shard(whole, share) => (whole, *share),
+            _ => (self, Share::all(self.len())),
+        }
+    }
+
+    /// This process's part of the shared order from `offset` on.
+    #[doc(hidden)]
+    pub fn starting_at(self, offset: usize) -> Self {
+        let share = self.whole().1.starting_at(offset);
+        match self.0 {
+            _ if offset == 0 => self,
+            Indices::Shard(whole, _) => whole.shard(share),
+            _ => self.shard(share),
+        }
+    }
+
+    /// Where `position` lies in the order that all processes share.
+    #[inline]
+    #[doc(hidden)]
+    pub fn shared_position(&self, position: usize) -> u64 {
+        match &self.0 {
+            Indices::Shard(whole, share) => whole.shared_position(share.shared_position(position)),
+            _ => position as u64,
+        }
+    }
+
+    /// A hash of the order. It is the same on every process, so that one saved state serves them all.
+    #[doc(hidden)]
+    pub fn fingerprint(&self) -> u64 {
+        match &self.0 {
+            Indices::Computed(order) => order.fingerprint(),
+            Indices::Shard(whole, share) => share.fingerprint(whole.fingerprint()),
+            _ => self.iter().fold(Key::new(0), |key, index| key.with(index as u64)).value(),
+        }
+    }
+
+    /// The number of positions.
+    pub fn len(&self) -> usize {
+        match &self.0 {
+            Indices::Counting(len) => *len,
+            Indices::Listed(indices) => indices.len(),
+            Indices::Computed(order) => order.len(),
+            Indices::Shard(_, share) => share.len(),
+        }
+    }
+
+    /// Whether there are no positions.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The data set index at `position`.
+    #[inline]
+    pub fn get(&self, position: usize) -> Option<usize> {
+        match &self.0 {
+            Indices::Counting(len) => (position < *len).then_some(position),
+            Indices::Listed(indices) => indices.get(position).copied(),
+            _ if position >= self.len() => None,
+            Indices::Computed(order) => Some(order.get(position)),
+            Indices::Shard(whole, share) => {
+                whole.get(share.shared_position(position) % whole.len())
+            }
+        }
+    }
+
+    /// The data set indices, in order.
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        (0..).map_while(|position| self.get(position))
+    }
+}
+
+impl From<Vec<usize>> for Order {
+    fn from(indices: Vec<usize>) -> Self {
+        Self(Indices::Listed(indices))
+    }
+}
+
+impl FromIterator<usize> for Order {
+    fn from_iter<T: IntoIterator<Item = usize>>(indices: T) -> Self {
+        Vec::from_iter(indices).into()
+    }
+}
