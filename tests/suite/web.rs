@@ -178,5 +178,5 @@ fn what_is_not_there_is_named() {
     let open = |address: &str| WebDataset::builder(address).storage(fixtures.storage()).build();
     assert_refused(open(&server.url("a.tar")), &["/a.tar", "no such file"]);
     assert_refused(open(&server.url("*.tar")), &["does not list", "{0000..0099}"]);
-    assert_refused(open("ftp://127.0.0.1/a.tar"), &["no known kind of address"]);
+    assert_refused(open("ftp://127.0.0.1/a.tar"), &["unknown scheme"]);
 }

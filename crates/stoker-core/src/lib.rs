@@ -1,5 +1,5 @@
 //! What every crate of `burn-stoker` shares: the error, warnings, a read's context with its random draws and
-//! its stopwatch, the share of the machine, and the choice of vector instructions.
+//! its stopwatch, the share of the machine, readable objects, and the choice of vector instructions.
 //!
 //! Only what `burn-stoker` re-exports is a promise to users.
 
@@ -8,6 +8,7 @@ pub mod cpu;
 mod error;
 pub mod failure;
 pub mod machine;
+pub mod object;
 pub mod random;
 mod setting;
 pub mod stopwatch;

@@ -5,50 +5,32 @@
 // Some helpers serve only what `remote` and `parquet` add.
 #![cfg_attr(not(feature = "remote"), allow(dead_code))]
 
-mod first_reads;
-#[cfg(unix)]
-mod kept_open;
-mod local;
-mod object;
-mod paths;
-
-pub use first_reads::FirstReads;
-pub use local::LocalFile;
-pub use object::{InMemory, Object, Part, Reader};
-pub use paths::{expand_home, extension_of};
-
-#[cfg(feature = "data")]
 mod archive;
-#[cfg(feature = "data")]
 mod cache;
-#[cfg(feature = "data")]
+mod config;
 pub mod download;
-#[cfg(feature = "data")]
+mod expansion;
 mod file_lock;
-#[cfg(feature = "data")]
+mod first_reads;
 mod image_names;
-#[cfg(feature = "data")]
 mod net;
-#[cfg(feature = "data")]
+mod object;
 mod packed_json;
-#[cfg(feature = "data")]
+mod paths;
 mod progress;
-#[cfg(feature = "data")]
 #[cfg_attr(not(feature = "remote"), path = "no_remote.rs")]
 mod remote;
-#[cfg(feature = "data")]
+mod secrets;
 pub mod shards;
-#[cfg(feature = "data")]
-mod storage;
-#[cfg(feature = "data")]
 mod threads;
-#[cfg(feature = "data")]
 mod tree;
+mod volume;
 
-#[cfg(feature = "data")]
-pub use {
-    image_names::has_image_extension,
-    storage::Storage,
-    threads::in_parallel,
-    tree::{Listing, Tree, is_remote},
-};
+pub use first_reads::FirstReads;
+pub use image_names::has_image_extension;
+pub use object::{InMemory, Part};
+pub use paths::{expand_home, extension_of};
+pub use stoker_core::object::{LocalFile, Object, Reader};
+pub use threads::in_parallel;
+pub use tree::{Storage, Tree, is_remote};
+pub use volume::Listing;

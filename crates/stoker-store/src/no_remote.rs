@@ -5,14 +5,15 @@ use std::sync::Arc;
 use stoker_core::Result;
 use stoker_core::failure::argument;
 
-use crate::Storage;
 use crate::cache::Cache;
-use crate::tree::{Secrets, Volume};
+use crate::config::Config;
+use crate::secrets::Secrets;
+use crate::volume::Volume;
 
 pub(crate) struct Remote;
 
 impl Remote {
-    pub fn new(_: &Storage, _: &Arc<Cache>, _: &Arc<Secrets>) -> Self {
+    pub fn new(_: &Config, _: &Arc<Cache>, _: &Arc<Secrets>) -> Self {
         Self
     }
 
@@ -21,6 +22,6 @@ impl Remote {
     }
 
     pub fn volume(&self, _: &str) -> Result<(Arc<dyn Volume>, String)> {
-        Err(argument("this build reads no addresses; turn on burn-stoker's `remote` feature"))
+        Err(argument("this build reads no URLs; turn on burn-stoker's `remote` feature"))
     }
 }

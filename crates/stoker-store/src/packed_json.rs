@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::archive::expansion::most_unpacked;
+use crate::expansion::most_unpacked;
 
 pub(crate) fn to_bytes(value: &impl Serialize) -> Vec<u8> {
     let json = serde_json::to_vec(value).expect("an index has only text as keys");

@@ -1,6 +1,5 @@
 //! Zip and tar files as folders. Nothing is unpacked under a member's name.
 
-pub(crate) mod expansion;
 pub(crate) mod tar;
 mod zip;
 
@@ -12,7 +11,7 @@ use stoker_core::failure::bad_file;
 use stoker_core::{Result, warn};
 
 use crate::cache::Cache;
-use crate::tree::{Catalogue, Kind, Listing, Volume};
+use crate::volume::{Catalogue, Kind, Listing, Volume};
 use crate::{Object, Part, extension_of};
 
 pub(crate) fn is_archive(path: &Path) -> bool {

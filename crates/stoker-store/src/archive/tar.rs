@@ -12,10 +12,10 @@ use stoker_core::failure::{bad_file, failed_read};
 use stoker_core::{Error, ErrorKind, Result, warn};
 use tar::EntryType;
 
-use super::expansion::require_modest;
 use crate::cache::{Cache, Key, Unpacked};
+use crate::expansion::require_modest;
 use crate::progress::progress_bar;
-use crate::tree::{harmless, name_within};
+use crate::volume::{harmless, name_within};
 use crate::{Object, Reader, packed_json};
 
 const RECORD: u64 = 512;

@@ -10,8 +10,8 @@ use stoker_core::{Result, warn};
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
-use super::expansion::require_modest;
 use crate::cache::{Cache, Unpacked};
+use crate::expansion::require_modest;
 use crate::threads::Lazy;
 use crate::{Object, Part, Reader};
 

@@ -3,9 +3,8 @@
 //! Nothing in it is needed: an entry that is missing, damaged or cannot be written is made again. So
 //! its methods do not fail, and its locks only keep two readers from doing the same work.
 
-mod derived;
+mod budget;
 mod entry;
-mod room;
 mod unpacked;
 
 use std::collections::VecDeque;
@@ -20,7 +19,7 @@ use stoker_core::{Error, ErrorKind, Result, Setting, warn};
 
 use self::entry::Entry;
 pub(crate) use self::unpacked::Unpacked;
-use crate::Storage;
+use crate::config::Config;
 use crate::download::cache_dir;
 use crate::file_lock::{self, FileLock};
 use crate::threads::lock;
@@ -46,7 +45,7 @@ impl Shelf {
     }
 }
 
-/// The name of an entry. It is a hash, so no address or member's name reaches the file system.
+/// The name of an entry. It is a hash, so no URL or member's name reaches the file system.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Key {
     shelf: Shelf,
@@ -89,14 +88,14 @@ pub(crate) struct Cache {
 }
 
 impl Cache {
-    pub fn new(storage: &Storage) -> Self {
+    pub fn new(config: &Config) -> Self {
         Self {
-            folder: storage
+            folder: config
                 .cache_dir
                 .clone()
                 .map_or_else(cache_dir, Ok)
                 .map(|root| root.join(FOLDER)),
-            wanted_budget: storage.disk_cache,
+            wanted_budget: config.disk_cache,
             budget: OnceLock::new(),
             ceiling: u64::MAX.into(),
             has_warned: false.into(),
@@ -108,7 +107,7 @@ impl Cache {
     pub fn budget(&self) -> u64 {
         let settle = |folder: &PathBuf| {
             fs::create_dir_all(folder)?;
-            self.wanted_budget.map_or_else(|| room::default_budget(folder), Ok)
+            self.wanted_budget.map_or_else(|| budget::default_budget(folder), Ok)
         };
         let budget = *self.budget.get_or_init(|| {
             match &self.folder {
@@ -150,7 +149,7 @@ impl Cache {
                 // Of the threads that fail together, one halves it, while the others write nothing.
                 let pause = |ceiling| (ceiling >= budget).then_some(0);
                 if self.ceiling.fetch_update(Relaxed, Relaxed, pause).is_ok() {
-                    let left = room::halve(folder).min(budget - 1);
+                    let left = budget::halve(folder).min(budget - 1);
                     self.ceiling.store(left, Relaxed);
                     let megabytes = left / 1_000_000;
                     self.warn_once(format!(
@@ -206,7 +205,7 @@ impl Cache {
 
     pub fn get(&self, key: &Key) -> Option<Vec<u8>> {
         let entry = Entry::open(key, &self.path(key)?)?;
-        let mut content = crate::object::zeros(entry.len() as u64).ok()?;
+        let mut content = stoker_core::object::zeros(entry.len() as u64).ok()?;
         entry.read_at(0, &mut content).map(|()| content)
     }
 
@@ -217,7 +216,8 @@ impl Cache {
             return false;
         };
         let write = |framed: Vec<u8>| {
-            let Some(mut file) = room::reserve(folder, budget, &path, framed.len() as u64)? else {
+            let Some(mut file) = budget::reserve(folder, budget, &path, framed.len() as u64)?
+            else {
                 return Ok(false);
             };
             file.write_all(&framed)?;
@@ -303,7 +303,11 @@ mod tests {
     #[test]
     fn a_cache_that_fills_its_quota_gives_half_back_and_goes_on() {
         let root = tempfile::tempdir().unwrap();
-        let cache = Cache::new(&Storage::new().cache_dir(root.path()).disk_cache(1 << 30));
+        let cache = Cache::new(&Config {
+            cache_dir: Some(root.path().into()),
+            disk_cache: Some(1 << 30),
+            ..Config::default()
+        });
         let key = |number| Key::of_block("file", number);
         let kept = || (0..32).filter(|&number| cache.get(&key(number)).is_some()).count();
         assert!((0..16).all(|number| cache.put(&key(number), &[1; 4000])));

@@ -60,7 +60,7 @@ impl Download {
         }
     }
 
-    /// Adds a base address, to which the name is appended. Mirrors are tried in order.
+    /// Adds a base URL, to which the name is appended. Mirrors are tried in order.
     pub fn mirror(mut self, base_url: impl Into<String>) -> Self {
         self.mirrors.push(base_url.into());
         self
@@ -114,7 +114,7 @@ impl Download {
     fn validate(&self) -> Result<()> {
         if Path::new(&self.name).file_name() != Some(self.name.as_ref()) {
             return Err(argument(format!(
-                "{:?} is not a plain file name; put any folder in the mirror's address",
+                "{:?} is not a plain file name; put any folder in the mirror's URL",
                 self.name
             )));
         }

@@ -11,7 +11,7 @@ use stoker_core::{Error, ErrorKind, Result, warn};
 
 use super::failure::CHECK_THE_SERVER;
 use super::{Failure, Reply, Transport};
-use crate::Storage;
+use crate::config::Config;
 use crate::threads::{Allowance, Lazy, lock};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(50);
@@ -71,8 +71,8 @@ pub(crate) struct Client {
 }
 
 impl Client {
-    pub fn new(storage: &Storage) -> Self {
-        let Storage { timeout, retry_for, .. } = *storage;
+    pub fn new(config: &Config) -> Self {
+        let Config { timeout, retry_for, .. } = *config;
         let connect_timeout = timeout.min(LONGEST_CONNECT);
         Self {
             transport: Transport { connect_timeout, ..Transport::new(timeout) },

@@ -6,11 +6,11 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use reqwest::{RequestBuilder, StatusCode, Url};
+use stoker_core::object::changed;
 use stoker_core::{Error, ErrorKind, Result};
 
 use super::hub::Token;
 use crate::net::{Client, Failure, MAX_REDIRECTS, Reply, Setback};
-use crate::object::changed;
 use crate::threads::lock;
 
 /// Reading so many bytes of a reply that is already there is quicker than asking again for a range.

@@ -16,16 +16,17 @@ use self::bucket::{Bucket, Cloud};
 use self::fetched::ReadAhead;
 use self::hub::Hub;
 use self::web::Web;
-use crate::Storage;
 use crate::cache::Cache;
+use crate::config::Config;
 use crate::net::Client;
+use crate::secrets::Secrets;
 use crate::threads::Memo;
-use crate::tree::{Secrets, Volume, name_within};
+use crate::volume::{Volume, name_within};
 
 /// What the volumes of one tree have in common.
 #[derive(Clone)]
 struct Shared {
-    storage: Arc<Storage>,
+    config: Arc<Config>,
     secrets: Arc<Secrets>,
     client: Arc<Client>,
     ahead: Arc<ReadAhead>,
@@ -33,16 +34,16 @@ struct Shared {
 
 pub(crate) struct Remote {
     shared: Shared,
-    /// By the address of its root.
+    /// By the URL of its root.
     volumes: Memo<String, Arc<dyn Volume>>,
 }
 
 impl Remote {
-    pub fn new(storage: &Storage, cache: &Arc<Cache>, secrets: &Arc<Secrets>) -> Self {
+    pub fn new(config: &Config, cache: &Arc<Cache>, secrets: &Arc<Secrets>) -> Self {
         let shared = Shared {
-            storage: storage.clone().into(),
+            config: config.clone().into(),
             secrets: secrets.clone(),
-            client: Client::new(storage).into(),
+            client: Client::new(config).into(),
             ahead: ReadAhead::new(cache).into(),
         };
         Self { shared, volumes: Memo::default() }
@@ -53,10 +54,10 @@ impl Remote {
         self.shared.client.outages()
     }
 
-    /// The volume that `address` lies in, and its name there.
-    pub fn volume(&self, address: &str) -> Result<(Arc<dyn Volume>, String)> {
-        let address = if cfg!(windows) { address.replace('\\', "/") } else { address.into() };
-        let (scheme, rest) = address.split_once("://").unwrap_or_default();
+    /// The volume that `url` lies in, and its name there.
+    pub fn volume(&self, url: &str) -> Result<(Arc<dyn Volume>, String)> {
+        let url = if cfg!(windows) { url.replace('\\', "/") } else { url.into() };
+        let (scheme, rest) = url.split_once("://").unwrap_or_default();
         let (scheme, (host, name)) =
             (scheme.to_lowercase(), rest.split_once('/').unwrap_or((rest, "")));
         let (root, shared) = (format!("{scheme}://{host}"), &self.shared);
@@ -72,20 +73,20 @@ impl Remote {
             }
             _ if shared.secrets.has_any_for(&root) => {
                 return Err(argument(
-                    "only a web address may hold a password or a query; set credentials as environment variables",
+                    "only an HTTP URL may hold a password or a query; set credentials as environment variables",
                 ));
             }
             ("s3" | "s3a", _) => (bucket(Cloud::Amazon)?, name),
             ("gs", _) => (bucket(Cloud::Google)?, name),
             ("az" | "azure" | "abfs" | "abfss" | "adl", _) => (bucket(Cloud::Azure)?, name),
             ("hf", _) => {
-                let (section, repository, name) = hub::split_address(host, name)?;
+                let (section, repository, name) = hub::split_url(host, name)?;
                 let open = || Ok(Arc::new(Hub::open(section, repository, shared)?) as _);
                 (self.volumes.get(format!("{root}/{repository}"), open)?, name)
             }
             _ => {
                 return Err(argument(
-                    "it is no known kind of address; use http, https, hf, s3, gs or az",
+                    "its URL has an unknown scheme; use http, https, hf, s3, gs or az",
                 ));
             }
         };

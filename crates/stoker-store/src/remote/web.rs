@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use reqwest::{StatusCode, Url};
 use stoker_core::failure::argument;
+use stoker_core::object::zeros;
 use stoker_core::{Error, ErrorKind, Result};
 
 use super::Shared;
@@ -13,11 +14,10 @@ use super::fetched::Fetched;
 use super::link::{Identity, Link, is_gone};
 use crate::Object;
 use crate::cache::Unpacked;
-use crate::object::zeros;
 use crate::threads::Memo;
-use crate::tree::{Kind, Listing, Volume};
+use crate::volume::{Kind, Listing, Volume};
 
-/// The parts of a query that sign an address, in S3, CloudFront, Google Cloud and Azure. They differ
+/// The parts of a query that sign a URL, in S3, CloudFront, Google Cloud and Azure. They differ
 /// from run to run, so they do not tell which file is meant.
 const SIGNATURE_KEYS: &str = "signature expires policy key-pair-id awsaccesskeyid googleaccessid token \
                               sig se st sp sv sr spr ss srt si skoid sktid skt ske sks skv";
@@ -39,11 +39,11 @@ impl Web {
         self.files.get_if_found(name.into(), || self.probe(&format!("{}/{name}", self.origin)))
     }
 
-    /// Asks for the first byte, since a signed address allows no `HEAD`.
-    fn probe(&self, address: &str) -> Result<Option<Arc<dyn Object>>> {
-        let url = Url::parse(&self.shared.secrets.restore(address));
+    /// Asks for the first byte, since a signed URL allows no `HEAD`.
+    fn probe(&self, location: &str) -> Result<Option<Arc<dyn Object>>> {
+        let url = Url::parse(&self.shared.secrets.restore(location));
         let url =
-            url.map_err(|error| argument(format!("it is no valid address ({error}); correct it")))?;
+            url.map_err(|error| argument(format!("it is no valid URL ({error}); correct it")))?;
         let link = Link::new(&self.shared.client, url.clone());
         let found =
             link.get(Some(&(0..1)), |reply| match (reply.status(), Identity::of(&reply)) {
@@ -59,7 +59,7 @@ impl Web {
             })?;
         let Some((known, has_ranges)) = found else { return Ok(None) };
         let (path, version, cache) =
-            (Path::new(address), version(url, &known), &self.shared.ahead.cache);
+            (Path::new(location), version(url, &known), &self.shared.ahead.cache);
         let size = match known.size {
             Some(size) if has_ranges => {
                 return Ok(Some(ranged(path, size, version, link, known, &self.shared)));

@@ -3,55 +3,27 @@
 //! `photos/cat/1.jpg`, `photos.zip/cat/1.jpg` and `s3://bucket/photos.zip/cat/1.jpg` are all paths, so
 //! a reader that is written for folders reads them all.
 
-mod catalogue;
+mod derived;
 mod pattern;
-mod secrets;
+mod storage;
 mod walk;
 
 use std::fmt;
-use std::panic::AssertUnwindSafe;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stoker_core::{Error, ErrorKind, Result};
 
-pub(crate) use self::catalogue::{Catalogue, harmless};
 pub(crate) use self::pattern::matcher;
-pub(crate) use self::secrets::Secrets;
-pub use self::walk::Listing;
-pub(crate) use self::walk::is_litter;
+pub use self::storage::Storage;
 use crate::archive::{Archive, is_archive};
 use crate::cache::Cache;
+use crate::config::Config;
 use crate::remote::Remote;
+use crate::secrets::Secrets;
 use crate::threads::Memo;
-use crate::{LocalFile, Object, Storage, expand_home};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    File,
-    Folder,
-}
-
-/// What holds files by name, other than a disk. A name has `/` between its parts, and the root's is empty.
-pub(crate) trait Volume: Send + Sync {
-    fn kind(&self, name: &str) -> Result<Option<Kind>>;
-
-    /// `None` if there is no such folder.
-    fn list(&self, folder: &str) -> Result<Option<Listing>>;
-
-    /// Like `list`, but it may leave out the entries whose names do not have this `start`.
-    fn list_starting(&self, folder: &str, _start: &str) -> Result<Option<Listing>> {
-        self.list(folder)
-    }
-
-    /// Whether `folder` is there and may be listed.
-    fn can_list(&self, folder: &str) -> Result<bool> {
-        Ok(self.list(folder)?.is_some())
-    }
-
-    /// `None` if there is no such file. `path` is what to call it.
-    fn open(&self, name: &str, path: &Path) -> Result<Option<Arc<dyn Object>>>;
-}
+use crate::volume::{Kind, Listing, Volume, name_within};
+use crate::{LocalFile, Object, expand_home};
 
 /// What one data set sees. It remembers archives' directories and remote listings, so the view stays
 /// as it was when it was opened. Clones share it.
@@ -59,7 +31,7 @@ pub(crate) trait Volume: Send + Sync {
 pub struct Tree(Arc<Shared>);
 
 struct Shared {
-    storage: Storage,
+    config: Config,
     cache: Arc<Cache>,
     secrets: Arc<Secrets>,
     remote: Remote,
@@ -69,7 +41,7 @@ struct Shared {
     outages: Memo<String, Error>,
 }
 
-/// Whether `path` is an address, such as `s3://bucket/x`.
+/// Whether `path` is a URL, such as `s3://bucket/x`.
 pub fn is_remote(path: &Path) -> bool {
     let text = path.as_os_str().as_encoded_bytes();
     let scheme = text.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
@@ -90,11 +62,12 @@ pub(crate) fn not_found(path: &Path) -> Error {
 impl Tree {
     /// Nothing is read yet.
     pub fn new(storage: &Storage) -> Self {
-        storage.tree.0.clone().unwrap_or_else(|| {
-            let (cache, secrets) = (Arc::new(Cache::new(storage)), Arc::default());
-            let remote = Remote::new(storage, &cache, &secrets);
+        storage.tree.clone().unwrap_or_else(|| {
+            let config = &storage.config;
+            let (cache, secrets) = (Arc::new(Cache::new(config)), Arc::default());
+            let remote = Remote::new(config, &cache, &secrets);
             Self(Arc::new(Shared {
-                storage: storage.clone(),
+                config: config.clone(),
                 cache,
                 secrets,
                 remote,
@@ -106,7 +79,7 @@ impl Tree {
 
     /// The settings by which another reader gets this very tree.
     pub fn storage(&self) -> Storage {
-        Storage { tree: AssertUnwindSafe(Some(self.clone())), ..self.0.storage.clone() }
+        Storage { config: self.0.config.clone(), tree: Some(self.clone()) }
     }
 
     pub(crate) fn cache(&self) -> &Arc<Cache> {
@@ -114,15 +87,13 @@ impl Tree {
     }
 
     /// Takes a path as a user gave it, and gives the one to use from then on. The password or the
-    /// signature of an address stays in the tree, so no message can show it.
+    /// signature of a URL stays in the tree, so no message can show it.
     pub fn enter(&self, path: &Path) -> PathBuf {
         if !is_remote(path) {
             return expand_home(path);
         }
-        let address = path.to_string_lossy();
-        address
-            .strip_prefix("file://")
-            .map_or_else(|| self.0.secrets.hide(&address).into(), PathBuf::from)
+        let url = path.to_string_lossy();
+        url.strip_prefix("file://").map_or_else(|| self.0.secrets.hide(&url).into(), PathBuf::from)
     }
 
     /// The archive that `path` is, if it is one.
@@ -297,19 +268,6 @@ impl Tree {
         let (archive, name) = self.in_archive(path).ok()??;
         archive.place_of(&name)
     }
-}
-
-/// `None` if `relative` climbs out of its root.
-pub(crate) fn name_within(relative: &Path) -> Option<String> {
-    let mut parts = Vec::new();
-    for component in relative.components() {
-        match component {
-            Component::Normal(part) => parts.push(part.to_string_lossy()),
-            Component::ParentDir => drop(parts.pop()?),
-            _ => {}
-        }
-    }
-    Some(parts.join("/"))
 }
 
 impl fmt::Debug for Tree {

@@ -6,7 +6,8 @@ use globset::{GlobBuilder, GlobMatcher};
 use stoker_core::failure::argument;
 use stoker_core::{Error, ErrorKind, Result};
 
-use super::{Listing, Tree, is_remote};
+use super::{Tree, is_remote};
+use crate::volume::Listing;
 
 const MAX_PATHS: usize = 1_000_000;
 const MAX_GROUPS: usize = 64;

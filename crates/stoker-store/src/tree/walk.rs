@@ -1,66 +1,19 @@
-//! Finding files, in the order in which torchvision finds them.
+//! Finding the files below a folder.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use stoker_core::{Error, Result};
+use stoker_core::Result;
 
-use super::{Kind, Tree};
+use super::Tree;
 use crate::in_parallel;
+use crate::volume::{Listing, files_below};
 
-/// What systems and unpackers leave about, beside names that start with a dot.
-const LITTER: [&str; 5] = ["__MACOSX", "Thumbs.db", "desktop.ini", "@eaDir", "$RECYCLE.BIN"];
 /// How deep a search goes.
 const LEVELS: usize = 8;
 /// So many folders of a bucket are listed at a time.
 const LISTINGS_AT_ONCE: usize = 32;
-
-/// A folder's entries, each kind sorted by name. Hidden entries and litter are left out.
-#[derive(Default, Clone)]
-pub struct Listing {
-    /// With links to folders.
-    pub folders: Vec<OsString>,
-    /// All else, archives included.
-    pub files: Vec<OsString>,
-}
-
-pub(crate) fn is_litter(name: &std::ffi::OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(b".")
-        || LITTER.iter().any(|litter| name.eq_ignore_ascii_case(litter))
-}
-
-impl Listing {
-    pub(crate) fn add(&mut self, name: OsString, kind: Kind) {
-        if !is_litter(&name) {
-            if kind == Kind::Folder { &mut self.folders } else { &mut self.files }.push(name);
-        }
-    }
-
-    pub(crate) fn sorted(mut self) -> Self {
-        self.folders.sort_unstable();
-        self.files.sort_unstable();
-        self
-    }
-
-    pub(super) fn of_disk(folder: &Path) -> Result<Self> {
-        let failed = |error| Error::io(folder, error);
-        let mut listing = Self::default();
-        for entry in on_disk(folder).read_dir().map_err(failed)? {
-            let entry = entry.map_err(failed)?;
-            let kind = entry.file_type().map_err(failed)?;
-            let is_folder = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
-            listing.add(entry.file_name(), if is_folder { Kind::Folder } else { Kind::File });
-        }
-        Ok(listing.sorted())
-    }
-}
-
-/// The parent of a bare name is empty.
-fn on_disk(folder: &Path) -> &Path {
-    if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
-}
 
 impl Tree {
     /// Shows `visit` the files below `folder`, within a few levels, until it has seen enough.
@@ -104,27 +57,10 @@ impl Tree {
         root: &Path,
         start: &Path,
     ) -> Result<impl Iterator<Item = PathBuf> + use<>> {
-        // Only a disk has links, and listing reports any other failure.
-        let real = |path: &Path| on_disk(path).canonicalize().unwrap_or_else(|_| path.into());
-        // Python sorts folders by their whole path as text, which puts `a-b` between `a` and `a/b`.
-        let mut files_by_folder = BTreeMap::<OsString, Vec<OsString>>::new();
-        let mut ancestors =
-            if start.as_os_str().is_empty() { Vec::new() } else { vec![real(root)] };
-        let mut pending = vec![(start.to_owned(), ancestors.len())];
-        while let Some((folder, depth)) = pending.pop() {
-            let path = if folder.as_os_str().is_empty() { root.into() } else { root.join(&folder) };
-            let real_path = real(&path);
-            ancestors.truncate(depth);
-            if !ancestors.contains(&real_path) {
-                ancestors.push(real_path);
-                let Listing { folders, files } = self.list(&path)?;
-                self.list_ahead(&path, &folders)?;
-                pending.extend(folders.into_iter().map(|name| (folder.join(name), depth + 1)));
-                files_by_folder.insert(folder.into_os_string(), files);
-            }
-        }
-        Ok(files_by_folder.into_iter().flat_map(|(folder, files)| {
-            files.into_iter().map(move |name| Path::new(&folder).join(name))
-        }))
+        files_below(root, start, |folder| {
+            let listing = self.list(folder)?;
+            self.list_ahead(folder, &listing.folders)?;
+            Ok(listing)
+        })
     }
 }

@@ -20,8 +20,8 @@ use image::ImageFormat;
 pub(crate) use jpeg::Jpeg;
 pub use jpeg_index::JpegIndexes;
 pub use options::{ColorMode, DecodeOptions};
+use stoker_core::object::{LocalFile, Object};
 use stoker_core::stopwatch::{Stage, in_stage};
-use stoker_store::{LocalFile, Object};
 pub use windows::{
     WindowCache, WindowCost, by_windows, is_windowed, open_windows, window_cache, window_cost,
 };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use oxiarc_tiff::Rect;
 use stoker_core::context::Context;
-use stoker_store::{Object, Reader};
+use stoker_core::object::{Object, Reader};
 
 use super::tiff::{self, Window};
 use super::{DecodeOptions, bad_file, guard};

@@ -63,13 +63,13 @@ impl Cloud {
         Error::new(ErrorKind::Io, format!("{cause}; {}", self.advice_on_credentials()))
     }
 
-    /// `address` is such as `s3://bucket`. Also gives the variables that name its server.
+    /// `url` is such as `s3://bucket`. Also gives the variables that name its server.
     pub(super) fn connect(
         self,
-        address: &str,
+        url: &str,
         shared: &Shared,
     ) -> Result<(Box<dyn Backend>, Vec<String>)> {
-        let mut variables = shared.storage.variables_from(self.prefix());
+        let mut variables = shared.config.variables_from(self.prefix());
         let mut amazon = AmazonS3Builder::new();
         if self == Self::Amazon {
             variables.retain(|_, value| !value.is_empty());
@@ -96,7 +96,7 @@ impl Cloud {
                     .filter_map(|(name, value)| Some((name.to_lowercase().parse().ok()?, value)))
                     .fold($builder, |builder, (key, value)| builder.with_config(key, value))
                     .with_retry(RetryConfig { max_retries: 0, ..RetryConfig::default() })
-                    .with_url(address)
+                    .with_url(url)
                     .with_http_connector(connector)
                     .build()
                     .map(|store| Box::new(store) as Box<dyn Backend>)

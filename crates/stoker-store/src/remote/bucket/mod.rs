@@ -20,7 +20,7 @@ use super::Shared;
 use super::fetched::Fetched;
 use crate::Object;
 use crate::threads::Memo;
-use crate::tree::{Kind, Listing, Volume};
+use crate::volume::{Kind, Listing, Volume};
 
 /// So many files are asked about one by one, since their folders may hold millions of others. Past
 /// that the data is loose files, for which a listing is a thousand times cheaper.
@@ -43,7 +43,7 @@ type Entries = Arc<HashMap<String, Entry>>;
 
 pub(super) struct Bucket {
     store: Arc<Store>,
-    /// Its address and its server's, since two servers may each have a bucket of one name.
+    /// Its URL and its server's, since two servers may each have a bucket of one name.
     identity: String,
     shared: Shared,
     /// The folders that have been listed. One that was refused is not asked for again.
@@ -65,12 +65,12 @@ fn listing_of(entries: &Entries) -> Listing {
 }
 
 impl Bucket {
-    /// `address` is such as `s3://bucket`.
-    pub fn new(cloud: Cloud, address: &str, shared: &Shared) -> Result<Self> {
-        let (backend, servers) = cloud.connect(address, shared)?;
+    /// `url` is such as `s3://bucket`.
+    pub fn new(cloud: Cloud, url: &str, shared: &Shared) -> Result<Self> {
+        let (backend, servers) = cloud.connect(url, shared)?;
         Ok(Self {
             store: Arc::new(Store { cloud, backend, client: shared.client.clone() }),
-            identity: format!("{address} {servers:?}"),
+            identity: format!("{url} {servers:?}"),
             shared: shared.clone(),
             folders: Memo::default(),
             found: Memo::default(),

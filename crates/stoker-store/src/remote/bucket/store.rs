@@ -8,12 +8,12 @@ use object_store::list::{PaginatedListOptions, PaginatedListResult};
 use object_store::path::Path as Location;
 use object_store::{GetOptions, ObjectMeta};
 use stoker_core::failure::argument;
+use stoker_core::object::changed;
 use stoker_core::{Error, ErrorKind, Result};
 
 use super::cloud::{Backend, Cloud};
 use super::connector::{ToStore, Unanswered};
 use crate::net::{Client, Failure, Setback, causes, innermost_cause, wait};
-use crate::object::changed;
 
 /// A file's size, and its `ETag` or else its time of modification.
 #[derive(Clone)]

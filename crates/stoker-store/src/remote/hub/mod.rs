@@ -21,7 +21,7 @@ use super::link::Identity;
 use super::{Shared, web};
 use crate::cache::{Cache, Key};
 use crate::threads::Memo;
-use crate::tree::{Catalogue, Kind, Listing, Volume};
+use crate::volume::{Catalogue, Kind, Listing, Volume};
 use crate::{LocalFile, Object, Part, packed_json};
 
 /// The kinds of repository.
@@ -32,7 +32,7 @@ pub(super) enum Section {
 }
 
 impl Section {
-    /// As addresses, the API and Python's cache have it.
+    /// As URLs, the API and Python's cache have it.
     fn name(self) -> &'static str {
         if self == Self::Models { "models" } else { "datasets" }
     }
@@ -43,7 +43,7 @@ impl Section {
 }
 
 /// Cuts what follows `hf://HOST/` into `OWNER/NAME@REVISION`, and the name of a file in that.
-pub(super) fn split_address<'a>(host: &str, rest: &'a str) -> Result<(Section, &'a str, &'a str)> {
+pub(super) fn split_url<'a>(host: &str, rest: &'a str) -> Result<(Section, &'a str, &'a str)> {
     let section = if host == "models" { Section::Models } else { Section::Datasets };
     let parts: Vec<_> = rest.splitn(5, '/').collect();
     // Other revisions have their slashes escaped.
@@ -69,7 +69,7 @@ pub(super) struct Hub {
     /// Python's folder for this commit.
     snapshot: PathBuf,
     files: Catalogue<Entry>,
-    /// Each remembers its signed address.
+    /// Each remembers its signed URL.
     opened: Memo<String, Arc<dyn Object>>,
     shared: Shared,
 }
@@ -82,10 +82,10 @@ fn offline(what: &str) -> Error {
 }
 
 impl Hub {
-    /// `address` is `OWNER/NAME` or `OWNER/NAME@REVISION`.
-    pub fn open(section: Section, address: &str, shared: &Shared) -> Result<Self> {
-        let (repository, revision) = address.split_once('@').unwrap_or((address, "main"));
-        let (settings, cache) = (Settings::of(&shared.storage)?, &*shared.ahead.cache);
+    /// `id` is `OWNER/NAME` or `OWNER/NAME@REVISION`.
+    pub fn open(section: Section, id: &str, shared: &Shared) -> Result<Self> {
+        let (repository, revision) = id.split_once('@').unwrap_or((id, "main"));
+        let (settings, cache) = (Settings::of(&shared.config)?, &*shared.ahead.cache);
         let api = Api { client: &shared.client, settings: &settings, section, repository };
         let in_python = PythonCache::new(&settings.python_cache, section, repository);
         let commit =

@@ -8,7 +8,8 @@ use stoker_core::{Error, ErrorKind, Result, warn};
 
 use super::Section;
 use super::api::Entry;
-use crate::{LocalFile, Object, Storage, Tree};
+use crate::volume::{Listing, files_below};
+use crate::{LocalFile, Object};
 
 pub(super) struct PythonCache(PathBuf);
 
@@ -67,6 +68,6 @@ impl PythonCache {
                 oid: file.version(),
             })
         };
-        Tree::new(&Storage::new()).files_below(&snapshot, Path::new(""))?.map(entry).collect()
+        files_below(&snapshot, Path::new(""), Listing::of_disk)?.map(entry).collect()
     }
 }

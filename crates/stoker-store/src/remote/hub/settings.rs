@@ -8,9 +8,10 @@ use stoker_core::Result;
 use stoker_core::failure::argument;
 
 use super::token::{Source, Token};
+use crate::config::Config;
+use crate::expand_home;
 use crate::net::Client;
 use crate::remote::link::Link;
-use crate::{Storage, expand_home};
 
 pub(super) struct Settings {
     pub endpoint: Url,
@@ -21,8 +22,8 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub fn of(storage: &Storage) -> Result<Self> {
-        let text = |names: &[&str]| names.iter().find_map(|name| storage.variable_called(name));
+    pub fn of(config: &Config) -> Result<Self> {
+        let text = |names: &[&str]| names.iter().find_map(|name| config.variable_called(name));
         let path = |names: &[&str]| text(names).map(|path| expand_home(Path::new(&path)));
         let caches =
             path(&["XDG_CACHE_HOME"]).unwrap_or_else(|| expand_home(Path::new("~/.cache")));

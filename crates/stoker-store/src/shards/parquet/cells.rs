@@ -20,7 +20,7 @@ use stoker_core::Result;
 
 use super::guarded;
 use crate::Object;
-use crate::archive::expansion::require_modest;
+use crate::expansion::require_modest;
 
 /// Where a column chunk lies, once it is seen not to expand past the limit.
 pub(super) fn range_of(file: &dyn Object, chunk: &ColumnChunkMetaData) -> Result<Range<u64>> {

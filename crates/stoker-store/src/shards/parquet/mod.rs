@@ -21,7 +21,7 @@ use stoker_core::{Error, ErrorKind, Result};
 use self::columns::{Binary, Columns, Source};
 use self::units::Units;
 use super::{Block, Contents, Shard};
-use crate::archive::expansion::require_modest;
+use crate::expansion::require_modest;
 use crate::threads::Lazy;
 use crate::{Object, Tree, is_remote};
 

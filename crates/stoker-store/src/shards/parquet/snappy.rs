@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use parquet::column::page::Page;
 use stoker_core::Result;
+use stoker_core::object::zeros;
 
 use super::damaged;
 use crate::Object;
-use crate::object::zeros;
 
 const FRAGMENT: usize = 1 << 16;
 /// A length has seven bits in each byte.
@@ -48,10 +48,10 @@ fn element(bytes: &[u8]) -> Option<[usize; 3]> {
     })
 }
 
-/// Writes Snappy's header so that it ends where `room` does, and gives its start.
-fn write_length(len: usize, room: &mut [u8]) -> usize {
-    let start = room.len() - (len.max(1).ilog2() as usize / 7 + 1);
-    for (position, byte) in room[start..].iter_mut().enumerate() {
+/// Writes Snappy's header so that it ends where `space` does, and gives its start.
+fn write_length(len: usize, space: &mut [u8]) -> usize {
+    let start = space.len() - (len.max(1).ilog2() as usize / 7 + 1);
+    for (position, byte) in space[start..].iter_mut().enumerate() {
         *byte = (len >> (7 * position)) as u8 & 0x7f
             | if len >> (7 * position) > 0x7f { 0x80 } else { 0 };
     }

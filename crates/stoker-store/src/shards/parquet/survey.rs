@@ -16,8 +16,8 @@ use stoker_core::{Error, Result};
 
 use super::guarded;
 use super::snappy::{self, SnappyPage};
-use crate::archive::expansion::most_unpacked;
 use crate::cache::{Cache, Unpacked};
+use crate::expansion::most_unpacked;
 use crate::threads::Allowance;
 use crate::{Object, Part};
 
@@ -84,9 +84,9 @@ impl Pages {
     }
 
     fn decode(&self, bytes: &Bytes) -> Parsed<Decoded> {
-        let mut room = most_unpacked(bytes.len() as u64);
-        let mut make_room = |len: usize| {
-            room = room
+        let mut budget = most_unpacked(bytes.len() as u64);
+        let mut reserve = |len: usize| {
+            budget = budget
                 .checked_sub(len as u64)
                 .ok_or(ParquetError::General("it expands past the limit".into()))?;
             Parsed::Ok(())
@@ -104,7 +104,7 @@ impl Pages {
                     decompressing.next().ok_or(ParquetError::EOF("a page is missing".into()))??
                 }
             };
-            make_room(page.buffer().len())?;
+            reserve(page.buffer().len())?;
             stored.push((
                 self.range.start + offset_in(bytes, &content).unwrap_or(0) as u64,
                 content,
@@ -144,7 +144,7 @@ impl Pages {
                     len: value.len() as u32,
                 }));
                 if found.is_none() {
-                    make_room(value.len())?;
+                    reserve(value.len())?;
                     pages.push(value.data().to_vec().into());
                 }
             }

@@ -15,7 +15,8 @@ use self::names::Splits;
 pub use self::names::is_same_split;
 use super::Format;
 use super::web_dataset::info::Info;
-use crate::tree::{harmless, matcher};
+use crate::tree::matcher;
+use crate::volume::harmless;
 use crate::{Tree, extension_of, has_image_extension};
 
 /// A folder of shards may hold a few pictures for its README.

@@ -14,7 +14,7 @@ use stoker_core::failure::bad_file;
 use stoker_core::{Error, ErrorKind, Result};
 
 use super::samples::Table;
-use crate::archive::expansion::most_unpacked;
+use crate::expansion::most_unpacked;
 use crate::shards::Contents;
 use crate::{Object, packed_json};
 

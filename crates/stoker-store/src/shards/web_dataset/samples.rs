@@ -13,7 +13,7 @@ use stoker_core::Result;
 use crate::archive::tar::Directory;
 use crate::cache::Cache;
 use crate::shards::{Contents, FileColumn, ValueColumn};
-use crate::tree::is_litter;
+use crate::volume::is_litter;
 use crate::{Object, extension_of, has_image_extension};
 
 const TEXT_SUFFIXES: [&str; 9] =

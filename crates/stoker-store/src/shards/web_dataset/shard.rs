@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
+use stoker_core::object::changed;
 use stoker_core::{Error, ErrorKind, Result};
 
 use super::index::{Entry, Sections};
 use super::samples::{Member, Sample, holds_value};
 use crate::archive::tar;
-use crate::object::changed;
 use crate::shards::{BLOCK_BYTES, Block, Contents, Shard};
 use crate::threads::Lazy;
 use crate::{Object, Part, Tree};
@@ -85,7 +85,7 @@ impl Shard for TarShard {
             self.sample(row).map_or(row.to_string(), |sample| sample.key.to_string()),
             &self.contents().files[column].name,
         );
-        self.path.join(crate::tree::harmless(&if field.is_empty() {
+        self.path.join(crate::volume::harmless(&if field.is_empty() {
             key
         } else {
             format!("{key}.{field}")

@@ -1,7 +1,7 @@
 //! The disk cache, for bytes that another crate derives from a file, such as its decoded pixels.
 
-use super::{Key, Piece};
-use crate::Tree;
+use super::Tree;
+use crate::cache::{Key, Piece};
 
 impl Tree {
     /// The most bytes that the disk cache holds. It is 0 if the cache is off, or cannot be written.

@@ -14,7 +14,7 @@ static OPEN: AtomicUsize = AtomicUsize::new(0);
 pub(crate) struct Handle(OnceLock<File>);
 
 impl Handle {
-    /// Keeps `file`, if there is room.
+    /// Keeps `file`, unless too many are open already.
     pub fn offer(&self, file: File) {
         let count_one = |open| (open < MAX_OPEN).then_some(open + 1);
         if OPEN.fetch_update(Relaxed, Relaxed, count_one).is_ok() && self.0.set(file).is_err() {

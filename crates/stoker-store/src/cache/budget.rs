@@ -94,7 +94,7 @@ pub(super) fn reserve(
     let mut usage = Usage::lock(folder)?;
     let used = match usage.read() {
         Some(used) if used <= budget - needed => used,
-        // Counting is slow, so it makes room for more than this one.
+        // Counting is slow, so it frees space for more than this one.
         _ => evict(folder, (budget - budget / 16).min(budget - needed)),
     };
     usage.write(used + needed)?;

@@ -1,13 +1,13 @@
-//! Passwords and signatures, kept apart from the addresses that messages show.
+//! Passwords and signatures, kept apart from the URLs that messages show.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 
 use crate::threads::lock;
 
-/// An address in the parts that may be shown, and those that may not.
+/// A URL in the parts that may be shown, and those that may not.
 #[derive(Clone, PartialEq)]
-struct Address {
+struct UrlParts {
     /// With its `://`.
     scheme: String,
     /// With its `@`, or empty.
@@ -18,9 +18,9 @@ struct Address {
     query: String,
 }
 
-impl Address {
-    fn parse(address: &str) -> Self {
-        let (scheme, rest) = address.split_at(address.find("://").map_or(0, |at| at + 3));
+impl UrlParts {
+    fn parse(url: &str) -> Self {
+        let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + 3));
         let is_web = scheme.to_lowercase().starts_with("http");
         // Elsewhere a `?` is a wildcard, and Azure has `container@account`.
         let query_start = rest.find('?').filter(|&at| is_web || rest[at..].contains('='));
@@ -39,36 +39,36 @@ impl Address {
 
 /// By what is shown of each, and the latest of each server by that server's root.
 #[derive(Default)]
-pub(crate) struct Secrets(Mutex<HashMap<String, Address>>);
+pub(crate) struct Secrets(Mutex<HashMap<String, UrlParts>>);
 
 impl Secrets {
-    /// Keeps any secrets of `address`, and gives the rest. Addresses that differ only in their
+    /// Keeps any secrets of `url`, and gives the rest. URLs that differ only in their
     /// secrets get a number before their file's name.
-    pub fn hide(&self, address: &str) -> String {
-        let address = Address::parse(address);
-        let (root, mut known) = (address.root(), lock(&self.0));
-        let mut shown = format!("{root}{}", address.path);
-        if !(address.login.is_empty() && address.query.is_empty()) {
-            if known.get(&shown).is_some_and(|other| *other != address && shown != root) {
-                let (folder, name) = address.path.rsplit_once('/').unwrap_or_default();
+    pub fn hide(&self, url: &str) -> String {
+        let url = UrlParts::parse(url);
+        let (root, mut known) = (url.root(), lock(&self.0));
+        let mut shown = format!("{root}{}", url.path);
+        if !(url.login.is_empty() && url.query.is_empty()) {
+            if known.get(&shown).is_some_and(|other| *other != url && shown != root) {
+                let (folder, name) = url.path.rsplit_once('/').unwrap_or_default();
                 shown = format!("{root}{folder}/{}~{name}", known.len());
             }
-            known.extend([(root, address.clone()), (shown.clone(), address)]);
+            known.extend([(root, url.clone()), (shown.clone(), url)]);
         }
         shown
     }
 
-    /// The address to ask. A file that was not given with secrets gets its server's, since one
+    /// The URL to ask. A file that was not given with secrets gets its server's, since one
     /// signature may serve a whole folder.
     #[cfg(feature = "remote")]
     pub fn restore(&self, shown: &str) -> String {
-        let (known, root) = (lock(&self.0), Address::parse(shown).root());
+        let (known, root) = (lock(&self.0), UrlParts::parse(shown).root());
         let own_path = shown[root.len()..].replace('?', "%3F").replace('#', "%23");
         match (known.get(shown), known.get(&root)) {
-            (Some(Address { scheme, login, host, path, query }), _) => {
+            (Some(UrlParts { scheme, login, host, path, query }), _) => {
                 [scheme, login, host, path, query].map(|part| &**part).concat()
             }
-            (None, Some(Address { scheme, login, host, query, .. })) => {
+            (None, Some(UrlParts { scheme, login, host, query, .. })) => {
                 format!("{scheme}{login}{host}{own_path}{query}")
             }
             (None, None) => root + &own_path,

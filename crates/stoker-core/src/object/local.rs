@@ -5,10 +5,9 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use stoker_core::failure::bad_file;
-use stoker_core::{Error, Result};
-
-use crate::object::{Object, changed};
+use super::{Object, changed};
+use crate::failure::bad_file;
+use crate::{Error, Result};
 
 /// Most are opened for each read, so that a data set of many shards holds few handles.
 #[derive(Debug)]
@@ -109,9 +108,8 @@ fn last_touched(path: &Path) -> Option<impl std::fmt::Debug + use<>> {
 
 #[cfg(test)]
 mod tests {
-    use stoker_core::ErrorKind;
-
     use super::*;
+    use crate::ErrorKind;
 
     #[test]
     fn a_file_that_shrinks_is_a_bad_file_but_a_shard_that_does_is_not_skipped() {
