@@ -16,7 +16,7 @@ fn a_stack_of_plain_arrays_becomes_nchw_tensors() {
             .batch_size(300)
             .build()
             .unwrap();
-    assert_eq!(loader.iter().last().unwrap().unwrap().images.dims(), [100, 3, 12, 16]);
+    assert_eq!(stoker_tests::last_of(4, &loader).images.dims(), [100, 3, 12, 16]);
     let expected: Vec<f64> = stack
         .permuted_axes([0, 3, 1, 2])
         .iter()

@@ -74,7 +74,7 @@ fn one_ranks_state_restores_every_rank() {
         )
     };
     let (saver, other) = (of_rank(0, 2), of_rank(1, 2));
-    saver.iter().nth(1).unwrap().unwrap();
+    stoker_tests::last_of(2, &saver);
     other.restore(&saver.state().unwrap()).unwrap();
     assert!(epoch(&other) == epoch(&of_rank(1, 2))[2..]);
 }

@@ -103,7 +103,7 @@ fn after_a_resume_every_process_has_as_many_steps() {
             augmented(LEN).batch_size(3).sampler(sampler).build().unwrap()
         };
         let saver = of_rank(0, 2);
-        saver.iter().nth(4).unwrap().unwrap();
+        stoker_tests::last_of(5, &saver);
         let sizes = |rank| {
             let loader = of_rank(rank, 8);
             loader.restore(&saver.state().unwrap()).unwrap();
@@ -232,7 +232,7 @@ fn burns_slices_have_as_many_batches_and_every_sample_once() {
 #[test]
 fn burns_slices_share_what_is_left_of_a_restored_epoch() {
     let [stopped, resumed] = [(); 2].map(|()| augmented(20).batch_size(3).build().unwrap());
-    stopped.iter().nth(2);
+    stoker_tests::last_of(3, &stopped);
     resumed.restore(&stopped.state().unwrap()).unwrap();
     let expected = [vec![vec![9, 10, 11], vec![12, 13]], vec![vec![14, 15, 16], vec![17, 18, 19]]];
     assert_eq!(slices(resumed, 2), expected);

@@ -99,7 +99,7 @@ fn repacked_data_restores_unless_its_order_has_changed() {
     for repacked in [zipped, shard("same.tar", &Vec::from_iter(0..LEN))] {
         let loader = loader(repacked);
         loader.restore(&saved).unwrap();
-        assert_eq!(loader.iter().count(), 2);
+        assert_eq!(loader.iter().map(Result::unwrap).collect::<Vec<_>>().len(), 2);
     }
     assert_refused(loader(shard("other.tar", &swapped())).restore(&saved), &["another order"]);
 }

@@ -164,7 +164,7 @@ fn statistics_put_time_where_it_was_spent() {
 #[test]
 fn setting_the_restored_epoch_keeps_the_place_in_it() {
     let [stopped, resumed] = [(); 2].map(|()| augmented(8).batch_size(2).build().unwrap());
-    stopped.iter().next();
+    stopped.iter().next().unwrap().unwrap();
     let state = stopped.state().unwrap();
     resumed.restore(&state).unwrap();
     resumed.set_epoch(state.epoch());

@@ -27,7 +27,7 @@ fn a_resumed_loader_goes_on_with_the_same_steps() {
     let (whole, resumed) = (loader(growing()), loader(growing()));
     (0..2).for_each(|_| drop(epoch(&whole)));
     let mut batches = whole.iter();
-    batches.next();
+    batches.next().unwrap().unwrap();
     resumed.restore(&whole.state().unwrap()).unwrap();
     assert_eq!(epoch(&resumed), Vec::from_iter(batches.map(|batch| Seen::from(batch.unwrap()))));
     assert_eq!(epoch(&resumed), epoch(&whole));
@@ -50,7 +50,14 @@ fn a_step_with_a_seed_of_its_own_keeps_the_epoch_and_no_cache_freezes_it() {
         Lambda::new(move |image| with_seed(7, || steps.apply(image)))
     };
     let loader = loader(Compose::new().then(seeded()));
-    let sides = [(); 4].map(|()| loader.iter().last().unwrap().unwrap().images.dims()[2]);
+    let sides = [(); 4].map(|()| {
+        loader
+            .iter()
+            .map(|batch| batch.unwrap().images.dims()[2])
+            .collect::<Vec<_>>()
+            .pop()
+            .unwrap()
+    });
     assert_eq!(sides, [4, 5, 5, 7]);
     assert_refused(numbered(1).transform_first(seeded()).cached(1 << 20).get(0), &["cache"]);
 }

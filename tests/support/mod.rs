@@ -29,6 +29,32 @@ mod manual {
     struct Reproducibility;
 }
 
+/// The Rust in 0.2.0's manual, with the changelog's upgrade steps applied. A change that breaks one
+/// of these programs needs such a step.
+#[cfg(doctest)]
+mod manual_0_2 {
+    #[doc = include_str!("../released/0.2.0/manual/backends.md")]
+    struct Backends;
+    #[doc = include_str!("../released/0.2.0/manual/datasets.md")]
+    struct Datasets;
+    #[doc = include_str!("../released/0.2.0/manual/detection.md")]
+    struct Detection;
+    #[doc = include_str!("../released/0.2.0/manual/distributed.md")]
+    struct Distributed;
+    #[doc = include_str!("../released/0.2.0/manual/extending.md")]
+    struct Extending;
+    #[doc = include_str!("../released/0.2.0/manual/fine-tuning.md")]
+    struct FineTuning;
+    #[doc = include_str!("../released/0.2.0/manual/readme.md")]
+    struct Readme;
+    #[doc = include_str!("../released/0.2.0/manual/reproducibility.md")]
+    struct Reproducibility;
+    #[doc = include_str!("../released/0.2.0/manual/storage.md")]
+    struct Storage;
+    #[doc = include_str!("../released/0.2.0/manual/transforms.md")]
+    struct Transforms;
+}
+
 pub mod allocator;
 pub mod files;
 pub mod gate;
@@ -150,6 +176,14 @@ pub fn floats<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
 
 pub fn epoch(loader: &dyn DataLoader<ImageBatch>) -> Vec<Seen> {
     loader.iter().map(|batch| batch.unwrap().into()).collect()
+}
+
+/// Takes the first `count` batches of an epoch, each of which must succeed, and gives the last.
+#[track_caller]
+pub fn last_of<O>(count: usize, loader: &dyn DataLoader<O>) -> O {
+    let batches = Vec::from_iter(loader.iter().take(count).map(Result::unwrap));
+    assert_eq!(batches.len(), count);
+    batches.into_iter().next_back().unwrap()
 }
 
 pub fn indices(batches: &[Seen]) -> Vec<usize> {

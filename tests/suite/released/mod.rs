@@ -1,4 +1,4 @@
-//! What each release stored and gave. Nothing under `tests/released/` may be changed to make these pass.
+//! What each release stored and gave. No stored file or batch may be changed to make these pass.
 
 mod v0_1;
 mod v0_2;
