@@ -175,8 +175,10 @@ fn a_suspended_process_holds_up_no_other() {
 #[test]
 fn a_process_that_stopped_while_it_counted_the_cache_holds_up_no_other() {
     let (fixtures, server, _) = served();
-    let usage = std::fs::File::open(write(fixtures.path("cache/store-1/usage"), "")).unwrap();
+    let usage = std::fs::File::create(write(fixtures.path("cache/store-1/usage"), "")).unwrap();
     usage.lock().unwrap();
+    // It stopped long ago, so the test need not wait for its lock to lapse.
+    usage.set_modified(std::time::UNIX_EPOCH).unwrap();
     without_hanging(move || {
         read_all(&server, fixtures.storage());
         assert_eq!(read_all(&server, fixtures.storage()), 4);

@@ -10,12 +10,11 @@ use burn_stoker::prelude::*;
 use sha2::{Digest, Sha256};
 use stoker_tests::assert_refused;
 use stoker_tests::files::{list, write};
-use stoker_tests::process::{Suspended, without_hanging};
+use stoker_tests::process::{PATIENCE, Suspended, with_short_timeout, without_hanging};
 use stoker_tests::server::{AUTHORITY, Server, serve_over_tls};
 use tempfile::tempdir;
 
-const BAD_MIRRORS: [&str; 8] =
-    ["forbidden", "silent", "stall", "trickle", "html", "corrupt", "long", "cut"];
+const BAD_MIRRORS: [&str; 5] = ["forbidden", "html", "corrupt", "long", "cut"];
 
 fn content() -> Vec<u8> {
     (0..200_000).map(|at| (at % 253) as u8).collect()
@@ -24,7 +23,8 @@ fn content() -> Vec<u8> {
 fn download(mirrors: impl IntoIterator<Item = String>) -> Download {
     let sha256: String =
         Sha256::digest(content()).iter().map(|byte| format!("{byte:02X}")).collect();
-    mirrors.into_iter().fold(Download::new("data.bin", 200_000, &sha256), Download::mirror)
+    let download = Download::new("data.bin", 200_000, &sha256).timeout(PATIENCE);
+    mirrors.into_iter().fold(download, Download::mirror)
 }
 
 /// Runs this program again as a process that fetches from `mirror` into the cache folder.
@@ -62,8 +62,7 @@ fn the_cache_folder_follows_its_variable() {
 #[test]
 fn bad_mirrors_give_way_to_the_next() {
     let (server, folder) = (Server::start(content()), tempdir().unwrap());
-    let download = download(BAD_MIRRORS.iter().chain(&["moved"]).map(|mirror| server.url(mirror)))
-        .timeout(Duration::from_secs(1));
+    let download = download(BAD_MIRRORS.iter().chain(&["moved"]).map(|mirror| server.url(mirror)));
     assert_eq!(std::fs::read(download.fetch(folder.path()).unwrap()).unwrap(), content());
     download.fetch(folder.path()).unwrap();
     assert_eq!(server.requests().len(), BAD_MIRRORS.len() + 2);
@@ -72,24 +71,32 @@ fn bad_mirrors_give_way_to_the_next() {
 #[test]
 fn when_all_mirrors_fail_the_error_says_which_file_to_put_where() {
     let (server, folder) = (Server::start(content()), tempdir().unwrap());
-    let result = download(BAD_MIRRORS.map(|mirror| server.url(mirror)))
-        .timeout(Duration::from_secs(1))
-        .fetch(folder.path());
+    let result = download(BAD_MIRRORS.map(|mirror| server.url(mirror))).fetch(folder.path());
     let path = folder.path().join("data.bin").display().to_string();
-    assert_refused(
-        result,
-        &[
-            &path,
-            "403",
-            "timeout",
-            "too slow",
-            "HTML page",
-            "its SHA-256 is",
-            "more than the 200000 bytes",
-            "put it at this path",
-        ],
-    );
+    let causes = ["403", "HTML page", "its SHA-256 is", "more than the 200000 bytes"];
+    assert_refused(result, &[&causes[..], &[&path, "put it at this path"]].concat());
     assert_eq!(list(folder.path()), [".data.bin.lock"]);
+}
+
+#[test]
+fn a_mirror_that_is_silent_or_too_slow_is_named_and_gives_way_to_the_next() {
+    for (mirror, cause) in [("silent", "timeout"), ("stall", "timeout"), ("trickle", "too slow")] {
+        let (server, folder) = (Server::start(content()), tempdir().unwrap());
+        let fetch = |mirrors: &[&str], timeout| {
+            let mirrors = mirrors.iter().map(|mirror| server.url(mirror));
+            match download(mirrors).timeout(timeout).fetch(folder.path()) {
+                Ok(path) => Ok(std::fs::read(path).unwrap()),
+                Err(error) => Err(error.to_string()),
+            }
+        };
+        let error = with_short_timeout(|timeout| {
+            let error = fetch(&[mirror], timeout).unwrap_err();
+            (cause == "timeout" || !error.contains("timeout")).then_some(error)
+        });
+        assert!(error.contains(cause), "{error}");
+        assert_eq!(list(folder.path()), [".data.bin.lock"]);
+        assert_eq!(with_short_timeout(|timeout| fetch(&[mirror, "good"], timeout).ok()), content());
+    }
 }
 
 /// A process that has written half of the file, and gets no more.

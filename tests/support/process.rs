@@ -6,7 +6,7 @@ use std::time::Duration;
 
 const ARGUMENT: &str = "STOKER_TEST_ARGUMENT";
 /// No test takes this long unless it hangs.
-const PATIENCE: Duration = Duration::from_secs(90);
+pub const PATIENCE: Duration = Duration::from_secs(90);
 
 /// Runs the current test again in another process, in which [`argument`] gives `argument`.
 pub fn this_test(argument: &str) -> Command {
@@ -50,6 +50,14 @@ pub fn without_hanging<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'sta
         Err(RecvTimeoutError::Timeout) => panic!("it hangs"),
         Err(RecvTimeoutError::Disconnected) => panic!("it panicked"),
     }
+}
+
+/// For a test that waits for a timeout, which should be short, but not so short that a healthy reply
+/// misses it. `attempt` gives `None` if one did, and then gets twice as long.
+#[track_caller]
+pub fn with_short_timeout<T>(attempt: impl FnMut(Duration) -> Option<T>) -> T {
+    let doubling = std::iter::successors(Some(Duration::from_millis(200)), |time| Some(*time * 2));
+    doubling.take_while(|time| *time < PATIENCE).find_map(attempt).expect("it always times out")
 }
 
 /// A process that is stopped, as by Ctrl-Z. It is killed when this is dropped.

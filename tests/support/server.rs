@@ -84,7 +84,7 @@ fn answer(mut stream: &TcpStream, file: &[u8], requests: &Mutex<Vec<String>>) ->
         "stall" => send("200 OK", len, half).and_then(|()| wait_for_hang_up()),
         "trickle" => send("200 OK", len, &[]).and_then(|()| {
             file.iter().try_for_each(|&byte| {
-                std::thread::sleep(Duration::from_millis(100));
+                std::thread::sleep(Duration::from_millis(20));
                 stream.write_all(&[byte])
             })
         }),

@@ -1,13 +1,13 @@
 //! The shards and archives that `fixtures/make_shards.py` had real programs write, and larger ones.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use burn_stoker::prelude::*;
 use burn_stoker::random::Generator;
 use tempfile::TempDir;
 
 use crate::files::{png, tar, write};
+use crate::process::PATIENCE;
 
 pub const CLASSES: [&str; 3] = ["bird", "cat", "dog"];
 /// The samples of a fixture that is sorted by class.
@@ -42,8 +42,9 @@ impl Fixtures {
         if name.is_empty() { self.0.path().into() } else { self.0.path().join(name) }
     }
 
+    /// Its limits in time are so long that only a fault reaches them, however slow the machine.
     pub fn storage(&self) -> Storage {
-        Storage::new().cache_dir(self.path("cache")).retry_for(Duration::from_secs(20))
+        Storage::new().cache_dir(self.path("cache")).timeout(PATIENCE).retry_for(PATIENCE)
     }
 }
 

@@ -25,7 +25,7 @@ pub enum Ending {
     Stall,
     /// There is no `Content-Length`, so closing the connection ends the body.
     Unannounced,
-    /// The body is sent a byte at a time, with a tenth of a second before each.
+    /// The body is sent at no more than 50 bytes a second.
     Trickle,
 }
 
@@ -208,7 +208,7 @@ fn answer_all(
             &[format!("HTTP/1.1 {status} -\r\n{head}\r\n").as_bytes(), &body].concat(),
         )?;
         for byte in late {
-            std::thread::sleep(Duration::from_millis(100));
+            std::thread::sleep(Duration::from_millis(20));
             stream.write_all(&[byte])?;
         }
         if matches!(ending, Ending::Cut | Ending::Unannounced) {

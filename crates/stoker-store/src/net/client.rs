@@ -105,7 +105,7 @@ impl Client {
             attempts += 1;
             match failure {
                 Failure::Permanent(error) => return Err(error),
-                Failure::Partial => (start, attempts) = (Instant::now(), 0),
+                Failure::Partial => (start, attempts, missing_since) = (Instant::now(), 0, None),
                 Failure::Vanished(error) => {
                     let absence = missing_since.get_or_insert_with(Instant::now).elapsed();
                     if absence >= self.retry_for.min(LONGEST_ABSENCE) {
