@@ -7,20 +7,11 @@ use crate::cursor::Gait;
 use crate::frame::{MAX_COMPONENTS, Process};
 use crate::idct::Block;
 use crate::index::{Cell, Index, Mark, Marks};
-use crate::planes::{Pixels, Window};
+use crate::planes::{Pixels, Region, Window};
 use crate::row::Row;
 use crate::scan::ScanReader;
 use crate::sequential::RecentTables;
 use crate::{Error, Flaw, Result};
-
-/// A rectangle of an image as it is when shrunk by `shrink`, which is 1, 2, 4 or 8.
-#[derive(Debug, Clone)]
-#[allow(missing_docs, reason = "the type's description says it")]
-pub struct Region {
-    pub rows: Range<usize>,
-    pub columns: Range<usize>,
-    pub shrink: usize,
-}
 
 /// How much of a file a reading judges.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

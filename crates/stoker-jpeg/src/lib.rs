@@ -29,10 +29,10 @@ mod sequential;
 mod tests;
 mod upsample;
 
-pub use decoder::{Decoder, Reach, Region};
+pub use decoder::{Decoder, Reach};
 pub use error::{Error, Flaw, Result};
 pub use index::Index;
-pub use planes::Pixels;
+pub use planes::{Pixels, Region};
 pub use round_trip::round_trip;
 
 use self::frame::Process;

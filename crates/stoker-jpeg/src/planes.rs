@@ -7,10 +7,19 @@ use crate::frame::{Colors, Frame, MAX_COMPONENTS, Process};
 use crate::idct::{Block, inverse_transform};
 use crate::row::Row;
 use crate::upsample::{MIN_INTERPOLATED_WIDTH, Plane};
-use crate::{Error, Region, Result};
+use crate::{Error, Result};
 
 /// Halved samples are interpolated from their neighbours, which lie this many pixels away at most.
 const MARGIN: usize = 2;
+
+/// A rectangle of an image as it is when shrunk by `shrink`, which is 1, 2, 4 or 8.
+#[derive(Debug, Clone)]
+#[allow(missing_docs, reason = "the type's description says it")]
+pub struct Region {
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+    pub shrink: usize,
+}
 
 /// Whether the frame is lossy, and each sample covers a whole number of pixels, as libjpeg asks too.
 pub(crate) fn is_decodable(frame: &Frame) -> bool {

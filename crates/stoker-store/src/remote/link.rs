@@ -9,7 +9,7 @@ use reqwest::{RequestBuilder, StatusCode, Url};
 use stoker_core::object::changed;
 use stoker_core::{Error, ErrorKind, Result};
 
-use super::hub::Token;
+use super::hub_token::Token;
 use crate::net::{Client, Failure, MAX_REDIRECTS, Reply, Setback};
 use crate::threads::lock;
 

@@ -3,6 +3,7 @@
 mod bucket;
 mod fetched;
 mod hub;
+mod hub_token;
 mod link;
 mod web;
 

@@ -1,5 +1,6 @@
 //! A bucket of S3, Google Cloud Storage or Azure, as folders and files.
 
+mod backend;
 mod cloud;
 mod connector;
 mod credentials;

@@ -11,7 +11,8 @@ use stoker_core::failure::argument;
 use stoker_core::object::changed;
 use stoker_core::{Error, ErrorKind, Result};
 
-use super::cloud::{Backend, Cloud};
+use super::backend::Backend;
+use super::cloud::Cloud;
 use super::connector::{ToStore, Unanswered};
 use crate::net::{Client, Failure, Setback, causes, innermost_cause, wait};
 

@@ -7,9 +7,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use stoker_core::{Error, ErrorKind, Result};
 
+use super::Section;
 use super::settings::Settings;
-use super::{Section, Token};
 use crate::net::{Client, Reply};
+use crate::remote::hub_token::Token;
 
 /// At a thousand files a page.
 const MAX_PAGES: usize = 100_000;

@@ -3,7 +3,6 @@
 mod api;
 mod python_cache;
 mod settings;
-mod token;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,7 +14,6 @@ use stoker_core::{Error, ErrorKind, Result, warn};
 use self::api::{Api, Entry, is_commit};
 use self::python_cache::PythonCache;
 use self::settings::Settings;
-pub(super) use self::token::Token;
 use super::fetched::Fetched;
 use super::link::Identity;
 use super::{Shared, web};

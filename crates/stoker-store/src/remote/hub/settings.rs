@@ -7,10 +7,10 @@ use reqwest::Url;
 use stoker_core::Result;
 use stoker_core::failure::argument;
 
-use super::token::{Source, Token};
 use crate::config::Config;
 use crate::expand_home;
 use crate::net::Client;
+use crate::remote::hub_token::{Source, Token};
 use crate::remote::link::Link;
 
 pub(super) struct Settings {

@@ -1,4 +1,4 @@
-//! The user's token, which may expire and be renewed while data is read.
+//! The user's token for the Hub, which may expire and be renewed while data is read.
 
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -17,7 +17,7 @@ pub(super) enum Source {
     Disabled,
 }
 
-pub(in crate::remote) struct Token {
+pub(super) struct Token {
     source: Source,
     endpoint: Url,
     /// A token that the Hub refused for something that it then gave without one.
@@ -29,7 +29,7 @@ fn is_well_formed(token: &str) -> bool {
 }
 
 impl Token {
-    pub(super) fn new(source: Source, endpoint: &Url) -> Result<Self> {
+    pub fn new(source: Source, endpoint: &Url) -> Result<Self> {
         let token = Self { source, endpoint: endpoint.clone(), invalid: Mutex::default() };
         if token.read().is_some_and(|text| !is_well_formed(&text)) {
             let (place, fix) = token.place_and_fix();
