@@ -47,7 +47,6 @@ pub use npy::{Npy, NpyBuilder};
 pub use paths::Paths;
 pub use retargeted::Retargeted;
 pub use sample::{IntoSample, MultiView, Sample};
-pub use sharded::{Blocks, Sharded};
 pub use split::{
     Fold, Share, indices_per_class, k_fold, random_split, stratified_k_fold, stratified_split,
 };
@@ -56,6 +55,9 @@ pub use subset::Subset;
 pub use tiles::Tiles;
 pub use transformed::{Transformed, TransformedFirst};
 pub use zipped::Zipped;
+
+#[doc(hidden)]
+pub use crate::sampler::{Blocks, Sharded};
 
 /// burn's `Dataset::get` is documented to panic out of range.
 #[inline]

@@ -3,9 +3,8 @@ use std::sync::{Arc, OnceLock};
 use stoker_vision::internal::Key;
 
 use super::order::Computed;
-use super::{Epoch, Order, Sampler, Stream, check_one_each};
+use super::{Blocks, Epoch, Order, Sampler, Sharded, Stream, check_one_each};
 use crate::Result;
-use crate::dataset::{Blocks, Sharded};
 use crate::failure::argument;
 
 const LARGEST_DEFAULT_WINDOW: u64 = 1 << 30;

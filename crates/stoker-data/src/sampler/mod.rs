@@ -3,6 +3,7 @@
 mod aspect_ratio;
 mod balanced;
 mod block_shuffle;
+mod blocks;
 mod distributed;
 mod mixture;
 mod order;
@@ -18,6 +19,8 @@ pub use aspect_ratio::AspectRatioSampler;
 pub use balanced::ClassBalancedSampler;
 pub(crate) use balanced::indices_by_class;
 pub use block_shuffle::BlockShuffleSampler;
+#[doc(hidden)]
+pub use blocks::{Blocks, Sharded};
 pub use distributed::DistributedSampler;
 pub use mixture::MixtureSampler;
 #[doc(hidden)]

@@ -10,7 +10,7 @@ use stoker_core::warn;
 use stoker_store::extension_of;
 use stoker_vision::internal::{by_windows, lay_on};
 
-use super::coco::Id;
+use super::id::Id;
 use super::training_split::SharedClasses;
 use super::{ImageFiles, with_fix_for_size};
 use crate::dataset::classes::{Numbering, sealed};

@@ -6,6 +6,7 @@ use stoker_core::warn;
 use stoker_store::{Listing, Tree, has_image_extension};
 
 use super::layout::{self, Layout};
+use super::metadata::is_metadata;
 use super::training_split::{training_twin, unreadable_twin};
 use super::{ImageFiles, ImageList, Index};
 use crate::dataset::labelled::ClassList;
@@ -92,7 +93,7 @@ impl ImageFolderBuilder {
         }
         match layout::recognise(&tree, &root, &listing)? {
             Layout::Classes => {}
-            Layout::Listed(list) if layout::is_metadata(&list) => {
+            Layout::Listed(list) if is_metadata(&list) => {
                 return self.build_listed(&tree, &list);
             }
             // An archive's path cannot be changed as readily as a folder's.

@@ -6,6 +6,7 @@ use stoker_store::shards::is_same_split;
 use stoker_store::{Listing, Tree, extension_of, has_image_extension};
 
 use super::ImageList;
+use super::metadata::{is_metadata, metadata_in};
 use crate::failure::argument;
 use crate::{Error, Result, Setting};
 
@@ -13,7 +14,6 @@ const SPLIT_NAMES: &[&str] =
     &["train", "training", "test", "testing", "val", "valid", "validation"];
 pub(super) const IMAGE_FOLDERS: &[&str] = &["images", "imgs", "img", "jpegimages"];
 pub(super) const TARGET_FOLDERS: &[&str] = &["masks", "labels", "annotations"];
-const METADATA: &[&str] = &["metadata.csv", "metadata.jsonl"];
 /// More text files than this beside a class are notes on single images, not lists.
 const MAX_LISTS: usize = 8;
 /// Links can make a chain of folders endless.
@@ -99,15 +99,6 @@ pub(super) fn chosen_split<'a, T>(
         argument(format!("it has no split {name:?}, only {names:?}"))
             .with_fix("name one with {}", [Setting::Split])
     })
-}
-
-pub(crate) fn is_metadata(list: &Path) -> bool {
-    list.file_name().is_some_and(|name| is_any_of(METADATA, name))
-}
-
-/// The list that Hugging Face's `imagefolder` layout keeps among its images.
-pub(crate) fn metadata_in(tree: &Tree, folder: &Path) -> Option<PathBuf> {
-    METADATA.iter().map(|name| folder.join(name)).find(|list| tree.is_file(list))
 }
 
 pub(crate) fn recognise(tree: &Tree, root: &Path, listing: &Listing) -> Result<Layout> {

@@ -1,16 +1,16 @@
 //! An array as a stack of images.
 
 use std::marker::PhantomData;
-use std::path::Path;
 use std::sync::Arc;
 
 use npyz::TypeChar;
 use stoker_vision::internal::in_row;
 
 use super::array::Array;
+use super::conversion::Conversion;
 use super::stored::StoredImages;
 use crate::dataset::array::Images;
-use crate::failure::{argument, bad_file};
+use crate::failure::argument;
 use crate::{Depth, Image, ImageStack, Layout, Pixel, Result, Setting};
 
 /// An axis longer than this is taken for a side, not for the channels.
@@ -21,27 +21,6 @@ struct Values<P>(Array, PhantomData<P>);
 impl<P: Pixel> AsRef<[P]> for Values<P> {
     fn as_ref(&self) -> &[P] {
         bytemuck::cast_slice(self.0.data())
-    }
-}
-
-/// From a value of any type to one of the images' depth.
-pub(super) struct Conversion<P> {
-    scale: f64,
-    narrow: fn(f64) -> P,
-}
-
-impl<P: Pixel + Into<f64>> Conversion<P> {
-    /// Refuses a value that an integer depth cannot hold, in the name of the file at `path`.
-    #[inline]
-    pub fn apply(&self, value: f64, path: &Path) -> Result<P> {
-        let value = value * self.scale;
-        let narrowed = (self.narrow)(value);
-        if P::DEPTH != Depth::F32 && narrowed.into() != value {
-            let cause =
-                format!("it holds {value}, which {} cannot; choose another depth", P::DEPTH);
-            return Err(bad_file(path, cause));
-        }
-        Ok(narrowed)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Data sets in NumPy's files.
 
 mod array;
+mod conversion;
 mod images;
 #[cfg(feature = "inspect")]
 pub(crate) mod probe;

@@ -9,7 +9,7 @@ use stoker_store::{LocalFile, Object};
 use stoker_vision::internal::{in_row, of_windows};
 
 use super::array::Element;
-use super::images::Conversion;
+use super::conversion::Conversion;
 use crate::dataset::array::Images;
 use crate::dataset::deferred::finish;
 use crate::failure::out_of_memory;

@@ -8,6 +8,7 @@ use stoker_store::Tree;
 use super::{Format, Place, list};
 use crate::dataset::files::folder::training_classes;
 use crate::dataset::files::layout::{self, Layout};
+use crate::dataset::files::metadata::metadata_in;
 use crate::dataset::{
     ImageFiles, ImageFolder, ImageFolderBuilder, ImageList, SegmentationFolder,
     SegmentationFolderBuilder,
@@ -34,8 +35,7 @@ impl Format for Folder {
         if data.unlabelled {
             return unlabelled(place, &root);
         }
-        if let Some(list) = layout::metadata_in(tree, &root).filter(|list| has_labels(place, list))
-        {
+        if let Some(list) = metadata_in(tree, &root).filter(|list| has_labels(place, list)) {
             return list::open(place, &list);
         }
         match layout::recognise(tree, &root, &tree.list(&root)?)? {

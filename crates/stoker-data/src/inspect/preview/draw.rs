@@ -4,17 +4,16 @@ use image::{Rgb, RgbImage};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 use unicode_normalization::UnicodeNormalization;
 
+use super::cell::{CELL, Cell};
 use super::shades::Shades;
 use crate::inspect::AnyTarget;
-use crate::target::{BoxFormat, Boxes, Instances, Mask};
-use crate::transform::{ToDtype, ToTensor, Transform};
-use crate::{Depth, Image, Interpolation, IntoImage, Layout, Result, Size};
+use crate::target::{BoxFormat, Boxes};
+use crate::{Image, IntoImage, Result};
 
-const CELL: usize = 168;
 const GAP: usize = 8;
 const LINE: usize = RasterHeight::Size16.val();
 const LETTER: usize = get_raster_width(FontWeight::Regular, RasterHeight::Size16);
-/// Room for two lines of text.
+/// Space for two lines of text.
 const CAPTION: usize = 2 * LINE + GAP;
 const PAPER: [u8; 3] = [236; 3];
 const INK: [u8; 3] = [0; 3];
@@ -22,69 +21,6 @@ const NOT_A_NUMBER: [u8; 3] = [255, 0, 255];
 /// The side of a key point.
 const DOT: usize = 5;
 const MASK_OPACITY: u8 = 110;
-
-/// A sample at the size at which it is shown.
-pub(super) struct Cell {
-    /// Three for each pixel, scaled as ToTensor scales them.
-    pub values: Vec<f32>,
-    shown: Size,
-    /// For each pixel, the class whose mask covers it.
-    tints: Vec<Option<usize>>,
-    pub size: Size,
-    pub depth: Depth,
-    pub target: AnyTarget,
-}
-
-impl Cell {
-    pub fn new((image, target): (Image, AnyTarget)) -> Result<Self> {
-        let (size, depth, longer) =
-            (image.size(), image.depth(), image.height().max(image.width()));
-        // A whole factor keeps an enlarged image's pixels square and alike.
-        let (side, interpolation) = match CELL / longer {
-            0 => (CELL, Interpolation::Bilinear),
-            factor => (factor * longer, Interpolation::NearestExact),
-        };
-        let shown =
-            Size::from([size.height, size.width].map(|each| (each * side).div_ceil(longer)));
-        let floats =
-            ToTensor::new().layout(Layout::Hwc).apply(image.resize(shown, interpolation)?)?;
-        let rgb = |pixel: &[f32]| pixel.first_chunk().copied().unwrap_or([pixel[0]; 3]);
-        let values = floats.to_vec()?.chunks_exact(floats.channels()).flat_map(rgb).collect();
-        let tints = match &target {
-            AnyTarget::Mask(mask) => tints_of_classes(mask, shown)?,
-            AnyTarget::Instances(instances) => tints_of_objects(instances, shown)?,
-            _ => Vec::new(),
-        };
-        Ok(Self { values, shown, tints, size, depth, target })
-    }
-
-    /// The row and the column at which a place in the sample is shown.
-    fn place_of(&self, [x, y]: [f32; 2]) -> [usize; 2] {
-        [(y, self.size.height, self.shown.height), (x, self.size.width, self.shown.width)].map(
-            |(at, side, shown)| ((at * shown as f32 / side as f32).round() as usize).min(shown),
-        )
-    }
-}
-
-fn tints_of_classes(mask: &Mask, size: Size) -> Result<Vec<Option<usize>>> {
-    let resized = mask.image().clone().resize(size, Interpolation::NearestExact)?;
-    let ids = ToDtype::new(Depth::U16).apply(resized.with_layout(Layout::Chw))?.to_vec::<u16>()?;
-    Ok(ids.into_iter().map(|id| (id > 0).then_some(id.into())).collect())
-}
-
-fn tints_of_objects(instances: &Instances, size: Size) -> Result<Vec<Option<usize>>> {
-    let mut tints = vec![None; size.height * size.width];
-    for object in instances.objects() {
-        let Some(mask) = object.mask() else { continue };
-        let pixels = mask.to_image()?.resize(size, Interpolation::NearestExact)?.to_vec::<u8>()?;
-        tints
-            .iter_mut()
-            .zip(pixels)
-            .filter(|&(_, is_inside)| is_inside > 0)
-            .for_each(|(tint, _)| *tint = Some(object.label()));
-    }
-    Ok(tints)
-}
 
 /// Bright hues, a golden angle apart.
 fn colour_of(class: usize) -> [u8; 3] {

@@ -1,5 +1,6 @@
 //! A sheet of originals beside their augmentations.
 
+mod cell;
 mod draw;
 mod shades;
 
@@ -8,7 +9,8 @@ use std::collections::HashMap;
 use burn_dataset::Dataset;
 use stoker_vision::internal::{Key, Scope};
 
-use self::draw::{Cell, Sheet};
+use self::cell::Cell;
+use self::draw::Sheet;
 use self::shades::Shades;
 pub(super) use self::shades::is_mostly_unit;
 use super::{AnyDataset, AnyTarget};

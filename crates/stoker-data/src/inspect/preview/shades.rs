@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::draw::Cell;
+use super::cell::Cell;
 use crate::Depth;
 
 /// Noise and ringing reach a little past black and white.

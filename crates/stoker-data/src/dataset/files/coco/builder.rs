@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use stoker_store::Tree;
 
-use super::file::{Annotation, File, Id, ImageEntry, without_nan};
+use super::file::{Annotation, File, ImageEntry, without_nan};
 use super::shapes::{self, Skeleton};
 use super::{CocoDetection, categories};
 use crate::dataset::files::box_format::WrittenBoxes;
 use crate::dataset::files::detection::{Notes, UNKNOWN_SIZE, on_canvas};
+use crate::dataset::files::id::Id;
 use crate::dataset::files::text::Text;
 use crate::dataset::files::{DetectionFiles, ImageFiles, Index};
 use crate::failure::bad_file;

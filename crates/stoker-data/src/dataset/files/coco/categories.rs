@@ -6,8 +6,9 @@ use std::path::Path;
 use serde::Deserialize;
 use stoker_store::Tree;
 
-use super::file::{Category, Id, without_nan};
+use super::file::{Category, without_nan};
 use crate::Result;
+use crate::dataset::files::id::Id;
 use crate::dataset::files::text::Text;
 use crate::dataset::files::training_split::{SharedClasses, training_twin};
 use crate::failure::bad_file;

@@ -13,10 +13,11 @@ use std::sync::Arc;
 use burn_dataset::{Dataset, DatasetError};
 
 pub use self::builder::CocoDetectionBuilder;
-pub(super) use self::file::{Id, box_numbers, number};
+pub(super) use self::file::{box_numbers, number};
 pub use self::results::CocoResults;
 pub(super) use self::shapes::mask_of;
 use super::detection::{Notes, UNKNOWN_SIZE, require_size};
+use super::id::Id;
 use super::{DetectionFiles, ImageFiles};
 use crate::dataset::{Blocks, Sample, Sharded};
 use crate::target::{BoxFormat, Boxes, ImageId, Instances};

@@ -7,8 +7,8 @@ use burn_dataset::Dataset;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Id;
 use crate::dataset::DetectionFiles;
+use crate::dataset::files::id::Id;
 use crate::failure::argument;
 use crate::target::{BoxFormat, ImageId, InstanceMask, Instances};
 use crate::{Error, Result, Size};

@@ -17,7 +17,7 @@ use self::columns::Column;
 use self::locator::Locator;
 use self::table::Table;
 use super::training_split::{Labels, training_twin, unreadable_twin};
-use super::{ImageFiles, Index, layout};
+use super::{ImageFiles, Index, metadata};
 use crate::dataset::labelled::ClassList;
 use crate::failure::{argument, bad_file};
 use crate::{Error, ErrorKind, Result, Setting, Storage};
@@ -259,7 +259,7 @@ impl ImageListBuilder {
     fn list_in(&self, tree: &Tree) -> Result<PathBuf> {
         match tree.enter(&self.list) {
             folder if tree.is_folder(&folder) => {
-                layout::metadata_in(tree, &folder).ok_or_else(|| {
+                metadata::metadata_in(tree, &folder).ok_or_else(|| {
                     argument(
                         "this folder has no metadata.csv or metadata.jsonl; give the list's file",
                     )

@@ -10,7 +10,7 @@ use super::locator::Locator;
 use super::outline::{Outline, Search};
 use super::records::{Document, Record, Syntax};
 use super::{Settings, bad_list};
-use crate::dataset::files::layout::is_metadata;
+use crate::dataset::files::metadata::is_metadata;
 use crate::{Error, Result, Setting};
 
 /// How many rows stand for the whole list where each costs a look at the disk.

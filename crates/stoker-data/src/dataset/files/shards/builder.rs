@@ -3,35 +3,12 @@ use std::path::{Path, PathBuf};
 use stoker_store::Tree;
 use stoker_store::shards::{Choice, Format, Repository, Split};
 
+use super::ShardsBuilder;
 use super::opened::Opened;
 use crate::dataset::files::segmentation::MaskSettings;
 use crate::dataset::{DetectionFiles, ImageFiles, SegmentationFolder};
 use crate::target::BoxFormat;
 use crate::{Result, Storage};
-
-/// The settings of a [`Parquet`](super::Parquet), a [`WebDataset`](super::WebDataset) or a
-/// [`HubDataset`](super::HubDataset).
-///
-/// A column that is not named is found, where only one reading fits. Otherwise building fails with
-/// an error that lists the columns. No image is read, but for a few whose sizes show the
-/// [format of the boxes](Self::box_format).
-#[derive(Debug, Clone)]
-#[must_use]
-pub struct ShardsBuilder {
-    source: PathBuf,
-    format: Option<Format>,
-    storage: Storage,
-    config: Option<String>,
-    pub(super) split: Option<String>,
-    pub(super) choice: Choice,
-    pub(super) label_column: Option<String>,
-    pub(super) classes: Option<Vec<String>>,
-    pub(super) drop_unlabelled: bool,
-    pub(super) masks: MaskSettings,
-    pub(super) box_format: Option<BoxFormat>,
-    drop_bad_boxes: bool,
-    pub(super) keep_crowds: bool,
-}
 
 impl ShardsBuilder {
     pub(crate) fn new(source: &Path, format: Option<Format>) -> Self {

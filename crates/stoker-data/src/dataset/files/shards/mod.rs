@@ -3,15 +3,16 @@
 mod builder;
 mod objects;
 mod opened;
+mod settings;
 mod targets;
 
 use std::path::Path;
 
 use stoker_store::shards::Format;
 
-pub use self::builder::ShardsBuilder;
 #[cfg(feature = "inspect")]
 pub(crate) use self::opened::Opened;
+pub use self::settings::ShardsBuilder;
 use super::ImageFiles;
 use crate::Result;
 

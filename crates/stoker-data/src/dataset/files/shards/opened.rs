@@ -10,8 +10,8 @@ use stoker_store::shards::{Data, Files, Format, Shards, Split, is_same_split};
 
 use super::ShardsBuilder;
 use super::targets::{self, Declared};
-use crate::dataset::files::layout::metadata_in;
 use crate::dataset::files::list::columns::is_label;
+use crate::dataset::files::metadata::metadata_in;
 use crate::dataset::files::source::Source;
 use crate::dataset::files::training_split::{Labels, training_shards, unreadable_twin};
 use crate::dataset::{
