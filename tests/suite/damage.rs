@@ -1,9 +1,7 @@
 //! Damaged JPEG files in a loader.
 
-use burn_stoker::inspect::{Checkup, DataPath};
 use burn_stoker::prelude::*;
-use burn_stoker::random::{Generator, with_seed};
-use stoker_tests::files::{IMAGE_KINDS, kind_of_file, write};
+use stoker_tests::files::{IMAGE_KINDS, jpeg_kinds, write};
 use stoker_tests::*;
 
 const FILES: usize = 12;
@@ -27,17 +25,9 @@ fn crop() -> Compose {
 }
 
 fn epochs(dataset: impl Dataset<Sample> + 'static, workers: usize) -> Vec<Vec<Seen>> {
-    epochs_up_to(0.5, dataset, workers)
-}
-
-fn epochs_up_to(
-    skipped_share: f64,
-    dataset: impl Dataset<Sample> + 'static,
-    workers: usize,
-) -> Vec<Vec<Seen>> {
     let loader =
         on_flex(dataset).batch_size(5).shuffle(true).num_workers(workers).skip_bad_files(true);
-    let loader = loader.max_skipped_share(skipped_share).build().unwrap();
+    let loader = loader.max_skipped_share(0.5).build().unwrap();
     (0..6).map(|_| epoch(&loader)).collect()
 }
 
@@ -61,61 +51,9 @@ fn a_file_that_is_cut_short_is_bad_for_every_crop_unless_verifying_is_off() {
     assert_eq!(unverified.transform_first(top()).get(1).unwrap().image.height(), 7);
 }
 
-/// Baseline files that are indexed, optimised, in a scan for each component and with restart markers, and
-/// a progressive one.
-fn kinds() -> [Vec<u8>; 5] {
-    let indexed = |kind: &str| kind_of_file(&format!("indexed--sample{kind}.jpg"));
-    let restarts = std::fs::read(format!("{IMAGE_KINDS}/restarts.jpg")).unwrap();
-    [
-        indexed("2x2"),
-        indexed("1x1-optimize"),
-        indexed("1x2-apart"),
-        restarts,
-        indexed("2x2-progressive"),
-    ]
-}
-
-#[test]
-fn every_crop_in_every_epoch_has_the_verdict_of_the_check() {
-    let (root, mut rng, mut paths) = (tempfile::tempdir().unwrap(), Generator::new(3), Vec::new());
-    for whole in kinds() {
-        for way in (0..4).cycle().take(24) {
-            let (mut file, len) = (whole.clone(), whole.len() / 8);
-            let start = whole.len() / 2 + rng.below(whole.len() / 2 - len - 2);
-            match way {
-                0 => file[start..][..len].fill(0),
-                1 => file[start..][..len].fill_with(|| rng.below(255) as u8),
-                2 => drop(file.drain(start..start + len)),
-                _ => {}
-            }
-            paths.push(write(root.path().join(format!("a/{:03}.jpg", paths.len())), file));
-        }
-    }
-    let checkup = Checkup::run(&[DataPath::new(root.path()).open().unwrap()], || ());
-    let bad = Vec::from_iter(checkup.bad_samples.iter().map(|error| error.samples()[0]));
-    assert!(bad.len() > 75 && bad.iter().all(|index| index % 4 != 3), "{bad:?}");
-    for options in [DecodeOptions::new(), DecodeOptions::new().jpeg_index_bytes(0)] {
-        let files = ImageFolder::open(root.path()).unwrap().decode_options(options);
-        let resized = Compose::new().then(RandomResizedCrop::new(6)).then(ToTensor::new());
-        for pipeline in [crop(), resized] {
-            for batches in epochs_up_to(1.0, files.clone().transform_first(pipeline), 2) {
-                assert_eq!(
-                    sorted([indices(&batches), bad.clone()].concat()),
-                    sorted(0..paths.len())
-                );
-            }
-        }
-    }
-    for (index, path) in paths.iter().enumerate() {
-        let alone = Image::open(path)
-            .and_then(|image| with_seed(1, || crop().apply(image)?.to_vec::<f32>()));
-        assert_eq!(alone.is_err(), bad.contains(&index));
-    }
-}
-
 #[test]
 fn a_file_with_zeroed_bytes_is_read_with_the_setting_that_its_error_names() {
-    let [mut file, ..] = kinds();
+    let [mut file, ..] = jpeg_kinds();
     file[2000..6096].fill(b'\x00');
     let extra = file[7000..9000].to_vec();
     file.splice(7000..7000, extra.repeat(3));
@@ -133,7 +71,7 @@ fn padding_before_the_end_marker_is_no_damage() {
         image.write_with_encoder(image::codecs::jpeg::JpegEncoder::new(&mut file)).unwrap();
         file
     });
-    let files = Vec::from_iter(flat.chain(kinds()));
+    let files = Vec::from_iter(flat.chain(jpeg_kinds()));
     assert!(files.iter().any(|file| file.ends_with(b"\0\xff\xd9")));
     for file in files {
         let read = |file: Vec<u8>| Image::decode(file).unwrap().to_vec::<u8>().unwrap();

@@ -127,3 +127,17 @@ pub fn bytes_read(work: impl FnOnce()) -> u64 {
     work();
     so_far() - before
 }
+
+/// Baseline files that are indexed, optimised, in a scan for each component and with restart markers, and
+/// a progressive one.
+pub fn jpeg_kinds() -> [Vec<u8>; 5] {
+    let indexed = |kind: &str| kind_of_file(&format!("indexed--sample{kind}.jpg"));
+    let restarts = std::fs::read(format!("{IMAGE_KINDS}/restarts.jpg")).unwrap();
+    [
+        indexed("2x2"),
+        indexed("1x1-optimize"),
+        indexed("1x2-apart"),
+        restarts,
+        indexed("2x2-progressive"),
+    ]
+}

@@ -26,8 +26,9 @@
 
 pub mod batch;
 mod device;
-#[cfg(feature = "inspect")]
 pub mod inspect;
+#[doc(hidden)]
+pub mod internal;
 pub mod loader;
 mod mapper;
 mod tensor;
@@ -35,8 +36,6 @@ mod tensor;
 mod training;
 
 pub use device::device_by_name;
-#[doc(hidden)]
-pub use device::split_device_name;
 pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
 use stoker_core::failure;
 pub use stoker_core::print_warnings;

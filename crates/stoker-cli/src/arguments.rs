@@ -14,7 +14,7 @@ use crate::terminal;
 
 #[derive(Args)]
 pub struct Data {
-    /// A folder, zip or tar of images; Parquet or tar shards; YOLO or VOC data; a list, COCO or NumPy file; MNIST's or CIFAR's files; or an address, such as s3://BUCKET/X or hf://datasets/OWNER/NAME
+    /// A folder, zip or tar of images; Parquet or tar shards; YOLO or VOC data; a list, COCO or NumPy file; MNIST's or CIFAR's files; or a URL, such as s3://BUCKET/X or hf://datasets/OWNER/NAME
     data: PathBuf,
     /// The split to read [default: train; for check, all of them]
     #[arg(long)]
@@ -280,7 +280,7 @@ impl Data {
 
 /// Takes a name that the library knows, so that a wrong one is refused before any work.
 pub fn device_name(name: &str) -> Result<String> {
-    burn_stoker::split_device_name(name).map(|_| name.into())
+    burn_stoker::internal::split_device_name(name).map(|_| name.into())
 }
 
 /// Takes a path that ends in one of `extensions`, so that a wrong one is refused before any work.

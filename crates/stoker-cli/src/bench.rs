@@ -3,7 +3,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use burn_stoker::batch::TryBatcher;
-use burn_stoker::inspect::{AnyPipeline, AnyTarget, Throughput};
+use burn_stoker::inspect::AnyTarget;
 use burn_stoker::loader::{LoaderBuilder, Stage};
 use burn_stoker::prelude::*;
 use burn_stoker::{Result, device_by_name};
@@ -11,9 +11,11 @@ use bytesize::ByteSize;
 use clap::Args;
 use indicatif::HumanCount;
 use serde_json::json;
+use stoker_vision::internal::AnyPipeline;
 
 use crate::arguments::{Data, device_name};
 use crate::flags;
+use crate::inspect::Throughput;
 use crate::recipes::Pipeline;
 use crate::terminal::{Report, progress};
 

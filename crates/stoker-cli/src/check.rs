@@ -1,11 +1,12 @@
 use burn_stoker::Result;
-use burn_stoker::inspect::{Checkup, SampleId, Warning};
+use burn_stoker::inspect::Warning;
 use burn_stoker::prelude::*;
 use clap::Args;
 use serde_json::json;
 
 use crate::arguments::Data;
 use crate::flags::in_flags;
+use crate::inspect::{Checkup, SampleId};
 use crate::terminal::{Report, counted, progress};
 
 /// Warnings of one kind past this many would bury the rest.

@@ -1,10 +1,10 @@
-use burn_stoker::inspect::{self, Machine, Trial};
 use burn_stoker::{Result, device_by_name};
 use clap::Args;
 use indicatif::HumanCount;
 use serde_json::json;
 
 use crate::arguments::device_name;
+use crate::inspect::{self, Machine, Trial};
 use crate::terminal::{Report, activity};
 
 /// Say what this machine has, and check and time every way to a device

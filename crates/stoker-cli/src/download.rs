@@ -18,7 +18,7 @@ pub struct Download {
     /// Where to put it [default: $BURN_STOKER_CACHE, or burn-stoker in your cache folder]
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
-    /// A base address to use in place of the built-in ones; may be repeated
+    /// A base URL to use in place of the built-in ones; may be repeated
     #[arg(long, value_name = "URL")]
     mirror: Vec<String>,
 }

@@ -1,4 +1,4 @@
-//! The `stoker` program. It parses arguments and prints; `burn_stoker::inspect` does the work.
+//! The `stoker` program. A command's file parses its arguments and prints, and `inspect` does the work.
 
 mod arguments;
 mod bench;
@@ -7,6 +7,7 @@ mod doctor;
 mod download;
 mod flags;
 mod index;
+mod inspect;
 mod pictures;
 mod recipes;
 mod stats;
@@ -14,9 +15,9 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use burn_stoker::inspect::catch_panic;
 use burn_stoker::{ErrorKind, Result};
 use clap::{CommandFactory, Parser, Subcommand};
+use stoker_core::failure::catch_panic;
 
 use crate::terminal::Report;
 

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use burn_stoker::inspect::{self, apply_on_device, save_image};
 use burn_stoker::{Result, device_by_name};
 use clap::Args;
 
 use crate::arguments::{Data, Reading, device_name, output_ending_in};
+use crate::inspect::{self, apply_on_device, save_image};
 use crate::recipes::Pipeline;
 use crate::terminal::Report;
 

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use burn_stoker::inspect::{AnyPipeline, open_pipeline};
 use burn_stoker::transform::Compose;
 use burn_stoker::{Error, ErrorKind, Result};
 use clap::Args;
+use stoker_vision::internal::AnyPipeline;
+
+use crate::inspect::open_pipeline;
 
 macro_rules! recipes {
     ($($name:literal),*) => {

@@ -1,10 +1,10 @@
 use burn_stoker::Result;
-use burn_stoker::inspect::Summary;
 use burn_stoker::prelude::*;
 use clap::Args;
 use serde_json::json;
 
 use crate::arguments::Data;
+use crate::inspect::Summary;
 use crate::terminal::{Report, counted, progress};
 
 /// Count the classes, and find each channel's mean and spread

@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use burn_stoker::inspect::printable;
 use burn_stoker::{Error, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use stoker_core::printable;
 
 /// A command's results.
 #[derive(Default)]

@@ -6,7 +6,6 @@
 
 pub mod collate;
 pub mod dataset;
-#[cfg(feature = "inspect")]
 pub mod inspect;
 mod pretrained;
 pub mod sampler;

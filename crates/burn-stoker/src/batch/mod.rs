@@ -17,7 +17,6 @@ pub(crate) mod upload;
 use burn::data::dataloader::batcher::Batcher;
 use burn::tensor::Device;
 
-#[cfg(feature = "inspect")]
 pub(crate) use backend::Backend;
 pub use collate::Collate;
 pub use host::HostBatcher;

@@ -1,30 +1,15 @@
-//! Looking at data of any kind: all that the `stoker` program does. It needs the `inspect` feature.
+//! Opening data of any kind, as the `stoker` program does.
 //!
 //! ```no_run
-//! use burn_stoker::inspect::{Checkup, DataPath, Summary};
+//! use burn_stoker::inspect::DataPath;
+//! use burn_stoker::prelude::*;
 //!
-//! let data = DataPath::new("pets");
-//! println!("{:?}", Summary::compute(&data.open()?, || ())?.classes);
-//! for error in Checkup::run(&data.open_all()?, || ()).bad_samples {
-//!     println!("{error}");
-//! }
+//! let train = DataPath::new("pets").split("train").open()?;
+//! println!("{} samples of {:?}", train.len(), train.classes());
 //! # Ok::<(), burn_stoker::Error>(())
 //! ```
 
 mod any_batch;
-mod doctor;
-mod machine;
-mod single;
-mod throughput;
 
 pub use any_batch::AnyTargetBatch;
-pub use doctor::{Doctor, Measurement, Trial};
-pub use machine::Machine;
-pub use single::apply_on_device;
 pub use stoker_data::inspect::*;
-pub use throughput::Throughput;
-// For the `stoker` program, and no part of the interface.
-#[doc(hidden)]
-pub use {
-    stoker_core::failure::catch_panic, stoker_core::printable, stoker_vision::internal::AnyPipeline,
-};

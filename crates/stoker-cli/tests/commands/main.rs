@@ -3,6 +3,7 @@
 mod apply;
 mod bench;
 mod check;
+mod damage;
 mod detection;
 mod doctor;
 mod download;

@@ -27,9 +27,10 @@ pub struct AnyDataset {
 
 /// What is known without reading any pixels.
 #[derive(Debug, Clone, Default)]
-pub(super) struct About {
+pub struct About {
     /// The folder or file that the whole split is from.
     pub origin: PathBuf,
+    /// The split's name, if the data has splits.
     pub split: Option<String>,
     /// Each class's name, and its number of samples or of boxes.
     pub classes: Vec<(String, usize)>,
@@ -39,13 +40,18 @@ pub(super) struct About {
     pub ignored: Vec<PathBuf>,
     /// Each names its sample.
     pub bad_targets: Vec<Error>,
+    /// What may not be meant.
     pub warnings: Vec<Warning>,
     /// Whether a setting says how its boxes are written.
     pub has_box_format: bool,
 }
 
 impl About {
-    pub fn count_classes(&mut self, names: Vec<String>, labels: impl IntoIterator<Item = usize>) {
+    pub(super) fn count_classes(
+        &mut self,
+        names: Vec<String>,
+        labels: impl IntoIterator<Item = usize>,
+    ) {
         self.classes = names.into_iter().map(|name| (name, 0)).collect();
         labels.into_iter().for_each(|label| self.classes[label].1 += 1);
     }
@@ -102,7 +108,8 @@ impl AnyDataset {
         }
     }
 
-    pub(super) fn about(&self) -> &About {
+    #[doc(hidden)]
+    pub fn about(&self) -> &About {
         &self.about
     }
 
@@ -110,7 +117,9 @@ impl AnyDataset {
         Arc::make_mut(&mut self.about)
     }
 
-    pub(super) fn get_verified(&self, index: usize) -> Result<Sample<AnyTarget>, DatasetError> {
+    /// Like `get`, but the file is read whole, and its image has notes on what was odd in it.
+    #[doc(hidden)]
+    pub fn get_verified(&self, index: usize) -> Result<Sample<AnyTarget>, DatasetError> {
         (self.read_verified)(index)
     }
 

@@ -18,7 +18,8 @@ pub enum AnyTarget {
 }
 
 impl AnyTarget {
-    pub(super) fn boxes(&self) -> Option<Boxes> {
+    /// Its boxes, if it has any.
+    pub fn boxes(&self) -> Option<Boxes> {
         match self {
             Self::Boxes(boxes) => Some(Boxes::clone(boxes)),
             Self::Instances(instances) => Some(instances.boxes()),

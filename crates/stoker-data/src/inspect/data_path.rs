@@ -230,7 +230,7 @@ impl DataPath {
         dataset.about().bad_targets.first().cloned().map_or(Ok(dataset), Err)
     }
 
-    /// Opens every split, unless one is [chosen](Self::split), for a [`Checkup`](super::Checkup). A
+    /// Opens every split, unless one is [chosen](Self::split), to check it. A
     /// sample with a bad box is then one that cannot be read.
     pub fn open_all(&self) -> Result<Vec<AnyDataset>> {
         let (place, format, splits) = formats::detect(self)?;
@@ -243,6 +243,7 @@ impl DataPath {
 
     /// Reads the tar shards at the path whole, those of every split, and writes the `stoker.index` that
     /// lets them open at once: into each of their folders, or else to `output`.
+    #[doc(hidden)]
     pub fn write_index(&self, output: Option<&Path>) -> Result<Vec<WrittenIndex>> {
         formats::write_index(&Place::of(self), output)
     }

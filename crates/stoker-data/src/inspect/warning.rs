@@ -11,7 +11,8 @@ pub struct Warning {
 }
 
 impl Warning {
-    pub(super) fn new(concern: Concern, details: Error) -> Self {
+    #[doc(hidden)]
+    pub fn new(concern: Concern, details: Error) -> Self {
         Self { concern, details }
     }
 }

@@ -214,12 +214,14 @@ fn no_config(folder: &Path) -> Error {
     Error::new(ErrorKind::NotFound, cause).with_path(folder)
 }
 
-/// Whether the file at `path` is meant as a model's config, and not as a pipeline file.
-#[cfg(feature = "inspect")]
-pub(crate) fn is_config(path: &Path) -> bool {
-    let Ok(config) = Config::read(&Tree::new(&Storage::new()), path) else {
-        // So that its fault is told as a config's.
-        return path.to_string_lossy().ends_with("config.json");
-    };
-    !config.has("transform") && (timm::is_config(&config) || transformers::is_config(&config))
+impl Pretrained {
+    /// Whether the file at `path` is meant as a model's config, and not as a pipeline file.
+    #[doc(hidden)]
+    pub fn is_config(path: &Path) -> bool {
+        let Ok(config) = Config::read(&Tree::new(&Storage::new()), path) else {
+            // So that its fault is told as a config's.
+            return path.to_string_lossy().ends_with("config.json");
+        };
+        !config.has("transform") && (timm::is_config(&config) || transformers::is_config(&config))
+    }
 }

@@ -228,7 +228,6 @@ family! {
 }
 
 /// The classes of whichever family has these labels, or else is named in their file's path.
-#[cfg(feature = "inspect")]
 pub(super) fn likely_classes(labels: &[usize], path: &Path) -> Option<[&'static str; 10]> {
     let (families, path) =
         ([&FASHION_MNIST, &KMNIST, &MNIST], path.to_string_lossy().to_lowercase());

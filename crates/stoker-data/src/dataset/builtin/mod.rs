@@ -3,7 +3,6 @@
 mod cifar;
 mod cifar_classes;
 mod cifar_records;
-#[cfg(feature = "inspect")]
 pub(crate) mod detect;
 mod emnist;
 mod idx;

@@ -22,7 +22,7 @@ use crate::{ColorMode, DecodeOptions, Error, Result, Setting, Size};
 /// The canvas of objects whose image has no size in their file, until that image is read.
 pub(super) const UNKNOWN_SIZE: Size = Size::new(0, 0);
 /// Rounding puts a box this many pixels outside its image.
-pub(crate) const SLACK: f32 = 1.5;
+pub const SLACK: f32 = 1.5;
 /// So many small files of labels are read at a time, since each may be a request.
 pub(super) const LABEL_FILES_AT_ONCE: usize = 32;
 

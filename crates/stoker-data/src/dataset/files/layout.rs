@@ -24,7 +24,6 @@ pub(crate) enum Layout {
     Classes,
     /// The labels are in this list.
     Listed(PathBuf),
-    #[cfg_attr(not(feature = "inspect"), allow(dead_code))]
     Masks {
         images: PathBuf,
         masks: PathBuf,

@@ -163,7 +163,6 @@ impl ImageFiles {
     }
 }
 
-#[cfg(feature = "inspect")]
 impl ImageFiles<()> {
     pub(crate) fn open_one(
         tree: &Tree,

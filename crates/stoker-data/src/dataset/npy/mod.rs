@@ -3,7 +3,6 @@
 mod array;
 mod conversion;
 mod images;
-#[cfg(feature = "inspect")]
 pub(crate) mod probe;
 mod stored;
 

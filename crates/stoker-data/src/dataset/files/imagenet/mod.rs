@@ -73,7 +73,6 @@ pub struct ImageNetBuilder {
 pub(crate) struct Layout {
     pub splits: Vec<(String, PathBuf)>,
     /// Whether its names tell it from any other folder of splits.
-    #[cfg_attr(not(feature = "inspect"), allow(dead_code))]
     pub is_published: bool,
     labels: LabelFiles,
 }

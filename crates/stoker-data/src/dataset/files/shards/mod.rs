@@ -10,7 +10,6 @@ use std::path::Path;
 
 use stoker_store::shards::Format;
 
-#[cfg(feature = "inspect")]
 pub(crate) use self::opened::Opened;
 pub use self::settings::ShardsBuilder;
 use super::ImageFiles;

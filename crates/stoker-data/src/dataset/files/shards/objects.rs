@@ -88,7 +88,6 @@ impl Opened<'_> {
     }
 
     /// Whether that column is seen to have boxes.
-    #[cfg(feature = "inspect")]
     pub fn has_objects(&self, shards: &Shards) -> bool {
         let cells = self
             .objects_column(shards)

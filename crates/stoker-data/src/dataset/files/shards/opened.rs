@@ -102,7 +102,6 @@ impl<'a> Opened<'a> {
     }
 
     /// `None` for loose images.
-    #[cfg_attr(not(feature = "inspect"), allow(dead_code))]
     pub fn shards(&self) -> Option<&Shards> {
         if let Content::Shards(shards) = &self.content { Some(shards) } else { None }
     }

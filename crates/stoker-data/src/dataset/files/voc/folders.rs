@@ -104,7 +104,6 @@ impl Split {
         }
     }
 
-    #[cfg(feature = "inspect")]
     pub fn has_boxes(&self) -> bool {
         self.annotations.is_some()
     }

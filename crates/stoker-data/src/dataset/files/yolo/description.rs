@@ -88,7 +88,6 @@ impl Description {
     }
 
     /// Whether the YAML file lies among images that have no label files, as a classifier's settings may.
-    #[cfg(feature = "inspect")]
     pub fn is_beside_other_data(&self, tree: &Tree) -> bool {
         let is_label = |file: &Path| {
             extension_of(file) == "txt"

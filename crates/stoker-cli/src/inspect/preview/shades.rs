@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::cell::Cell;
-use crate::Depth;
+use burn_stoker::Depth;
 
 /// Noise and ringing reach a little past black and white.
 const MARGIN: f32 = 0.05;

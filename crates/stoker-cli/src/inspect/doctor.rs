@@ -3,13 +3,15 @@
 use burn::tensor::{Device, FloatDType, Tensor};
 
 use super::Throughput;
-use crate::batch::{CutMix, HostBatcher, ImageBatch, ImageBatcher, MixUp, TryBatcher, Upload};
-use crate::dataset::{ArrayDataset, DatasetExt, Sample};
-use crate::failure::{argument, catch_panic};
-use crate::loader::{Loader, LoaderBuilder};
-use crate::random::Generator;
-use crate::transform::{Compose, Normalize, RandomCrop, RandomHorizontalFlip, ToTensor};
-use crate::{Error, ImageStack, Layout, Result};
+use burn_stoker::batch::{
+    CutMix, HostBatcher, ImageBatch, ImageBatcher, MixUp, TryBatcher, Upload,
+};
+use burn_stoker::dataset::{ArrayDataset, DatasetExt, Sample};
+use burn_stoker::loader::{Loader, LoaderBuilder};
+use burn_stoker::random::Generator;
+use burn_stoker::transform::{Compose, Normalize, RandomCrop, RandomHorizontalFlip, ToTensor};
+use burn_stoker::{Error, ImageStack, Layout, Result};
+use stoker_core::failure::{argument, catch_panic};
 
 const SIDE: usize = 224;
 const FULL_BATCHES: usize = 2;
@@ -26,7 +28,6 @@ pub struct Doctor {
 
 /// How one way to the device fared.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Trial {
     /// Such as `bytes, channels last`.
     pub way: &'static str,
@@ -38,7 +39,6 @@ pub struct Trial {
 
 /// The figures of a [`Trial`].
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
 pub struct Measurement {
     /// The greatest difference of a value or a target. It is infinite for a NaN or a wrong count.
     pub difference: f32,
@@ -173,7 +173,7 @@ fn rounding_of(dtype: FloatDType) -> f32 {
 }
 
 /// Each batch's images, then its targets.
-fn values_on_host(loader: &Loader<crate::batch::HostBatch>) -> Result<Vec<f32>> {
+fn values_on_host(loader: &Loader<burn_stoker::batch::HostBatch>) -> Result<Vec<f32>> {
     let mut values = Vec::new();
     for batch in loader.iter() {
         let batch = batch?;

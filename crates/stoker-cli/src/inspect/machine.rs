@@ -1,26 +1,14 @@
 //! What a machine and a build have to work with.
 
 use burn::tensor::{DType, Device};
+use burn_stoker::internal::{FEATURES, device_description, is_accelerator};
 use stoker_core::cpu;
 
-use crate::batch::Backend;
-
-const FEATURES: [(&str, bool); 8] = [
-    ("flex", cfg!(feature = "flex")),
-    ("ndarray", cfg!(feature = "ndarray")),
-    ("wgpu", cfg!(feature = "wgpu")),
-    ("tch", cfg!(feature = "tch")),
-    ("cuda", cfg!(feature = "cuda")),
-    ("fusion", cfg!(feature = "fusion")),
-    ("parquet", cfg!(feature = "parquet")),
-    ("remote", cfg!(feature = "remote")),
-];
 const TYPES: [DType; 7] =
     [DType::U8, DType::I32, DType::I64, DType::F16, DType::BF16, DType::F32, DType::F64];
 
 /// The facts that a bug report needs.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Machine {
     /// The operating system and the processor's family.
     pub system: String,
@@ -28,7 +16,7 @@ pub struct Machine {
     pub cores: usize,
     /// The best set that the kernels use here.
     pub vector_instructions: &'static str,
-    /// This crate's features that are on.
+    /// The library's features that are on.
     pub features: Vec<&'static str>,
     /// Each kind of image file, and what decodes it.
     pub decoders: Vec<(&'static str, &'static str)>,
@@ -49,8 +37,8 @@ impl Machine {
             vector_instructions: cpu::level().name(),
             features: FEATURES.iter().filter(|(_, is_on)| *is_on).map(|(name, _)| *name).collect(),
             decoders: stoker_vision::internal::DECODERS.to_vec(),
-            device: name_of(device),
-            is_accelerator: Backend::of(device) == Backend::Accelerator,
+            device: device_description(device),
+            is_accelerator: is_accelerator(device),
             types: TYPES
                 .iter()
                 .filter(|&&dtype| device.supports_dtype(dtype))
@@ -58,12 +46,4 @@ impl Machine {
                 .collect(),
         }
     }
-}
-
-fn name_of(device: &Device) -> String {
-    #[cfg(any(feature = "wgpu", feature = "cuda"))]
-    if let Some(identity) = device.identity() {
-        return format!("{} ({})", identity.name, identity.fingerprint);
-    }
-    format!("{device:?}")
 }

@@ -6,19 +6,19 @@ mod shades;
 
 use std::collections::HashMap;
 
-use burn_dataset::Dataset;
+use burn::data::dataset::Dataset;
 use stoker_vision::internal::{Key, Scope};
 
 use self::cell::Cell;
 use self::draw::Sheet;
 use self::shades::Shades;
 pub(super) use self::shades::is_mostly_unit;
-use super::{AnyDataset, AnyTarget};
-use crate::dataset::Sample;
-use crate::failure::argument;
-use crate::random::Generator;
-use crate::transform::{Compose, Transform};
-use crate::{Error, Image, Result};
+use burn_stoker::dataset::Sample;
+use burn_stoker::inspect::{AnyDataset, AnyTarget};
+use burn_stoker::random::Generator;
+use burn_stoker::transform::{Compose, Transform};
+use burn_stoker::{Error, Image, Result};
+use stoker_core::failure::argument;
 
 const AUGMENTATIONS: usize = 5;
 const MAX_SAMPLES: usize = 100;
@@ -113,7 +113,7 @@ impl Preview {
     }
 
     fn row(&self, dataset: &AnyDataset, index: usize) -> Result<Vec<Cell>> {
-        let Sample { mut image, target } = dataset.get(index).map_err(Error::other)?;
+        let Sample { mut image, target, .. } = dataset.get(index).map_err(Error::other)?;
         image.load()?;
         let identity = Key::new(self.seed).with(index as u64);
         let augmented = (0..AUGMENTATIONS as u64).map(|epoch| {

@@ -1,13 +1,12 @@
 use std::time::{Duration, Instant};
 
-use crate::loader::{Loader, LoaderStatistics};
-use crate::{Error, Result};
+use burn_stoker::loader::{Loader, LoaderStatistics};
+use burn_stoker::{Error, Result};
 
 const TIMED_EPOCHS: usize = 3;
 
 /// How fast a loader is when nothing else competes for the machine.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Throughput {
     /// The median of `epochs`.
     pub images_per_second: f64,

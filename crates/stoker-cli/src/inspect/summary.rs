@@ -1,17 +1,15 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use burn_dataset::{Dataset, DatasetError};
-
-use super::{AnyDataset, AnyTarget};
-use crate::dataset::{ChannelStatistics, Sample};
-use crate::target::Mask;
-use crate::transform::{ToDtype, Transform};
-use crate::{Depth, Result, Size};
+use burn::data::dataset::{Dataset, DatasetError};
+use burn_stoker::dataset::{ChannelStatistics, Sample};
+use burn_stoker::inspect::{AnyDataset, AnyTarget};
+use burn_stoker::target::Mask;
+use burn_stoker::transform::{ToDtype, Transform};
+use burn_stoker::{Depth, Result, Size};
 
 /// What a data set holds.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Summary {
     /// Each class's name, and its number of samples or of boxes, by class index.
     pub classes: Vec<(String, usize)>,

@@ -6,9 +6,9 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::cell::{CELL, Cell};
 use super::shades::Shades;
-use crate::inspect::AnyTarget;
-use crate::target::{BoxFormat, Boxes};
-use crate::{Image, IntoImage, Result};
+use burn_stoker::inspect::AnyTarget;
+use burn_stoker::target::{BoxFormat, Boxes, Instances};
+use burn_stoker::{Image, IntoImage, Result};
 
 const GAP: usize = 8;
 const LINE: usize = RasterHeight::Size16.val();

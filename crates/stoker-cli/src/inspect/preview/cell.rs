@@ -1,7 +1,7 @@
-use crate::inspect::AnyTarget;
-use crate::target::{Instances, Mask};
-use crate::transform::{ToDtype, ToTensor, Transform};
-use crate::{Depth, Image, Interpolation, Layout, Result, Size};
+use burn_stoker::inspect::AnyTarget;
+use burn_stoker::target::{Instances, Mask};
+use burn_stoker::transform::{ToDtype, ToTensor, Transform};
+use burn_stoker::{Depth, Image, Interpolation, Layout, Result, Size};
 
 /// The longest side at which a sample is shown.
 pub(super) const CELL: usize = 168;

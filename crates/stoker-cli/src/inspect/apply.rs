@@ -1,10 +1,9 @@
 //! One image through a pipeline and a device.
 
 use burn::tensor::Device;
-
-use crate::batch::{ImageBatcher, TryBatcher};
-use crate::transform::Transform;
-use crate::{Depth, Image, ImageTensorExt, Result, random};
+use burn_stoker::batch::{ImageBatcher, TryBatcher};
+use burn_stoker::transform::Transform;
+use burn_stoker::{Depth, Image, ImageTensorExt, Result, random};
 
 /// Runs `pipeline` with draws that `seed` decides. An f32 result then goes to `device` as a batch
 /// would, and is read back.

@@ -2,21 +2,20 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use burn_dataset::Dataset;
+use burn::data::dataset::Dataset;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 use stoker_vision::internal::{file_notes, stored_channels};
 
 use super::box_survey::{BoxSurvey, empty_boxes};
-use super::single::little_endian_bytes;
-use super::{AnyDataset, AnyTarget, Concern, Warning};
-use crate::dataset::Sample;
-use crate::failure::{bad_file, catch_panic};
-use crate::{Depth, Error, Layout, Result};
+use super::save::little_endian_bytes;
+use burn_stoker::dataset::Sample;
+use burn_stoker::inspect::{AnyDataset, AnyTarget, Concern, Warning};
+use burn_stoker::{Depth, Error, Layout, Result};
+use stoker_core::failure::{bad_file, catch_panic};
 
 /// What decoding every sample of some data found.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Checkup {
     /// The number of samples in all splits.
     pub count: usize,
@@ -36,7 +35,6 @@ pub struct Checkup {
 
 /// The images that are stored with one number of channels and one depth.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Form {
     /// In the file, before any conversion to RGB.
     pub channels: usize,
@@ -50,7 +48,6 @@ pub struct Form {
 
 /// Tells a sample from all others. It prints as its file, or else as its split and index.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SampleId {
     /// The split's name, if the data has splits.
     pub split: Option<String>,

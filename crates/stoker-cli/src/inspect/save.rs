@@ -4,17 +4,16 @@ use std::io::{self, Cursor, Write};
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
+use burn_stoker::transform::{ToImage, Transform};
+use burn_stoker::{Depth, Error, Image, Pixel, Result};
 use npyz::WriterBuilder;
+use stoker_core::failure::{argument, incompatible};
 use stoker_store::extension_of;
-
-use crate::failure::{argument, incompatible};
-use crate::transform::{ToImage, Transform};
-use crate::{Depth, Error, Image, Pixel, Result};
 
 /// Writes a `.npy` file of the image's values and shape, or a `.png` file to look at. The file
 /// appears whole or not at all.
 ///
-/// In a PNG, floats from 0 to 1 become bytes: see [`Compose::unnormalized`](crate::transform::Compose::unnormalized).
+/// In a PNG, floats from 0 to 1 become bytes: see [`Compose::unnormalized`](burn_stoker::transform::Compose::unnormalized).
 ///
 /// # Errors
 /// If the extension is another, or a PNG cannot hold the image.

@@ -1,10 +1,10 @@
 //! Telling whether boxes that were read as left, top, width and height in pixels are something else.
 
-use super::any_dataset::About;
-use crate::dataset::files::detection::SLACK;
-use crate::failure::bad_file;
-use crate::target::{BoxFormat, Boxes};
-use crate::{Error, Setting, Size};
+use burn_stoker::inspect::About;
+use burn_stoker::inspect::BOX_SLACK as SLACK;
+use burn_stoker::target::{BoxFormat, Boxes};
+use burn_stoker::{Error, Setting, Size};
+use stoker_core::failure::bad_file;
 
 /// Of a sound file's boxes, far fewer than this share could be read as corners.
 const MOST: f64 = 0.9;
