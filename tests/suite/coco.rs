@@ -39,12 +39,12 @@ fn every_way_of_writing_one_file_gives_the_same_boxes() {
         with(&json, |builder| {
             let coco = builder.build().unwrap();
             assert_eq!(
-                (coco.classes(), coco.category_ids()),
-                (&["car", "toothbrush"].map(String::from)[..], &[3, 90][..])
+                (coco.classes(), [0, 1].map(|label| coco.category_key(label).unwrap())),
+                (&["car", "toothbrush"].map(String::from)[..], ["3", "90"].map(String::from))
             );
             assert_eq!(
-                (coco.image_id(0), coco.get(0).unwrap().target.len(), coco.crowds()),
-                (Some(7), 0, 1)
+                (coco.image_key(0), coco.get(0).unwrap().target.len(), coco.crowds()),
+                (Some("7".into()), 0, 1)
             );
             let boxes = coco.get(1).unwrap().target;
             assert_eq!(

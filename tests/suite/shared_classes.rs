@@ -110,7 +110,10 @@ fn a_coco_file_shares_the_classes_of_the_training_file_and_keeps_its_own_ids() {
             let valid = CocoDetection::open(root.path(), file).unwrap();
             assert_eq!(valid.classes(), CLASSES);
             assert_eq!(valid.get(0).unwrap().target.labels(), [1, 2]);
-            assert_eq!(valid.category_ids(), ids);
+            assert_eq!(
+                [0, 1, 2].map(|label| valid.category_key(label)),
+                ids.map(|id| Some(id.to_string()))
+            );
         }
     }
 }

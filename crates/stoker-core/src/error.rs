@@ -111,6 +111,7 @@ impl Error {
 
     /// Names the samples at fault by their data set indices, in place of any named before.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_samples(mut self, indices: impl Into<Vec<usize>>) -> Self {
         self.0.samples = indices.into();
         self
@@ -118,6 +119,7 @@ impl Error {
 
     /// Puts a phrase before the message, such as the name of a step.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_context(mut self, context: impl Into<String>) -> Self {
         self.0.contexts.insert(0, context.into());
         self
@@ -138,6 +140,7 @@ impl Error {
     }
 
     /// The line that the error prints as, with each setting called what `name` calls it.
+    #[doc(hidden)]
     pub fn describe<'a>(&self, name: impl Fn(Setting) -> &'a str) -> String {
         fmt::from_fn(|f| self.0.write(f, &name)).to_string()
     }

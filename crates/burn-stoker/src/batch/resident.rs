@@ -19,6 +19,7 @@ const FILL_OFFSET: i32 = -(MAX_RESIDENT_BYTES as i32);
 
 /// The batcher of [`Loader::on_device`](crate::loader::Loader::on_device). It uploads each batch's
 /// row and column numbers, and no pixels.
+#[doc(hidden)]
 pub struct ResidentBatcher {
     stack: ImageStack,
     /// The stack on each device that has asked for a batch, four bytes to a word.

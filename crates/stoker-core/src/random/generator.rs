@@ -73,6 +73,7 @@ impl Generator {
     }
 
     /// A draw from the exponential distribution with mean 1.
+    #[doc(hidden)]
     pub fn exponential(&mut self) -> f64 {
         -libm::log(1.0 - self.uniform(0.0, 1.0))
     }
@@ -84,6 +85,7 @@ impl Generator {
 
     /// `count` weights that add up to 1, from the symmetric Dirichlet distribution. The first of
     /// two follows the beta distribution. An `alpha` that is not above 0 gives NaN.
+    #[doc(hidden)]
     pub fn dirichlet(&mut self, alpha: f64, count: usize) -> Vec<f64> {
         let logarithms: Vec<_> = (0..count).map(|_| self.logarithm_of_gamma(alpha)).collect();
         let largest = logarithms.iter().copied().fold(f64::NEG_INFINITY, f64::max);

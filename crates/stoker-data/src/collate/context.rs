@@ -23,6 +23,7 @@ pub struct BatchContext {
 
 /// The data set indices of the items that a `Loader` has handed to the batcher on this thread. It is empty
 /// anywhere else, burn's own loader included.
+#[doc(hidden)]
 pub fn current_indices() -> Vec<usize> {
     BatchContext::current().indices.clone()
 }

@@ -75,6 +75,7 @@ impl<D, T> Cached<D, T> {
     }
 
     /// How much of the budget is spent.
+    #[doc(hidden)]
     pub fn bytes_used(&self) -> usize {
         self.used.load(Ordering::Relaxed)
     }

@@ -30,6 +30,7 @@ pub struct Joined<D> {
 
 /// A part of a [`Joined::pair`].
 #[derive(Debug, Clone)]
+#[doc(hidden)]
 pub enum Either<A, B> {
     /// The one whose samples come first.
     First(A),
@@ -79,6 +80,7 @@ impl<D> Joined<D> {
     ///
     /// # Panics
     /// If `index` is out of range.
+    #[doc(hidden)]
     pub fn locate(&self, index: usize) -> (usize, usize) {
         assert_in_range(index, self.start_of(self.parts.len()));
         let part = self.ends.partition_point(|&end| end <= index);

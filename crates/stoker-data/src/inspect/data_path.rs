@@ -59,7 +59,7 @@ impl DataPath {
         Self { config: Some(name.into()), ..self }
     }
 
-    /// How an address is reached, and what is kept of it on disk.
+    /// How a URL is reached, and what is kept of it on disk.
     pub fn storage(self, storage: Storage) -> Self {
         Self { storage, ..self }
     }

@@ -61,10 +61,10 @@ impl Pretrained {
         Self::open_with(model, &Storage::new())
     }
 
-    /// As [`open`](Self::open), with settings for how an address is reached and what is kept on disk.
+    /// As [`open`](Self::open), with settings for how a URL is reached and what is kept on disk.
     pub fn open_with(model: impl AsRef<Path>, storage: &Storage) -> Result<Self> {
         let (tree, model) = (Tree::new(storage), model.as_ref());
-        let path = tree.enter(&hub_address(model).unwrap_or(model.into()));
+        let path = tree.enter(&hub_url(model).unwrap_or(model.into()));
         tree.require(&path)?;
         let is_folder = tree.is_folder(&path);
         let folder = if is_folder { &path } else { path.parent().unwrap_or(&path) };
@@ -181,7 +181,7 @@ fn mean_colour(mean: &[f32]) -> Vec<f64> {
 }
 
 /// For the ways in which timm, transformers and `huggingface_hub` name a model.
-fn hub_address(model: &Path) -> Option<PathBuf> {
+fn hub_url(model: &Path) -> Option<PathBuf> {
     let text = model.to_str()?;
     let is_word = |part: &str| {
         part.starts_with(|first: char| first.is_ascii_alphanumeric()) && !part.contains([':', '\\'])

@@ -1,5 +1,4 @@
 use std::fmt::Debug;
-use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use stoker_vision::internal::Key;
@@ -71,7 +70,7 @@ enum Indices {
 }
 
 /// An order that is too long to list.
-pub(super) trait Computed: Debug + Send + Sync + RefUnwindSafe {
+pub(super) trait Computed: Debug + Send + Sync {
     fn len(&self) -> usize;
 
     /// `position` is in range.

@@ -74,7 +74,7 @@ impl<D: Builtin> BuiltinBuilder<D> {
         self
     }
 
-    /// A base address to download from, in place of the built-in ones. Each call adds one.
+    /// A base URL to download from, in place of the built-in ones. Each call adds one.
     pub fn mirror(mut self, base_url: impl Into<String>) -> Self {
         self.location.mirrors.push(base_url.into());
         self

@@ -1,6 +1,5 @@
 //! Image files with their objects, whatever format those were read from.
 
-use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -39,7 +38,7 @@ pub struct DetectionFiles {
     /// For each class, its label in the files, if the classes have been changed.
     pub(super) file_labels: Option<Arc<[Option<usize>]>>,
     /// They never change, so the data set stays unwind-safe.
-    pub(super) notes: Arc<AssertUnwindSafe<Notes>>,
+    pub(super) notes: Arc<Notes>,
 }
 
 /// What a reader has found beside the objects.
@@ -59,7 +58,7 @@ pub(super) struct Notes {
 impl DetectionFiles {
     pub(super) fn new(files: ImageFiles<Instances>, notes: Notes, is_upright: bool) -> Self {
         let files = files.decode_options(DecodeOptions::new().exif_orientation(is_upright));
-        Self { files, object_masks: None, file_labels: None, notes: AssertUnwindSafe(notes).into() }
+        Self { files, object_masks: None, file_labels: None, notes: notes.into() }
     }
 
     /// Refuses bad boxes, or warns that they were left out. It also counts whatever else was.
@@ -122,6 +121,7 @@ impl DetectionFiles {
     }
 
     /// The labels of each image's objects. No image is read.
+    #[doc(hidden)]
     pub fn object_labels(&self) -> impl ExactSizeIterator<Item = impl Iterator<Item = usize>> {
         self.files.targets().map(|own| own.objects().iter().map(Instance::label))
     }

@@ -18,7 +18,7 @@ use crate::{Error, ErrorKind, Result, Setting, Storage};
 /// Classes and files come in torchvision's order, so labels and indices are the same as there.
 /// A folder such as `val` or `test` has the classes of the `train` beside it, so one that it lacks shifts no label.
 /// A folder with no classes of its own, but a `metadata.csv` or `metadata.jsonl`, is read as that
-/// [`ImageList`]. The folder may be a zip or tar file, or lie in one, and may be an address.
+/// [`ImageList`]. The folder may be a zip or tar file, or lie in one, and may be a URL.
 ///
 /// ```no_run
 /// # extern crate stoker_data as burn_stoker;
@@ -70,7 +70,7 @@ impl ImageFolderBuilder {
         Self { filter: Box::new(keep), ..self }
     }
 
-    /// How an address is reached, and what is kept of it on disk.
+    /// How a URL is reached, and what is kept of it on disk.
     pub fn storage(self, storage: Storage) -> Self {
         Self { storage, ..self }
     }

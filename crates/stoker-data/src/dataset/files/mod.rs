@@ -19,7 +19,6 @@ pub(crate) mod voc;
 pub(crate) mod yolo;
 
 use std::fmt;
-use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -52,7 +51,7 @@ use crate::{DecodeOptions, Error, Result, Setting, Size, Storage};
 /// whose content changes between two reads is an error.
 pub struct ImageFiles<T = usize> {
     /// What it remembers is whole or not there, so the data set stays unwind-safe.
-    source: Arc<AssertUnwindSafe<Source>>,
+    source: Arc<Source>,
     targets: Arc<Targets<T>>,
     classes: Arc<[String]>,
     options: DecodeOptions,
@@ -82,7 +81,7 @@ impl<T> Index<T> {
 }
 
 impl<T> ImageFiles<T> {
-    /// A data set of the given paths, or addresses, and targets. Nothing is read yet.
+    /// A data set of the given paths, or URLs, and targets. Nothing is read yet.
     pub fn new(entries: impl IntoIterator<Item = (impl AsRef<Path>, T)>) -> Self {
         let tree = Tree::new(&Storage::new());
         let enter =
@@ -98,7 +97,7 @@ impl<T> ImageFiles<T> {
     }
 
     fn from_source(source: Source, targets: Vec<T>, classes: Vec<String>) -> Self {
-        let (source, options) = (AssertUnwindSafe(source).into(), DecodeOptions::new());
+        let (source, options) = (source.into(), DecodeOptions::new());
         let jpeg_indexes = JpegIndexes::new(targets.len()).into();
         let targets = Targets::Whole(targets).into();
         Self { source, targets, classes: classes.into(), options, jpeg_indexes }

@@ -162,7 +162,7 @@ impl SegmentationFolderBuilder {
         Self { allow_unpaired, ..self }
     }
 
-    /// How an address is reached, and what is kept of it on disk.
+    /// How a URL is reached, and what is kept of it on disk.
     pub fn storage(self, storage: Storage) -> Self {
         Self { storage, ..self }
     }

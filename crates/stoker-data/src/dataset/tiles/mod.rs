@@ -6,7 +6,6 @@ mod tests;
 
 use std::fmt;
 use std::ops::Range;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use burn_dataset::{Dataset, DatasetError};
@@ -50,7 +49,7 @@ pub struct Tiles<D, T> {
     read: fn(&D, usize) -> Result<Sample<T>>,
     grid: Grid,
     /// What it keeps is whole or not there, so the data set stays unwind-safe.
-    decoded: AssertUnwindSafe<Arc<DecodedFiles>>,
+    decoded: Arc<DecodedFiles>,
     is_random: bool,
     /// Each image's size, and the index past its last tile.
     images: Vec<(Size, usize)>,
@@ -113,7 +112,7 @@ impl<D: Sync, T: Target> Tiles<D, T> {
             dataset,
             read: read_sample,
             grid,
-            decoded: AssertUnwindSafe(DecodedFiles::new(grid, memory_bytes).into()),
+            decoded: DecodedFiles::new(grid, memory_bytes).into(),
             is_random: false,
             images: Vec::new(),
             draws: Draws::new((0, Keys::unknown())),
@@ -156,6 +155,7 @@ impl<D: Sync, T: Target> Tiles<D, T> {
     ///
     /// # Panics
     /// If `index` is out of range.
+    #[doc(hidden)]
     pub fn image_of(&self, index: usize) -> usize {
         assert_in_range(index, self.draws.len);
         self.images.partition_point(|&(_, end)| end <= index)
@@ -165,6 +165,7 @@ impl<D: Sync, T: Target> Tiles<D, T> {
     ///
     /// # Panics
     /// If `image` is out of range.
+    #[doc(hidden)]
     pub fn tiles_of(&self, image: usize) -> Range<usize> {
         assert_in_range(image, self.images.len());
         image.checked_sub(1).map_or(0, |before| self.images[before].1)..self.images[image].1
@@ -177,7 +178,7 @@ impl<D: Sync, T: Target> Tiles<D, T> {
 
     fn open(&self, image: usize, context: &Context) -> Result<Sample<T>> {
         let read = || context.deferring_decoding(|| (self.read)(&self.dataset, image));
-        by_windows(Some(self.decoded.0.clone()), read)
+        by_windows(Some(self.decoded.clone()), read)
     }
 
     fn cut(&self, index: usize, context: &Context) -> Result<Sample<T>> {

@@ -6,7 +6,6 @@ mod file;
 mod results;
 mod shapes;
 
-use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -35,21 +34,14 @@ use crate::{DecodeOptions, Error, Result};
 #[derive(Debug, Clone)]
 pub struct CocoDetection {
     files: ImageFiles<Boxes>,
-    category_numbers: Vec<i64>,
     image_ids: Vec<ImageId>,
-    notes: Arc<AssertUnwindSafe<Notes>>,
+    notes: Arc<Notes>,
 }
 
 impl CocoDetection {
     pub(crate) fn of(DetectionFiles { files, notes, .. }: DetectionFiles) -> Self {
         Self {
             files: files.with_targets(files.targets().map(Instances::boxes).collect()),
-            category_numbers: notes
-                .category_ids
-                .iter()
-                .map(Id::number)
-                .collect::<Option<_>>()
-                .unwrap_or_default(),
             image_ids: files.targets().filter_map(Instances::id).cloned().collect(),
             notes,
         }
@@ -87,19 +79,9 @@ impl CocoDetection {
         &self.files.classes
     }
 
-    /// Each category's id in the file, by label. It is empty unless they are all numbers.
-    pub fn category_ids(&self) -> &[i64] {
-        &self.category_numbers
-    }
-
     /// The file's id of the category with this label, as text.
     pub fn category_key(&self, label: usize) -> Option<String> {
         self.notes.category_ids.get(label).map(Id::text)
-    }
-
-    /// The file's id of the image at `index`, if there is one and it is a number.
-    pub fn image_id(&self, index: usize) -> Option<i64> {
-        if let ImageId::Number(id) = self.image_ids.get(index)? { Some(*id) } else { None }
     }
 
     /// The file's id of the image at `index`, as text.

@@ -146,7 +146,7 @@ impl ImageListBuilder {
         self
     }
 
-    /// How an address is reached, and what is kept of it on disk.
+    /// How a URL is reached, and what is kept of it on disk.
     pub fn storage(mut self, storage: Storage) -> Self {
         self.settings.storage = storage;
         self

@@ -99,7 +99,7 @@ impl ShardsBuilder {
         Self { keep_crowds, ..self }
     }
 
-    /// How an address is reached, and what is kept of it on disk.
+    /// How a URL is reached, and what is kept of it on disk.
     pub fn storage(self, storage: Storage) -> Self {
         Self { storage, ..self }
     }

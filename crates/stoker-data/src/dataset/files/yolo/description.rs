@@ -134,7 +134,7 @@ impl Description {
     }
 }
 
-/// An address has no `..` or `.` of its own.
+/// A URL has no `..` or `.` of its own.
 fn joined(folder: &Path, relative: &str) -> PathBuf {
     if !is_remote(folder) || relative.starts_with('/') {
         return folder.join(relative.trim_start_matches("./"));
