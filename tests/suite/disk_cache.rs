@@ -142,6 +142,19 @@ fn eight_processes_share_one_cold_cache_though_one_is_killed() {
     assert_eq!(read_all(&server, fixtures.storage()), 4);
 }
 
+/// Makes each lock below `folder` look long untouched, so that a test need not wait for it to lapse.
+fn age_locks(folder: &std::path::Path) {
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            age_locks(&path);
+        } else if path.extension().is_some_and(|extension| extension == "lock")
+            && let Ok(lock) = std::fs::File::open(path)
+        {
+            lock.set_modified(std::time::UNIX_EPOCH).unwrap();
+        }
+    }
+}
+
 #[test]
 #[cfg_attr(not(unix), ignore = "needs signals")]
 fn a_suspended_process_holds_up_no_other() {
@@ -165,6 +178,7 @@ fn a_suspended_process_holds_up_no_other() {
         std::thread::sleep(Duration::from_millis(10));
     }
     let _suspended = Suspended::new(first);
+    age_locks(&fixtures.path("cache"));
     is_stalling.store(false, Relaxed);
     without_hanging(move || {
         read_all(&server, fixtures.storage());
