@@ -29,6 +29,7 @@ mod folders;
 mod hub;
 mod idx;
 mod imagenet;
+mod imports;
 mod launchers;
 mod layouts;
 mod left_behind;

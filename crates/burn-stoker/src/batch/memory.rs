@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use burn::tensor::{AllocationProperty, Bytes, DType, Device, FloatDType, Tensor, TensorData};
+use burn::tensor::{DType, Device, FloatDType, Tensor};
 use stoker_data::collate::{BatchBuffer, BufferPool, Memory, Values, zeros};
 
 use super::backend::Backend;
@@ -27,22 +27,6 @@ pub(super) fn allocate(
     }
 }
 
-/// Lends all of `memory` to burn, as values of `dtype`. burn copies it only to change it in place.
-pub(super) fn lend(memory: Box<dyn Memory>, dtype: DType) -> TensorData {
-    struct Owner(Box<dyn Memory>);
-
-    impl AsRef<[u8]> for Owner {
-        fn as_ref(&self) -> &[u8] {
-            self.0.bytes()
-        }
-    }
-
-    let len = memory.bytes().len() / dtype.size();
-    let bytes =
-        Bytes::from_shared(bytes::Bytes::from_owner(Owner(memory)), AllocationProperty::Native);
-    TensorData::from_bytes(bytes, [len], dtype)
-}
-
 /// For a buffer of floats.
 pub(super) fn into_tensor(
     BatchBuffer { mut memory, shape, .. }: BatchBuffer,
@@ -58,7 +42,7 @@ pub(super) fn into_tensor(
     }
     match any.downcast_mut::<Vec<f32>>() {
         Some(values) => upload::tensor(std::mem::take(values), shape, options),
-        None => Tensor::<1>::from_data(lend(memory, DType::F32), options).reshape(shape),
+        None => Tensor::<1>::from_data(upload::lend(memory, DType::F32), options).reshape(shape),
     }
 }
 

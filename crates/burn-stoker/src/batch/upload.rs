@@ -5,13 +5,13 @@
 
 use burn::tensor::kind::Basic;
 use burn::tensor::{
-    DType, Device, Element, FloatDType, Int, Tensor, TensorCreationOptions, TensorData,
+    AllocationProperty, Bytes, DType, Device, Element, FloatDType, Int, Tensor,
+    TensorCreationOptions, TensorData,
 };
 use stoker_data::collate::Memory;
 use stoker_vision::internal::Finish;
 
 use super::memo::Memo;
-use super::memory::lend;
 use crate::Layout;
 
 /// What a batcher sends to the device.
@@ -44,6 +44,22 @@ pub(crate) fn tensor<const D: usize, K: Basic>(
 /// How many bytes to set aside for `len` values on this device.
 pub(super) fn byte_len(len: usize, device: &Device) -> usize {
     if device.supports_dtype(DType::U8) { len } else { len.next_multiple_of(4) }
+}
+
+/// Lends all of `memory` to burn, as values of `dtype`. burn copies it only to change it in place.
+pub(super) fn lend(memory: Box<dyn Memory>, dtype: DType) -> TensorData {
+    struct Owner(Box<dyn Memory>);
+
+    impl AsRef<[u8]> for Owner {
+        fn as_ref(&self) -> &[u8] {
+            self.0.bytes()
+        }
+    }
+
+    let len = memory.bytes().len() / dtype.size();
+    let bytes =
+        Bytes::from_shared(bytes::Bytes::from_owner(Owner(memory)), AllocationProperty::Native);
+    TensorData::from_bytes(bytes, [len], dtype)
 }
 
 /// The small tensors that every batch needs, which stay on their devices.

@@ -3,54 +3,15 @@
 use std::hash::{BuildHasher, RandomState};
 
 use super::Generator;
+pub use crate::context::scope::{Key, Scope};
 use crate::context::{Context, while_set};
 
-/// A hash of whatever decides a stream. Hashing, unlike adding, keeps seed 1 in epoch 0 apart
-/// from seed 0 in epoch 1.
-#[derive(Debug, Clone, Copy)]
-pub struct Key(u64);
-
 impl Key {
-    /// The key of a seed alone.
-    #[inline]
-    pub fn new(seed: u64) -> Self {
-        Self(0).with(seed)
-    }
-
-    /// Mixes in one more word, with SplitMix64's finaliser.
-    #[inline]
-    #[must_use]
-    pub fn with(self, word: u64) -> Self {
-        let mut z = (self.0 ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
-        z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        Self(z ^ (z >> 31))
-    }
-
-    /// The hash itself.
-    pub fn value(self) -> u64 {
-        self.0
-    }
-
     /// The stream that this key decides.
     #[inline]
     pub fn generator(self) -> Generator {
         Generator::new(self.0)
     }
-}
-
-/// A random state, from which [`rng`] takes its streams. [`fork`] makes one for another thread.
-#[derive(Debug, Clone, Copy)]
-pub struct Scope {
-    key: Key,
-    generators_made: u64,
-    epoch: u64,
-    /// It starts at random for each sample, and changes with every epoch.
-    turn: Option<bool>,
-    /// Whether [`with_seed`] made it, so that its key is the same in every epoch.
-    is_seeded: bool,
-    /// Whether the epoch was asked for here, or in a scope that [`with_seed`] made here.
-    has_read_epoch: bool,
 }
 
 impl Scope {

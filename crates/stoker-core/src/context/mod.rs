@@ -6,6 +6,9 @@
 
 #![allow(unsafe_code, reason = "the thread-local points to a context on the stack")]
 
+pub(crate) mod scope;
+pub(crate) mod stopwatch;
+
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::path::Path;
@@ -13,8 +16,8 @@ use std::ptr::NonNull;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use crate::random::scope::Scope;
-use crate::stopwatch::{Stage, Stopwatch};
+use self::scope::Scope;
+use self::stopwatch::{Stage, Stopwatch};
 
 thread_local! {
     static CURRENT: Cell<Option<NonNull<Context>>> = const { Cell::new(None) };
