@@ -1,7 +1,6 @@
 //! Telling whether boxes that were read as left, top, width and height in pixels are something else.
 
-use burn_stoker::inspect::About;
-use burn_stoker::inspect::BOX_SLACK as SLACK;
+use burn_stoker::inspect::{About, BOX_SLACK};
 use burn_stoker::target::{BoxFormat, Boxes};
 use burn_stoker::{Error, Setting, Size};
 use stoker_core::failure::bad_file;
@@ -24,7 +23,7 @@ impl BoxSurvey {
     pub fn of(boxes: &Boxes) -> Self {
         let Size { height, width, .. } = boxes.canvas();
         let fits = |right: f32, bottom: f32| {
-            right <= width as f32 + SLACK && bottom <= height as f32 + SLACK
+            right <= width as f32 + BOX_SLACK && bottom <= height as f32 + BOX_SLACK
         };
         let all = boxes.clone().format(BoxFormat::Xywh).coordinates();
         let count =

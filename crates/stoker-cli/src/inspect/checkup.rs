@@ -3,16 +3,16 @@ use std::fmt;
 use std::path::PathBuf;
 
 use burn::data::dataset::Dataset;
+use burn_stoker::dataset::Sample;
+use burn_stoker::inspect::{AnyDataset, AnyTarget, Concern, Warning};
+use burn_stoker::{Depth, Error, Layout, Result};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
+use stoker_core::failure::{bad_file, catch_panic};
 use stoker_vision::internal::{file_notes, stored_channels};
 
 use super::box_survey::{BoxSurvey, empty_boxes};
 use super::save::little_endian_bytes;
-use burn_stoker::dataset::Sample;
-use burn_stoker::inspect::{AnyDataset, AnyTarget, Concern, Warning};
-use burn_stoker::{Depth, Error, Layout, Result};
-use stoker_core::failure::{bad_file, catch_panic};
 
 /// What decoding every sample of some data found.
 #[derive(Debug, Clone, Default)]

@@ -1,8 +1,6 @@
 //! Trying each way to a device against the host's values.
 
 use burn::tensor::{Device, FloatDType, Tensor};
-
-use super::Throughput;
 use burn_stoker::batch::{
     CutMix, HostBatcher, ImageBatch, ImageBatcher, MixUp, TryBatcher, Upload,
 };
@@ -12,6 +10,8 @@ use burn_stoker::random::Generator;
 use burn_stoker::transform::{Compose, Normalize, RandomCrop, RandomHorizontalFlip, ToTensor};
 use burn_stoker::{Error, ImageStack, Layout, Result};
 use stoker_core::failure::{argument, catch_panic};
+
+use super::Throughput;
 
 const SIDE: usize = 224;
 const FULL_BATCHES: usize = 2;

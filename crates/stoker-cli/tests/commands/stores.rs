@@ -1,4 +1,4 @@
-//! Shards, archives and addresses as DATA, and `stoker index`.
+//! Shards, archives and URLs as DATA, and `stoker index`.
 
 use serde_json::json;
 use stoker_tests::hub::Hub;

@@ -1,14 +1,14 @@
 //! Putting images, targets and text on the sheet.
 
+use burn_stoker::inspect::AnyTarget;
+use burn_stoker::target::{BoxFormat, Boxes, Instances};
+use burn_stoker::{Image, IntoImage, Result};
 use image::{Rgb, RgbImage};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 use unicode_normalization::UnicodeNormalization;
 
 use super::cell::{CELL, Cell};
 use super::shades::Shades;
-use burn_stoker::inspect::AnyTarget;
-use burn_stoker::target::{BoxFormat, Boxes, Instances};
-use burn_stoker::{Image, IntoImage, Result};
 
 const GAP: usize = 8;
 const LINE: usize = RasterHeight::Size16.val();

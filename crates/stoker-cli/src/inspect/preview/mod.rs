@@ -7,18 +7,18 @@ mod shades;
 use std::collections::HashMap;
 
 use burn::data::dataset::Dataset;
-use stoker_vision::internal::{Key, Scope};
-
-use self::cell::Cell;
-use self::draw::Sheet;
-use self::shades::Shades;
-pub(super) use self::shades::is_mostly_unit;
 use burn_stoker::dataset::Sample;
 use burn_stoker::inspect::{AnyDataset, AnyTarget};
 use burn_stoker::random::Generator;
 use burn_stoker::transform::{Compose, Transform};
 use burn_stoker::{Error, Image, Result};
 use stoker_core::failure::argument;
+use stoker_vision::internal::{Key, Scope};
+
+use self::cell::Cell;
+use self::draw::Sheet;
+use self::shades::Shades;
+pub(super) use self::shades::is_mostly_unit;
 
 const AUGMENTATIONS: usize = 5;
 const MAX_SAMPLES: usize = 100;

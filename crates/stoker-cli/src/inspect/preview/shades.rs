@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::cell::Cell;
 use burn_stoker::Depth;
+
+use super::cell::Cell;
 
 /// Noise and ringing reach a little past black and white.
 const MARGIN: f32 = 0.05;
