@@ -13,7 +13,7 @@ use crate::failure::argument;
 ///
 /// As in timm, an epoch keeps its length, so it reaches only the start of the other sampler's order, which
 /// must be a shuffled one. A [`DistributedSampler`](super::DistributedSampler), inside or outside this
-/// one, deals the copies to different processes. [Mixing](crate::batch::MixUp) keeps them apart.
+/// one, deals the copies to different processes. `MixUp` and `CutMix` keep them apart.
 #[derive(Debug, Clone)]
 pub struct RepeatedSampler<S> {
     sampler: S,

@@ -17,6 +17,8 @@ const KEY: &str = "\"categories\"";
 /// The categories lie this near to an end of most files, which then need not be read whole.
 const END_BYTES: u64 = 2 << 20;
 
+type IdAndName = (Id, String);
+
 /// Puts them in label order.
 pub(super) fn sort(categories: &mut [Category]) {
     categories.sort_by_key(|Category { id, .. }| id.number().map_or(id.clone(), Id::Number));
@@ -29,7 +31,7 @@ pub(super) fn shared(
     path: &Path,
     encoding: Option<&str>,
     own: &[Category],
-) -> Result<(Vec<(Id, String)>, Vec<usize>)> {
+) -> Result<(Vec<IdAndName>, Vec<usize>)> {
     let unreadable = |error| {
         let cause = format!(
             "it shares the classes of the training file beside it, which cannot be read ({error})"
