@@ -1,6 +1,6 @@
 //! What is made once for each device, and not for each batch.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use burn::tensor::Device;
 
@@ -9,13 +9,16 @@ use burn::tensor::Device;
 const CAPACITY: usize = 64;
 
 /// The values that were last asked for, by device and key.
-pub(super) struct Memo<K, V>(Mutex<Vec<(Device, K, V)>>);
+pub(super) struct Memo<K, V>(Mutex<Vec<Entry<K, V>>>);
+
+type Entry<K, V> = (Device, K, Arc<OnceLock<V>>);
 
 impl<K: PartialEq, V: Clone> Memo<K, V> {
     pub const fn new() -> Self {
         Self(Mutex::new(Vec::new()))
     }
 
+    /// The value is made and cloned outside the lock, since either may wait for the device.
     pub fn get(&self, device: &Device, key: K, make: impl FnOnce() -> V) -> V {
         let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         // A device equals its autodiff twin, but their tensors do not mix.
@@ -23,13 +26,14 @@ impl<K: PartialEq, V: Clone> Memo<K, V> {
             (known_device, known_device.is_autodiff(), known_key)
                 == (device, device.is_autodiff(), &key)
         });
-        let entry = found.map_or_else(|| (device.clone(), key, make()), |at| entries.remove(at));
+        let entry = found.map_or_else(|| (device.clone(), key, Arc::default()), |at| entries.remove(at));
         if entries.len() == CAPACITY {
             entries.remove(0);
         }
         let value = entry.2.clone();
         entries.push(entry);
-        value
+        drop(entries);
+        value.get_or_init(make).clone()
     }
 }
 
@@ -42,6 +46,13 @@ impl<K, V> Default for Memo<K, V> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn making_one_value_holds_up_no_other() {
+        let (memo, device) = (Memo::new(), Device::flex());
+        let other = || std::thread::scope(|scope| scope.spawn(|| memo.get(&device, 1, || 10)).join().unwrap());
+        assert_eq!(memo.get(&device, 0, || other() + 1), 11);
+    }
 
     #[test]
     fn a_value_in_use_is_made_once_however_many_others_pass() {
