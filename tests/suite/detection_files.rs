@@ -375,3 +375,45 @@ fn the_objects_column_is_read_as_datasets_writes_it() {
         assert_objects(&as_corners, 1, &[[0.0, 1.0, 2.0, 5.0, 6.5]]);
     }
 }
+
+#[test]
+fn yolos_rotated_boxes_keep_their_corners_even_outside_the_image() {
+    // A square on its tip, whose right corner is outside.
+    let root = yolo(YAML, "1 0.75 0.125 1.125 0.5 0.75 0.875 0.375 0.5\n");
+    let rotated = Yolo::builder(root.path()).build_rotated().unwrap();
+    let boxes = rotated.get(0).unwrap().target;
+    assert_eq!(boxes.corners(), [[[9.0, 1.5], [13.5, 6.0], [9.0, 10.5], [4.5, 6.0]]]);
+    let side = 4.5 * 2f32.sqrt();
+    assert_close(&boxes.coordinates()[0], &[9.0, 6.0, side, side, 45.0], 1e-5);
+    assert_eq!((boxes.labels(), rotated.get(1).unwrap().target.len()), (&[1][..], 0));
+    let upright = yolo(YAML, ROWS);
+    assert_refused(
+        Yolo::builder(upright.path()).build_rotated(),
+        &["a.txt", "line 1", "8 for its corners"],
+    );
+}
+
+#[test]
+fn cvats_rotation_turns_a_box_about_its_centre() {
+    let annotation = |attributes| json!({"image_id": 1, "category_id": 1, "bbox": [2, 4, 6, 2], "attributes": attributes});
+    let file = json!({
+        "images": [{"id": 1, "file_name": "a.png", "height": 12, "width": 12}],
+        "categories": [{"id": 1, "name": "ship"}],
+        "annotations": [annotation(json!({"occluded": false, "rotation": 90.0})), annotation(json!(["rotation"]))],
+    });
+    let root = folder(&["a.png"], &[("ships.json", &file.to_string())]);
+    let coco = CocoDetection::builder(root.path(), root.path().join("ships.json"));
+    let upright = [[4.0, 2.0, 6.0, 8.0], [2.0, 4.0, 8.0, 6.0]];
+    assert_eq!(coco.build().unwrap().get(0).unwrap().target.coordinates(), upright);
+    assert_eq!(
+        coco.build_instances().unwrap().get(0).unwrap().target.boxes().coordinates(),
+        upright
+    );
+    assert_eq!(
+        coco.build_rotated().unwrap().get(0).unwrap().target.corners(),
+        [
+            [[6.0, 2.0], [6.0, 8.0], [4.0, 8.0], [4.0, 2.0]],
+            [[2.0, 4.0], [8.0, 4.0], [8.0, 6.0], [2.0, 6.0]]
+        ]
+    );
+}

@@ -1,7 +1,8 @@
-//! A target follows its image, or its batch is refused.
+//! A target follows its image, or its sample is refused.
 
+use burn::tensor::Device;
 use burn_stoker::Result;
-use burn_stoker::batch::TryBatcher;
+use burn_stoker::batch::{HostBatcher, TryBatcher};
 use burn_stoker::prelude::*;
 use ndarray::{Array2, Array3};
 use stoker_tests::*;
@@ -106,4 +107,48 @@ fn a_target_that_is_moved_by_hand_is_taken_at_its_word() {
     let together = |scene: Scene| flip().apply_with(scene.image, scene.target);
     first_batch(data(8).transform(together)).unwrap();
     assert_refused(first_batch(data(8).transform(together).transform_first(flip())), LEFT_BEHIND);
+}
+
+#[test]
+fn the_data_set_refuses_it_whatever_the_batcher() {
+    /// Looks at nothing but the number of samples.
+    struct Count;
+
+    impl TryBatcher<Sample<Boxes>> for Count {
+        type Batch = usize;
+
+        fn try_batch(&self, items: Vec<Sample<Boxes>>, _: &Device) -> Result<usize> {
+            Ok(items.len())
+        }
+    }
+
+    let data = || {
+        let boxes = Boxes::new([([0.0, 0.0, 2.0, 2.0], 0)], BoxFormat::Xyxy, 8).unwrap();
+        ArrayDataset::new(Array3::<f32>::zeros((1, 8, 8)), [boxes]).unwrap()
+    };
+    let flipped_alone = || data().transform_first(flip());
+    assert_refused(flipped_alone().get(0), LEFT_BEHIND);
+    assert_refused(data().transform_first(Rotate::new(9)).cached(1 << 20).get(0), LEFT_BEHIND);
+    assert_refused(flip().into_mapper().try_map(data().get(0).unwrap()), LEFT_BEHIND);
+    let own = on_flex(flipped_alone()).batcher(Count).build().unwrap();
+    assert_refused(own.iter().next().unwrap(), LEFT_BEHIND);
+    let host = on_flex(flipped_alone()).batcher(HostBatcher::new()).build().unwrap();
+    assert_refused(host.iter().next().unwrap(), LEFT_BEHIND);
+    let by_closure = data().transform(|sample: Sample<Boxes>| sample.map_image(flipped));
+    let host = on_flex(by_closure).batcher(HostBatcher::new()).build().unwrap();
+    assert_refused(host.iter().next().unwrap(), LEFT_BEHIND);
+
+    let followed = data().transform(flip()).get(0).unwrap();
+    assert_eq!(followed.target.coordinates(), [[6.0, 0.0, 8.0, 2.0]]);
+}
+
+#[test]
+fn an_image_that_a_closure_rebuilds_is_taken_to_lie_where_it_did() {
+    let rebuilt = |scene: Scene| {
+        let image = Image::from_array(scene.image.to_array::<f32>()?, scene.image.layout())?;
+        Ok(Sample::new(image, scene.target))
+    };
+    first_batch(data(8).transform(flip()).transform(rebuilt)).unwrap();
+    let moved_alone = data(8).transform(flip()).transform(rebuilt).transform_first(flip());
+    assert_refused(first_batch(moved_alone), LEFT_BEHIND);
 }

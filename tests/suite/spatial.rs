@@ -177,3 +177,26 @@ fn coordinates_and_measurements_stay_exact_on_a_device_of_a_short_type() {
         assert_eq!(Dense::collate(vec![picture], &device).unwrap().dtype(), DType::BF16);
     });
 }
+
+#[test]
+fn flow_and_rotated_boxes_are_padded_in_a_batch() {
+    let samples = FromFn(2, |n: usize| {
+        let size = [1, n + 1];
+        let flow = Image::from_vec([3.0f32, 1.0].repeat(n + 1), [1, n + 1, 2], Layout::Hwc)?;
+        let boxes = RotatedBoxes::new(vec![([0.5, 0.5, 1.0, 0.5, 30.0], 7); n], size)?;
+        Ok((Array2::<u8>::zeros(size), (Flow::new(flow)?, boxes)))
+    });
+    let flipped = samples
+        .transform(Compose::new().then(RandomHorizontalFlip::new(1.0)).then(ToTensor::new()));
+    let loader = on_flex(flipped).batch_size(2).batcher(ImageBatcher::new().pad_to_multiple(1));
+    let (flow, boxes) = loader.build().unwrap().iter().next().unwrap().unwrap().targets;
+    assert_eq!((flow.vectors.dims(), flow.valid.dims()), ([2, 2, 1, 2], [2, 1, 2]));
+    assert_eq!(floats(flow.vectors), [-3.0, 0.0, 1.0, 0.0, -3.0, -3.0, 1.0, 1.0]);
+    assert_eq!(floats(flow.valid.float()), [1.0, 0.0, 1.0, 1.0]);
+    assert_eq!((boxes.counts, floats(boxes.labels.float())), (vec![0, 1], vec![-1.0, 7.0]));
+    assert_close(
+        &floats(boxes.boxes),
+        [[0.0; 5], [1.5, 0.5, 1.0, 0.5, -30.0]].as_flattened(),
+        1e-4,
+    );
+}

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use burn::data::dataset::transform::Mapper;
 use burn::tensor::{Device, Tensor};
 use stoker_core::context::Context;
-use stoker_vision::internal::{Key, in_scope, is_in_scope};
+use stoker_vision::internal::{Key, in_scope, is_in_scope, require_aligned};
 
 use crate::dataset::{IntoSample, Sample};
 use crate::transform::Transform;
@@ -50,7 +50,11 @@ impl<T: Transform> ImageMapper<T> {
     pub fn try_map<I: IntoSample>(&self, item: I) -> Result<Sample<I::Target>> {
         let apply =
             |image| Context::with(|context| context.transforming(|| self.transform.apply(image)));
-        let map = || item.into_sample()?.map_image(apply);
+        let map = || {
+            let Sample { image, target, .. } = item.into_sample()?;
+            let Sample { image, mut target, .. } = Sample::new(image, target).map_image(apply)?;
+            require_aligned(&image, &mut target).map(|()| Sample::new(image, target))
+        };
         if is_in_scope() {
             return map();
         }

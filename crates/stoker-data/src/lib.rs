@@ -37,8 +37,8 @@ pub mod prelude {
         Sampler, SequentialSampler, SubsetRandomSampler, WeightedRandomSampler,
     };
     pub use crate::target::{
-        BoxFormat, Boxes, Dense, Instance, InstanceMask, Instances, KeyPoints, Mask, Stitcher,
-        Target,
+        BoxFormat, Boxes, Dense, Flow, Instance, InstanceMask, Instances, KeyPoints, Mask,
+        RotatedBoxes, Stitcher, Target,
     };
     pub use crate::transform::*;
     pub use crate::{

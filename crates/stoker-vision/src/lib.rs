@@ -48,7 +48,7 @@ pub mod internal {
         is_windowed, open_windows, release_memory, room_for_file, window_cache, window_cost,
     };
     pub use crate::image::device::*;
-    pub use crate::image::trail::{changing_target, leave_target_unless_new, watching_moves};
+    pub use crate::image::plan::{Color, Eraser, Filter, Op, Plan, Sampling};
     pub use crate::image::{
         BandLayout, FileNotes, Moments, compact, compact_size, file_notes, forbid_reduced_scale,
         in_row, is_in_windows, is_loaded, moments, of_windows, render_batch, settle,
@@ -56,14 +56,14 @@ pub mod internal {
     };
     pub use crate::kernel::pages::prefer_huge_pages;
     pub use crate::random::scope::*;
-    pub use crate::target::annotations::{
-        drop_unseen_objects, fit_target, with_target, without_target,
-    };
-    pub use crate::target::footprint::{compact_target, size_of_list, size_of_masks};
+    pub use crate::target::alignment::{pair, require_aligned};
+    pub use crate::target::follow::{pad_target, with_target, without_target};
     pub use crate::target::instances::batch::{
         batch_box, batch_key_points, batch_mask_size, paint_masks,
     };
     pub use crate::target::instances::lay_on;
+    pub use crate::target::memory::{compact_target, size_of_target};
+    pub use crate::target::objects::drop_unseen_objects;
     pub use crate::transform::convert::normalize::shifts_and_scales;
     pub use crate::transform::file::{AnyPipeline, names as transform_names};
     pub use crate::transform::step::run_step;

@@ -19,12 +19,12 @@ use crate::target::Target;
 /// | [`KeyPoints`](crate::target::KeyPoints) | [`KeyPointsBatch`](super::KeyPointsBatch) |
 /// | [`Instances`](crate::target::Instances) | [`InstancesBatch`](super::InstancesBatch) |
 /// | [`Dense`](crate::target::Dense) | `Tensor<4>` |
+/// | [`RotatedBoxes`](crate::target::RotatedBoxes) | [`RotatedBoxesBatch`](super::RotatedBoxesBatch) |
+/// | [`Flow`](crate::target::Flow) | [`FlowBatch`](super::FlowBatch) |
 /// | two or three targets | as many batches |
 ///
 /// Coordinates and other numbers are f32 even where the device's own type is shorter, since bf16 would round
 /// a box past 512 to 4 pixels. Only [pictures](crate::target::Dense::picture) take that type.
-///
-/// The batcher first checks that the parts which [`Target`] names still lie on their image.
 #[diagnostic::on_unimplemented(
     message = "targets of type `{Self}` cannot be gathered into a batch",
     note = "implement `Collate` for it, or give the loader a `.batcher(..)`"

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 
 use burn::tensor::{Bool, Device, FloatDType, Int, Tensor};
 use stoker_data::collate::item::{self, Item};
-use stoker_data::collate::{BatchContext, paths_of};
-use stoker_vision::internal::fit_target;
+use stoker_data::collate::{BatchContext, check_targets, paths_of};
+use stoker_vision::internal::{pad_target, require_aligned};
 
 use super::route::Route;
 use super::upload::{self, Upload};
@@ -152,11 +152,11 @@ impl ImageBatcher {
         let (count, indices) = (samples.len(), batch.indices_of(samples.len()));
         let sizes: Vec<_> = samples.iter().map(|sample| sample.image.size()).collect();
         let padded = self.padded_size(&sizes)?;
-        for (position, sample) in samples.iter_mut().enumerate() {
-            let blame = |error| batch.blame(error, count, &[position]);
-            fit_target(&mut sample.target, &sample.image, padded.unwrap_or(sizes[position]))
-                .map_err(blame)?;
-            if let Some(size) = padded {
+        check_targets(&mut samples, batch)?;
+        if let Some(size) = padded {
+            for (position, sample) in samples.iter_mut().enumerate() {
+                let blame = |error| batch.blame(error, count, &[position]);
+                pad_target(&mut sample.target, size).map_err(blame)?;
                 sample.image = pad_to(&sample.image, size).map_err(blame)?;
             }
         }
@@ -276,10 +276,11 @@ impl<T: Collate> BatchesKind<MultiView<T>, item::Views> for ImageBatcher {
             sizes.iter().map(|sizes| self.padded_size(sizes)).collect::<Result<Vec<_>>>()?;
         for (position, MultiView { views, target, .. }) in items.iter_mut().enumerate() {
             let blame = |error| batch.blame(error, len, &[position]);
-            // The target must lie on every view. Its masks are padded once, as the first view is.
-            for (number, (view, padded)) in views.iter_mut().zip(&padded).enumerate().rev() {
-                let size = padded.filter(|_| number == 0).unwrap_or(view.size());
-                fit_target(target, view, size).map_err(blame)?;
+            views.iter().try_for_each(|view| require_aligned(view, target)).map_err(blame)?;
+            if let Some(&Some(size)) = padded.first() {
+                pad_target(target, size).map_err(blame)?;
+            }
+            for (view, padded) in views.iter_mut().zip(&padded) {
                 if let Some(size) = *padded {
                     *view = pad_to(view, size).map_err(blame)?;
                 }

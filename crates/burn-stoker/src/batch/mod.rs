@@ -25,7 +25,7 @@ pub use instances::InstancesBatch;
 pub use mix::{CutMix, MixMode, MixUp, MixUpOrCutMix};
 pub(crate) use resident::MAX_RESIDENT_BYTES;
 pub use resident::ResidentBatcher;
-pub use spatial::{BoxesBatch, KeyPointsBatch};
+pub use spatial::{BoxesBatch, FlowBatch, KeyPointsBatch, RotatedBoxesBatch};
 use stoker_data::collate::{BatchContext, Slot};
 pub use stoker_data::collate::{HostBatch, current_indices};
 pub use upload::Upload;

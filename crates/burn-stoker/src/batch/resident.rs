@@ -2,8 +2,8 @@ use std::fmt;
 
 use burn::tensor::{DType, Device, FloatDType, Int, Tensor};
 use stoker_core::stopwatch::{Stage, in_stage};
-use stoker_data::collate::{BatchContext, check_alike};
-use stoker_vision::internal::{Gathering, bytes_of, fit_target, gathering};
+use stoker_data::collate::{BatchContext, check_alike, check_targets};
+use stoker_vision::internal::{Gathering, bytes_of, gathering};
 
 use super::memo::Memo;
 use super::upload::{self, Constants};
@@ -113,9 +113,7 @@ impl<T: Collate> TryBatcher<Sample<T>> for ResidentBatcher {
         _: &Device,
     ) -> Result<Staged<Self, Self::Batch>> {
         let indices = batch.indices_of(items.len());
-        items.iter_mut().try_for_each(|sample| {
-            fit_target(&mut sample.target, &sample.image, sample.image.size())
-        })?;
+        check_targets(&mut items, batch)?;
         let (images, targets): (Vec<_>, _) =
             items.into_iter().map(|sample| (sample.image, sample.target)).unzip();
         let first = check_alike(&images, batch)?;

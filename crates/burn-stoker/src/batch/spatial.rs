@@ -1,4 +1,4 @@
-//! Batches of masks, dense values, boxes and key points.
+//! Batches of masks, dense values, flow, boxes and key points.
 
 use burn::tensor::{Bool, Device, Int, Tensor};
 use stoker_data::collate::zeros;
@@ -6,8 +6,8 @@ use stoker_data::collate::zeros;
 use super::collate::exact_floats;
 use super::{Collate, upload};
 use crate::failure::incompatible;
-use crate::target::{Boxes, Dense, KeyPoints, Mask};
-use crate::{Depth, Image, Result, Size};
+use crate::target::{Boxes, Dense, Flow, KeyPoints, Mask, RotatedBoxes};
+use crate::{Depth, Image, Layout, Result, Size};
 
 /// Each list, then `filler` up to the length of the longest. That length is at least 1, since not
 /// every backend has empty tensors.
@@ -71,6 +71,41 @@ impl Collate for Dense {
     }
 }
 
+/// The optical flow of a batch.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct FlowBatch {
+    /// `[batch, 2, height, width]`, to the right and down, in pixels. It is 0 where it is not valid.
+    pub vectors: Tensor<4>,
+    /// `[batch, height, width]`.
+    pub valid: Tensor<3, Bool>,
+}
+
+impl Collate for Flow {
+    type Batch = FlowBatch;
+
+    fn collate(targets: Vec<Self>, device: &Device) -> Result<FlowBatch> {
+        let size = targets.first().map_or(Size::new(1, 1), |flow| flow.image().size());
+        let (mut vectors, mut valid) = (Vec::new(), Vec::new());
+        for flow in targets.iter().map(Self::image) {
+            if flow.size() != size {
+                return Err(incompatible(format!(
+                    "flows of {size} and {} cannot share a batch; make them alike",
+                    flow.size()
+                )));
+            }
+            let planes = flow.clone().with_layout(Layout::Chw).to_vec::<f32>()?;
+            let (own, flags) = planes.split_at(2 * size.height * size.width);
+            vectors.extend_from_slice(own);
+            valid.extend(flags.iter().map(|&flag| flag > 0.0));
+        }
+        Ok(FlowBatch {
+            vectors: exact_floats(vectors, [targets.len(), 2, size.height, size.width], device),
+            valid: upload::tensor(valid, [targets.len(), size.height, size.width], device),
+        })
+    }
+}
+
 /// `[batch, longest]` class indices, padded with -1.
 pub(super) fn padded_labels(
     lists: impl Iterator<Item = impl Iterator<Item = usize>>,
@@ -102,6 +137,34 @@ impl Collate for Boxes {
         let (coordinates, longest) = pad_lists(targets.iter().map(Self::coordinates), [0.0; 4]);
         Ok(BoxesBatch {
             boxes: exact_floats(coordinates.into_flattened(), [targets.len(), longest, 4], device),
+            labels: padded_labels(
+                targets.iter().map(|boxes| boxes.labels().iter().copied()),
+                device,
+            )?,
+            counts: targets.iter().map(Self::len).collect(),
+        })
+    }
+}
+
+/// The rotated boxes of a batch, each image's padded to the longest list.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct RotatedBoxesBatch {
+    /// `[batch, boxes, 5]`, as [`RotatedBoxes::coordinates`] gives them. Padding is 0.
+    pub boxes: Tensor<3>,
+    /// `[batch, boxes]`. Padding is -1.
+    pub labels: Tensor<2, Int>,
+    /// How many of each image's boxes are real.
+    pub counts: Vec<usize>,
+}
+
+impl Collate for RotatedBoxes {
+    type Batch = RotatedBoxesBatch;
+
+    fn collate(targets: Vec<Self>, device: &Device) -> Result<RotatedBoxesBatch> {
+        let (coordinates, longest) = pad_lists(targets.iter().map(Self::coordinates), [0.0; 5]);
+        Ok(RotatedBoxesBatch {
+            boxes: exact_floats(coordinates.into_flattened(), [targets.len(), longest, 5], device),
             labels: padded_labels(
                 targets.iter().map(|boxes| boxes.labels().iter().copied()),
                 device,

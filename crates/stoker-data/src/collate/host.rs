@@ -2,9 +2,11 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::{
-    BatchContext, BufferPool, Memory, Slot, Values, check_alike, paths_of, prepare, stack,
+    BatchContext, BufferPool, Memory, Slot, Values, check_alike, check_targets, paths_of, prepare,
+    stack,
 };
 use crate::dataset::Sample;
+use crate::target::Target;
 use crate::{Image, Origin, Result};
 
 /// A batch that stays in host memory, for a tensor library other than burn.
@@ -21,10 +23,14 @@ impl<T> HostBatch<T> {
     /// The batch of `samples`, in memory from `pool`.
     #[doc(hidden)]
     pub fn collate(
-        samples: Vec<Sample<T>>,
+        mut samples: Vec<Sample<T>>,
         batch: &BatchContext,
         pool: &BufferPool,
-    ) -> Result<Self> {
+    ) -> Result<Self>
+    where
+        T: Target,
+    {
+        check_targets(&mut samples, batch)?;
         let indices = batch.indices_of(samples.len());
         let (images, targets): (Vec<_>, _) =
             samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();

@@ -13,4 +13,6 @@ pub use context::{BatchContext, current_indices};
 pub use host::HostBatch;
 pub use pool::{BufferPool, Lease, untouched_zeros, zeros};
 pub use shared::{SharedBuffers, Slot};
-pub use stacking::{are_bytes, check_alike, paths_of, prepare, require_floats, stack};
+pub use stacking::{
+    are_bytes, check_alike, check_targets, paths_of, prepare, require_floats, stack,
+};

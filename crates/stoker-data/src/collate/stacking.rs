@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use stoker_vision::internal::{finish_alike, render_batch, unfinished};
+use stoker_vision::internal::{finish_alike, render_batch, require_aligned, unfinished};
 
 use super::{Allocate, BatchBuffer, BatchContext, Slot, Values};
+use crate::dataset::Sample;
 use crate::dataset::deferred::note_images;
 use crate::failure::{argument, incompatible};
+use crate::target::Target;
 use crate::{Depth, Image, Result, Setting};
 
 /// Smaller images are rendered faster all together, when each can fetch the next into the cache.
@@ -126,4 +128,14 @@ fn require_alike(first: &Image, other: &Image) -> Result<()> {
     });
     Err(incompatible(format!("images of {difference} cannot share a batch{files}"))
         .with_fix(fix, settings))
+}
+
+/// Refuses a target that was left behind. A data set's steps ask that themselves, but a closure's sample
+/// and that of a user's data set may have met none.
+#[inline]
+pub fn check_targets<T: Target>(samples: &mut [Sample<T>], batch: &BatchContext) -> Result<()> {
+    let count = samples.len();
+    samples.iter_mut().enumerate().try_for_each(|(position, Sample { image, target })| {
+        require_aligned(image, target).map_err(|error| batch.blame(error, count, &[position]))
+    })
 }

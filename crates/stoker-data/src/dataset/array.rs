@@ -8,6 +8,7 @@ use super::keys::{self, Keys, SampleKey};
 use super::labelled::numbered_classes;
 use super::{Labelled, Sample, assert_in_range};
 use crate::failure::argument;
+use crate::target::Target;
 use crate::{Error, Image, ImageStack, Result};
 
 /// Images of one shape in memory, each with a target. Clones share the data.
@@ -106,7 +107,7 @@ impl ArrayDataset<usize> {
     }
 }
 
-impl<T: Clone + Send + Sync + 'static> Dataset<Sample<T>> for ArrayDataset<T> {
+impl<T: Target + Clone + Send + Sync + 'static> Dataset<Sample<T>> for ArrayDataset<T> {
     #[inline]
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
         assert_in_range(index, self.targets.len());

@@ -6,7 +6,7 @@ use burn_dataset::{Dataset, DatasetError};
 use stoker_core::context::Context;
 use stoker_vision::internal::{
     Key, Scope, compact, compact_size, compact_target, forbid_reduced_scale, lending_scopes,
-    size_of_list, size_of_masks, with_target,
+    require_aligned, size_of_target, with_target,
 };
 
 use super::keys::{self, Keys, len_and_keys};
@@ -28,8 +28,7 @@ pub struct Cached<D, T = usize> {
     read: fn(&D, usize) -> Result<Sample<T>>,
     read_many: ReadMany<D, T>,
     slots: Box<[Slot<T>]>,
-    size_of_list: fn(&T) -> usize,
-    max_side: Option<(usize, Shrink<T>)>,
+    max_side: Option<usize>,
     keys: Keys,
     budget: usize,
     used: AtomicUsize,
@@ -38,7 +37,6 @@ pub struct Cached<D, T = usize> {
 /// It holds `None` for a sample that has been decoded whole, but did not fit.
 type Slot<T> = OnceLock<Option<Box<Sample<T>>>>;
 type ReadMany<D, T> = fn(&D, &[usize]) -> Result<Vec<Sample<T>>>;
-type Shrink<T> = fn(Sample<T>, usize) -> Result<Sample<T>>;
 
 impl<D, T> Cached<D, T> {
     pub(super) fn new<I: IntoSample<Target = T>, E: std::error::Error + Send + Sync + 'static>(
@@ -47,7 +45,6 @@ impl<D, T> Cached<D, T> {
     ) -> Self
     where
         D: Dataset<I, E>,
-        T: 'static,
     {
         let (len, keys) = len_and_keys(|| dataset.len());
         Self {
@@ -55,7 +52,6 @@ impl<D, T> Cached<D, T> {
             read: read_sample,
             read_many: |dataset, indices| I::into_samples(get_many(dataset, indices)?),
             slots: (0..len).map(|_| OnceLock::new()).collect(),
-            size_of_list,
             dataset,
             max_side: None,
             budget,
@@ -66,12 +62,9 @@ impl<D, T> Cached<D, T> {
     /// Shrinks each image whose longer side is above `max_side`, so that more of them fit. Masks,
     /// boxes and key points shrink with it.
     #[must_use]
-    pub fn max_side(mut self, max_side: usize) -> Self
-    where
-        T: Target,
-    {
+    pub fn max_side(mut self, max_side: usize) -> Self {
         self.slots.iter_mut().for_each(|slot| drop(slot.take()));
-        Self { max_side: Some((max_side, shrink)), used: AtomicUsize::new(0), ..self }
+        Self { max_side: Some(max_side), used: AtomicUsize::new(0), ..self }
     }
 
     /// How much of the budget is spent.
@@ -99,6 +92,15 @@ fn without_draws<R>(count: usize, read: impl FnOnce() -> Result<R>) -> Result<R>
     samples
 }
 
+/// The steps beneath a cache leave it to the last one of the chain to check the target.
+#[inline]
+fn leaving<T: Target>(index: usize, mut sample: Sample<T>) -> Result<Sample<T>> {
+    match require_aligned(&sample.image, &mut sample.target) {
+        Err(error) if !Context::with(Context::defers_decoding) => Err(error.with_samples([index])),
+        _ => Ok(sample),
+    }
+}
+
 fn shrink<T: Target>(sample: Sample<T>, max_side: usize) -> Result<Sample<T>> {
     if max_side == 0 {
         return Err(argument("max_side is 0; give at least 1"));
@@ -108,11 +110,11 @@ fn shrink<T: Target>(sample: Sample<T>, max_side: usize) -> Result<Sample<T>> {
     let size = [image.height(), image.width()]
         .map(|side| ((side * max_side.min(longer) + longer / 2) / longer).max(1));
     let image =
-        with_target(image, &mut target, |image| image.resize(size, Interpolation::Bilinear))?;
+        with_target(image, &mut target, |image, _| image.resize(size, Interpolation::Bilinear))?;
     Ok(Sample::new(image, target))
 }
 
-impl<D, T: Clone> Cached<D, T> {
+impl<D, T: Target + Clone + 'static> Cached<D, T> {
     fn kept(&self, index: usize) -> Option<&Sample<T>> {
         assert_in_range(index, self.slots.len());
         self.slots[index].get()?.as_deref()
@@ -122,7 +124,7 @@ impl<D, T: Clone> Cached<D, T> {
     fn admit(&self, index: usize, sample: Sample<T>) -> Result<Sample<T>> {
         let admit = || {
             let mut sample = match self.max_side {
-                Some((max_side, shrink)) => shrink(sample, max_side)?,
+                Some(max_side) => shrink(sample, max_side)?,
                 None => sample,
             };
             forbid_reduced_scale(&mut sample.image);
@@ -133,7 +135,7 @@ impl<D, T: Clone> Cached<D, T> {
 
     fn keep(&self, index: usize, mut sample: Sample<T>) -> Result<Sample<T>> {
         sample.image.load()?;
-        let target_size = size_of_masks(&sample.target) + (self.size_of_list)(&sample.target);
+        let target_size = size_of_target(&mut sample.target);
         let bytes = compact_size(&sample.image) + size_of::<Sample<T>>() + target_size;
         let reserve = |used: usize| used.checked_add(bytes).filter(|&used| used <= self.budget);
         if self.used.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve).is_err() {
@@ -141,7 +143,8 @@ impl<D, T: Clone> Cached<D, T> {
             return Ok(sample);
         }
         let is_kept = compact(&mut sample.image).map(|()| {
-            let kept = Sample::new(sample.image.clone(), compact_target(&sample.target));
+            let mut kept = sample.clone();
+            compact_target(&mut kept.target);
             self.slots[index].set(Some(Box::new(kept))).is_ok()
         });
         if !matches!(is_kept, Ok(true)) {
@@ -151,26 +154,30 @@ impl<D, T: Clone> Cached<D, T> {
     }
 }
 
-impl<D: Send + Sync, T: Clone + Send + Sync> Dataset<Sample<T>> for Cached<D, T> {
+impl<D: Send + Sync, T: Target + Clone + Send + Sync + 'static> Dataset<Sample<T>>
+    for Cached<D, T>
+{
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
         if let Some(kept) = self.kept(index) {
-            return Ok(kept.clone());
+            return Ok(leaving(index, kept.clone())?);
         }
         let sample = without_draws(0, || (self.read)(&self.dataset, index));
-        Ok(self.admit(index, sample.map_err(|error| error.with_samples([index]))?)?)
+        let sample = self.admit(index, sample.map_err(|error| error.with_samples([index]))?)?;
+        Ok(leaving(index, sample)?)
     }
 
     fn get_many(&self, indices: Vec<usize>) -> Result<Vec<Sample<T>>, DatasetError> {
         let mut samples: Vec<_> = indices.iter().map(|&index| self.kept(index).cloned()).collect();
         let (missing, slots): (Vec<_>, Vec<_>) =
-            indices.into_iter().zip(&mut samples).filter(|(_, kept)| kept.is_none()).unzip();
+            indices.iter().copied().zip(&mut samples).filter(|(_, kept)| kept.is_none()).unzip();
         if !missing.is_empty() {
             let read = without_draws(missing.len(), || (self.read_many)(&self.dataset, &missing))?;
             for ((index, slot), sample) in missing.into_iter().zip(slots).zip(read) {
                 *slot = Some(self.admit(index, sample)?);
             }
         }
-        Ok(samples.into_iter().flatten().collect())
+        let samples = indices.into_iter().zip(samples.into_iter().flatten());
+        Ok(samples.map(|(index, sample)| leaving(index, sample)).collect::<Result<_>>()?)
     }
 
     fn len(&self) -> usize {

@@ -8,6 +8,7 @@ use super::draws::{Draws, each_in_its_scope};
 use super::keys::len_and_keys;
 use super::{IntoSample, Sample, read_sample};
 use crate::failure::argument;
+use crate::target::Target;
 use crate::transform::Combine;
 use crate::{ErrorKind, Result, random};
 
@@ -26,7 +27,7 @@ pub struct Combined<D, T> {
     draws: Draws,
 }
 
-impl<D, T: 'static> Combined<D, T> {
+impl<D, T: Target + 'static> Combined<D, T> {
     pub(super) fn new<I: IntoSample<Target = T>, E: std::error::Error + Send + Sync + 'static>(
         dataset: D,
         step: impl Combine<T>,
@@ -99,7 +100,7 @@ impl<D, T: 'static> Combined<D, T> {
     }
 }
 
-impl<D: Send + Sync, T: 'static> Dataset<Sample<T>> for Combined<D, T> {
+impl<D: Send + Sync, T: Target + 'static> Dataset<Sample<T>> for Combined<D, T> {
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
         self.draws.get(index, |context| self.combine(index, context))
     }

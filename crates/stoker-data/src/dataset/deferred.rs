@@ -1,16 +1,19 @@
 //! Leaving a file undecoded until the last of a chain of transforms has cropped it.
 
 use stoker_core::context::Context;
-use stoker_vision::internal::settle;
+use stoker_vision::internal::{require_aligned, settle};
 
 use super::Sample;
+use crate::target::Target;
 use crate::{Depth, Image, Result};
 
-/// Ends a data set's step: does what is pending, unless a step above is to.
+/// Ends a data set's step. After the last of a chain, the sample leaves the data set, so this refuses a
+/// target that was left behind, and does what is pending.
 #[inline]
-pub(super) fn finish<T>(mut image: Image, target: T) -> Result<Sample<T>> {
+pub(super) fn finish<T: Target>(mut image: Image, mut target: T) -> Result<Sample<T>> {
     Context::with(|context| {
         if !context.defers_decoding() {
+            require_aligned(&image, &mut target)?;
             settle(&mut image)?;
         }
         note_images(context, std::slice::from_ref(&image));

@@ -2,11 +2,11 @@
 
 use burn_dataset::Dataset;
 use stoker_core::context::Context;
-use stoker_vision::internal::{run_step, watching_moves, with_target, without_target};
+use stoker_vision::internal::{pair, require_aligned, run_step, with_target, without_target};
 
 use super::deferred::finish;
 use super::{Cached, Combined, IntoSample, MultiView, Sample, Transformed, TransformedFirst};
-use crate::target::Target;
+use crate::target::Targets;
 use crate::transform::{Combine, Transform, Views};
 use crate::{Image, Result};
 
@@ -14,31 +14,35 @@ use crate::{Image, Result};
 pub trait DatasetExt<I: 'static, E: std::error::Error + Send + Sync + 'static>:
     Dataset<I, E> + Sized + 'static
 {
-    /// Transforms each sample's image, and leaves its target as it is. A batch refuses masks, boxes
-    /// and key points that this leaves behind.
+    /// Transforms each sample's image, and leaves its target as it is. It is an error if that leaves
+    /// masks, boxes or key points behind.
     fn transform_first(self, transform: impl Transform) -> TransformedFirst<Self, I::Target>
     where
         I: IntoSample,
     {
         TransformedFirst(Transformed::new(self, true, move |item| {
-            transform_sample(item, |image, _| {
-                without_target(image, |image| run_step(&transform, image))
+            transform_sample(item, |image, target| {
+                without_target(image, target, |image| {
+                    run_step(&transform, image, &mut Targets::default())
+                })
             })
         }))
     }
 
-    /// Makes several views of each sample's image. The target stays as it is, so a batch refuses
-    /// masks, boxes and key points that any view has moved away from.
+    /// Makes several views of each sample's image. The target stays as it is, so it is an error
+    /// if any view moves away from its masks, boxes or key points.
     fn transform_views(self, views: impl Into<Views>) -> Transformed<Self, MultiView<I::Target>>
     where
         I: IntoSample,
     {
         let views = views.into();
         Transformed::new(self, false, move |item: I| {
-            let sample = item.into_sample()?;
-            let views = views.apply(sample.image)?;
+            let Sample { mut image, mut target } = item.into_sample()?;
+            pair(&mut image, &mut target);
+            let views = views.apply(image)?;
+            views.iter().try_for_each(|view| require_aligned(view, &mut target))?;
             Context::with(|context| super::deferred::note_images(context, &views));
-            Ok(MultiView::new(views, sample.target))
+            Ok(MultiView::new(views, target))
         })
     }
 
@@ -105,7 +109,7 @@ impl<D: Dataset<I, E> + 'static, I: 'static, E: std::error::Error + Send + Sync 
 /// [`Result`] of any other. `Kind` is inferred, and only tells the two apart.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot transform a whole `{I}`",
-    note = "give a closure like `|sample: Sample| Ok(sample)`, or a pipeline if the target implements `Target`",
+    note = "give a closure like `|sample: Sample| Ok(sample)`, or a pipeline if the item implements `IntoSample`",
     note = "to change the image alone, use `transform_first`"
 )]
 pub trait SampleTransform<I, Kind>: sealed::Sealed<I, Kind> + Send + Sync + 'static {
@@ -137,18 +141,18 @@ impl<F: Fn(I) -> Result<O> + Send + Sync + 'static, I, O> SampleTransform<I, sea
     const DECODES: bool = false;
 
     fn run(&self, item: I) -> Result<O> {
-        watching_moves(|| self(item))
+        self(item)
     }
 }
 
-impl<T: Transform, I: IntoSample<Target: Target>> SampleTransform<I, sealed::Pipeline> for T {
+impl<T: Transform, I: IntoSample> SampleTransform<I, sealed::Pipeline> for T {
     type Output = Sample<I::Target>;
 
     const DECODES: bool = true;
 
     fn run(&self, item: I) -> Result<Self::Output> {
         transform_sample(item, |image, target| {
-            with_target(image, target, |image| run_step(self, image))
+            with_target(image, target, |image, targets| run_step(self, image, targets))
         })
     }
 }

@@ -38,8 +38,8 @@ pub use ext::{DatasetExt, SampleTransform};
 pub use files::{
     CocoDetection, CocoDetectionBuilder, CocoResults, DetectionFiles, HubDataset, ImageFiles,
     ImageFolder, ImageFolderBuilder, ImageList, ImageListBuilder, ImageNet, ImageNetBuilder,
-    Parquet, SegmentationFolder, SegmentationFolderBuilder, ShardsBuilder, TinyImageNet, Voc,
-    VocBuilder, WebDataset, Yolo, YoloBuilder,
+    Parquet, RotatedFiles, SegmentationFolder, SegmentationFolderBuilder, ShardsBuilder,
+    TinyImageNet, Voc, VocBuilder, WebDataset, Yolo, YoloBuilder,
 };
 pub use joined::{Either, Joined};
 pub use labelled::Labelled;

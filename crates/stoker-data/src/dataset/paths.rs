@@ -26,6 +26,7 @@ paths! {
     [T] ArrayDataset<T>: |_, _| None;
     [T] ImageFiles<T>: |files, index| Some(files.path(index));
     [] DetectionFiles: |files, index| Some(files.path(index));
+    [] super::RotatedFiles: |rotated, index| Some(rotated.files().path(index));
     [] CocoDetection: |coco, index| Some(coco.files().path(index));
     [] SegmentationFolder: |folder, index| Some(folder.paths(index).0);
     [D: Paths + ?Sized] Arc<D>: |shared, index| D::path_of(shared, index);
@@ -33,6 +34,6 @@ paths! {
     [D: Paths, T] Cached<D, T>: |cached, index| cached.dataset().path_of(index);
     [D: Paths, T] Transformed<D, T>: |transformed, index| transformed.dataset().path_of(index);
     [D: Paths, T] TransformedFirst<D, T>: |transformed, index| transformed.dataset().path_of(index);
-    [D: Paths, T: 'static] Combined<D, T>: |combined, index| combined.dataset().path_of(index);
+    [D: Paths, T: Target + 'static] Combined<D, T>: |combined, index| combined.dataset().path_of(index);
     [D: Paths + Sync, T: Target] Tiles<D, T>: |tiles, index| tiles.dataset().path_of(tiles.image_of(index));
 }

@@ -1,5 +1,6 @@
-use stoker_vision::internal::{changing_target, leave_target_unless_new};
+use stoker_vision::internal::pair;
 
+use crate::target::Target;
 use crate::{Image, IntoImage, Result};
 
 /// An image, and what a model should predict from it. The target is a class index by default.
@@ -13,24 +14,27 @@ pub struct Sample<T = usize> {
 }
 
 impl<T> Sample<T> {
-    /// Pairs an image with its target.
+    /// Pairs an image with its target. From here on, it is an error to move the image and leave the
+    /// target's masks, boxes or key points behind.
     #[inline]
-    pub fn new(image: Image, target: T) -> Self {
+    pub fn new(mut image: Image, mut target: T) -> Self
+    where
+        T: Target,
+    {
+        pair(&mut image, &mut target);
         Self { image, target }
     }
 
-    /// The sample with its image passed through `change`. A batch refuses masks, boxes and key
-    /// points that this leaves behind.
+    /// The sample with its image passed through `change`, and its target as it is.
     #[inline]
-    pub fn map_image(mut self, change: impl FnOnce(Image) -> Result<Image>) -> Result<Self> {
-        leave_target_unless_new(&mut self.image);
-        Ok(Self::new(change(self.image)?, self.target))
+    pub fn map_image(self, change: impl FnOnce(Image) -> Result<Image>) -> Result<Self> {
+        Ok(Self { image: change(self.image)?, target: self.target })
     }
 
-    /// The sample with its target passed through `change`.
-    pub fn map_target<U>(mut self, change: impl FnOnce(T) -> U) -> Sample<U> {
-        let target = changing_target(&mut self.image, || change(self.target));
-        Sample::new(self.image, target)
+    /// The sample with its target passed through `change`. A part that this makes anew is taken to
+    /// match whatever the same closure does to the image.
+    pub fn map_target<U>(self, change: impl FnOnce(T) -> U) -> Sample<U> {
+        Sample { image: self.image, target: change(self.target) }
     }
 }
 
@@ -42,7 +46,7 @@ impl<T> Sample<T> {
 )]
 pub trait IntoSample {
     /// What goes with the image.
-    type Target;
+    type Target: Target;
 
     /// Splits the item into its image and target.
     fn into_sample(self) -> Result<Sample<Self::Target>>;
@@ -63,7 +67,7 @@ pub trait IntoSample {
     }
 }
 
-impl<T> IntoSample for Sample<T> {
+impl<T: Target> IntoSample for Sample<T> {
     type Target = T;
 
     #[inline]
@@ -81,7 +85,7 @@ impl<T> IntoSample for Sample<T> {
     }
 }
 
-impl<X: IntoImage, T> IntoSample for (X, T) {
+impl<X: IntoImage, T: Target> IntoSample for (X, T) {
     type Target = T;
 
     fn into_sample(self) -> Result<Sample<T>> {

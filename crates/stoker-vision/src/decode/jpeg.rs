@@ -19,7 +19,7 @@ const MAX_PIXELS_PER_BYTE: f64 = 8.0 * 8.0 * 8.0;
 const MAX_KEPT_BYTES: usize = 128 << 20;
 
 /// A file whose header has been read.
-pub(crate) struct Jpeg {
+struct Jpeg {
     file: Buffer,
     slot: Slot,
     verifies: bool,
@@ -41,7 +41,8 @@ pub(super) fn open(file: Buffer, options: &DecodeOptions, slot: Option<Slot>) ->
         Extent { height, width, channels: if is_gray { 1 } else { 3 }, order: Layout::Hwc };
     let image = if header.is_decodable {
         let jpeg = Jpeg { file: whole, slot: slot.unwrap_or_else(Slot::alone), verifies };
-        Image::of_jpeg(Arc::new(jpeg), extent, options.reduced_scale)
+        let maker = Maker::File { may_reduce: options.reduced_scale };
+        Image::of_decoder(extent, Depth::U8, maker, Arc::new(jpeg))
     } else {
         Image::pending(extent, Depth::U8, Maker::File { may_reduce: false }, move |_| {
             // The library paints over some damage, and calls some valid files damaged.
@@ -105,7 +106,7 @@ fn with_decoder<R>(work: impl FnOnce(&mut Decoder) -> R) -> R {
 }
 
 impl Jpeg {
-    pub fn with_pixels<R>(&self, region: &Region, work: impl FnOnce(Pixels) -> R) -> Result<R> {
+    fn with_pixels<R>(&self, region: &Region, work: impl FnOnce(Pixels) -> R) -> Result<R> {
         let Region { rows, columns, shrink } = region;
         let region =
             stoker_jpeg::Region { rows: rows.clone(), columns: columns.clone(), shrink: *shrink };
@@ -138,8 +139,14 @@ impl Jpeg {
             error => failed(error),
         }
     }
+}
 
-    pub fn cover(&self, region: &Region) -> Result<Covering> {
+impl crate::image::Decoder for Jpeg {
+    fn stream(&self, region: &Region, read: &dyn Fn(Pixels) -> Raster) -> Option<Result<Raster>> {
+        Some(self.with_pixels(region, read))
+    }
+
+    fn cover(&self, region: &Region) -> Result<Covering> {
         self.with_pixels(region, |pixels| {
             let (height, width) = (region.rows.len(), pixels.columns.len());
             let extent = Extent { height, width, channels: pixels.channels, order: Layout::Hwc };

@@ -17,7 +17,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use image::ImageFormat;
-pub(crate) use jpeg::Jpeg;
 pub use jpeg_index::JpegIndexes;
 pub use options::{ColorMode, DecodeOptions};
 use stoker_core::object::{LocalFile, Object};
@@ -27,7 +26,7 @@ pub use windows::{
 };
 
 use crate::failure::incompatible;
-use crate::image::{Buffer, FileNotes, Scratch, Trail};
+use crate::image::{Buffer, FileNotes, Inverse, Scratch};
 use crate::{Error, ErrorKind, Image, Result, Setting};
 
 /// Deflate cannot shrink anything by more than this factor.
@@ -105,7 +104,7 @@ impl DecodeOptions {
         self.check_file_size(file.bytes().len() as u64)?;
         let Opened { image, orientation, notes } = guard(|| self.decode_as_stored(file, sample))?;
         let mut image = self.in_color_mode(self.upright(image, orientation)?)?;
-        image.state.carried.notes = self.takes_notes.then(|| Arc::new(notes));
+        image.state.metadata.notes = self.takes_notes.then(|| Arc::new(notes));
         Ok(image)
     }
 
@@ -115,7 +114,7 @@ impl DecodeOptions {
         };
         let mut image = orientation::turn_upright(image, orientation)?;
         // The upright image is the original.
-        image.state.carried.trail = Trail::new();
+        image.state.metadata.inverse = Inverse::new();
         Ok(image)
     }
 

@@ -28,7 +28,7 @@ impl BandLayout {
 
     /// The layout for `image`, which need not be decoded yet.
     pub fn of(image: &Image) -> Self {
-        let is_repeated = image.state.plan.repeats_first_channel && stored_channels(image) <= 2;
+        let is_repeated = image.state.fused.repeats_first_channel && stored_channels(image) <= 2;
         let held_channels = if is_repeated { 1 } else { image.channels() };
         Self { size: image.size(), channels: image.channels(), held_channels, depth: image.depth() }
     }

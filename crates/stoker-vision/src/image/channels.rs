@@ -39,19 +39,19 @@ impl Image {
 
     /// A plain crop of interleaved bytes need not be split into planes first.
     fn gray_of_interleaved(&self) -> Option<Raster> {
-        let plan = &self.state.plan;
-        (self.depth() == Depth::U8 && self.is_plain_window() && !plan.repeats_first_channel)
+        let fused = &self.state.fused;
+        (self.depth() == Depth::U8 && self.is_plain_window() && !fused.repeats_first_channel)
             .then_some(())?;
-        let View { values, row_stride, pixel_stride, .. } = plan.view::<u8>(self.pixels());
+        let View { values, row_stride, pixel_stride, .. } = fused.view::<u8>(self.pixels());
         let convert = match pixel_stride {
             3 => from_interleaved::<3>,
             4 => from_interleaved::<4>,
             _ => return None,
         };
         let (extent, left) =
-            (Extent { channels: 1, ..plan.extent(Layout::Chw) }, plan.columns.bounds().start);
+            (Extent { channels: 1, ..fused.extent(Layout::Chw) }, fused.columns.bounds().start);
         Some(Raster::build(extent, |gray: &mut [u8]| {
-            for (row, y) in gray.chunks_exact_mut(extent.width).zip(plan.rows.bounds()) {
+            for (row, y) in gray.chunks_exact_mut(extent.width).zip(fused.rows.bounds()) {
                 convert(&values[y * row_stride + left * pixel_stride..], row);
             }
         }))
@@ -72,29 +72,29 @@ impl Image {
 
     /// The channels that are not just repeats of the first.
     pub(super) fn distinct_channels(&self) -> usize {
-        let plan = &self.state.plan;
+        let fused = &self.state.fused;
         let is_uniform =
-            plan.rescalings == 0 && plan.fill.windows(2).all(|pair| pair[0] == pair[1]);
-        if plan.repeats_first_channel && is_uniform { 1 } else { plan.channels }
+            fused.rescalings == 0 && fused.fill.windows(2).all(|pair| pair[0] == pair[1]);
+        if fused.repeats_first_channel && is_uniform { 1 } else { fused.channels }
     }
 
     /// Drops all but the first `channels` channels.
     pub(crate) fn keep_channels(&mut self, channels: usize) {
-        let plan = &mut self.state.plan;
-        plan.channels = channels;
-        plan.fill.truncate(channels);
-        plan.rescale.truncate(channels);
+        let fused = &mut self.state.fused;
+        fused.channels = channels;
+        fused.fill.truncate(channels);
+        fused.rescale.truncate(channels);
     }
 
     /// Makes the image `channels` copies of its first channel.
     pub(crate) fn repeat_first_channel(&mut self, channels: usize) {
-        let plan = &mut self.state.plan;
-        (plan.channels, plan.repeats_first_channel) = (channels, true);
-        if let Some(&fill) = plan.fill.first() {
-            plan.fill = SmallVec::from_elem(fill, channels);
+        let fused = &mut self.state.fused;
+        (fused.channels, fused.repeats_first_channel) = (channels, true);
+        if let Some(&fill) = fused.fill.first() {
+            fused.fill = SmallVec::from_elem(fill, channels);
         }
-        if let Some(&rescale) = plan.rescale.first() {
-            plan.rescale = SmallVec::from_elem(rescale, channels);
+        if let Some(&rescale) = fused.rescale.first() {
+            fused.rescale = SmallVec::from_elem(rescale, channels);
         }
     }
 }

@@ -163,7 +163,7 @@ impl Image {
             Ok(buffer.expect("the colour type has the image's number of channels"))
         }
 
-        match (self.depth(), self.state.plan.channels) {
+        match (self.depth(), self.state.fused.channels) {
             (Depth::U8, 1) => buffer(self).map(DynamicImage::ImageLuma8),
             (Depth::U8, 2) => buffer(self).map(DynamicImage::ImageLumaA8),
             (Depth::U8, 3) => buffer(self).map(DynamicImage::ImageRgb8),

@@ -1,5 +1,6 @@
 //! Pads, crops and flips, which only edit the index maps.
 
+use super::plan::Sampling;
 use super::{Fill, Image, Move, Padding, PaddingMode, Size};
 use crate::Result;
 use crate::failure::incompatible;
@@ -20,8 +21,8 @@ impl Image {
     #[inline]
     #[must_use]
     pub fn flip_horizontal(mut self) -> Self {
-        self.follow_flip(Move::FlipHorizontal);
-        self.state.plan.columns.flip();
+        self.note_move(Move::FlipHorizontal, Sampling::default);
+        self.state.fused.columns.flip();
         self
     }
 
@@ -29,8 +30,8 @@ impl Image {
     #[inline]
     #[must_use]
     pub fn flip_vertical(mut self) -> Self {
-        self.follow_flip(Move::FlipVertical);
-        self.state.plan.rows.flip();
+        self.note_move(Move::FlipVertical, Sampling::default);
+        self.state.fused.rows.flip();
         self
     }
 
@@ -45,9 +46,9 @@ impl Image {
                 self.size()
             )));
         }
-        self.follow(Move::Crop { top, left, size })?;
-        self.state.plan.rows.crop(top, size.height);
-        self.state.plan.columns.crop(left, size.width);
+        self.note_move(Move::Crop { top, left, size }, Sampling::default);
+        self.state.fused.rows.crop(top, size.height);
+        self.state.fused.columns.crop(left, size.width);
         Ok(())
     }
 
@@ -56,28 +57,37 @@ impl Image {
         if padding == Padding::default() {
             return Ok(());
         }
+        self.note_move(Move::Pad(padding, mode), || Sampling {
+            fill: fill.clone(),
+            ..Sampling::default()
+        });
+        self.extend(padding, mode, fill)
+    }
+
+    /// Adds a border that a kernel needs to read. It is no move, so nothing follows it.
+    #[inline]
+    pub(super) fn extend(
+        &mut self,
+        padding: Padding,
+        mode: PaddingMode,
+        fill: &Fill,
+    ) -> Result<()> {
         padding.around(self.size()).check()?;
         if mode == PaddingMode::Constant {
-            let fill = fill.resolve(self.state.plan.channels, self.depth())?;
-            if self.state.plan.has_fill() && self.state.plan.fill != fill {
+            let fill = fill.resolve(self.state.fused.channels, self.depth())?;
+            if self.state.fused.has_fill() && self.state.fused.fill != fill {
                 self.render()?;
             }
-            self.state.plan.fill = fill;
+            self.state.fused.fill = fill;
         }
-        self.follow(Move::Pad(padding, mode))?;
         let pad = |axis: &mut Axis, before, after| match mode {
             PaddingMode::Constant => axis.pad_with_fill(before, after),
             PaddingMode::Edge => axis.pad_with_edge(before, after),
             PaddingMode::Reflect => axis.pad_with_mirror(before, after, false),
             PaddingMode::Symmetric => axis.pad_with_mirror(before, after, true),
         };
-        pad(&mut self.state.plan.rows, padding.top, padding.bottom);
-        pad(&mut self.state.plan.columns, padding.left, padding.right);
+        pad(&mut self.state.fused.rows, padding.top, padding.bottom);
+        pad(&mut self.state.fused.columns, padding.left, padding.right);
         Ok(())
-    }
-
-    #[inline]
-    fn follow_flip(&mut self, flip: Move) {
-        self.follow(flip).expect("a flip cannot fail");
     }
 }

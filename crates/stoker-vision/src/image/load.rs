@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use stoker_core::stopwatch::{Stage, in_stage};
 
-use super::source::{Covering, Maker, Pending, Region, Source};
-use super::{Extent, Image, Plan, Raster, Size};
-use crate::decode::Jpeg;
+use super::source::{Covering, Decoder, Maker, Pending, Region, Source, Work};
+use super::{Extent, Fused, Image, Raster, Size};
 use crate::{Depth, Layout, Result};
 
 /// A smaller source is not worth a copy.
@@ -30,29 +29,19 @@ impl Image {
         maker: Maker,
         make: impl Fn(&Region) -> Result<Covering> + Send + Sync + 'static,
     ) -> Self {
-        let pending = Pending {
-            make: Arc::new(make),
-            maker,
-            jpeg: None,
-            extent,
-            depth,
-            is_transposed: false,
-        };
-        Self::from_parts(|| (Source::Pending(pending), Plan::identity(extent)))
+        Self::of_decoder(extent, depth, maker, Arc::new(make))
     }
 
-    pub(crate) fn of_jpeg(jpeg: Arc<Jpeg>, extent: Extent, may_reduce: bool) -> Self {
-        let (file, maker) = (jpeg.clone(), Maker::File { may_reduce });
-        let make = Arc::new(move |region: &Region| file.cover(region));
-        let pending = Pending {
-            make,
-            maker,
-            jpeg: Some(jpeg),
-            extent,
-            depth: Depth::U8,
-            is_transposed: false,
-        };
-        Self::from_parts(|| (Source::Pending(pending), Plan::identity(extent)))
+    /// Like [`pending`](Self::pending), for a decoder that is more than a closure.
+    pub(crate) fn of_decoder(
+        extent: Extent,
+        depth: Depth,
+        maker: Maker,
+        decoder: Arc<dyn Decoder>,
+    ) -> Self {
+        let pending =
+            Pending { work: Work::Decode(decoder), maker, extent, depth, is_transposed: false };
+        Self::from_parts(|| (Source::Pending(pending), Fused::identity(extent)))
     }
 
     /// `None` once its source is pixels.
@@ -60,25 +49,20 @@ impl Image {
         if let Source::Pending(pending) = &self.state.source { Some(pending.maker) } else { None }
     }
 
-    /// Puts off a step whose output has `size`. `make` is given the image as it is now.
-    pub(super) fn defer(
-        &mut self,
-        size: Size,
-        make: impl Fn(Self, &Region) -> Result<Raster> + Send + Sync + 'static,
-    ) {
-        let (mut input, layout) = (self.clone(), self.layout());
-        input.state.carried.riders = None;
-        let extent = Extent { height: size.height, width: size.width, ..self.extent(layout) };
-        let make = move |region: &Region| Ok((make(input.clone(), region)?, region.corner()));
-        let mut output = Self::pending(extent, self.depth(), Maker::Step, make);
-        std::mem::swap(&mut self.state.source, &mut output.state.source);
-        self.state.plan = Plan::identity(extent);
+    /// Puts off `work`, whose output has `size`, until it is known which part is needed.
+    pub(super) fn defer(&mut self, size: Size, work: Work) {
+        let extent =
+            Extent { height: size.height, width: size.width, ..self.extent(self.layout()) };
+        let (maker, depth) = (Maker::Step, self.depth());
+        self.state.source =
+            Source::Pending(Pending { work, maker, extent, depth, is_transposed: false });
+        self.state.fused = Fused::identity(extent);
     }
 
     /// Narrows the image to the part that some work needs. It is no move, so nothing follows it.
     pub(super) fn narrow(&mut self, [rows, columns]: [Range<usize>; 2]) {
-        self.state.plan.rows.crop(rows.start, rows.len());
-        self.state.plan.columns.crop(columns.start, columns.len());
+        self.state.fused.rows.crop(rows.start, rows.len());
+        self.state.fused.columns.crop(columns.start, columns.len());
     }
 
     /// Swaps rows and columns, before anything else has been done to the image.
@@ -86,7 +70,7 @@ impl Image {
         let state = &mut *self.state;
         if let Source::Pending(pending) = &mut state.source {
             pending.is_transposed = true;
-            std::mem::swap(&mut state.plan.rows, &mut state.plan.columns);
+            std::mem::swap(&mut state.fused.rows, &mut state.fused.columns);
             return Ok(());
         }
         let pixels = self.render_as(Layout::Hwc)?;
@@ -97,7 +81,7 @@ impl Image {
 
     /// Like [`load`](Self::load), at a reduced scale if that is allowed and leaves at least `target`.
     pub(super) fn load_for_resize(&mut self, target: Size) -> Result<()> {
-        let Plan { rows, columns, .. } = &self.state.plan;
+        let Fused { rows, columns, .. } = &self.state.fused;
         let may_reduce = self.maker() == Some(Maker::File { may_reduce: true })
             && rows.is_one_stretch()
             && columns.is_one_stretch();
@@ -107,17 +91,17 @@ impl Image {
         let Some(shrink) = [8, 4, 2].into_iter().find(is_enough).filter(|_| may_reduce) else {
             return self.load();
         };
-        self.state.plan.rows.shrink(shrink);
-        self.state.plan.columns.shrink(shrink);
+        self.state.fused.rows.shrink(shrink);
+        self.state.fused.columns.shrink(shrink);
         self.decode_needed(shrink)
     }
 
     /// The plan already counts in pixels of the shrunk image.
     fn decode_needed(&mut self, shrink: usize) -> Result<()> {
-        let (Source::Pending(pending), plan) = (&self.state.source, &self.state.plan) else {
+        let (Source::Pending(pending), fused) = (&self.state.source, &self.state.fused) else {
             return Ok(());
         };
-        let region = Region { rows: plan.rows.bounds(), columns: plan.columns.bounds(), shrink };
+        let region = Region { rows: fused.rows.bounds(), columns: fused.columns.bounds(), shrink };
         let stage = if pending.maker == Maker::Step { Stage::Transform } else { Stage::Decode };
         let (pixels, origin) =
             in_stage(stage, || pending.cover(region)).map_err(|error| self.blame(error))?;
@@ -127,17 +111,17 @@ impl Image {
 
     /// Takes as the source a part of the old one that starts at `[top, left]`.
     pub(super) fn narrow_source(&mut self, part: Raster, [top, left]: [usize; 2]) {
-        self.state.plan.rows.rebase(top);
-        self.state.plan.columns.rebase(left);
+        self.state.fused.rows.rebase(top);
+        self.state.fused.columns.rebase(left);
         self.state.source = Source::Pixels(part);
     }
 
     /// Leaves the source with just the rectangle that the plan reads.
     pub(super) fn trim_source(&mut self) {
-        let (source, plan) = (self.pixels(), &self.state.plan);
+        let (source, fused) = (self.pixels(), &self.state.fused);
         let (rows, columns, order) =
-            (plan.rows.bounds(), plan.columns.bounds(), source.extent.order);
-        let mut window = Plan::identity(source.extent);
+            (fused.rows.bounds(), fused.columns.bounds(), source.extent.order);
+        let mut window = Fused::identity(source.extent);
         window.rows.crop(rows.start, rows.len());
         window.columns.crop(columns.start, columns.len());
         if window.extent(order) != source.extent {
@@ -154,10 +138,10 @@ impl Image {
 #[inline]
 pub fn settle(image: &mut Image) -> Result<()> {
     image.load()?;
-    let (source, plan) = (image.pixels(), &image.state.plan);
+    let (source, fused) = (image.pixels(), &image.state.fused);
     if !source.is_kept
         && source.extent.values() * source.depth.bytes() >= MIN_TRIMMED_BYTES
-        && 2 * plan.rows.bounds().len() * plan.columns.bounds().len() <= source.extent.pixels()
+        && 2 * fused.rows.bounds().len() * fused.columns.bounds().len() <= source.extent.pixels()
     {
         image.trim_source();
     }
@@ -210,7 +194,7 @@ pub fn compact_size(image: &Image) -> usize {
 
 /// Does what is pending, into memory of exactly the image's size that no pool wants back.
 pub fn compact(image: &mut Image) -> Result<()> {
-    let (channels, repeats) = (image.channels(), image.state.plan.repeats_first_channel);
+    let (channels, repeats) = (image.channels(), image.state.fused.repeats_first_channel);
     image.keep_channels(image.distinct_channels());
     let pixels = image.render()?;
     let exact =

@@ -1,21 +1,28 @@
-//! An image has three parts: a source of pixels, the plan of the work that is pending on them, and
-//! what is carried along.
+//! An image is a source of pixels, the fused work that is pending on them, and metadata.
+//!
+//! Steps change it by the ops of `plan`, which `execute` gives to the kernels.
 
 mod arguments;
 mod bands;
 mod buffer;
-mod carried;
 mod channels;
+mod color;
 mod convert;
 pub(crate) mod device;
 mod edit;
+mod execute;
+mod filter;
+mod fused;
 mod geometry;
 mod load;
+mod metadata;
 mod moments;
+mod moves;
 mod origin;
 mod paste;
 mod placement;
-mod plan;
+pub(crate) mod plan;
+mod projection;
 mod raster;
 mod recycled;
 mod render;
@@ -23,7 +30,6 @@ mod resize;
 mod scratch;
 mod source;
 mod stack;
-pub(crate) mod trail;
 mod values;
 mod warp;
 
@@ -32,28 +38,28 @@ use std::fmt;
 pub use arguments::{Fill, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Size};
 pub use bands::BandLayout;
 pub(crate) use buffer::Buffer;
-pub(crate) use carried::Riders;
-pub use carried::{FileNotes, file_notes, in_row};
 pub use convert::IntoImage;
 pub use load::{
     compact, compact_size, forbid_reduced_scale, is_in_windows, is_loaded, of_windows, settle,
     stored_channels,
 };
+pub use metadata::{FileNotes, file_notes, in_row};
 pub use moments::{Moments, moments};
+pub use moves::{Move, Warp};
+pub(crate) use origin::Inverse;
 pub use origin::Origin;
-pub(crate) use placement::{Move, Placement};
+pub(crate) use placement::Placement;
+pub use projection::Projection;
 pub(crate) use raster::{Extent, Raster};
 pub use render::render_batch;
 pub use resize::Interpolation;
 pub use scratch::Scratch;
 pub(crate) use scratch::release_scratch;
-pub(crate) use source::{Covering, Maker, Region};
+pub(crate) use source::{Covering, Decoder, Maker, Region};
 pub use stack::ImageStack;
-pub(crate) use trail::Trail;
-pub(crate) use warp::{Projection, Warp, destination};
 
-use self::carried::Carried;
-use self::plan::Plan;
+use self::fused::Fused;
+use self::metadata::Metadata;
 use self::recycled::Recycled;
 use self::source::Source;
 use crate::{Depth, Layout, Pixel, Result};
@@ -80,8 +86,8 @@ pub struct Image {
 #[derive(Clone)]
 pub(crate) struct State {
     source: Source,
-    plan: Plan,
-    pub(crate) carried: Carried,
+    fused: Fused,
+    pub(crate) metadata: Metadata,
 }
 
 impl Image {
@@ -102,16 +108,16 @@ impl Image {
     #[inline]
     pub(crate) fn from_raster(pixels: Raster) -> Self {
         Self::from_parts(|| {
-            let plan = Plan::identity(pixels.extent);
-            (Source::Pixels(pixels), plan)
+            let fused = Fused::identity(pixels.extent);
+            (Source::Pixels(pixels), fused)
         })
     }
 
     #[inline(always)]
-    fn from_parts(parts: impl FnOnce() -> (Source, Plan)) -> Self {
+    fn from_parts(parts: impl FnOnce() -> (Source, Fused)) -> Self {
         let state = || {
-            let (source, plan) = parts();
-            State { source, plan, carried: Carried::new() }
+            let (source, fused) = parts();
+            State { source, fused, metadata: Metadata::new() }
         };
         Self { state: Recycled::new(state) }
     }
@@ -119,7 +125,7 @@ impl Image {
     /// Takes new pixels in place of the old ones and of all that was pending on them.
     pub(crate) fn replace(&mut self, pixels: Raster) {
         let state = &mut *self.state;
-        state.plan = Plan { layout: state.plan.layout, ..Plan::identity(pixels.extent) };
+        state.fused = Fused { layout: state.fused.layout, ..Fused::identity(pixels.extent) };
         state.source = Source::Pixels(pixels);
     }
 
@@ -132,13 +138,13 @@ impl Image {
     /// The number of rows.
     #[inline]
     pub fn height(&self) -> usize {
-        self.state.plan.rows.len()
+        self.state.fused.rows.len()
     }
 
     /// The number of columns.
     #[inline]
     pub fn width(&self) -> usize {
-        self.state.plan.columns.len()
+        self.state.fused.columns.len()
     }
 
     /// The height and width.
@@ -150,27 +156,27 @@ impl Image {
     /// The number of values in a pixel.
     #[inline]
     pub fn channels(&self) -> usize {
-        self.state.plan.channels
+        self.state.fused.channels
     }
 
     /// The type of the values.
     #[inline]
     pub fn depth(&self) -> Depth {
-        if self.state.plan.rescalings > 0 { Depth::F32 } else { self.state.source.depth() }
+        if self.state.fused.rescalings > 0 { Depth::F32 } else { self.state.source.depth() }
     }
 
     /// The order in which the values are read out.
     #[inline]
     pub fn layout(&self) -> Layout {
-        self.state.plan.layout
+        self.state.fused.layout
     }
 
     /// The three sides, in the order of the layout.
     #[inline]
     pub fn shape(&self) -> [usize; 3] {
-        match self.state.plan.layout {
-            Layout::Hwc => [self.height(), self.width(), self.state.plan.channels],
-            Layout::Chw => [self.state.plan.channels, self.height(), self.width()],
+        match self.state.fused.layout {
+            Layout::Hwc => [self.height(), self.width(), self.state.fused.channels],
+            Layout::Chw => [self.state.fused.channels, self.height(), self.width()],
         }
     }
 
@@ -178,13 +184,14 @@ impl Image {
     #[inline]
     #[must_use]
     pub fn with_layout(mut self, layout: Layout) -> Self {
-        self.state.plan.layout = layout;
+        self.state.fused.layout = layout;
+        self.record(|| plan::Op::Layout(layout));
         self
     }
 
     #[inline]
     pub(crate) fn extent(&self, order: Layout) -> Extent {
-        self.state.plan.extent(order)
+        self.state.fused.extent(order)
     }
 }
 
@@ -192,7 +199,7 @@ impl fmt::Debug for Image {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Image")
             .field("shape", &self.shape())
-            .field("layout", &self.state.plan.layout)
+            .field("layout", &self.state.fused.layout)
             .field("depth", &self.depth())
             .finish_non_exhaustive()
     }

@@ -1,18 +1,66 @@
-//! The way from a transformed image back to its original.
+//! The inverse transform, from a transformed image to its original.
 
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Image, Placement, Projection, Size, Warp, destination};
+use super::moves::destination;
+use super::{Image, Move, Placement, Projection, Size, Warp};
 use crate::Result;
 
-/// A field of displacements that an image has been through.
-pub(super) struct Bend {
-    pub fields: [Vec<f32>; 2],
-    pub size: Size,
-    /// Where the image lay at the time.
+/// The moves of an image so far, composed. It is all that undoing them takes.
+#[derive(Clone)]
+pub(crate) struct Inverse {
     pub placement: Placement,
-    pub earlier: Option<Arc<Bend>>,
+    /// The height and width of the original, or zeros until it moves.
+    original: [u32; 2],
+    /// The last of the moves that no matrix describes.
+    displacement: Option<Arc<Displacement>>,
+}
+
+/// An elastic warp that an image has been through.
+struct Displacement {
+    fields: Arc<[Vec<f32>; 2]>,
+    size: Size,
+    /// Where the image lay at the time.
+    placement: Placement,
+    earlier: Option<Arc<Displacement>>,
+}
+
+impl Inverse {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { placement: Placement::ORIGINAL, original: [0; 2], displacement: None }
+    }
+
+    /// `size` is the image's before the move.
+    #[inline(always)]
+    pub fn follow(&mut self, change: &Move, size: Size) {
+        self.note_original(size);
+        if let Move::Warp(Warp::Displace(fields)) = change {
+            let (fields, placement) = (fields.clone(), self.placement);
+            let earlier = self.displacement.take();
+            self.displacement = Some(Arc::new(Displacement { fields, size, placement, earlier }));
+        }
+        self.placement.follow(change, size);
+    }
+
+    #[inline(always)]
+    fn note_original(&mut self, size: Size) {
+        if self.original == [0; 2] {
+            self.original = [size.height as u32, size.width as u32];
+        }
+    }
+
+    /// The inverse of `output`, which a step made from scratch out of an image of `size` with this inverse.
+    #[cold]
+    pub fn continued_by(mut self, size: Size, output: &Image) -> Self {
+        self.note_original(size);
+        match output.state.metadata.inverse.placement {
+            Placement::ORIGINAL => self.placement.follow(&Move::Resize(output.size()), size),
+            own => self.placement = self.placement.then(own),
+        }
+        self
+    }
 }
 
 /// Where a transformed image lies on its original. [`restore`](Self::restore) takes predictions back there.
@@ -21,7 +69,7 @@ pub(super) struct Bend {
 #[derive(Clone)]
 pub struct Origin {
     placement: Placement,
-    bend: Option<Arc<Bend>>,
+    displacement: Option<Arc<Displacement>>,
     original: Size,
     shown: Size,
     row: Option<usize>,
@@ -31,13 +79,14 @@ impl Image {
     /// Where the image lies on the one that it was made from, through every geometric step since.
     #[inline]
     pub fn origin(&self) -> Origin {
-        let (trail, shown) = (&self.state.carried.trail, self.size());
-        let original = match trail.original {
+        let (Inverse { placement, original, displacement }, shown) =
+            (self.state.metadata.inverse.clone(), self.size());
+        let original = match original {
             [0, 0] => shown,
             sides => sides.map(|side| side as usize).into(),
         };
-        let row = self.state.carried.row;
-        Origin { placement: trail.placement, bend: trail.bend.clone(), original, shown, row }
+        let row = self.state.metadata.row;
+        Origin { placement, displacement, original, shown, row }
     }
 }
 
@@ -58,7 +107,7 @@ impl Origin {
         self.row
     }
 
-    /// From the transformed image to the original, as if there had been no bends.
+    /// From the transformed image to the original, as if there had been no elastic warps.
     pub(crate) fn projection(&self) -> Projection {
         self.placement.projection()
     }
@@ -70,12 +119,12 @@ impl Origin {
         mut follow: impl FnMut(Warp) -> Result<()>,
     ) -> Result<()> {
         let mut to_original = self.projection();
-        for bend in std::iter::successors(self.bend.as_deref(), |bend| bend.earlier.as_deref()) {
-            let at_bend = bend.placement.projection();
-            follow(Warp::Project(to_original.then(at_bend.inverse()?), bend.size))?;
-            let [right, down] = bend.inverse();
-            follow(Warp::Displace([&right, &down]))?;
-            to_original = at_bend;
+        let last = self.displacement.as_deref();
+        for warp in std::iter::successors(last, |warp| warp.earlier.as_deref()) {
+            let at_warp = warp.placement.projection();
+            follow(Warp::Project(to_original.then(at_warp.inverse()?), warp.size))?;
+            follow(Warp::Displace(warp.inverse().into()))?;
+            to_original = at_warp;
         }
         follow(Warp::Project(
             to_original.then(Projection::shift(-(left as f64), -(top as f64))),
@@ -84,12 +133,12 @@ impl Origin {
     }
 }
 
-impl Bend {
+impl Displacement {
     fn inverse(&self) -> [Vec<f32>; 2] {
         let back = |pixel: usize| {
             let centre =
                 [pixel % self.size.width, pixel / self.size.width].map(|at| at as f32 + 0.5);
-            let [x, y] = destination(self.fields.each_ref().map(Vec::as_slice), self.size, centre);
+            let [x, y] = destination(&self.fields, self.size, centre);
             (x - centre[0], y - centre[1])
         };
         <(Vec<_>, Vec<_>)>::from_iter((0..self.size.pixels()).map(back)).into()

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::source::{Patch, Work};
 use super::{Extent, Image, Raster, Region};
 use crate::failure::incompatible;
 use crate::kernel::color::add_scaled;
@@ -11,14 +12,14 @@ use crate::{Layout, Pixel, Result};
 impl Image {
     /// Takes each of the given rows and columns from another image. Nothing is decoded or copied until
     /// it is known which part is needed.
-    pub(crate) fn paste(&mut self, mut patches: Vec<(Self, [Range<usize>; 2])>) -> Result<()> {
-        for (patch, _) in &mut patches {
-            self.require_alike(patch)?;
-            patch.state.carried.riders = None;
-        }
-        let paste = move |under: Self, region: &Region| with_pixel!(under.depth(), P => pasted::<P>(under, &patches, region));
-        self.defer(self.size(), paste);
+    pub(crate) fn paste(&mut self, patches: Vec<Patch>) -> Result<()> {
+        patches.iter().try_for_each(|(patch, _)| self.require_alike(patch))?;
+        self.defer(self.size(), Work::Paste((self.unrecorded(), patches).into()));
         Ok(())
+    }
+
+    pub(super) fn pasted_region(&self, patches: &[Patch], region: &Region) -> Result<Raster> {
+        with_pixel!(self.depth(), P => pasted::<P>(self.clone(), patches, region))
     }
 
     /// Takes from `other` the pixels of a rectangle for which `is_taken` is set, row after row.
@@ -74,11 +75,7 @@ impl Image {
     }
 }
 
-fn pasted<P: Pixel>(
-    mut under: Image,
-    patches: &[(Image, [Range<usize>; 2])],
-    region: &Region,
-) -> Result<Raster> {
+fn pasted<P: Pixel>(mut under: Image, patches: &[Patch], region: &Region) -> Result<Raster> {
     let wanted = [region.rows.clone(), region.columns.clone()];
     under.narrow(wanted.clone());
     let (mut values, extent @ Extent { channels, .. }) = under.interleaved_copy::<P>()?;

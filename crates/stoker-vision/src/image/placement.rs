@@ -1,71 +1,9 @@
 //! Where an image lies on the original that it was made from.
 
-use super::{Projection, Size, Warp};
-use crate::{Padding, PaddingMode};
+use super::{Move, Projection, Size, Warp};
 
 /// Two placements are the same if no corner differs by more, in pixels of the original.
 const TOLERANCE: f32 = 0.05;
-
-/// One change of an image's geometry.
-#[derive(Clone, Copy)]
-pub(crate) enum Move<'a> {
-    Crop { top: usize, left: usize, size: Size },
-    Pad(Padding, PaddingMode),
-    FlipHorizontal,
-    FlipVertical,
-    Resize(Size),
-    Warp(Warp<'a>),
-}
-
-impl Move<'_> {
-    pub fn canvas_after(self, canvas: Size) -> Size {
-        match self {
-            Self::Crop { size, .. } | Self::Resize(size) | Self::Warp(Warp::Project(_, size)) => {
-                size
-            }
-            Self::Pad(padding, _) => padding.around(canvas),
-            Self::FlipHorizontal | Self::FlipVertical | Self::Warp(Warp::Displace(_)) => canvas,
-        }
-    }
-
-    /// Where points go, unless it is by a field of displacements.
-    pub fn projection(self, canvas: Size) -> Option<Projection> {
-        let [width, height] = [canvas.width, canvas.height].map(|side| side as f64);
-        let scaled = |across, down, shift| Projection::linear([[across, 0.0], [0.0, down]], shift);
-        Some(match self {
-            Self::Crop { top, left, .. } => Projection::shift(-(left as f64), -(top as f64)),
-            Self::Pad(padding, _) => Projection::shift(padding.left as f64, padding.top as f64),
-            Self::FlipHorizontal => scaled(-1.0, 1.0, [width, 0.0]),
-            Self::FlipVertical => scaled(1.0, -1.0, [0.0, height]),
-            Self::Resize(size) => {
-                scaled(size.width as f64 / width, size.height as f64 / height, [0.0; 2])
-            }
-            Self::Warp(Warp::Project(projection, _)) => projection,
-            Self::Warp(Warp::Displace(_)) => return None,
-        })
-    }
-
-    /// Where the point `[x, y]` goes. The first pixel spans 0 to 1.
-    pub fn map(self, point: [f32; 2], canvas: Size) -> [f32; 2] {
-        let ([x, y], height, width) =
-            (point.map(f64::from), canvas.height as f64, canvas.width as f64);
-        let moved = match self {
-            Self::Crop { top, left, .. } => [x - left as f64, y - top as f64],
-            Self::Pad(padding, _) => [x + padding.left as f64, y + padding.top as f64],
-            Self::FlipHorizontal => [width - x, y],
-            Self::FlipVertical => [x, height - y],
-            Self::Resize(size) => [x * size.width as f64 / width, y * size.height as f64 / height],
-            Self::Warp(Warp::Project(projection, _)) => projection.map([x, y]),
-            Self::Warp(Warp::Displace([right, down])) => {
-                // The field says where outputs come from. Where it is smooth, its negative says where inputs go.
-                let pixel = (y as usize).min(canvas.height - 1) * canvas.width
-                    + (x as usize).min(canvas.width - 1);
-                [x - f64::from(right[pixel]), y - f64::from(down[pixel])]
-            }
-        };
-        moved.map(|coordinate| coordinate as f32)
-    }
-}
 
 /// The projective map from an image's `[x, y]` back to the original's.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -82,10 +20,10 @@ impl Placement {
 
     /// `canvas` is the image's size before the move.
     #[inline(always)]
-    pub fn follow(&mut self, change: Move, canvas: Size) {
+    pub fn follow(&mut self, change: &Move, canvas: Size) {
         let [width, height] = [canvas.width, canvas.height].map(|side| side as f32);
         // Each axis of the moved image, as a scale and an offset along that of the image before.
-        let axes = match change {
+        let axes = match *change {
             Move::Crop { top, left, .. } => [(1.0, left as f32), (1.0, top as f32)],
             Move::Pad(padding, _) => [(1.0, -(padding.left as f32)), (1.0, -(padding.top as f32))],
             Move::FlipHorizontal => [(-1.0, width), (1.0, 0.0)],
@@ -93,7 +31,7 @@ impl Placement {
             Move::Resize(size) => {
                 [(width / size.width as f32, 0.0), (height / size.height as f32, 0.0)]
             }
-            Move::Warp(warp) => return *self = self.then(Self::of_warp(warp)),
+            Move::Warp(ref warp) => return *self = self.then(Self::of_warp(warp)),
         };
         for (axis, (scale, offset)) in axes.into_iter().enumerate() {
             for row in 0..3 {
@@ -103,7 +41,7 @@ impl Placement {
         }
     }
 
-    fn of_warp(warp: Warp) -> Self {
+    fn of_warp(warp: &Warp) -> Self {
         let inverse = match warp {
             Warp::Project(projection, _) => projection.inverse().ok(),
             Warp::Displace(_) => None,

@@ -15,7 +15,7 @@ impl Image {
     /// # Errors
     /// If `P` is not the image's depth, or its file turns out to be damaged.
     pub fn to_vec<P: Pixel>(&self) -> Result<Vec<P>> {
-        let mut values = vec![P::zeroed(); self.extent(self.state.plan.layout).values()];
+        let mut values = vec![P::zeroed(); self.extent(self.state.fused.layout).values()];
         self.write_to(&mut values)?;
         Ok(values)
     }
@@ -34,18 +34,18 @@ impl Image {
                 P::DEPTH
             )));
         }
-        if output.len() != self.extent(self.state.plan.layout).values() {
+        if output.len() != self.extent(self.state.fused.layout).values() {
             return Err(argument(format!(
                 "a slice of {} values does not match an image of shape {:?}; give it the product of the sides",
                 output.len(),
                 self.shape()
             )));
         }
-        let plan = &self.state.plan;
-        match (self.state.source.pixels(), plan.table.as_deref()) {
-            (Some(source), None) => plan.write(source, plan.layout, upcoming, output),
+        let fused = &self.state.fused;
+        match (self.state.source.pixels(), fused.table.as_deref()) {
+            (Some(source), None) => fused.write(source, fused.layout, upcoming, output),
             (Some(source), Some(table))
-                if P::DEPTH == Depth::U8 && plan.shows_all_of(source, plan.layout) =>
+                if P::DEPTH == Depth::U8 && fused.shows_all_of(source, fused.layout) =>
             {
                 look_up(table, source.values(), bytemuck::cast_slice_mut(output));
             }
@@ -53,7 +53,7 @@ impl Image {
                 let mut image = self.clone();
                 image.load()?;
                 image.apply_table();
-                image.write(plan.layout, upcoming, output);
+                image.write(fused.layout, upcoming, output);
             }
         }
         Ok(())
@@ -69,13 +69,13 @@ impl Image {
     pub(crate) fn render_as(&mut self, order: Layout) -> Result<&Raster> {
         self.load()?;
         self.apply_table();
-        let State { source, plan, .. } = &mut *self.state;
+        let State { source, fused, .. } = &mut *self.state;
         if let Source::Pixels(pixels) = source
-            && (plan.channels, pixels.extent.channels) == (1, 1)
+            && (fused.channels, pixels.extent.channels) == (1, 1)
         {
             pixels.extent.order = order;
         }
-        if self.state.plan.rescalings > 0 || !self.state.plan.shows_all_of(self.pixels(), order) {
+        if self.state.fused.rescalings > 0 || !self.state.fused.shows_all_of(self.pixels(), order) {
             let extent = self.extent(order);
             let rendered = with_pixel!(self.depth(), P => Raster::build::<P>(extent, |output| self.write(order, &[], output)));
             self.replace(rendered);
@@ -87,7 +87,7 @@ impl Image {
     pub(super) fn interleaved<P: Pixel>(&mut self) -> Result<Raster> {
         self.load()?;
         if self.is_plain_window()
-            && !self.state.plan.repeats_first_channel
+            && !self.state.fused.repeats_first_channel
             && self.pixels().extent == self.interleaved_extent()
         {
             return Ok(self.pixels().clone());
@@ -104,7 +104,7 @@ impl Image {
         if extent.channels == self.channels() {
             self.write(Layout::Hwc, &[], &mut values);
         } else {
-            let gather = self.state.plan.gather(self.pixels(), Layout::Hwc);
+            let gather = self.state.fused.gather(self.pixels(), Layout::Hwc);
             copy_to_quads(&gather, bytemuck::cast_slice_mut(&mut values));
         }
         Ok((values, extent))
@@ -121,13 +121,13 @@ impl Image {
 
     /// Whether no more is pending than a crop and a choice of channels.
     pub(super) fn is_plain_window(&self) -> bool {
-        let plan = &self.state.plan;
-        plan.table.is_none() && plan.rescalings == 0 && plan.is_window()
+        let fused = &self.state.fused;
+        fused.table.is_none() && fused.rescalings == 0 && fused.is_window()
     }
 
     /// Looks up the part of the source that is still needed, and leaves the rest pending.
     pub(super) fn apply_table(&mut self) {
-        let Some(table) = self.state.plan.table.take() else { return };
+        let Some(table) = self.state.fused.table.take() else { return };
         self.trim_source();
         let source = self.pixels();
         let looked_up =
@@ -137,7 +137,7 @@ impl Image {
 
     /// `P` is the image's depth, and neither a table nor decoding is pending.
     pub(super) fn write<P: Pixel>(&self, layout: Layout, upcoming: &[u8], output: &mut [P]) {
-        self.state.plan.write(self.pixels(), layout, upcoming, output);
+        self.state.fused.write(self.pixels(), layout, upcoming, output);
     }
 }
 
@@ -150,7 +150,7 @@ pub fn render_batch<'a, P: Pixel>(
     let mut rest = output;
     while let Some((position, image)) = images.next() {
         let slot;
-        (slot, rest) = rest.split_at_mut(image.extent(image.state.plan.layout).values());
+        (slot, rest) = rest.split_at_mut(image.extent(image.state.fused.layout).values());
         // A shuffled sample is a cache miss, which can pass while the one before it is rendered.
         let upcoming = images
             .peek()

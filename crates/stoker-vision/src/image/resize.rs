@@ -6,7 +6,8 @@ use fast_image_resize::FilterType;
 use stoker_core::stopwatch::{Stage, in_stage};
 use stoker_jpeg::Pixels;
 
-use super::source::{Pending, Source};
+use super::plan::Sampling;
+use super::source::{Pending, Source, Work};
 use super::{Extent, Image, Maker, Move, Raster, Region, Size};
 use crate::kernel::resize::{Window, convolve, pick_nearest};
 use crate::kernel::{View, bilinear};
@@ -92,7 +93,7 @@ impl Image {
         }
         size.check()?;
         self.size().check_sides()?;
-        self.follow(Move::Resize(size))?;
+        self.note_move(Move::Resize(size), || Sampling { interpolation, ..Sampling::default() });
         if self.maker() == Some(Maker::File { may_reduce: true }) {
             self.load_for_resize(size)?;
         }
@@ -129,20 +130,23 @@ impl Image {
         }
         let (channels, distinct) = (self.channels(), self.distinct_channels());
         self.keep_channels(distinct);
-        self.defer(size, move |mut input, region| {
-            let filters =
-                triangle(input.size(), size, [region.rows.clone(), region.columns.clone()]);
-            input.narrow(filters.each_ref().map(|filter| filter.reads.clone()));
-            input.resample(region.size(), &Kernel::Triangle(filters))?;
-            if input.state.plan.repeats_first_channel && distinct > 1 {
-                input.render()?;
-            }
-            Ok(input.pixels().clone())
-        });
+        self.defer(size, Work::Resize(self.unrecorded().into()));
         if distinct < channels {
             self.repeat_first_channel(channels);
         }
         Ok(())
+    }
+
+    /// One region of a bilinear resize to `size`. Only the pixels that its filters reach are read.
+    pub(super) fn resized_region(&self, size: Size, region: &Region) -> Result<Raster> {
+        let mut input = self.clone();
+        let filters = triangle(self.size(), size, [region.rows.clone(), region.columns.clone()]);
+        input.narrow(filters.each_ref().map(|filter| filter.reads.clone()));
+        input.resample(region.size(), &Kernel::Triangle(filters))?;
+        if input.state.fused.repeats_first_channel && self.channels() > 1 {
+            input.render()?;
+        }
+        Ok(input.pixels().clone())
     }
 
     fn resample_to(&mut self, size: Size, interpolation: Interpolation) -> Result<()> {
@@ -164,7 +168,8 @@ impl Image {
     }
 
     fn resample(&mut self, size: Size, kernel: &Kernel) -> Result<()> {
-        let (channels, repeats) = (self.state.plan.channels, self.state.plan.repeats_first_channel);
+        let (channels, repeats) =
+            (self.state.fused.channels, self.state.fused.repeats_first_channel);
         if let Kernel::Triangle(filters) = kernel
             && let Some(resized) = self.resample_while_decoding(size, filters)?
         {
@@ -177,24 +182,25 @@ impl Image {
         let interleaves = self.depth() == Depth::U8
             && order == Layout::Hwc
             && matches!(stored, 3 | 4)
-            && !self.state.plan.repeats_first_channel;
+            && !self.state.fused.repeats_first_channel;
         // Interleaving planes costs less than resizing them one by one.
         let wants_interleaving = self.depth() == Depth::U8
             && order == Layout::Chw
-            && matches!(self.state.plan.channels, 3 | 4)
-            && !self.state.plan.repeats_first_channel;
+            && matches!(self.state.fused.channels, 3 | 4)
+            && !self.state.fused.repeats_first_channel;
         if wants_interleaving {
             self.render_as(Layout::Hwc)?;
         } else if !interleaves && order == Layout::Hwc && stored > 1 {
             self.render_as(Layout::Chw)?;
         } else if !self.is_plain_window() {
-            self.render_as(if interleaves && self.state.plan.channels > 2 {
+            self.render_as(if interleaves && self.state.fused.channels > 2 {
                 Layout::Hwc
             } else {
                 Layout::Chw
             })?;
         }
-        let (channels, repeats) = (self.state.plan.channels, self.state.plan.repeats_first_channel);
+        let (channels, repeats) =
+            (self.state.fused.channels, self.state.fused.repeats_first_channel);
         let resized = with_pixel!(self.depth(), P => self.resample_window::<P>(size, kernel));
         self.take_resized(resized, channels, repeats);
         Ok(())
@@ -216,16 +222,17 @@ impl Image {
         Size { height, width }: Size,
         filters: &[bilinear::Filter; 2],
     ) -> Result<Option<Raster>> {
-        let Source::Pending(Pending { jpeg: Some(jpeg), is_transposed: false, .. }) =
+        let Source::Pending(Pending { work: Work::Decode(decoder), is_transposed: false, .. }) =
             &self.state.source
         else {
             return Ok(None);
         };
-        let plan = &self.state.plan;
+        let fused = &self.state.fused;
         if !self.is_plain_window() {
             return Ok(None);
         }
-        let region = Region { rows: plan.rows.bounds(), columns: plan.columns.bounds(), shrink: 1 };
+        let region =
+            Region { rows: fused.rows.bounds(), columns: fused.columns.bounds(), shrink: 1 };
         let resize = |pixels: Pixels| {
             let (channels, left) = (pixels.channels, region.columns.start - pixels.columns.start);
             let write = |top, rows: &mut [u8]| {
@@ -238,16 +245,16 @@ impl Image {
                 in_stage(Stage::Transform, || bilinear::resize(&mut band, filters, height, output))
             })
         };
-        in_stage(Stage::Decode, || jpeg.with_pixels(&region, resize))
-            .map(Some)
+        in_stage(Stage::Decode, || decoder.stream(&region, &resize))
+            .transpose()
             .map_err(|error| self.blame(error))
     }
 
     fn resample_window<P: Pixel>(&self, Size { height, width }: Size, kernel: &Kernel) -> Raster {
-        let view = self.state.plan.view::<P>(self.pixels());
+        let view = self.state.fused.view::<P>(self.pixels());
         let (channels, order) = match view.pixel_stride {
-            1 if self.state.plan.repeats_first_channel => (1, Layout::Chw),
-            1 => (self.state.plan.channels, Layout::Chw),
+            1 if self.state.fused.repeats_first_channel => (1, Layout::Chw),
+            1 => (self.state.fused.channels, Layout::Chw),
             _ if matches!(kernel, Kernel::Triangle(_)) => (4, Layout::Hwc),
             stride => (stride, Layout::Hwc),
         };
@@ -257,8 +264,8 @@ impl Image {
                 let source = View { values: &view.values[plane * view.channel_stride..], ..view };
                 let window = Window {
                     source,
-                    rows: self.state.plan.rows.bounds(),
-                    columns: self.state.plan.columns.bounds(),
+                    rows: self.state.fused.rows.bounds(),
+                    columns: self.state.fused.columns.bounds(),
                 };
                 match kernel {
                     Kernel::Triangle(filters) => bilinear::resize(

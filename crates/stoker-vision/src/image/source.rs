@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Extent, Raster};
-use crate::decode::Jpeg;
+use stoker_jpeg::Pixels;
+
+use super::{Extent, Image, Raster};
 use crate::{Depth, Result, Size};
 
 /// Pixels, or something that can make any region of them.
@@ -17,7 +18,34 @@ pub(crate) enum Source {
 /// Pixels that cover a region, and the row and column at which they start.
 pub(crate) type Covering = (Raster, [usize; 2]);
 
-type Make = dyn Fn(&Region) -> Result<Covering> + Send + Sync;
+/// A file, or anything else outside this module, that can give any region of its pixels.
+pub(crate) trait Decoder: Send + Sync {
+    fn cover(&self, region: &Region) -> Result<Covering>;
+
+    /// Lets `read` take the region's rows a few at a time, if they can be had that way.
+    fn stream(&self, _: &Region, _read: &dyn Fn(Pixels) -> Raster) -> Option<Result<Raster>> {
+        None
+    }
+}
+
+impl<F: Fn(&Region) -> Result<Covering> + Send + Sync> Decoder for F {
+    fn cover(&self, region: &Region) -> Result<Covering> {
+        self(region)
+    }
+}
+
+/// The work that makes a pending source's pixels, once it is known which of them are needed.
+#[derive(Clone)]
+pub(crate) enum Work {
+    Decode(Arc<dyn Decoder>),
+    /// A bilinear resize of this image's bytes, to the source's extent.
+    Resize(Arc<Image>),
+    /// The first image, with some rows and columns taken from each of the others.
+    Paste(Arc<(Image, Vec<Patch>)>),
+}
+
+/// An image, and the rows and columns to take from it.
+pub(crate) type Patch = (Image, [Range<usize>; 2]);
 
 /// A rectangle of an image as it is when shrunk by `shrink`, which is 1, 2, 4 or 8.
 pub(crate) struct Region {
@@ -49,10 +77,8 @@ pub(crate) enum Maker {
 
 #[derive(Clone)]
 pub(crate) struct Pending {
-    pub make: Arc<Make>,
+    pub work: Work,
     pub maker: Maker,
-    /// What `make` reads, if that can give its rows a few at a time.
-    pub jpeg: Option<Arc<Jpeg>>,
     pub extent: Extent,
     pub depth: Depth,
     /// The source's rows are the file's columns.
@@ -60,14 +86,25 @@ pub(crate) struct Pending {
 }
 
 impl Pending {
+    fn make(&self, region: &Region) -> Result<Covering> {
+        let pixels = match &self.work {
+            Work::Decode(decoder) => return decoder.cover(region),
+            Work::Resize(input) => {
+                input.resized_region(Size::new(self.extent.height, self.extent.width), region)
+            }
+            Work::Paste(layers) => layers.0.pasted_region(&layers.1, region),
+        };
+        Ok((pixels?, region.corner()))
+    }
+
     /// `region` is in the source's rows and columns.
     pub fn cover(&self, region: Region) -> Result<Covering> {
         if !self.is_transposed {
-            return (self.make)(&region);
+            return self.make(&region);
         }
         let Region { rows: columns, columns: rows, shrink } = region;
         let region = Region { rows, columns, shrink };
-        let (pixels, [top, left]) = (self.make)(&region)?;
+        let (pixels, [top, left]) = self.make(&region)?;
         let Region { rows, columns, .. } = region;
         let wanted = pixels
             .transposed([rows.start - top, columns.start - left], [rows.len(), columns.len()]);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::plan::Op;
 use super::{Image, Raster};
 use crate::failure::incompatible;
 use crate::kernel::color::map_values;
@@ -15,26 +16,28 @@ impl Image {
     /// Makes each value `(value - shift) * scale` as f32, with the pair that its channel gives.
     #[inline]
     pub(crate) fn rescale(&mut self, shift_and_scale: impl Fn(usize) -> (f32, f32)) -> Result<()> {
-        if usize::from(self.state.plan.rescalings) == Rescale::STAGES {
+        if usize::from(self.state.fused.rescalings) == Rescale::STAGES {
             self.render()?;
         }
-        if self.state.plan.rescalings == 0 {
-            self.state.plan.rescale = match self.state.plan.channels {
+        if self.state.fused.rescalings == 0 {
+            self.state.fused.rescale = match self.state.fused.channels {
                 channels @ ..=3 => SmallVec::from_buf_and_len([Rescale::IDENTITY; 3], channels),
                 channels => SmallVec::from_elem(Rescale::IDENTITY, channels),
             };
         }
-        let stage = usize::from(self.state.plan.rescalings);
-        let plan = &mut self.state.plan;
-        let fill = plan.fill.as_mut_slice();
-        for (channel, rescale) in plan.rescale.iter_mut().enumerate() {
+        let stage = usize::from(self.state.fused.rescalings);
+        let fused = &mut self.state.fused;
+        let fill = fused.fill.as_mut_slice();
+        for (channel, rescale) in fused.rescale.iter_mut().enumerate() {
             let (shift, scale) = shift_and_scale(channel);
             (rescale.shift[stage], rescale.scale[stage]) = (shift, scale);
             if let Some(fill) = fill.get_mut(channel) {
                 *fill = (*fill - shift) * scale;
             }
         }
-        self.state.plan.rescalings += 1;
+        self.state.fused.rescalings += 1;
+        let channels = 0..self.channels();
+        self.record(|| Op::Rescale(channels.map(shift_and_scale).collect()));
         Ok(())
     }
 
@@ -49,12 +52,12 @@ impl Image {
             return Ok(());
         }
         let function = |byte: u8| function(P::truncated(f32::from(byte))).to_f32() as u8;
-        let table = match &self.state.plan.table {
+        let table = match &self.state.fused.table {
             Some(earlier) => earlier.map(function),
             None => tabulate(function),
         };
-        self.state.plan.table = Some(Arc::new(table));
-        for fill in &mut self.state.plan.fill {
+        self.state.fused.table = Some(Arc::new(table));
+        for fill in &mut self.state.fused.fill {
             *fill = f32::from(function(*fill as u8));
         }
         Ok(())
@@ -62,13 +65,14 @@ impl Image {
 
     #[inline]
     pub(crate) fn count_normalization(&mut self, change: i8) {
-        self.state.carried.normalizations =
-            self.state.carried.normalizations.saturating_add_signed(change);
+        self.state.metadata.normalizations =
+            self.state.metadata.normalizations.saturating_add_signed(change);
+        self.record(|| Op::Normalized(change));
     }
 
     /// Steps that take 0 as black would clamp normalised values without a word.
     pub(crate) fn require_unnormalized(&self) -> Result<()> {
-        if self.state.carried.normalizations > 0 {
+        if self.state.metadata.normalizations > 0 {
             return Err(incompatible(
                 "the image is normalised, so its values are no longer colours; \
                  move this step before Normalize, or undo that with Normalize::inverse",

@@ -1,8 +1,10 @@
+use std::any::Any;
+
 use serde::{Deserialize, Serialize};
 
+use super::parts::keep_flagged;
+use super::{Canvas, Geometry, Move};
 use crate::failure::argument;
-use crate::image::Move;
-use crate::image::trail::Moment;
 use crate::{Result, Size};
 
 /// How four numbers describe a box, in pixels. The first pixel spans 0 to 1.
@@ -44,11 +46,13 @@ impl BoxFormat {
     }
 }
 
-/// The upright box round the corners as `map` moves them.
+/// The upright box round the moved corners.
 pub(super) fn moved_box(
     [left, top, right, bottom]: [f32; 4],
-    map: impl Fn([f32; 2]) -> [f32; 2],
+    change: &Move,
+    canvas: Size,
 ) -> [f32; 4] {
+    let map = |corner| change.map_as_torchvision(corner, canvas);
     let moved = [[left, top], [right, top], [right, bottom], [left, bottom]].map(map);
     let extreme = |axis: usize, pick: fn(f32, f32) -> f32| {
         moved.iter().map(|corner| corner[axis]).fold(moved[0][axis], pick)
@@ -83,9 +87,8 @@ pub struct Boxes {
     labels: Vec<usize>,
     ids: Vec<usize>,
     pub(crate) format: BoxFormat,
-    canvas: Size,
+    canvas: Canvas,
     clamping: bool,
-    pub(super) made: Moment,
 }
 
 impl Boxes {
@@ -113,9 +116,8 @@ impl Boxes {
             corners,
             labels,
             format: BoxFormat::Xyxy,
-            canvas,
+            canvas: Canvas::new(canvas),
             clamping: true,
-            made: Moment::now(),
         }
     }
 
@@ -146,46 +148,60 @@ impl Boxes {
         &self.labels
     }
 
-    /// Each box's position in the list that it was made from, by which to pick any other data about
-    /// the boxes that [`SanitizeBoundingBoxes`](crate::transform::SanitizeBoundingBoxes) has kept.
+    /// Each box's position in the list that it was made from, by which to pick data that is
+    /// kept outside the target for the boxes that [`SanitizeBoundingBoxes`](crate::transform::SanitizeBoundingBoxes) left.
     pub fn ids(&self) -> &[usize] {
         &self.ids
     }
 
     /// The size of the image that the boxes are on.
     pub fn canvas(&self) -> Size {
-        self.canvas
-    }
-
-    pub(super) fn heap_size(&self) -> usize {
-        size_of_val(&*self.corners) + size_of_val(&*self.labels) + size_of_val(&*self.ids)
+        self.canvas.size
     }
 
     pub(crate) fn clamp(&mut self) {
-        self.corners.iter_mut().for_each(|corners| *corners = clamped(*corners, self.canvas));
+        self.corners.iter_mut().for_each(|corners| *corners = clamped(*corners, self.canvas.size));
+    }
+}
+
+impl Geometry for Boxes {
+    fn canvas_mut(&mut self) -> &mut Canvas {
+        &mut self.canvas
+    }
+
+    fn follow(&mut self, change: &Move, canvas: Size) -> Result<()> {
+        for corners in &mut self.corners {
+            *corners = moved_box(*corners, change, canvas);
+            if self.clamping {
+                *corners = clamped(*corners, change.canvas_after(canvas));
+            }
+        }
+        Ok(())
+    }
+
+    fn bounds(&self) -> Option<Vec<[f32; 4]>> {
+        Some(self.corners.clone())
+    }
+
+    fn keep(&mut self, is_kept: &[bool]) -> Result<()> {
+        keep_flagged(&mut self.corners, is_kept);
+        keep_flagged(&mut self.labels, is_kept);
+        keep_flagged(&mut self.ids, is_kept);
+        Ok(())
     }
 
     /// The ids of `other` go on from the last one here.
-    pub(crate) fn append(&mut self, other: &Self) {
-        let first_id = self.ids.last().map_or(0, |last| last + 1);
-        self.ids.extend(other.ids.iter().map(|id| first_id + id));
-        self.corners.extend(&other.corners);
-        self.labels.extend(&other.labels);
+    fn join(&mut self, other: &dyn Any) -> Result<()> {
+        if let Some(other) = other.downcast_ref::<Self>() {
+            let first_id = self.ids.last().map_or(0, |last| last + 1);
+            self.ids.extend(other.ids.iter().map(|id| first_id + id));
+            self.corners.extend(&other.corners);
+            self.labels.extend(&other.labels);
+        }
+        Ok(())
     }
 
-    pub(crate) fn retain(&mut self, keep: impl Fn([f32; 4]) -> bool) {
-        let kept = || (0..self.len()).filter(|&at| keep(self.corners[at]));
-        (self.corners, self.labels, self.ids) =
-            kept().map(|at| (self.corners[at], self.labels[at], self.ids[at])).collect();
-    }
-
-    pub(super) fn follow(&mut self, change: Move) {
-        for corners in &mut self.corners {
-            *corners = moved_box(*corners, |corner| change.map(corner, self.canvas));
-        }
-        self.canvas = change.canvas_after(self.canvas);
-        if self.clamping {
-            self.clamp();
-        }
+    fn heap_size(&self) -> usize {
+        size_of_val(&*self.corners) + size_of_val(&*self.labels) + size_of_val(&*self.ids)
     }
 }

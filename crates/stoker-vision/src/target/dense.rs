@@ -1,10 +1,12 @@
+use super::{Canvas, Geometry, Move, Projection, Warp};
 use crate::failure::argument;
-use crate::image::trail::Moment;
-use crate::image::{Move, Projection, Trail, Warp};
+use crate::image::Inverse;
+use crate::image::plan::Sampling;
 use crate::{Depth, Fill, Image, Interpolation, IntoImage, Layout, Padding, Result, Size};
 
 /// Values for each pixel, such as a depth map or a second image. They move with their image, by an
-/// interpolation and a fill of their own, and no colour step touches them.
+/// interpolation and a fill of their own, and no colour step touches them. Vectors, which must turn
+/// with the image, are a [`Flow`](super::Flow).
 ///
 /// ```
 /// use ndarray::{Array2, Array3};
@@ -18,35 +20,28 @@ use crate::{Depth, Fill, Image, Interpolation, IntoImage, Layout, Padding, Resul
 /// let depth = Dense::values(Array2::<f32>::ones((10, 10)))?.fill(-1.0);
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Dense {
     pub(crate) image: Image,
     interpolation: Interpolation,
     fill: Fill,
     pub(crate) scale: usize,
     is_picture: bool,
-    pub(super) made: Moment,
-}
-
-impl Clone for Dense {
-    fn clone(&self) -> Self {
-        let mut image = self.image.clone();
-        super::footprint::visit_clone(&mut image);
-        Self { image, fill: self.fill.clone(), ..*self }
-    }
+    canvas: Canvas,
 }
 
 impl Dense {
     /// Measurements, such as depths or heights. A batch has them unscaled. They move by the nearest
     /// pixel, which never blends a value with one that marks a hole.
     pub fn values(values: impl IntoImage) -> Result<Self> {
+        let image = values.into_image()?;
         Ok(Self {
-            image: values.into_image()?,
+            canvas: Canvas::new(image.size()),
+            image,
             interpolation: Interpolation::NearestExact,
             fill: Fill::default(),
             scale: 1,
             is_picture: false,
-            made: Moment::now(),
         })
     }
 
@@ -64,8 +59,13 @@ impl Dense {
         interpolation: Interpolation;
         /// The value of pixels that come from outside it. The default is 0.
         fill: impl Into<Fill>;
-        /// How many times as long as its image's its sides are. The default is 1.
-        scale: usize;
+    }
+
+    /// How many times as long as its image's its sides are. The default is 1.
+    #[must_use]
+    pub fn scale(self, scale: usize) -> Self {
+        let sides = [self.image.height(), self.image.width()].map(|side| side / scale.max(1));
+        Self { scale, canvas: Canvas::new(sides), ..self }
     }
 
     /// The values.
@@ -88,56 +88,66 @@ impl Dense {
         Ok(image)
     }
 
-    /// The size of the image that it is for.
-    pub(super) fn canvas(&self) -> Result<Size> {
+    pub(super) fn is_smooth(&self) -> bool {
+        self.interpolation != Interpolation::NearestExact
+    }
+
+    /// The same move, in the pixels of values that are `scale` times as large as their image.
+    fn scaled(&self, change: &Move, canvas: Size) -> Result<Move> {
+        let scale = self.scale;
+        let scaled = |size: Size| Size::new(size.height * scale, size.width * scale);
+        Ok(match *change {
+            Move::Crop { top, left, size } => {
+                Move::Crop { top: top * scale, left: left * scale, size: scaled(size) }
+            }
+            Move::Pad(Padding { left, top, right, bottom }, mode) => {
+                Move::Pad([left, top, right, bottom].map(|side| side * scale).into(), mode)
+            }
+            Move::Resize(size) => Move::Resize(scaled(size)),
+            Move::Warp(Warp::Project(projection, size)) if scale > 1 => {
+                let zoom = |by: f64| Projection::linear([[by, 0.0], [0.0, by]], [0.0; 2]);
+                let projection = zoom(1.0 / scale as f64).then(projection).then(zoom(scale as f64));
+                Move::Warp(Warp::Project(projection, scaled(size)))
+            }
+            Move::Warp(Warp::Displace(ref fields)) if scale > 1 => {
+                let longer = fields.iter().flatten().map(|offset| offset * scale as f32).collect();
+                let fields =
+                    Image::from_vec(longer, [2, canvas.height, canvas.width], Layout::Chw)?;
+                let mut right = fields.resize(scaled(canvas), Interpolation::Bilinear)?.to_vec()?;
+                let down = right.split_off(right.len() / 2);
+                Move::Warp(Warp::Displace([right, down].into()))
+            }
+            _ => change.clone(),
+        })
+    }
+}
+
+impl Geometry for Dense {
+    fn canvas_mut(&mut self) -> &mut Canvas {
+        &mut self.canvas
+    }
+
+    fn follow(&mut self, change: &Move, canvas: Size) -> Result<()> {
+        let (interpolation, fill) = (self.interpolation, self.fill.clone());
+        let sampling = Sampling { interpolation, fill, as_pillow: false };
+        let moved = self.image.clone().moved(&self.scaled(change, canvas)?, &sampling);
+        self.image = moved.map_err(|error| error.with_context("the target"))?;
+        // Only the image's own inverse is ever asked for.
+        self.image.state.metadata.inverse = Inverse::new();
+        Ok(())
+    }
+
+    fn check(&self) -> Result<()> {
         let (size, scale) = (self.image.size(), self.scale);
         if ![size.height, size.width].iter().all(|side| side.is_multiple_of(scale)) {
             return Err(argument(format!(
                 "a dense target of {size} cannot be {scale} times its image; correct its scale"
             )));
         }
-        Ok(Size::new(size.height / scale, size.width / scale))
-    }
-
-    pub(super) fn is_smooth(&self) -> bool {
-        self.interpolation != Interpolation::NearestExact
-    }
-
-    pub(super) fn follow(&mut self, change: Move) -> Result<()> {
-        let moved = self.moved(change);
-        self.image = moved.map_err(|error| error.with_context("the target"))?;
-        // Only the image's own way back is ever asked for.
-        self.image.state.carried.trail = Trail::new();
         Ok(())
     }
 
-    fn moved(&self, change: Move) -> Result<Image> {
-        let (mut image, scale) = (self.image.clone(), self.scale);
-        let scaled = |size: Size| Size::new(size.height * scale, size.width * scale);
-        match change {
-            Move::Crop { top, left, size } => image.crop(top * scale, left * scale, scaled(size)),
-            Move::Pad(Padding { left, top, right, bottom }, mode) => {
-                let padding = [left, top, right, bottom].map(|side| side * scale).into();
-                image.pad(padding, mode, &self.fill).map(|()| image)
-            }
-            Move::FlipHorizontal => Ok(image.flip_horizontal()),
-            Move::FlipVertical => Ok(image.flip_vertical()),
-            Move::Resize(size) => image.resize_later(scaled(size), self.interpolation),
-            Move::Warp(warp) if scale == 1 => image.warp(warp, self.interpolation, &self.fill),
-            Move::Warp(Warp::Project(projection, size)) => {
-                let zoom = |by: f64| Projection::linear([[by, 0.0], [0.0, by]], [0.0; 2]);
-                let projection = zoom(1.0 / scale as f64).then(projection).then(zoom(scale as f64));
-                image.warp(Warp::Project(projection, scaled(size)), self.interpolation, &self.fill)
-            }
-            Move::Warp(Warp::Displace(fields)) => {
-                let Size { height, width } = self.canvas()?;
-                let longer =
-                    fields.concat().into_iter().map(|offset| offset * scale as f32).collect();
-                let fields = Image::from_vec(longer, [2, height, width], Layout::Chw)?;
-                let fields = fields.resize(image.size(), Interpolation::Bilinear)?.to_vec()?;
-                let (right, down) = fields.split_at(fields.len() / 2);
-                image.warp(Warp::Displace([right, down]), self.interpolation, &self.fill)
-            }
-        }
+    fn dense(&mut self) -> Option<&mut Dense> {
+        Some(self)
     }
 }

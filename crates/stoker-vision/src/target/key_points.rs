@@ -1,21 +1,22 @@
+use std::any::Any;
 use std::sync::Arc;
 
-use super::flip_order::FlipOrder;
-use crate::failure::argument;
-use crate::image::trail::Moment;
-use crate::image::{Move, Projection};
+use super::parts::keep_flagged;
+use super::points::Points;
+use super::{Canvas, Geometry, Move};
+use crate::failure::incompatible;
 use crate::{Result, Size};
 
-/// Points `[x, y]` on an image of a known size. None is ever dropped, and they keep their order, but for
-/// the [pairs that a mirror swaps](Self::flip_order).
+/// Points `[x, y]` on an image of a known size. They keep their order, but for the
+/// [pairs that a mirror swaps](Self::flip_order).
+///
+/// Beside [`Boxes`](super::Boxes) in a target, each box owns an equal run of them, which is dropped with it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct KeyPoints {
-    points: Vec<[f32; 2]>,
+    points: Points<2>,
     visible: Vec<bool>,
-    canvas: Size,
+    canvas: Canvas,
     continuous: bool,
-    pub(super) flip_order: FlipOrder,
-    pub(super) made: Moment,
 }
 
 impl KeyPoints {
@@ -27,23 +28,10 @@ impl KeyPoints {
         points: impl IntoIterator<Item = [f32; 2]>,
         canvas: impl Into<Size>,
     ) -> Result<Self> {
-        let points: Vec<_> = points.into_iter().collect();
-        if let Some(point) =
-            points.iter().find(|point| !point.iter().all(|coordinate| coordinate.is_finite()))
-        {
-            return Err(argument(format!(
-                "the key point {point:?} is not finite; place a missing one outside the image, at [-1, -1]"
-            )));
-        }
-        let canvas = canvas.into();
-        Ok(Self {
-            visible: points.iter().map(|&point| is_inside(point, canvas)).collect(),
-            points,
-            canvas,
-            continuous: true,
-            flip_order: FlipOrder::Unknown { is_mirrored: false },
-            made: Moment::now(),
-        })
+        let points = Points::new(points, "place a missing one outside the image, at [-1, -1]")?;
+        let canvas = Canvas::new(canvas);
+        let visible = points.list.iter().map(|&point| is_inside(point, canvas.size)).collect();
+        Ok(Self { points, visible, canvas, continuous: true })
     }
 
     setters! {
@@ -58,12 +46,12 @@ impl KeyPoints {
     /// # Errors
     /// If `order` does not pair the points.
     pub fn flip_order(self, order: impl Into<Arc<[usize]>>) -> Result<Self> {
-        Ok(Self { flip_order: FlipOrder::new(Some(order.into()), self.points.len())?, ..self })
+        Ok(Self { points: self.points.with_flip_order(Some(order.into()))?, ..self })
     }
 
     /// Each point, even where it has left the image.
     pub fn points(&self) -> &[[f32; 2]] {
-        &self.points
+        &self.points.list
     }
 
     /// Whether each point has been inside the image at every step.
@@ -73,46 +61,71 @@ impl KeyPoints {
 
     /// The size of the image that the points are on.
     pub fn canvas(&self) -> Size {
-        self.canvas
-    }
-
-    pub(super) fn heap_size(&self) -> usize {
-        size_of_val(&*self.points) + size_of_val(&*self.visible)
-    }
-
-    pub(crate) fn append(&mut self, other: &Self) {
-        self.flip_order =
-            FlipOrder::joined([&*self, other].map(|set| (&set.flip_order, set.points.len())));
-        self.points.extend(&other.points);
-        self.visible.extend(&other.visible);
+        self.canvas.size
     }
 
     pub(crate) fn clamp(&mut self) {
-        let limits =
-            [self.canvas.width, self.canvas.height].map(|side| side.saturating_sub(1) as f32);
+        let Size { height, width } = self.canvas.size;
+        let limits = [width, height].map(|side| side.saturating_sub(1) as f32);
         for (point, _) in
-            self.points.iter_mut().zip(&self.visible).filter(|(_, visible)| !**visible)
+            self.points.list.iter_mut().zip(&self.visible).filter(|(_, visible)| !**visible)
         {
             *point = std::array::from_fn(|axis| point[axis].clamp(0.0, limits[axis]));
         }
     }
+}
 
-    pub(super) fn follow(&mut self, change: Move) {
-        let (before, after) = (self.canvas, change.canvas_after(self.canvas));
-        let to_place = if self.continuous { 0.0 } else { 0.5 };
-        for (point, visible) in self.points.iter_mut().zip(&mut self.visible) {
+impl Geometry for KeyPoints {
+    fn canvas_mut(&mut self) -> &mut Canvas {
+        &mut self.canvas
+    }
+
+    fn follow(&mut self, change: &Move, before: Size) -> Result<()> {
+        let (after, mirrors) = (change.canvas_after(before), change.mirrors(before));
+        let (to_place, mut at) = (if self.continuous { 0.0 } else { 0.5 }, 0);
+        self.points.follow(mirrors, |point| {
             let from = point.map(|coordinate| coordinate + to_place);
-            let to = change.map(from, before);
+            let to = change.map_as_torchvision(from, before);
             // A flip takes the first edge, which is inside, to the last, and loses no point by that.
-            *visible &= is_inside(to, after) || (is_on_edge(from, before) && is_on_edge(to, after));
-            *point = to.map(|coordinate| coordinate - to_place);
+            self.visible[at] &=
+                is_inside(to, after) || (is_on_edge(from, before) && is_on_edge(to, after));
+            at += 1;
+            to.map(|coordinate| coordinate - to_place)
+        });
+        if mirrors {
+            self.points.mirror(&mut self.visible);
         }
-        if change.projection(before).is_some_and(Projection::mirrors) {
-            self.flip_order.swap(&mut self.points);
-            self.flip_order.swap(&mut self.visible);
-            self.flip_order.note_mirroring(self.points.len());
+        Ok(())
+    }
+
+    fn check(&self) -> Result<()> {
+        self.points.check()
+    }
+
+    fn keep(&mut self, is_kept: &[bool]) -> Result<()> {
+        let (count, boxes) = (self.visible.len(), is_kept.len());
+        if !count.is_multiple_of(boxes) {
+            return Err(incompatible(format!(
+                "{count} key points cannot be shared equally among {boxes} boxes, so they cannot be dropped \
+                 with them; give each box as many, or make the boxes Instances, which hold their own"
+            )));
         }
-        self.canvas = after;
+        let is_kept = Vec::from_iter((0..count).map(|point| is_kept[point / (count / boxes)]));
+        self.points.keep(&is_kept);
+        keep_flagged(&mut self.visible, &is_kept);
+        Ok(())
+    }
+
+    fn join(&mut self, other: &dyn Any) -> Result<()> {
+        if let Some(other) = other.downcast_ref::<Self>() {
+            self.points.append(&other.points);
+            self.visible.extend(&other.visible);
+        }
+        Ok(())
+    }
+
+    fn heap_size(&self) -> usize {
+        size_of_val(self.points()) + size_of_val(self.visible())
     }
 }
 

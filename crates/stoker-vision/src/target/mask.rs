@@ -1,19 +1,19 @@
-use super::Dense;
+use super::{Canvas, Dense, Geometry, Move};
 use crate::failure::incompatible;
-use crate::image::{Extent, Maker, Region, is_in_windows};
-use crate::{Depth, Error, ErrorKind, Image, IntoImage, Layout, Result, Setting};
+use crate::image::{Extent, Maker, Raster, Region, is_in_windows};
+use crate::{Depth, Error, ErrorKind, Image, IntoImage, Layout, Result, Setting, Size};
 
 /// A class id for each pixel. It moves with its image, always by the nearest pixel, and no colour
 /// step touches it.
 #[derive(Debug, Clone)]
 pub struct Mask {
-    pub(super) ids: Dense,
+    pub(crate) ids: Dense,
     fill: u16,
 }
 
 impl Mask {
     /// A mask from `u8` or `u16` ids. Open a file with [`ColorMode::ClassIds`](crate::ColorMode).
-    /// Several channels are several masks, such as one for each object.
+    /// Several channels are several masks. One for each of the [`Boxes`](super::Boxes) beside it is dropped with its box.
     pub fn new(ids: impl IntoImage) -> Result<Self> {
         let image = ids.into_image()?;
         if image.depth() == Depth::F32 {
@@ -44,8 +44,8 @@ impl Mask {
             ids.convert_depth(depth, 1.0)?;
             Ok((ids.render()?.clone(), region.corner()))
         });
-        (image.state.carried.path, image.state.carried.notes) =
-            (picture.state.carried.path.clone(), picture.state.carried.notes.clone());
+        (image.state.metadata.path, image.state.metadata.notes) =
+            (picture.state.metadata.path.clone(), picture.state.metadata.notes.clone());
         if !is_in_windows(&picture) {
             image.load()?;
         }
@@ -67,6 +67,38 @@ impl Mask {
     /// The ids.
     pub fn image(&self) -> &Image {
         &self.ids.image
+    }
+}
+
+impl Geometry for Mask {
+    fn canvas_mut(&mut self) -> &mut Canvas {
+        self.ids.canvas_mut()
+    }
+
+    fn follow(&mut self, change: &Move, canvas: Size) -> Result<()> {
+        self.ids.follow(change, canvas)
+    }
+
+    fn dense(&mut self) -> Option<&mut Dense> {
+        Some(&mut self.ids)
+    }
+
+    /// An image cannot have no channels, so an empty one is left when every object is dropped.
+    fn keep(&mut self, is_kept: &[bool]) -> Result<()> {
+        let image = &mut self.ids.image;
+        if image.channels() == 1 || image.channels() != is_kept.len() {
+            return Ok(());
+        }
+        let all = image.render_as(Layout::Chw)?;
+        let channels = is_kept.iter().filter(|&&is_kept| is_kept).count().max(1);
+        let (extent, pixels) = (Extent { channels, ..all.extent }, all.extent.pixels());
+        let kept = with_pixel!(all.depth, P => Raster::build(extent, |output: &mut [P]| {
+            output.fill(P::default());
+            let planes = all.values().chunks_exact(pixels).zip(is_kept).filter(|(_, is_kept)| **is_kept);
+            output.chunks_exact_mut(pixels).zip(planes).for_each(|(output, (plane, _))| output.copy_from_slice(plane));
+        }));
+        image.replace(kept);
+        Ok(())
     }
 }
 

@@ -1,27 +1,41 @@
-//! Targets that follow their image through a pipeline: masks, dense values, boxes, key points and whole objects.
+//! Targets that follow their image through a pipeline: masks, dense values, flow, boxes, key points and
+//! whole objects. Each implements [`Geometry`], as a type of your own can.
 
-pub(crate) mod annotations;
+pub(crate) mod alignment;
 mod boxes;
 mod dense;
-mod flip_order;
-pub(crate) mod footprint;
+mod flow;
+pub(crate) mod follow;
+mod geometry;
 pub(crate) mod instances;
 mod key_points;
 mod mask;
-mod parts;
+pub(crate) mod memory;
+pub(crate) mod objects;
+pub(crate) mod parts;
+mod points;
 mod restore;
+mod rotated;
 mod stitcher;
 
-pub(crate) use annotations::{Annotations, carrying_over, with_target};
+pub(crate) use alignment::{pair, require_aligned};
 pub use boxes::{BoxFormat, Boxes};
 pub(crate) use boxes::{box_area, shared_area};
 pub use dense::Dense;
+pub use flow::Flow;
+pub use follow::Targets;
+pub(crate) use follow::with_target;
+pub(crate) use geometry::downcast;
+pub use geometry::{Canvas, Geometry};
 pub use instances::{ImageId, Instance, InstanceMask, Instances};
 pub use key_points::KeyPoints;
 pub use mask::Mask;
 pub use parts::Parts;
-pub(crate) use parts::{Part, parts_of};
+pub(crate) use parts::parts_of;
+pub use rotated::RotatedBoxes;
 pub use stitcher::Stitcher;
+
+pub use crate::image::{Move, Projection, Warp};
 
 /// A target that can go through a pipeline with its image, and into a batch.
 ///
@@ -47,7 +61,8 @@ pub use stitcher::Stitcher;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not known as a target",
     note = "add `impl Target for {Self} {{}}`, with `parts` if it holds masks, boxes or key points",
-    note = "an image in a target follows as `Dense::picture(image)`"
+    note = "for a shape of your own that moves with the image, implement `Geometry`",
+    note = "an image in a target follows as `Dense::picture(image)`, and an array as `Dense::values(array)`"
 )]
 pub trait Target {
     /// Passes `parts` on to each target that this holds and that must move with the image.
@@ -60,7 +75,8 @@ macro_rules! unmoved_targets {
     ($($target:ty),*) => {$(impl Target for $target {})*};
 }
 
-unmoved_targets!((), bool, u8, u16, u32, u64, usize, i32, i64, f32, f64, String);
+unmoved_targets!((), bool, char, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
+unmoved_targets!(String, &str, std::path::PathBuf, ImageId);
 
 macro_rules! collections_of_targets {
     ($([$($parameter:tt)*] $collection:ty),*) => {$(
@@ -72,19 +88,16 @@ macro_rules! collections_of_targets {
     )*};
 }
 
-collections_of_targets!([] Vec<T>, [] Option<T>, [const N: usize] [T; N]);
+collections_of_targets!([] Option<T>, [const N: usize] [T; N]);
 
-impl<A: Target, B: Target> Target for (A, B) {
-    fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
-        self.0.parts(parts);
-        self.1.parts(parts);
-    }
+macro_rules! tuples_of_targets {
+    ($(($($part:ident $position:tt),*)),*) => {$(
+        impl<$($part: Target),*> Target for ($($part),*) {
+            fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
+                $(self.$position.parts(parts);)*
+            }
+        }
+    )*};
 }
 
-impl<A: Target, B: Target, C: Target> Target for (A, B, C) {
-    fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
-        self.0.parts(parts);
-        self.1.parts(parts);
-        self.2.parts(parts);
-    }
-}
+tuples_of_targets!((A 0, B 1), (A 0, B 1, C 2), (A 0, B 1, C 2, D 3));

@@ -1,105 +1,96 @@
-//! The parts of a target that move, whatever their kind.
+//! Finding the parts of a target, whatever its type.
 
-use super::{Boxes, Dense, Instances, KeyPoints, Mask, Target};
-use crate::failure::incompatible;
-use crate::image::Move;
-use crate::image::trail::Moment;
-use crate::{Image, Result, Size};
+use std::any::Any;
+use std::fmt;
+
+use super::{Geometry, Target};
 
 /// Collects what moves with an image. See [`Target`].
-#[derive(Debug, Default)]
-pub struct Parts<'a>(pub(crate) Vec<Part<'a>>);
-
-#[derive(Debug)]
-pub(crate) enum Part<'a> {
-    Mask(&'a mut Dense),
-    Dense(&'a mut Dense),
-    Boxes(&'a mut Boxes),
-    KeyPoints(&'a mut KeyPoints),
-    Instances(&'a mut Instances),
+#[derive(Default)]
+pub struct Parts<'a> {
+    found: Vec<Part<'a>>,
+    /// Whether a `Vec` counts as one part with an entry for each object, and not as its elements.
+    keeps_lists: bool,
 }
 
-impl Target for Mask {
-    fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
-        parts.0.push(Part::Mask(&mut self.ids));
+pub(crate) enum Part<'a> {
+    Geometry(&'a mut dyn Geometry),
+    List(&'a mut dyn List),
+}
+
+/// A `Vec` of any targets.
+pub(crate) trait List: Any + Target {
+    fn count(&self) -> usize;
+
+    fn keep(&mut self, is_kept: &[bool]);
+
+    /// Takes the entries of `other`, if that has the same type.
+    fn take_from(&mut self, other: &mut dyn Any) -> Option<()>;
+}
+
+impl<T: Target + 'static> List for Vec<T> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn keep(&mut self, is_kept: &[bool]) {
+        keep_flagged(self, is_kept);
+    }
+
+    fn take_from(&mut self, other: &mut dyn Any) -> Option<()> {
+        other.downcast_mut().map(|other| self.append(other))
     }
 }
 
-macro_rules! moving_targets {
-    ($($target:ident),*) => {$(
-        impl Target for $target {
-            fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
-                parts.0.push(Part::$target(self));
-            }
-        }
-    )*};
+/// Drops the values whose flag is false.
+pub(super) fn keep_flagged<T>(values: &mut Vec<T>, is_kept: &[bool]) {
+    let mut flags = is_kept.iter();
+    values.retain(|_| flags.next() != Some(&false));
 }
 
-moving_targets!(Dense, Boxes, KeyPoints, Instances);
+#[diagnostic::do_not_recommend]
+impl<G: Geometry> Target for G {
+    fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
+        parts.found.push(Part::Geometry(self));
+    }
+}
 
+impl<T: Target + 'static> Target for Vec<T> {
+    fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
+        if parts.keeps_lists && !self.iter_mut().any(|entry| has_objects(entry)) {
+            parts.found.push(Part::List(self));
+        } else {
+            self.iter_mut().for_each(|entry| entry.parts(parts));
+        }
+    }
+}
+
+/// Everything in `target` that moves.
 #[inline]
-pub(crate) fn parts_of(target: &mut impl Target) -> Vec<Part<'_>> {
+pub(crate) fn parts_of<T: Target + ?Sized>(
+    target: &mut T,
+) -> impl ExactSizeIterator<Item = &mut dyn Geometry> {
     let mut parts = Parts::default();
     target.parts(&mut parts);
-    parts.0
+    parts.found.into_iter().map(|part| match part {
+        Part::Geometry(geometry) => geometry,
+        Part::List(_) => unreachable!("lists were not asked for"),
+    })
 }
 
-impl Part<'_> {
-    /// The size of the image that it is for.
-    pub fn canvas(&self) -> Result<Size> {
-        match self {
-            Self::Mask(values) | Self::Dense(values) => values.canvas(),
-            Self::Boxes(boxes) => Ok(boxes.canvas()),
-            Self::KeyPoints(points) => Ok(points.canvas()),
-            Self::Instances(instances) => Ok(instances.canvas()),
-        }
-    }
+pub(crate) fn has_objects(target: &mut dyn Target) -> bool {
+    parts_of(target).any(|part| part.bounds().is_some())
+}
 
-    pub fn made(&mut self) -> &mut Moment {
-        match self {
-            Self::Mask(values) | Self::Dense(values) => &mut values.made,
-            Self::Boxes(boxes) => &mut boxes.made,
-            Self::KeyPoints(points) => &mut points.made,
-            Self::Instances(instances) => &mut instances.made,
-        }
-    }
+/// Like [`parts_of`], but in a target that has objects each `Vec` stays whole.
+pub(crate) fn parts_and_lists(target: &mut dyn Target) -> Vec<Part<'_>> {
+    let mut parts = Parts { found: Vec::new(), keeps_lists: has_objects(target) };
+    target.parts(&mut parts);
+    parts.found
+}
 
-    pub fn follow(&mut self, change: Move) -> Result<()> {
-        match self {
-            Self::Mask(values) | Self::Dense(values) => return values.follow(change),
-            Self::Boxes(boxes) => boxes.follow(change),
-            Self::KeyPoints(points) => points.follow(change),
-            Self::Instances(instances) => instances.follow(change),
-        }
-        Ok(())
-    }
-
-    /// Refuses key points that were mirrored with no flip order.
-    pub fn require_known_sides(&self) -> Result<()> {
-        match self {
-            Self::KeyPoints(points) => points.flip_order.require_known_sides(),
-            Self::Instances(instances) => {
-                instances.objects.iter().try_for_each(|own| own.flip_order.require_known_sides())
-            }
-            Self::Mask(_) | Self::Dense(_) | Self::Boxes(_) => Ok(()),
-        }
-    }
-
-    pub fn require_on(&mut self, image: &Image) -> Result<()> {
-        let canvas = self.canvas().map_err(|error| image.blame(error))?;
-        let problem = if canvas != image.size() {
-            format!(
-                "is {}, but its target is for one of {canvas}; make them alike, and",
-                image.size()
-            )
-        } else if image.state.carried.trail.has_left(*self.made(), canvas) {
-            "was flipped, turned or shifted without its target;".into()
-        } else {
-            return Ok(());
-        };
-        Err(image.blame(incompatible(format!(
-            "the image {problem} move both with a pipeline in `transform`, or drop the target: \
-             `transform_first`, `transform_views` and `map_image` move the image alone"
-        ))))
+impl fmt::Debug for Parts<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Parts").field("len", &self.found.len()).finish_non_exhaustive()
     }
 }

@@ -1,14 +1,14 @@
-//! Taking predictions back to the original image.
+//! The inverse transform, which takes predictions back to the original image.
 
-use super::{Part, Target, parts_of};
+use super::geometry::follow;
+use super::{Target, parts_of};
 use crate::failure::incompatible;
-use crate::image::trail::Moment;
 use crate::image::{Move, Projection, Warp};
 use crate::{Origin, PaddingMode, Result, Size};
 
 impl Origin {
     /// Moves predictions from the transformed image to the original: objects, boxes, key points, a mask
-    /// or dense values. What the image did not show takes their fill.
+    /// or any other [`Geometry`](super::Geometry). What the image did not show takes their fill.
     ///
     /// They are for an image of the [transformed size](Self::transformed_size), or of a whole fraction
     /// of it, as a model's output at a stride is.
@@ -32,22 +32,21 @@ impl Origin {
         window: ([usize; 2], Size),
         mut predictions: T,
     ) -> Result<T> {
-        for mut part in parts_of(&mut predictions) {
-            let enlarged = self.at_full_scale(part.canvas()?)?;
-            part.follow(Move::Resize(enlarged))?;
-            self.undo(window, |warp| match (warp, &part) {
+        for part in parts_of(&mut predictions) {
+            part.check()?;
+            let enlarged = self.at_full_scale(part.canvas_mut().size)?;
+            follow(part, &Move::Resize(enlarged))?;
+            let is_smooth = part.dense().is_some_and(|values| values.is_smooth());
+            self.undo(window, |warp| match warp {
                 // The outermost pixels would be blended with the fill.
-                (Warp::Project(projection, size), Part::Dense(values)) if values.is_smooth() => {
-                    part.follow(Move::Pad(1.into(), PaddingMode::Edge))?;
-                    part.follow(Move::Warp(Warp::Project(
-                        Projection::shift(-1.0, -1.0).then(projection),
-                        size,
-                    )))
+                Warp::Project(projection, size) if is_smooth => {
+                    follow(part, &Move::Pad(1.into(), PaddingMode::Edge))?;
+                    let projection = Projection::shift(-1.0, -1.0).then(projection);
+                    follow(part, &Move::Warp(Warp::Project(projection, size)))
                 }
-                _ => part.follow(Move::Warp(warp)),
+                _ => follow(part, &Move::Warp(warp)),
             })?;
-            part.require_known_sides()?;
-            *part.made() = Moment::now();
+            part.check()?;
         }
         Ok(predictions)
     }

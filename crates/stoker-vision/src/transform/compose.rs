@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Normalize, Transform};
-use crate::target::carrying_over;
+use crate::target::Targets;
 use crate::{Error, ErrorKind, Image, Result};
 
 /// Transforms run one after another. With none, the image passes through.
@@ -74,8 +74,15 @@ impl Compose {
     }
 
     #[inline]
-    pub(super) fn run(&self, position: usize, image: Image) -> Result<Image> {
-        carrying_over(image, |image| self.steps[position].transform(image))
+    pub(super) fn run(
+        &self,
+        position: usize,
+        image: Image,
+        targets: &mut Targets,
+    ) -> Result<Image> {
+        image
+            .through(|image| self.steps[position].transform_with(image, targets))
+            .and_then(|image| targets.catch_up(&image).map(|()| image))
             .map_err(|error| self.locate(position, error))
     }
 
@@ -89,9 +96,11 @@ impl Compose {
 }
 
 impl Transform for Compose {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    transform_by_transform_with!();
+
+    fn transform_with(&self, mut image: Image, targets: &mut Targets<'_>) -> Result<Image> {
         for position in 0..self.steps.len() {
-            image = self.run(position, image)?;
+            image = self.run(position, image, targets)?;
         }
         Ok(image)
     }

@@ -1,53 +1,15 @@
 //! Transforms that blank out rectangles. Masks and boxes stay as they are.
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 
 use super::{Transform, check};
 use crate::failure::incompatible;
-use crate::pixel::Value;
+use crate::image::plan::{Eraser, Op};
 use crate::random::Generator;
-use crate::{Depth, Fill, Image, Layout, Pixel, Result, Size, random};
+use crate::{Depth, Fill, Image, Result, Size, random};
 
 /// torchvision gives up on a rectangle after this many, and erases nothing.
 const ATTEMPTS: usize = 10;
-
-/// Lets `write` fill each row of a rectangle. It is told the channel of the row's first value.
-fn erase<P: Pixel>(
-    image: &mut Image,
-    rows: Range<usize>,
-    columns: Range<usize>,
-    order: Layout,
-    mut write: impl FnMut(usize, &mut [P]),
-) -> Result<()> {
-    let (pixels, width) = (image.size().pixels(), image.width());
-    let stride = if order == Layout::Chw { 1 } else { image.channels() };
-    image.edit(order, |values: &mut [P]| {
-        for (channel, plane) in values.chunks_exact_mut(pixels * stride).enumerate() {
-            rows.clone().for_each(|y| {
-                write(
-                    channel,
-                    &mut plane[(y * width + columns.start) * stride..][..columns.len() * stride],
-                )
-            });
-        }
-    })
-}
-
-fn erase_with(
-    image: &mut Image,
-    rows: Range<usize>,
-    columns: Range<usize>,
-    fill: &Fill,
-) -> Result<()> {
-    let (fill, order) = (fill.resolve(image.channels(), image.depth())?, image.layout());
-    with_pixel!(image.depth(), P => {
-        let colours: Vec<_> = fill.iter().map(|&value| P::truncated(value)).collect();
-        let interleaved = colours.repeat(columns.len());
-        erase(image, rows, columns, order, |channel, row| if order == Layout::Chw { row.fill(colours[channel]) } else { row.copy_from_slice(&interleaved) })
-    })
-}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(
@@ -115,30 +77,32 @@ impl RandomErasing {
         Self { value: Filling::Noise(Noise::RandomColor), ..self }
     }
 
-    fn erase_one(&self, image: &mut Image, scale: [f64; 2], rng: &mut Generator) -> Result<()> {
+    fn erase_one(&self, image: Image, scale: [f64; 2], rng: &mut Generator) -> Result<Image> {
         let mut sizes = (0..ATTEMPTS)
             .map(|_| super::geometry::draw_rectangle(rng, image.size(), scale, self.ratio));
         let Some([height, width]) =
             sizes.find(|&[height, width]| height < image.height() && width < image.width())
         else {
-            return Ok(());
+            return Ok(image);
         };
         let (top, left) =
             (rng.below(image.height() - height + 1), rng.below(image.width() - width + 1));
-        let (rows, columns) = (top..top + height, left..left + width);
-        match &self.value {
-            Filling::Colour(fill) => erase_with(image, rows, columns, fill),
+        let eraser = match &self.value {
+            Filling::Colour(fill) => Eraser::Fill(fill.clone()),
             Filling::Noise(Noise::RandomColor) => {
                 let colour = Vec::from_iter((0..image.channels()).map(|_| rng.normal()));
-                erase_with(image, rows, columns, &colour.as_slice().into())
+                Eraser::Fill(colour.as_slice().into())
             }
-            Filling::Noise(Noise::Random) => {
-                let mut noise = rng.quick_normals();
-                erase(image, rows, columns, Layout::Chw, |_, row: &mut [f32]| {
-                    row.fill_with(&mut noise)
-                })
+            Filling::Noise(Noise::Random) => Eraser::Noise(rng.clone()),
+        };
+        if self.max_count > 1 && matches!(eraser, Eraser::Noise(_)) {
+            // The next rectangle is drawn from where this one's noise ends.
+            let mut noise = rng.quick_normals();
+            for _ in 0..height * width * image.channels() {
+                noise();
             }
         }
+        image.run(Op::Erase([top..top + height, left..left + width], eraser))
     }
 }
 
@@ -161,7 +125,8 @@ impl Transform for RandomErasing {
             (true, most) => 1 + rng.below(most),
         };
         for _ in 0..count {
-            self.erase_one(&mut image, self.scale.map(|share| share / count as f64), &mut rng)?;
+            image =
+                self.erase_one(image, self.scale.map(|share| share / count as f64), &mut rng)?;
         }
         Ok(image)
     }
@@ -206,14 +171,13 @@ impl Transform for Cutout {
         self.validate()?;
         let mut rng = random::rng();
         for _ in 0..if rng.chance(self.p) { self.num_holes } else { 0 } {
-            let [rows, columns] =
-                [(image.height(), self.size.height), (image.width(), self.size.width)].map(
-                    |(side, len)| {
-                        let centre = rng.below(side);
-                        centre.saturating_sub(len / 2)..side.min(centre + len.div_ceil(2))
-                    },
-                );
-            erase_with(&mut image, rows, columns, &self.fill)?;
+            let area = [(image.height(), self.size.height), (image.width(), self.size.width)].map(
+                |(side, len)| {
+                    let centre = rng.below(side);
+                    centre.saturating_sub(len / 2)..side.min(centre + len.div_ceil(2))
+                },
+            );
+            image = image.run(Op::Erase(area, Eraser::Fill(self.fill.clone())))?;
         }
         Ok(image)
     }

@@ -3,6 +3,15 @@
 //! Chain them with [`Compose`]. Write your own with [`Lambda`], or by implementing [`Transform`].
 //! A bad argument is reported by [`Transform::validate`], and by the first use.
 
+/// `Transform::transform` for a step whose work is in `transform_with`.
+macro_rules! transform_by_transform_with {
+    () => {
+        fn transform(&self, image: Image) -> Result<Image> {
+            self.transform_with(image, &mut Targets::default())
+        }
+    };
+}
+
 mod check;
 mod color;
 mod combine;
@@ -44,7 +53,7 @@ pub use views::{FiveCrop, TenCrop, Views};
 
 use self::step::run_step;
 use crate::image::settle;
-use crate::target::{Target, with_target};
+use crate::target::{Target, Targets, with_target};
 use crate::{Image, IntoImage, Result};
 
 /// One step of a pipeline.
@@ -79,6 +88,16 @@ pub trait Transform: Any + Send + Sync {
     /// Does the step. Implement this, and call [`apply`](Self::apply).
     fn transform(&self, image: Image) -> Result<Image>;
 
+    /// Does the step where a target goes with the image.
+    ///
+    /// Targets follow the image's moves by themselves. So implement this only in a step that reads or
+    /// changes them, or in one that runs such a step, as [`Compose`] may.
+    #[inline]
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
+        let _ = targets;
+        self.transform(image)
+    }
+
     /// Checks the arguments, without an image.
     fn validate(&self) -> Result<()> {
         Ok(())
@@ -97,7 +116,7 @@ pub trait Transform: Any + Send + Sync {
     where
         Self: Sized,
     {
-        let mut image = run_step(self, input.into_image()?)?;
+        let mut image = run_step(self, input.into_image()?, &mut Targets::default())?;
         settle(&mut image)?;
         Ok(image)
     }
@@ -107,7 +126,10 @@ pub trait Transform: Any + Send + Sync {
     where
         Self: Sized,
     {
-        let image = with_target(input.into_image()?, &mut target, |image| self.apply(image))?;
+        let mut image = with_target(input.into_image()?, &mut target, |image, targets| {
+            run_step(self, image, targets)
+        })?;
+        settle(&mut image)?;
         Ok((image, target))
     }
 
@@ -120,9 +142,11 @@ pub trait Transform: Any + Send + Sync {
 
 /// `None` leaves the image as it is, for a step that a setting turns off.
 impl<T: Transform> Transform for Option<T> {
-    fn transform(&self, image: Image) -> Result<Image> {
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
         match self {
-            Some(step) => step.transform(image),
+            Some(step) => step.transform_with(image, targets),
             None => Ok(image),
         }
     }
@@ -145,6 +169,10 @@ macro_rules! forward_transform {
         impl<$($generics)*> Transform for $pointer {
             fn transform(&self, image: Image) -> Result<Image> {
                 (**self).transform(image)
+            }
+
+            fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
+                (**self).transform_with(image, targets)
             }
 
             fn validate(&self) -> Result<()> {

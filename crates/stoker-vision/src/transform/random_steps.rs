@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Compose, Transform, check};
 use crate::failure::argument;
+use crate::target::Targets;
 use crate::{Image, Result, random};
 
 /// Runs a transform on some images, and leaves the others alone.
@@ -26,9 +27,15 @@ impl RandomApply {
 }
 
 impl Transform for RandomApply {
-    fn transform(&self, image: Image) -> Result<Image> {
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
         check::probability(self.p)?;
-        if random::rng().chance(self.p) { self.transforms.transform(image) } else { Ok(image) }
+        if random::rng().chance(self.p) {
+            self.transforms.transform_with(image, targets)
+        } else {
+            Ok(image)
+        }
     }
 
     fn validate(&self) -> Result<()> {
@@ -64,7 +71,9 @@ impl RandomChoice {
 }
 
 impl Transform for RandomChoice {
-    fn transform(&self, image: Image) -> Result<Image> {
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
         self.validate()?;
         let mut rng = random::rng();
         let chosen = match &self.p {
@@ -82,7 +91,7 @@ impl Transform for RandomChoice {
                     .unwrap_or(0)
             }
         };
-        self.transforms.run(chosen, image)
+        self.transforms.run(chosen, image, targets)
     }
 
     fn validate(&self) -> Result<()> {
@@ -122,10 +131,14 @@ impl RandomOrder {
 }
 
 impl Transform for RandomOrder {
-    fn transform(&self, image: Image) -> Result<Image> {
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
         let mut order: Vec<_> = (0..self.transforms.steps.len()).collect();
         random::rng().shuffle(&mut order);
-        order.into_iter().try_fold(image, |image, position| self.transforms.run(position, image))
+        order
+            .into_iter()
+            .try_fold(image, |image, position| self.transforms.run(position, image, targets))
     }
 
     fn validate(&self) -> Result<()> {

@@ -1,5 +1,6 @@
 use super::{Compose, Transform};
 use crate::failure::argument;
+use crate::target::Targets;
 use crate::{Image, Result, random};
 
 /// Runs another transform as the epochs go by, for progressive resizing or a growing magnitude.
@@ -59,10 +60,16 @@ impl Schedule {
 }
 
 impl Transform for Schedule {
-    fn transform(&self, image: Image) -> Result<Image> {
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
         self.check_epochs()?;
         let epoch = random::epoch();
-        self.transforms.run(self.epochs.partition_point(|&start| start <= epoch) - 1, image)
+        self.transforms.run(
+            self.epochs.partition_point(|&start| start <= epoch) - 1,
+            image,
+            targets,
+        )
     }
 
     fn validate(&self) -> Result<()> {

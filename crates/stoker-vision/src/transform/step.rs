@@ -1,17 +1,19 @@
 //! Running one step, so that its errors name it and the file.
 
 use super::Transform;
+use crate::target::Targets;
 use crate::{Error, ErrorKind, Image, Result};
 
 /// [`Transform::apply`], but for leaving a file undecoded while more crops may follow.
 #[inline]
-pub fn run_step(step: &impl Transform, image: Image) -> Result<Image> {
-    let Some(path) = image.state.carried.path.clone() else {
-        return step.transform(image).map_err(|error| name_step(step, error));
+pub fn run_step(step: &impl Transform, image: Image, targets: &mut Targets) -> Result<Image> {
+    let Some(path) = image.state.metadata.path.clone() else {
+        return step.transform_with(image, targets).map_err(|error| name_step(step, error));
     };
-    let mut output =
-        step.transform(image).map_err(|error| name_step(step, error).with_path(&path))?;
-    output.state.carried.path.get_or_insert(path);
+    let mut output = step
+        .transform_with(image, targets)
+        .map_err(|error| name_step(step, error).with_path(&path))?;
+    output.state.metadata.path.get_or_insert(path);
     Ok(output)
 }
 

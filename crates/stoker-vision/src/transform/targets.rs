@@ -1,42 +1,46 @@
 //! Steps that change a target, and leave the image alone.
 
-use std::sync::Once;
-
 use serde::{Deserialize, Serialize};
-use stoker_core::warn;
 
 use super::{Transform, check};
 use crate::failure::incompatible;
 use crate::pixel::Value;
-use crate::target::{Annotations, BoxFormat, Boxes, Instance, Instances, KeyPoints};
-use crate::{Image, Result};
+use crate::target::objects::retain_objects;
+use crate::target::parts::has_objects;
+use crate::target::{
+    BoxFormat, Boxes, Geometry, Instance, Instances, KeyPoints, Mask, Target, Targets, downcast,
+    parts_of,
+};
+use crate::{Error, Image, Result};
 
-pub(super) fn annotations_with<'a>(
-    image: &'a mut Image,
+fn missing(what: &str) -> Error {
+    incompatible(format!(
+        "the sample has no {what}; give it a target that has them, and use `transform`, not `transform_first`"
+    ))
+}
+
+/// The parts of the type `G`, of which there must be one. The error calls them `what`.
+pub(super) fn required<'a, G: Geometry>(
+    targets: &'a mut Targets,
+    image: &Image,
     what: &str,
-    has: impl Fn(&Annotations) -> bool,
-) -> Result<&'a mut Annotations> {
-    let missing = || {
-        incompatible(format!(
-            "the sample has no {what}; give it a target that has them, and use `transform`, not `transform_first`"
-        ))
-    };
-    Annotations::of(image).filter(|annotations| has(annotations)).ok_or_else(missing)
+) -> Result<Vec<&'a mut G>> {
+    Some(targets.find(image)?).filter(|parts| !parts.is_empty()).ok_or_else(|| missing(what))
 }
 
-/// Those that have boxes, alone or as objects.
-pub(super) fn boxes_of(image: &mut Image) -> Result<&mut Annotations> {
-    annotations_with(image, "boxes", |own| !own.boxes.is_empty() || !own.instances.is_empty())
+/// The target, which must have boxes of some kind.
+pub(super) fn with_boxes<'a>(
+    targets: &'a mut Targets,
+    image: &Image,
+) -> Result<&'a mut dyn Target> {
+    let target = targets.on(image)?.ok_or_else(|| missing("boxes"))?;
+    if has_objects(target) { Ok(target) } else { Err(missing("boxes")) }
 }
 
-fn instances_of(image: &mut Image) -> Result<&mut [Instances]> {
-    Ok(&mut annotations_with(image, "Instances", |own| !own.instances.is_empty())?.instances)
-}
-
-/// Drops the boxes that are too small or reach outside the image, together with their labels.
-/// It belongs after the last crop.
+/// Drops the boxes that are too small or reach outside the image. It belongs after the last crop.
 ///
-/// [`Instances`] are cut to the image first, and are dropped whole, with their masks and key points.
+/// What belongs to a box goes with it: its label, its share of the [`KeyPoints`], its channel of a [`Mask`],
+/// and its entry in any `Vec` of the target. [`Instances`] are cut to the image first.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SanitizeBoundingBoxes {
     min_size: f64,
@@ -60,23 +64,17 @@ impl SanitizeBoundingBoxes {
     }
 }
 
-/// Programs pick their own masks and key points by `Boxes::ids`, so those are left as they are.
-fn warn_of_parting() {
-    static WARNING: Once = Once::new();
-    WARNING.call_once(|| {
-        warn("SanitizeBoundingBoxes dropped boxes, but not their masks or key points; use Instances, or pick them by Boxes::ids")
-    });
-}
-
 default_is_new!(SanitizeBoundingBoxes);
 
 impl Transform for SanitizeBoundingBoxes {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
         self.validate()?;
         if self.min_visibility.is_some() {
-            instances_of(&mut image)?;
+            required::<Instances>(targets, &image, "Instances")?;
         }
-        let (size, annotations) = (image.size(), boxes_of(&mut image)?);
+        let size = image.size();
         let is_sound = |[left, top, right, bottom]: [f32; 4]| {
             let (across, down) = (f64::from(right - left), f64::from(bottom - top));
             across.min(down) >= self.min_size
@@ -85,21 +83,17 @@ impl Transform for SanitizeBoundingBoxes {
                 && right <= size.width as f32
                 && bottom <= size.height as f32
         };
-        let masks: usize = annotations.masks.iter().map(|mask| mask.image.channels()).sum();
-        for boxes in &mut annotations.boxes {
-            let count = boxes.len();
-            boxes.retain(is_sound);
-            if boxes.len() < count && (masks == count || !annotations.key_points.is_empty()) {
-                warn_of_parting();
-            }
-        }
-        for instances in &mut annotations.instances {
-            instances.objects.retain_mut(|object| {
+        let least = self.min_visibility.unwrap_or(0.0);
+        retain_objects(with_boxes(targets, &image)?, |objects, bounds| {
+            let Some(Instances { objects, .. }) = downcast(objects) else {
+                return bounds.iter().copied().map(is_sound).collect();
+            };
+            let is_kept = |object: &mut Instance| {
                 object.clamp(size);
-                is_sound(object.corners)
-                    && f64::from(object.visibility()) >= self.min_visibility.unwrap_or(0.0)
-            });
-        }
+                is_sound(object.corners) && f64::from(object.visibility()) >= least
+            };
+            objects.iter_mut().map(is_kept).collect()
+        })?;
         Ok(image)
     }
 
@@ -129,9 +123,11 @@ pub struct TightenBoxes {}
 new_is_default!(ClampBoundingBoxes, ClampKeyPoints, TightenBoxes, FormatInstances);
 
 impl Transform for TightenBoxes {
-    fn transform(&self, mut image: Image) -> Result<Image> {
-        instances_of(&mut image)?
-            .iter_mut()
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
+        required::<Instances>(targets, &image, "Instances")?
+            .into_iter()
             .flat_map(|own| &mut own.objects)
             .for_each(Instance::tighten);
         Ok(image)
@@ -139,20 +135,25 @@ impl Transform for TightenBoxes {
 }
 
 impl Transform for ClampBoundingBoxes {
-    fn transform(&self, mut image: Image) -> Result<Image> {
-        let (size, Annotations { boxes, instances, .. }) = (image.size(), boxes_of(&mut image)?);
-        boxes.iter_mut().for_each(Boxes::clamp);
-        instances.iter_mut().flat_map(|own| &mut own.objects).for_each(|object| object.clamp(size));
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
+        for part in parts_of(with_boxes(targets, &image)?) {
+            if let Some(boxes) = downcast::<Boxes>(part) {
+                boxes.clamp();
+            } else if let Some(Instances { objects, .. }) = downcast(part) {
+                objects.iter_mut().for_each(|object| object.clamp(image.size()));
+            }
+        }
         Ok(image)
     }
 }
 
 impl Transform for ClampKeyPoints {
-    fn transform(&self, mut image: Image) -> Result<Image> {
-        let annotations = annotations_with(&mut image, "key points", |annotations| {
-            !annotations.key_points.is_empty()
-        })?;
-        annotations.key_points.iter_mut().for_each(KeyPoints::clamp);
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
+        required(targets, &image, "key points")?.into_iter().for_each(KeyPoints::clamp);
         Ok(image)
     }
 }
@@ -171,10 +172,16 @@ impl ConvertBoundingBoxFormat {
 }
 
 impl Transform for ConvertBoundingBoxFormat {
-    fn transform(&self, mut image: Image) -> Result<Image> {
-        let Annotations { boxes, instances, .. } = boxes_of(&mut image)?;
-        boxes.iter_mut().for_each(|boxes| boxes.format = self.format);
-        instances.iter_mut().for_each(|instances| instances.output.format = self.format);
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
+        for part in parts_of(with_boxes(targets, &image)?) {
+            if let Some(boxes) = downcast::<Boxes>(part) {
+                boxes.format = self.format;
+            } else if let Some(Instances { output, .. }) = downcast(part) {
+                output.format = self.format;
+            }
+        }
         Ok(image)
     }
 }
@@ -199,9 +206,11 @@ impl FormatInstances {
 }
 
 impl Transform for FormatInstances {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
         self.validate()?;
-        for Instances { output, .. } in instances_of(&mut image)? {
+        for Instances { output, .. } in required(targets, &image, "Instances")? {
             (output.is_normalized, output.mask_stride) = (self.normalize, self.mask_stride);
             output.format = self.format.unwrap_or(output.format);
         }
@@ -222,10 +231,12 @@ pub struct ReduceLabels {}
 new_is_default!(ReduceLabels);
 
 impl Transform for ReduceLabels {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
         let reduced = |id| if id == 0.0 || id == 255.0 { 255.0 } else { id - 1.0 };
-        for mask in Annotations::of(&mut image).into_iter().flat_map(|own| &mut own.masks) {
-            let ids = &mut mask.image;
+        for mask in targets.find::<Mask>(&image)? {
+            let ids = &mut mask.ids.image;
             with_pixel!(ids.depth(), P => ids.map_points(|id: P| P::truncated(reduced(id.to_f32()))))?;
         }
         Ok(image)

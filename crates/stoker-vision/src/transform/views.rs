@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CenterCrop, Compose, Transform, run_step};
 use crate::failure::argument;
-use crate::image::trail::leave_target;
+use crate::target::Targets;
 use crate::{Image, IntoImage, Result, Size};
 
 /// The four corners and the middle: top left, top right, bottom left, bottom right, centre.
@@ -110,9 +110,7 @@ impl Views {
     /// The views of one image.
     pub fn apply(&self, input: impl IntoImage) -> Result<Vec<Image>> {
         self.validate()?;
-        let mut image = input.into_image()?;
-        leave_target(&mut image);
-        let image = self.before.apply(image)?;
+        let image = self.before.apply(input)?;
         let named = |name: &str, crops: Result<Vec<Image>>| {
             crops.map_err(|error| image.blame(error.with_context(name)))
         };
@@ -127,9 +125,10 @@ impl Views {
                 let five = FiveCrop::new(ten.size);
                 [named("TenCrop", five.crops(&image))?, five.crops(&mirrored)?].concat()
             }
-            Split::Each(views) => {
-                views.iter().map(|view| run_step(view, image.clone())).collect::<Result<_>>()?
-            }
+            Split::Each(views) => views
+                .iter()
+                .map(|view| run_step(view, image.clone(), &mut Targets::default()))
+                .collect::<Result<_>>()?,
         };
         views.into_iter().map(|view| self.after.apply(view)).collect()
     }

@@ -12,7 +12,7 @@ fn pick<T: Copy>(rng: &mut Generator, options: &[T]) -> T {
     options[rng.below(options.len())]
 }
 
-fn random_step(rng: &mut Generator) -> Arc<dyn Transform> {
+pub fn random_step(rng: &mut Generator) -> Arc<dyn Transform> {
     let size = [1 + rng.below(24), 1 + rng.below(24)];
     let padding = [0; 4].map(|_| rng.below(7));
     let mode = pick(

@@ -8,13 +8,19 @@ mod decoding;
 mod dense;
 mod draws;
 mod folding;
+mod geometry;
 mod harness;
 mod instance_parity;
 mod instances;
 mod jpeg_regions;
 mod kinds;
+mod objects;
 mod parity;
 mod pipeline_files;
+mod plans;
 mod support;
 mod targets;
 mod timm;
+
+// The sources that `geometry` includes find the public interface here.
+use stoker_vision::*;

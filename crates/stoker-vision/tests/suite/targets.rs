@@ -8,10 +8,10 @@ use stoker_vision::{Image, Interpolation};
 
 use crate::support::{assert_refused, values};
 
-const SIZE: [usize; 2] = [48, 64];
+pub const SIZE: [usize; 2] = [48, 64];
 
 /// A step that neither shrinks a 5x5 mark to nothing nor copies it.
-fn geometric_step(rng: &mut Generator, whole_pixels: bool) -> Box<dyn Transform> {
+pub fn geometric_step(rng: &mut Generator, whole_pixels: bool) -> Box<dyn Transform> {
     let smooth = Interpolation::Bilinear;
     match rng.below(if whole_pixels { 6 } else { 17 }) {
         0 => Box::new(RandomCrop::new([44, 52]).padding(5).pad_if_needed(true)),

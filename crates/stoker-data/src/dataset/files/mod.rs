@@ -9,6 +9,7 @@ pub(crate) mod imagenet;
 pub(crate) mod layout;
 pub(crate) mod list;
 pub(crate) mod metadata;
+mod rotated;
 mod segmentation;
 pub(crate) mod shards;
 mod source;
@@ -32,6 +33,7 @@ pub use detection::DetectionFiles;
 pub use folder::{ImageFolder, ImageFolderBuilder};
 pub use imagenet::{ImageNet, ImageNetBuilder, TinyImageNet};
 pub use list::{ImageList, ImageListBuilder};
+pub use rotated::RotatedFiles;
 pub use segmentation::{SegmentationFolder, SegmentationFolderBuilder};
 pub use shards::{HubDataset, Parquet, ShardsBuilder, WebDataset};
 pub use voc::{Voc, VocBuilder};
@@ -43,6 +45,7 @@ use super::keys::{self, Keys};
 use super::labelled::ClassList;
 use super::{Blocks, Labelled, Sample, Sharded, assert_in_range};
 use crate::failure::bad_file;
+use crate::target::Target;
 use crate::{DecodeOptions, Error, Result, Setting, Size, Storage};
 
 /// Image files with a target each, read when they are asked for. Clones share the index.
@@ -189,7 +192,7 @@ impl ImageFiles<Vec<f32>> {
     }
 }
 
-impl<T: Clone + Send + Sync + 'static> Dataset<Sample<T>> for ImageFiles<T> {
+impl<T: Target + Clone + Send + Sync + 'static> Dataset<Sample<T>> for ImageFiles<T> {
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
         let path = self.path(index);
         let image = Context::with(|context| {

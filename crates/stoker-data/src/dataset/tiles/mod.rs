@@ -194,8 +194,8 @@ impl<D: Sync, T: Target> Tiles<D, T> {
         };
         let size = [whole.height - room[0].0, whole.width - room[1].0];
         let Sample { image, mut target } = self.open(image, context)?;
-        let mut image = with_target(image, &mut target, |image| image.crop(top, left, size))?;
-        drop_unseen_objects(&mut target);
+        let mut image = with_target(image, &mut target, |image, _| image.crop(top, left, size))?;
+        drop_unseen_objects(&mut target)?;
         // This is reading, which must not wait until the sample has a core.
         if is_in_windows(&image) {
             image.load()?;

@@ -113,7 +113,7 @@ fn builder(place: &Place, root: &Path) -> ImageFolderBuilder {
 
 pub(super) fn of_folder<T>(place: &Place, files: &ImageFiles<T>) -> AnyDataset
 where
-    T: Into<crate::inspect::AnyTarget> + Clone + Send + Sync + 'static,
+    T: crate::target::Target + Into<crate::inspect::AnyTarget> + Clone + Send + Sync + 'static,
 {
     let mut dataset = AnyDataset::of_files(
         files.clone(),

@@ -21,7 +21,7 @@ impl Default for Output {
 
 /// What a batch divides x and y by.
 fn units(instances: &Instances) -> [f32; 2] {
-    let Size { height, width } = instances.canvas;
+    let Size { height, width } = instances.canvas();
     if instances.output.is_normalized { [width as f32, height as f32] } else { [1.0; 2] }
 }
 
@@ -36,7 +36,7 @@ pub fn batch_key_points(instances: &Instances, object: &Instance) -> Vec<[f32; 3
     let [across, down] = units(instances);
     let scaled = move |&[x, y, visibility]: &[f32; 3]| [x / across, y / down, visibility];
     object
-        .key_points
+        .key_points()
         .iter()
         .map(move |point| if point[2] > 0.0 { scaled(point) } else { [0.0; 3] })
         .collect()
@@ -45,7 +45,7 @@ pub fn batch_key_points(instances: &Instances, object: &Instance) -> Vec<[f32; 3
 /// The size of its masks in a batch, if they are asked for.
 pub fn batch_mask_size(instances: &Instances) -> Option<Size> {
     let (stride, size) =
-        (instances.output.mask_stride?, instances.padded.unwrap_or(instances.canvas));
+        (instances.output.mask_stride?, instances.padded.unwrap_or(instances.canvas()));
     Some(Size::new(size.height.div_ceil(stride), size.width.div_ceil(stride)))
 }
 

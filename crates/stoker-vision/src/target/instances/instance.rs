@@ -4,10 +4,9 @@ use std::sync::Arc;
 use super::InstanceMask;
 use super::mask::moved;
 use super::runs::{Run, Runs};
-use crate::failure::argument;
-use crate::image::{Move, Projection, Warp, destination};
+use crate::image::Move;
 use crate::target::boxes::{clamped, moved_box};
-use crate::target::flip_order::FlipOrder;
+use crate::target::points::Points;
 use crate::target::{BoxFormat, box_area};
 use crate::{Result, Size};
 
@@ -20,8 +19,7 @@ pub struct Instance {
     pub(crate) corners: [f32; 4],
     pub(super) label: usize,
     pub(super) mask: Option<InstanceMask>,
-    pub(super) key_points: Box<[[f32; 3]]>,
-    pub(in crate::target) flip_order: FlipOrder,
+    pub(super) key_points: Points<3>,
     id: Option<i64>,
     score: Option<f32>,
     visibility: f32,
@@ -39,8 +37,7 @@ impl Instance {
             corners: format.checked_corners(coordinates)?,
             label,
             mask: None,
-            key_points: Box::default(),
-            flip_order: FlipOrder::Unknown { is_mirrored: false },
+            key_points: Points::default(),
             id: None,
             score: None,
             visibility: 1.0,
@@ -69,14 +66,8 @@ impl Instance {
         points: impl IntoIterator<Item = [f32; 3]>,
         flip_order: Option<Arc<[usize]>>,
     ) -> Result<Self> {
-        let key_points = Box::from_iter(points);
-        if let Some(point) =
-            key_points.iter().find(|point| !point.iter().all(|number| number.is_finite()))
-        {
-            return Err(argument(format!("the key point {point:?} is not finite")));
-        }
-        let flip_order = FlipOrder::new(flip_order, key_points.len())?;
-        Ok(Self { key_points, flip_order, ..self })
+        let key_points = Points::new(points, "give a missing one as zeros")?;
+        Ok(Self { key_points: key_points.with_flip_order(flip_order)?, ..self })
     }
 
     /// Gives it an id, which it keeps through every step.
@@ -126,7 +117,7 @@ impl Instance {
 
     /// Each `[x, y, visibility]`. A point that has left the image has a visibility of 0.
     pub fn key_points(&self) -> &[[f32; 3]] {
-        &self.key_points
+        &self.key_points.list
     }
 
     /// Its id, if it has one.
@@ -159,32 +150,18 @@ impl Instance {
     }
 
     /// `canvas` is the size before the move.
-    pub(super) fn follow(&mut self, change: Move, canvas: Size) {
+    pub(super) fn follow(&mut self, change: &Move, canvas: Size) {
         self.clamp(canvas);
-        let map = |point| match change {
-            Move::Warp(Warp::Displace(fields)) => destination(fields, canvas, point),
-            _ => change.map(point, canvas),
-        };
-        for point in &mut self.key_points {
-            [point[0], point[1]] = map([point[0], point[1]]);
+        if !self.key_points.list.is_empty() {
+            self.key_points.follow(change.mirrors(canvas), |point| change.map(point, canvas));
         }
         self.mask.iter_mut().for_each(|mask| mask.follow(change));
         match change.projection(canvas) {
-            Some(projection) => {
-                self.corners = moved_box(self.corners, map);
-                self.mirror_key_points(projection);
-            }
+            Some(_) => self.corners = moved_box(self.corners, change, canvas),
             // A ripple may push any part of an edge out furthest.
             None => self.fit_box(moved(&self.box_runs(), change, canvas).bounds()),
         }
         self.clamp(change.canvas_after(canvas));
-    }
-
-    fn mirror_key_points(&mut self, projection: Projection) {
-        if projection.mirrors() {
-            self.flip_order.swap(&mut self.key_points);
-            self.flip_order.note_mirroring(self.key_points.len());
-        }
     }
 
     /// Cuts the box to the image, and hides the key points outside it.
@@ -192,7 +169,7 @@ impl Instance {
         let area = self.box_area();
         self.corners = clamped(self.corners, canvas);
         self.visibility *= if area > 0.0 { self.box_area() / area } else { 0.0 };
-        for [x, y, visibility] in &mut self.key_points {
+        for [x, y, visibility] in &mut self.key_points.list {
             if !(0.0..=canvas.width as f32).contains(x) || !(0.0..=canvas.height as f32).contains(y)
             {
                 *visibility = 0.0;
@@ -212,7 +189,7 @@ impl Instance {
     fn fit_box(&mut self, bounds: Option<[Range<usize>; 2]>) {
         let Some([rows, columns]) = bounds else { return self.corners = [0.0; 4] };
         let pixels = [columns.start, rows.start, columns.end, rows.end].map(|edge| edge as f32);
-        let points = self.key_points.iter().filter(|point| point[2] > 0.0);
+        let points = self.key_points().iter().filter(|point| point[2] > 0.0);
         self.corners = points.fold(pixels, |[left, top, right, bottom], &[x, y, _]| {
             [left.min(x), top.min(y), right.max(x), bottom.max(y)]
         });
@@ -229,7 +206,7 @@ impl Instance {
 
     /// Takes away the pixels that something else now covers. Gives whether any of the object is left.
     pub(crate) fn cover(&mut self, covering: &Runs) -> bool {
-        for [x, y, visibility] in &mut self.key_points {
+        for [x, y, visibility] in &mut self.key_points.list {
             if covering.contains([*x, *y]) {
                 *visibility = visibility.min(COVERED);
             }
@@ -255,7 +232,7 @@ impl Instance {
             let both = [own.runs().as_slice(), other.runs().as_slice()].concat();
             *own = InstanceMask::of_runs(Runs::union(both), own.size);
         }
-        for (own, other) in self.key_points.iter_mut().zip(&other.key_points) {
+        for (own, other) in self.key_points.list.iter_mut().zip(other.key_points()) {
             *own = if other[2] > own[2] { *other } else { *own };
         }
     }

@@ -136,7 +136,7 @@ impl InstanceMask {
         }
     }
 
-    pub(super) fn follow(&mut self, change: Move) {
+    pub(super) fn follow(&mut self, change: &Move) {
         let (before, after) = (self.size, change.canvas_after(self.size));
         match (&mut self.form, change) {
             (Form::Polygons(polygons), change) if change.projection(before).is_some() => {
@@ -153,7 +153,7 @@ impl InstanceMask {
 }
 
 /// `canvas` is the size before the move.
-pub(super) fn moved(runs: &Runs, change: Move, canvas: Size) -> Runs {
+pub(super) fn moved(runs: &Runs, change: &Move, canvas: Size) -> Runs {
     let (Some(bounds), size) = (runs.bounds(), change.canvas_after(canvas)) else {
         return Runs::default();
     };
@@ -165,7 +165,8 @@ pub(super) fn moved(runs: &Runs, change: Move, canvas: Size) -> Runs {
         (_, Some(projection)) => projection.inverse().map_or(Runs::default(), |back| {
             runs.sampled(projected(bounds, projection, size), |pixel| back.map(centre(pixel)))
         }),
-        (Move::Warp(Warp::Displace([right, down])), _) => {
+        (Move::Warp(Warp::Displace(fields)), _) => {
+            let [right, down] = &**fields;
             let reach = right
                 .iter()
                 .chain(down)

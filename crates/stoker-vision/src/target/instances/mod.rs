@@ -8,6 +8,7 @@ mod rle;
 mod runs;
 mod stitch;
 
+use std::any::Any;
 use std::fmt;
 
 use serde::Serialize;
@@ -16,10 +17,9 @@ use self::batch::Output;
 pub use self::instance::Instance;
 pub use self::mask::InstanceMask;
 pub(crate) use self::runs::Runs;
-use super::Boxes;
+use super::parts::keep_flagged;
+use super::{Boxes, Canvas, Geometry, Move};
 use crate::failure::{argument, incompatible};
-use crate::image::Move;
-use crate::image::trail::Moment;
 use crate::{Result, Size};
 
 /// What a data set calls an image. In a COCO results file it is written as it is.
@@ -60,12 +60,11 @@ impl fmt::Display for ImageId {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Instances {
     pub(crate) objects: Vec<Instance>,
-    canvas: Size,
+    canvas: Canvas,
     id: Option<ImageId>,
     pub(crate) output: Output,
     /// The size that the image has in its batch, once that is known.
     pub(super) padded: Option<Size>,
-    pub(super) made: Moment,
 }
 
 impl Instances {
@@ -88,11 +87,10 @@ impl Instances {
         }
         Ok(Self {
             objects,
-            canvas,
+            canvas: Canvas::new(canvas),
             id: None,
             output: Output::default(),
             padded: None,
-            made: Moment::now(),
         })
     }
 
@@ -124,13 +122,13 @@ impl Instances {
 
     /// The size of the image that they are on.
     pub fn canvas(&self) -> Size {
-        self.canvas
+        self.canvas.size
     }
 
     /// Their boxes and classes alone, as corners.
     pub fn boxes(&self) -> Boxes {
         let boxes = self.objects.iter().map(|object| (object.corners, object.label));
-        Boxes::of_corners(boxes, self.canvas)
+        Boxes::of_corners(boxes, self.canvas())
     }
 
     /// Drops the objects for which `keep` is false.
@@ -146,36 +144,59 @@ impl Instances {
         if other.canvas != self.canvas {
             return Err(incompatible(format!(
                 "objects on images of {} and {} cannot be joined; move them to one image first",
-                self.canvas, other.canvas
+                self.canvas(),
+                other.canvas()
             )));
         }
         self.objects.extend_from_slice(&other.objects);
         Ok(())
     }
+}
 
-    pub(super) fn heap_size(&self) -> usize {
-        let own = |object: &Instance| {
-            size_of_val(&*object.key_points) + object.mask().map_or(0, InstanceMask::heap_size)
-        };
-        size_of_val(self.objects()) + self.objects.iter().map(own).sum::<usize>()
+impl Geometry for Instances {
+    fn canvas_mut(&mut self) -> &mut Canvas {
+        &mut self.canvas
     }
 
-    pub(super) fn follow(&mut self, change: Move) {
-        self.objects.iter_mut().for_each(|object| object.follow(change, self.canvas));
-        self.canvas = change.canvas_after(self.canvas);
+    fn follow(&mut self, change: &Move, canvas: Size) -> Result<()> {
+        self.objects.iter_mut().for_each(|object| object.follow(change, canvas));
+        Ok(())
+    }
+
+    fn check(&self) -> Result<()> {
+        self.objects.iter().try_for_each(|object| object.key_points.check())
+    }
+
+    fn bounds(&self) -> Option<Vec<[f32; 4]>> {
+        Some(self.objects.iter().map(|object| object.corners).collect())
+    }
+
+    fn keep(&mut self, is_kept: &[bool]) -> Result<()> {
+        keep_flagged(&mut self.objects, is_kept);
+        Ok(())
+    }
+
+    fn join(&mut self, other: &dyn Any) -> Result<()> {
+        other.downcast_ref().map_or(Ok(()), |other| self.append(other))
+    }
+
+    fn heap_size(&self) -> usize {
+        let own = |object: &Instance| {
+            size_of_val(object.key_points()) + object.mask().map_or(0, InstanceMask::heap_size)
+        };
+        size_of_val(self.objects()) + self.objects.iter().map(own).sum::<usize>()
     }
 }
 
 /// Puts objects whose image's size was not known on one of `size`. They are given in pixels, or else
 /// as shares of its sides, on a canvas of one pixel.
 pub fn lay_on(instances: &mut Instances, size: Size, are_shares: bool) {
-    if are_shares {
-        return instances.follow(Move::Resize(size));
+    let before = std::mem::replace(&mut instances.canvas, Canvas::new(size)).size;
+    for object in &mut instances.objects {
+        match &mut object.mask {
+            _ if are_shares => object.follow(&Move::Resize(size), before),
+            Some(mask) => mask.size = size,
+            None => {}
+        }
     }
-    instances.canvas = size;
-    instances
-        .objects
-        .iter_mut()
-        .flat_map(|object| &mut object.mask)
-        .for_each(|mask| mask.size = size);
 }

@@ -2,13 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::adjust;
 use crate::failure::{argument, incompatible};
-use crate::image::{Extent, Raster};
-use crate::kernel::color::add_noise;
-use crate::kernel::filter::{blur, gaussian};
+use crate::image::plan::{Filter, Op};
 use crate::transform::{Span, Transform, check};
-use crate::{Depth, Image, Layout, Result, Size, random};
+use crate::{Depth, Image, Result, Size, random};
 
 /// Blurs by a Gaussian of random width. The borders are mirrored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -31,13 +28,10 @@ impl GaussianBlur {
 }
 
 impl Transform for GaussianBlur {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    fn transform(&self, image: Image) -> Result<Image> {
         self.validate()?;
         let sigma = random::rng().within(self.sigma.exactly());
-        let [across, down] =
-            [self.kernel_size.width, self.kernel_size.height].map(|size| gaussian(size, sigma));
-        with_pixel!(image.depth(), P => image.filter::<P>(|input, rows, output| blur(input, rows, &across, &down, output)))?;
-        Ok(image)
+        image.run(Op::Filter(Filter::Gaussian(self.kernel_size, sigma)))
     }
 
     fn validate(&self) -> Result<()> {
@@ -81,20 +75,13 @@ impl GaussianNoise {
 default_is_new!(GaussianNoise);
 
 impl Transform for GaussianNoise {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    fn transform(&self, image: Image) -> Result<Image> {
         self.validate()?;
         if self.clip {
             image.require_unnormalized()?;
         }
-        let (mut rng, white) = (random::rng(), image.depth().white());
-        let (mut noise, mut draw) = ([0.0; 1024], rng.quick_normals());
-        with_pixel!(image.depth(), P => image.edit(Layout::Chw, |values: &mut [P]| {
-            for block in values.chunks_mut(noise.len()) {
-                noise[..block.len()].fill_with(&mut draw);
-                add_noise(block, &noise, [self.mean as f32 * white, self.sigma as f32 * white], self.clip);
-            }
-        }))?;
-        Ok(image)
+        let spread = [self.mean as f32, self.sigma as f32];
+        image.run(Op::Noise { draws: random::rng(), spread, clip: self.clip })
     }
 
     fn validate(&self) -> Result<()> {
@@ -116,9 +103,9 @@ impl Jpeg {
 }
 
 impl Transform for Jpeg {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    fn transform(&self, image: Image) -> Result<Image> {
         self.validate()?;
-        adjust::require_colours(&image)?;
+        image.require_colours()?;
         if image.depth() != Depth::U8 {
             return Err(incompatible(format!(
                 "it takes u8, but the image is {}; put it before ToTensor, or after ToImage",
@@ -127,16 +114,7 @@ impl Transform for Jpeg {
         }
         let [low, high] = self.quality.exactly().map(|quality| quality as usize);
         let quality = (low + random::rng().below(high - low + 1)) as u8;
-        let planes = image.render_as(Layout::Chw)?;
-        let Extent { height, width, channels, .. } = planes.extent;
-        let stored = if channels == 1 { 1 } else { 4 };
-        let extent = Extent { height, width, channels: stored, order: Layout::Hwc };
-        let degraded = Raster::build(extent, |output| {
-            stoker_jpeg::round_trip(planes.values(), [height, width], quality, output)
-        });
-        image.replace(degraded);
-        image.keep_channels(channels);
-        Ok(image)
+        image.run(Op::Filter(Filter::Jpeg(quality)))
     }
 
     fn validate(&self) -> Result<()> {

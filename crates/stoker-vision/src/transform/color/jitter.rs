@@ -1,8 +1,10 @@
 use serde::{Deserialize, Serialize};
 
-use super::adjust;
+use crate::image::plan::{Color, Op};
 use crate::transform::{Span, Transform, check};
 use crate::{Image, Result, random};
+
+pub(super) type ByAmount = fn(f64) -> Color;
 
 /// One number reaches that far from 1, but not below 0.
 fn factors(span: Span) -> [f64; 2] {
@@ -44,19 +46,19 @@ impl Transform for ColorJitter {
         if (factors(self.saturation), self.hue.around(0.0)) == ([1.0; 2], [0.0; 2]) {
             image.require_unnormalized()?;
         } else {
-            adjust::require_colours(&image)?;
+            image.require_colours()?;
         }
-        let mut changes: [(adjust::ByAmount, _, _); 4] = [
-            (adjust::brightness, factors(self.brightness), 1.0),
-            (adjust::contrast, factors(self.contrast), 1.0),
-            (adjust::saturation, factors(self.saturation), 1.0),
-            (adjust::hue, self.hue.around(0.0), 0.0),
+        let mut changes: [(ByAmount, _, _); 4] = [
+            (Color::Brightness, factors(self.brightness), 1.0),
+            (Color::Contrast, factors(self.contrast), 1.0),
+            (Color::Saturation, factors(self.saturation), 1.0),
+            (Color::Hue, self.hue.around(0.0), 0.0),
         ];
         let mut rng = random::rng();
         rng.shuffle(&mut changes);
         for (adjust, [low, high], no_change) in changes {
             if [low, high] != [no_change; 2] {
-                adjust(&mut image, rng.uniform(low, high))?;
+                image = image.run(Op::Color(adjust(rng.uniform(low, high))))?;
             }
         }
         Ok(image)
@@ -112,13 +114,12 @@ impl RandomHsv {
 default_is_new!(RandomHsv);
 
 impl Transform for RandomHsv {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    fn transform(&self, image: Image) -> Result<Image> {
         self.validate()?;
-        adjust::require_colours(&image)?;
+        image.require_colours()?;
         let (ranges, mut rng) =
             ([self.hue.around(0.0), factors(self.saturation), factors(self.value)], random::rng());
-        adjust::hsv(&mut image, ranges.map(|range| rng.within(range)))?;
-        Ok(image)
+        image.run(Op::Color(Color::Hsv(ranges.map(|range| rng.within(range)))))
     }
 
     fn validate(&self) -> Result<()> {

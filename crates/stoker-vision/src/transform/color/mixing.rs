@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::adjust;
+use super::jitter::ByAmount;
 use crate::failure::incompatible;
-use crate::pixel::Value;
+use crate::image::plan::{Color, Op};
 use crate::transform::{Transform, check};
 use crate::{Image, Result, random};
 
@@ -16,11 +16,10 @@ pub struct RandomChannelPermutation {}
 new_is_default!(RandomChannelPermutation);
 
 impl Transform for RandomChannelPermutation {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    fn transform(&self, image: Image) -> Result<Image> {
         let mut order: Vec<_> = (0..image.channels()).collect();
         random::rng().shuffle(&mut order);
-        adjust::permute_channels(&mut image, &order)?;
-        Ok(image)
+        image.run(Op::Color(Color::Permute(order)))
     }
 }
 
@@ -66,20 +65,20 @@ default_is_new!(RandomPhotometricDistort);
 impl Transform for RandomPhotometricDistort {
     fn transform(&self, mut image: Image) -> Result<Image> {
         self.validate()?;
-        adjust::require_colours(&image)?;
+        image.require_colours()?;
         let mut rng = random::rng();
-        let mut changes: [(adjust::ByAmount, _); 4] = [
-            (adjust::brightness, self.brightness),
-            (adjust::contrast, self.contrast),
-            (adjust::saturation, self.saturation),
-            (adjust::hue, self.hue),
+        let mut changes: [(ByAmount, _); 4] = [
+            (Color::Brightness, self.brightness),
+            (Color::Contrast, self.contrast),
+            (Color::Saturation, self.saturation),
+            (Color::Hue, self.hue),
         ];
         if rng.chance(0.5) {
             changes[1..].rotate_left(1);
         }
         for (change, bounds) in changes {
             if rng.chance(self.p) {
-                change(&mut image, rng.within(bounds))?;
+                image = image.run(Op::Color(change(rng.within(bounds))))?;
             }
         }
         if rng.chance(self.p) {
@@ -118,7 +117,7 @@ impl RandomLighting {
 }
 
 impl Transform for RandomLighting {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    fn transform(&self, image: Image) -> Result<Image> {
         self.validate()?;
         image.require_unnormalized()?;
         if image.channels() != 3 {
@@ -132,8 +131,7 @@ impl Transform for RandomLighting {
         let colour = EIGENVECTORS.map(|parts| {
             parts.iter().zip(amounts).map(|(part, amount)| part * amount).sum::<f64>() as f32
         });
-        with_pixel!(image.depth(), P => image.map_planes(|channel, _| move |value: P| P::nearest(value.to_f32() + colour[channel])))?;
-        Ok(image)
+        image.run(Op::Color(Color::Add(colour)))
     }
 
     fn validate(&self) -> Result<()> {

@@ -1,6 +1,5 @@
 //! Transforms that change colours. They take 0 as black, so they come before Normalize.
 
-pub(super) mod adjust;
 mod degrade;
 mod jitter;
 mod mixing;

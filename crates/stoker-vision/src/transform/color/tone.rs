@@ -1,11 +1,11 @@
 //! Changes of tone that happen to some images, each with a probability.
 
-use super::adjust;
 use crate::failure::incompatible;
-use crate::transform::{Grayscale, Transform, check};
+use crate::image::plan::{Color, Filter, Op};
+use crate::transform::{Transform, check};
 use crate::{Depth, Image, Result, random};
 
-/// Defines a transform from its change, with either a default probability or one checked argument.
+/// Defines a transform from its op, with either a default probability or one checked argument.
 macro_rules! by_chance {
     ($(#[$doc:meta])* $name:ident, p = $p:literal, |$image:ident| $change:expr) => {
         $(#[$doc])*
@@ -48,15 +48,16 @@ macro_rules! by_chance {
     };
     (@transform $name:ident, |$step:ident, $image:ident| $change:expr, $check:expr) => {
         impl Transform for $name {
-            fn transform(&self, mut image: Image) -> Result<Image> {
+            fn transform(&self, image: Image) -> Result<Image> {
                 self.validate()?;
                 // A misplaced step should fail on the first image, not on the first that it acts on.
-                adjust::require_colours(&image)?;
-                if random::rng().chance(self.p) {
-                    let ($step, $image) = (self, &mut image);
-                    $change?;
+                image.require_colours()?;
+                if !random::rng().chance(self.p) {
+                    return Ok(image);
                 }
-                Ok(image)
+                let ($step, $image) = (self, &image);
+                let op = $change;
+                image.run(op)
             }
 
             fn validate(&self) -> Result<()> {
@@ -69,22 +70,22 @@ macro_rules! by_chance {
 
 by_chance! {
     /// Makes some images grey, keeping their number of channels.
-    RandomGrayscale, p = 0.1, |image| Grayscale::new().num_output_channels(image.channels()).transform(image.clone()).map(|gray| *image = gray)
+    RandomGrayscale, p = 0.1, |image| Op::Color(Color::Gray(image.channels()))
 }
 
 by_chance! {
     /// Turns some images into their negatives.
-    RandomInvert, p = 0.5, |image| adjust::invert(image)
+    RandomInvert, p = 0.5, |_image| Op::Color(Color::Invert)
 }
 
 by_chance! {
     /// Stretches each channel of some images to reach from black to white.
-    RandomAutocontrast, p = 0.5, |image| adjust::autocontrast(image)
+    RandomAutocontrast, p = 0.5, |_image| Op::Color(Color::Autocontrast)
 }
 
 by_chance! {
     /// Evens out the histogram of each channel of some images, in 256 levels at any depth.
-    RandomEqualize, p = 0.5, |image| adjust::equalize(image)
+    RandomEqualize, p = 0.5, |_image| Op::Color(Color::Equalize)
 }
 
 by_chance! {
@@ -92,7 +93,7 @@ by_chance! {
     RandomPosterize,
     /// Keeps the top `bits` bits, 0 to 8.
     bits: u8,
-    |step, image| adjust::posterize(image, step.bits),
+    |step, _image| Op::Color(Color::Posterize(step.bits)),
     check::count("bits", step.bits.into(), 0..=8)
 }
 
@@ -102,7 +103,7 @@ by_chance! {
     /// Inverts from `threshold` up, which is in the image's units: 0 to 255 for `u8`, 0 to 1 for f32.
     /// One above an integer image's white changes nothing.
     threshold: f64,
-    |step, image| solarize_from(image, step.threshold),
+    |step, image| solarize_from(image, step.threshold)?,
     check::number("threshold", step.threshold, 0.0..)
 }
 
@@ -111,11 +112,11 @@ by_chance! {
     RandomAdjustSharpness,
     /// A factor of 0 blurs, 1 changes nothing, and 2 sharpens.
     sharpness_factor: f64,
-    |step, image| adjust::sharpness(image, step.sharpness_factor),
+    |step, _image| Op::Filter(Filter::Sharpness(step.sharpness_factor)),
     check::number("sharpness_factor", step.sharpness_factor, 0.0..)
 }
 
-fn solarize_from(image: &mut Image, threshold: f64) -> Result<()> {
+fn solarize_from(image: &Image, threshold: f64) -> Result<Op> {
     let white = image.depth().white();
     // On floats, such a threshold was meant for bytes.
     if threshold > f64::from(white) && image.depth() == Depth::F32 {
@@ -124,5 +125,5 @@ fn solarize_from(image: &mut Image, threshold: f64) -> Result<()> {
             image.depth()
         )));
     }
-    adjust::solarize(image, threshold as f32)
+    Ok(Op::Color(Color::Solarize(threshold as f32)))
 }

@@ -5,7 +5,9 @@ use stoker_core::warn;
 use super::{Combine, exactly, merge, placed};
 use crate::failure::incompatible;
 use crate::target::instances::Runs;
-use crate::target::{Instance, Part, Target, parts_of};
+use crate::target::objects::retain_objects;
+use crate::target::parts::{Part, parts_and_lists};
+use crate::target::{Instance, Instances, Target, downcast, parts_of, require_aligned};
 use crate::transform::check;
 use crate::{Fill, Image, Result, random};
 
@@ -33,7 +35,7 @@ impl CopyPaste {
     /// Leaves the partner with the objects to paste, and gives their pixels.
     fn choose(&self, partner: &mut impl Target) -> Result<Runs> {
         static WARNING: Once = Once::new();
-        let (mut rng, mut pixels, mut has_objects) = (random::rng(), Vec::new(), false);
+        let (mut rng, mut pixels) = (random::rng(), Vec::new());
         let mut is_chosen = |object: &Instance| {
             let Some(mask) = object.mask() else {
                 WARNING.call_once(|| {
@@ -47,27 +49,46 @@ impl CopyPaste {
             }
             pixels.len() > before
         };
-        let mut has_loose_parts = false;
-        for part in parts_of(partner) {
-            match part {
-                Part::Instances(instances) => {
-                    instances.retain(&mut is_chosen);
-                    has_objects = true;
-                }
-                Part::Boxes(_) | Part::KeyPoints(_) => has_loose_parts = true,
-                Part::Mask(_) | Part::Dense(_) => {}
-            }
-        }
-        if has_loose_parts || !has_objects {
-            return Err(incompatible(
-                "it takes objects with masks; give each sample Instances, and no Boxes or KeyPoints",
-            ));
-        }
+        require_instances(partner)?;
+        retain_instances(partner, |object| is_chosen(object))?;
         Ok(Runs::union(pixels))
     }
 }
 
 default_is_new!(CopyPaste);
+
+/// Refuses shapes outside of [`Instances`], which could not be told what covers them.
+fn require_instances(target: &mut impl Target) -> Result<()> {
+    let (mut has_objects, mut has_loose_shapes) = (false, false);
+    for part in parts_and_lists(target) {
+        match part {
+            Part::List(list) => has_loose_shapes |= parts_of(list).len() > 0,
+            Part::Geometry(part) => match downcast::<Instances>(part) {
+                Some(_) => has_objects = true,
+                None => has_loose_shapes |= part.dense().is_none(),
+            },
+        }
+    }
+    if has_loose_shapes || !has_objects {
+        return Err(incompatible(
+            "it takes objects with masks; give each sample Instances, and no Boxes, KeyPoints or Vec of masks",
+        ));
+    }
+    Ok(())
+}
+
+fn retain_instances(
+    target: &mut impl Target,
+    mut keep: impl FnMut(&mut Instance) -> bool,
+) -> Result<()> {
+    retain_objects(target, |part, _| {
+        downcast::<Instances>(part)
+            .into_iter()
+            .flat_map(|own| &mut own.objects)
+            .map(&mut keep)
+            .collect()
+    })
+}
 
 impl<T: Target> Combine<T> for CopyPaste {
     fn combine(
@@ -80,12 +101,8 @@ impl<T: Target> Combine<T> for CopyPaste {
         let (other_image, mut other) = placed(partner, [0; 2], image.size(), &Fill::default())?;
         let pasted = self.choose(&mut other)?;
         let Some(area) = pasted.bounds() else { return Ok((image, target)) };
-        for mut part in parts_of(&mut target) {
-            part.require_on(&image)?;
-            if let Part::Instances(instances) = part {
-                instances.objects.retain_mut(|object| object.cover(&pasted));
-            }
-        }
+        require_aligned(&image, &mut target)?;
+        retain_instances(&mut target, |object| object.cover(&pasted))?;
         let mut is_taken = vec![false; area[0].len() * area[1].len()];
         pasted.paint(&mut is_taken, area[1].len(), [area[0].start, area[1].start]);
         merge(&mut target, &mut other, |own, other| match own.scale {

@@ -8,8 +8,12 @@ pub use blend::Blend;
 pub use copy_paste::CopyPaste;
 pub use mosaic::{Mosaic, collage};
 
+use std::any::Any;
+
 use crate::failure::incompatible;
-use crate::target::{Dense, Part, Target, parts_of, with_target};
+use crate::target::objects::require_matching_lists;
+use crate::target::parts::{Part, parts_and_lists};
+use crate::target::{Dense, Target, Targets, with_target};
 use crate::{Fill, Image, Padding, PaddingMode, Result, Size};
 
 /// A step over several samples whose targets are `T`. A data set's `combined` draws the partners.
@@ -52,7 +56,7 @@ fn placed<T: Target>(
     size: Size,
     fill: &Fill,
 ) -> Result<(Image, T)> {
-    let place = |image: Image| {
+    let place = |image: Image, _: &mut Targets| {
         let [rows, columns] = overlap(image.size(), [top, left], size);
         let [cut_rows, cut_columns] = [top, left].map(|start| start.min(0).unsigned_abs());
         let mut image = image.crop(cut_rows, cut_columns, [rows.len(), columns.len()])?;
@@ -74,32 +78,35 @@ fn overlap(image: Size, [top, left]: [isize; 2], canvas: Size) -> [std::ops::Ran
     )
 }
 
-/// Adds the objects, boxes and key points of `other` to `own`, and gives each two masks or dense targets to `join`.
+/// Adds the objects of `other`, and what belongs to them, to `own`. Each two masks or dense targets go to `join`.
 fn merge<T: Target>(
     own: &mut T,
     other: &mut T,
     mut join: impl FnMut(&mut Dense, &Dense) -> Result<()>,
 ) -> Result<()> {
-    let (own, other) = (parts_of(own), parts_of(other));
-    if own.is_empty() {
+    let (parts, others) = (parts_and_lists(own), parts_and_lists(other));
+    if parts.is_empty() {
         return Err(incompatible(
             "the target has no objects, boxes or masks, so the partners' would be lost; for classes, give the loader MixUp or CutMix",
         ));
     }
     let unlike = || incompatible("the samples' targets have different parts; give each the same");
-    if own.len() != other.len() {
+    if parts.len() != others.len() {
         return Err(unlike());
     }
-    for pair in own.into_iter().zip(other) {
+    for pair in parts.into_iter().zip(others) {
         match pair {
-            (Part::Mask(own), Part::Mask(other)) | (Part::Dense(own), Part::Dense(other)) => {
-                join(own, other)?
+            (Part::List(own), Part::List(other)) => own.take_from(other).ok_or_else(unlike)?,
+            (Part::Geometry(own), Part::Geometry(other))
+                if Any::type_id(&*own) == Any::type_id(&*other) =>
+            {
+                match own.dense().zip(other.dense()) {
+                    Some((own, other)) => join(own, other)?,
+                    None => own.join(other)?,
+                }
             }
-            (Part::Boxes(own), Part::Boxes(other)) => own.append(other),
-            (Part::KeyPoints(own), Part::KeyPoints(other)) => own.append(other),
-            (Part::Instances(own), Part::Instances(other)) => own.append(other)?,
             _ => return Err(unlike()),
         }
     }
-    Ok(())
+    require_matching_lists(own)
 }

@@ -2,13 +2,14 @@ use std::ops::Range;
 
 use super::{Combine, exactly, merge, overlap, placed};
 use crate::failure::argument;
-use crate::target::{Target, annotations::drop_unseen_objects};
+use crate::target::{Target, objects::drop_unseen_objects};
 use crate::{Fill, Image, Result, Size, random};
 
 /// Lays samples on a canvas of `size`, each with its first pixel at its `[top, left]`, and joins their targets.
 ///
 /// What reaches outside is cut off, and only the parts of files that later steps keep are decoded. The
-/// result has the first sample's path and way back, and whatever in its target does not move.
+/// result has the first sample's path and [origin](Image::origin), and whatever in its target neither moves
+/// nor belongs to an object.
 ///
 /// # Errors
 /// If there are no tiles, one lies wholly outside, two overlap, or they differ in channels or depth.
@@ -45,7 +46,7 @@ pub fn collage<T: Target>(
         patches.push((patch, area));
     }
     image.paste(patches)?;
-    drop_unseen_objects(&mut target);
+    drop_unseen_objects(&mut target)?;
     Ok((image, target))
 }
 

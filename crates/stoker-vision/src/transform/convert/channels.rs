@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::failure::argument;
+use crate::image::plan::{Color, Op};
 use crate::transform::Transform;
 use crate::{Image, Result};
 
@@ -27,11 +28,7 @@ default_is_new!(Grayscale);
 impl Transform for Grayscale {
     fn transform(&self, image: Image) -> Result<Image> {
         self.validate()?;
-        let mut image = image.into_gray()?;
-        if self.num_output_channels == 3 {
-            image.repeat_first_channel(3);
-        }
-        Ok(image)
+        image.run(Op::Color(Color::Gray(self.num_output_channels)))
     }
 
     fn validate(&self) -> Result<()> {
@@ -52,6 +49,6 @@ new_is_default!(Rgb);
 
 impl Transform for Rgb {
     fn transform(&self, image: Image) -> Result<Image> {
-        image.into_rgb()
+        image.run(Op::Color(Color::Rgb))
     }
 }

@@ -1,20 +1,28 @@
-use ndarray::ArrayView2;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use ndarray::ArrayView2;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::failure::{argument, incompatible};
-use crate::image::Raster;
-use crate::kernel::color::add_scaled;
+use crate::image::plan::Op;
 use crate::transform::Transform;
-use crate::{Depth, Image, Layout, Result};
+use crate::{Depth, Image, Result};
 
 /// Flattens an f32 image in CHW order, subtracts a mean and multiplies by a matrix, as ZCA
 /// whitening does.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct LinearTransformation {
-    #[serde(deserialize_with = "crate::transform::file::matrix")]
-    transformation_matrix: Vec<Vec<f32>>,
+    #[serde(deserialize_with = "read_rows", serialize_with = "write_rows")]
+    transformation_matrix: Arc<[Vec<f32>]>,
     mean_vector: Vec<f32>,
+}
+
+fn read_rows<'de, D: Deserializer<'de>>(file: D) -> Result<Arc<[Vec<f32>]>, D::Error> {
+    crate::transform::file::matrix(file).map(Arc::from)
+}
+
+fn write_rows<S: Serializer>(rows: &[Vec<f32>], file: S) -> Result<S::Ok, S::Error> {
+    rows.serialize(file)
 }
 
 impl LinearTransformation {
@@ -53,20 +61,12 @@ impl Transform for LinearTransformation {
                 image.depth()
             )));
         }
-        let input = image.render_as(Layout::Chw)?;
-        let output = Raster::build(input.extent, |output: &mut [f32]| {
-            output.fill(0.0);
-            for ((value, mean), row) in
-                input.values::<f32>().iter().zip(&self.mean_vector).zip(&self.transformation_matrix)
-            {
-                add_scaled(output, row, value - mean);
-            }
-        });
+        image =
+            image.run(Op::Linear(self.mean_vector.clone(), self.transformation_matrix.clone()))?;
         // Looking through the whole matrix for each image would double the work.
-        if !output.values::<f32>().iter().all(|value| value.is_finite()) {
+        if !image.render()?.values::<f32>().iter().all(|value| value.is_finite()) {
             self.validate()?;
         }
-        image.replace(output);
         Ok(image)
     }
 

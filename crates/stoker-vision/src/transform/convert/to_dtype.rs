@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use crate::image::plan::Op;
 use crate::transform::Transform;
 use crate::{Depth, Image, Result};
 
@@ -23,9 +24,8 @@ impl ToDtype {
 }
 
 impl Transform for ToDtype {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    fn transform(&self, image: Image) -> Result<Image> {
         let scale = if self.scale { self.dtype.white() / image.depth().white() } else { 1.0 };
-        image.convert_depth(self.dtype, scale)?;
-        Ok(image)
+        image.run(Op::Convert(self.dtype, scale))
     }
 }

@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use crate::image::plan::Op;
 use crate::transform::Transform;
 use crate::{Depth, Image, Layout, Result};
 
@@ -27,9 +28,9 @@ impl ToImage {
 default_is_new!(ToImage);
 
 impl Transform for ToImage {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    fn transform(&self, image: Image) -> Result<Image> {
         image.require_unnormalized()?;
-        image.convert_depth(self.depth, self.depth.white() / image.depth().white())?;
-        Ok(image.with_layout(Layout::Hwc))
+        let scale = self.depth.white() / image.depth().white();
+        Ok(image.run(Op::Convert(self.depth, scale))?.with_layout(Layout::Hwc))
     }
 }

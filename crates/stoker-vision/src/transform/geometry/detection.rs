@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::failure::argument;
 use crate::random::{self, Generator};
-use crate::target::{box_area, shared_area};
-use crate::transform::targets::boxes_of;
+use crate::target::{Boxes, Instances, Targets, box_area, parts_of, shared_area};
+use crate::transform::targets::with_boxes;
 use crate::transform::{Transform, check};
 use crate::{Fill, Image, PaddingMode, Result, Size};
 
@@ -144,11 +144,13 @@ fn intersection_over_union(a: [f32; 4], b: [f32; 4]) -> f32 {
 }
 
 impl Transform for RandomIoUCrop {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
         self.validate()?;
         let (size, mut rng) = (image.size(), random::rng());
-        let sets = boxes_of(&mut image)?;
-        let boxes: Vec<_> = sets.corners().map(|corners| *corners).collect();
+        let sets = parts_of(with_boxes(targets, &image)?).filter_map(|part| part.bounds());
+        let boxes = Vec::from_iter(sets.flatten());
         for _ in 0..MAX_ROUNDS {
             let least_overlap = self.sampler_options[rng.below(self.sampler_options.len())];
             if least_overlap >= 1.0 {
@@ -157,8 +159,17 @@ impl Transform for RandomIoUCrop {
             if let Some(crop) =
                 (0..self.trials).find_map(|_| self.try_crop(&mut rng, size, &boxes, least_overlap))
             {
-                let outside = sets.corners().filter(|corners| !holds_centre(crop, **corners));
-                outside.for_each(|corners| *corners = [0.0; 4]);
+                let clear_if_outside = |corners: &mut [f32; 4]| {
+                    if !holds_centre(crop, *corners) {
+                        *corners = [0.0; 4];
+                    }
+                };
+                for boxes in targets.find::<Boxes>(&image)? {
+                    boxes.corners.iter_mut().for_each(clear_if_outside);
+                }
+                for Instances { objects, .. } in targets.find(&image)? {
+                    objects.iter_mut().for_each(|object| clear_if_outside(&mut object.corners));
+                }
                 let [left, top, right, bottom] = crop.map(|edge| edge as usize);
                 return image.crop(top, left, [bottom - top, right - left]);
             }

@@ -109,9 +109,9 @@ impl Transform for ElasticTransform {
         self.validate()?;
         let mut rng = random::rng();
         let weights = gaussian((8.0 * self.sigma + 1.0) as usize | 1, self.sigma);
-        let [right, down] = [(); 2].map(|()| {
-            let [mut noise, mut field] =
-                [(); 2].map(|()| Scratch::<f32>::new(image.size().pixels()));
+        let fields = [(); 2].map(|()| {
+            let pixels = image.size().pixels();
+            let (mut noise, mut field) = (Scratch::<f32>::new(pixels), vec![0.0; pixels]);
             noise.fill_with(|| rng.uniform(-self.alpha / 2.0, self.alpha / 2.0) as f32);
             blur(
                 &noise,
@@ -122,7 +122,7 @@ impl Transform for ElasticTransform {
             );
             field
         });
-        image.warp(Warp::Displace([&right, &down]), self.interpolation, &self.fill)
+        image.warp(Warp::Displace(fields.into()), self.interpolation, &self.fill)
     }
 
     fn validate(&self) -> Result<()> {

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::failure::argument;
 use crate::random::{self, Generator};
-use crate::transform::targets::annotations_with;
+use crate::target::{Mask, Targets};
+use crate::transform::targets::required;
 use crate::transform::{Transform, check};
 use crate::{Depth, Fill, Image, PaddingMode, Result, Size};
 
@@ -97,7 +98,7 @@ impl Transform for FixedSizeCrop {
 }
 
 /// Crops at random, and tries again up to ten times while one class fills too much of the target's
-/// [`Mask`](crate::target::Mask), as mmsegmentation's `cat_max_ratio` does.
+/// [`Mask`], as mmsegmentation's `cat_max_ratio` does.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ClassLimitedCrop {
     size: Size,
@@ -132,13 +133,13 @@ impl ClassLimitedCrop {
 }
 
 impl Transform for ClassLimitedCrop {
-    fn transform(&self, mut image: Image) -> Result<Image> {
+    transform_by_transform_with!();
+
+    fn transform_with(&self, image: Image, targets: &mut Targets<'_>) -> Result<Image> {
         self.validate()?;
         let (whole, mut rng) = (image.size(), random::rng());
         let size = at_most(self.size, whole);
-        let ids = annotations_with(&mut image, "masks", |own| !own.masks.is_empty())?.masks[0]
-            .image
-            .clone();
+        let ids = required::<Mask>(targets, &image, "masks")?[0].image().clone();
         let [mut top, mut left] = draw_corner(&mut rng, whole, size);
         for _ in 0..ATTEMPTS {
             if self.is_mixed(ids.clone().crop(top, left, size)?)? {

@@ -4,13 +4,9 @@ use super::STANDARD;
 use super::operation::Operation::{self, *};
 use super::operation::{Settings, Strengths};
 use crate::failure::{argument, incompatible};
-use crate::image::{Raster, Scratch};
-use crate::kernel::color::{add_scaled, map_values};
-use crate::pixel::Value;
 use crate::random::Generator;
-use crate::transform::color::adjust::require_colours;
 use crate::transform::{Transform, check};
-use crate::{Error, Fill, Image, Interpolation, Layout, Result, random};
+use crate::{Fill, Image, Interpolation, Result, random};
 
 const STRENGTHS: Strengths =
     Strengths { translate: |side| side / 3.0, bits: [4.0, 0.0], ..STANDARD };
@@ -86,31 +82,21 @@ pub(super) fn blend_copies(
     rng: &mut Generator,
     augment: impl Fn(Image, &mut Generator) -> Result<Image>,
 ) -> Result<Image> {
-    if image.state.carried.riders.is_some() {
+    if image.has_target() {
         return Err(incompatible(
             "it blends copies that are moved differently, which no mask, box or key point can follow; use RandAugment",
         ));
     }
-    let original_weight = rng.dirichlet(alpha, 2)[0];
-    let extent = image.render_as(Layout::Chw)?.extent;
-    let mut sums = Scratch::<f32>::new(extent.values());
-    sums.fill(0.0);
-    let mut add = |mut image: Image, weight: f64| {
-        let planes = image.render_as(Layout::Chw)?;
-        with_pixel!(planes.depth, P => add_scaled(&mut sums, planes.values::<P>(), weight as f32));
-        Ok::<_, Error>(())
-    };
-    add(image.clone(), original_weight)?;
-    for weight in rng.dirichlet(alpha, count) {
-        add(augment(image.clone(), rng)?, weight * (1.0 - original_weight))?;
-    }
-    image.replace(with_pixel!(image.depth(), P => Raster::build(extent, |output| map_values(&sums, output, P::nearest))));
+    let own = rng.dirichlet(alpha, 2)[0];
+    let shares = rng.dirichlet(alpha, count);
+    let weights = Vec::from_iter(shares.iter().map(|share| (share * (1.0 - own)) as f32));
+    image.mix(own as f32, &weights, |_, copy| augment(copy, rng))?;
     Ok(image)
 }
 
 impl Transform for AugMix {
     fn transform(&self, image: Image) -> Result<Image> {
-        self.validate().and(require_colours(&image))?;
+        self.validate().and(image.require_colours())?;
         let settings =
             Settings { strengths: STRENGTHS, interpolation: self.interpolation, fill: &self.fill };
         let operations = &OPERATIONS[..if self.all_ops { 13 } else { 9 }];

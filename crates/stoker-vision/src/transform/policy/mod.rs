@@ -12,7 +12,6 @@ pub use timm::TimmAugment;
 
 use self::operation::Operation::{self, *};
 use self::operation::{Settings, Strengths};
-use super::color::adjust::require_colours;
 use super::{Transform, check};
 use crate::{Fill, Image, Interpolation, Result, random};
 
@@ -82,7 +81,7 @@ default_is_new!(AutoAugment, AutoAugmentPolicy::ImageNet);
 
 impl Transform for AutoAugment {
     fn transform(&self, mut image: Image) -> Result<Image> {
-        self.validate().and(require_colours(&image))?;
+        self.validate().and(image.require_colours())?;
         let pairs = match self.policy {
             AutoAugmentPolicy::ImageNet => &learned::IMAGENET,
             AutoAugmentPolicy::Cifar10 => &learned::CIFAR10,
@@ -145,7 +144,7 @@ default_is_new!(RandAugment);
 
 impl Transform for RandAugment {
     fn transform(&self, image: Image) -> Result<Image> {
-        self.validate().and(require_colours(&image))?;
+        self.validate().and(image.require_colours())?;
         let (mut rng, settings) = (
             random::rng(),
             Settings { strengths: STANDARD, interpolation: self.interpolation, fill: &self.fill },
@@ -201,7 +200,7 @@ default_is_new!(TrivialAugmentWide);
 
 impl Transform for TrivialAugmentWide {
     fn transform(&self, image: Image) -> Result<Image> {
-        self.validate().and(require_colours(&image))?;
+        self.validate().and(image.require_colours())?;
         let (mut rng, settings) = (
             random::rng(),
             Settings { strengths: WIDE, interpolation: self.interpolation, fill: &self.fill },

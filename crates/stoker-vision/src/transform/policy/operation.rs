@@ -1,7 +1,7 @@
 //! The operations that the policies choose from, and how strong each is at a given level.
 
+use crate::image::plan::{Color, Filter, Op};
 use crate::random::Generator;
-use crate::transform::color::adjust;
 use crate::transform::geometry::Affine;
 use crate::{Fill, Image, Interpolation, PaddingMode, Result};
 
@@ -46,7 +46,7 @@ impl Operation {
     /// Runs at level `level` of `levels`, in a random direction where it has one.
     pub fn run(
         self,
-        mut image: Image,
+        image: Image,
         [level, levels]: [usize; 2],
         rng: &mut Generator,
         settings: &Settings,
@@ -62,39 +62,38 @@ impl Operation {
         // torchvision holds the distance as f32 before it drops the fraction.
         let pixels = |side: usize| (translate(side as f64) * signed) as f32 as isize;
         let factor = 1.0 + enhance * signed;
-        match self {
-            Self::Identity => Ok(()),
+        let color = match self {
+            Self::Identity => return Ok(image),
             Self::ShearX => return warp(image, sheared([slant, 0.0])),
             Self::ShearY => return warp(image, sheared([0.0, slant])),
             Self::Rotate => {
                 return warp(image, Affine { degrees: -degrees * signed, ..Affine::NONE });
             }
-            Self::TranslateX => shift([pixels(image.width()), 0], &mut image, settings.fill),
-            Self::TranslateY => shift([0, pixels(image.height())], &mut image, settings.fill),
-            Self::Brightness => adjust::brightness(&mut image, factor),
-            Self::Color => adjust::saturation(&mut image, factor),
-            Self::Contrast => adjust::contrast(&mut image, factor),
-            Self::Sharpness => adjust::sharpness(&mut image, factor),
-            Self::Posterize => adjust::posterize(
-                &mut image,
+            Self::TranslateX => return shift([pixels(image.width()), 0], image, settings.fill),
+            Self::TranslateY => return shift([0, pixels(image.height())], image, settings.fill),
+            Self::Sharpness => return image.run(Op::Filter(Filter::Sharpness(factor))),
+            Self::Brightness => Color::Brightness(factor),
+            Self::Color => Color::Saturation(factor),
+            Self::Contrast => Color::Contrast(factor),
+            Self::Posterize => Color::Posterize(
                 ((bits[0] + (bits[1] - bits[0]) * share) as f32).round_ties_even() as u8,
             ),
             Self::Solarize => {
                 let threshold = f64::from(image.depth().white()) * f64::from((1.0 - share) as f32);
-                adjust::solarize(&mut image, threshold as f32)
+                Color::Solarize(threshold as f32)
             }
-            Self::AutoContrast => adjust::autocontrast(&mut image),
-            Self::Equalize => adjust::equalize(&mut image),
-            Self::Invert => adjust::invert(&mut image),
-        }?;
-        Ok(image)
+            Self::AutoContrast => Color::Autocontrast,
+            Self::Equalize => Color::Equalize,
+            Self::Invert => Color::Invert,
+        };
+        image.run(Op::Color(color))
     }
 }
 
 /// A shift by whole pixels is a pad and a crop, which cost nothing.
-fn shift([right, down]: [isize; 2], image: &mut Image, fill: &Fill) -> Result<()> {
+fn shift([right, down]: [isize; 2], mut image: Image, fill: &Fill) -> Result<Image> {
     let size = image.size();
     let padding = [right, down, -right, -down].map(|added| added.max(0) as usize);
     image.pad(padding.into(), PaddingMode::Constant, fill)?;
-    image.crop_in_place(padding[3], padding[2], size)
+    image.crop(padding[3], padding[2], size)
 }

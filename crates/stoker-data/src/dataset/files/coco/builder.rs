@@ -11,7 +11,7 @@ use crate::dataset::files::box_format::WrittenBoxes;
 use crate::dataset::files::detection::{Notes, UNKNOWN_SIZE, on_canvas};
 use crate::dataset::files::id::Id;
 use crate::dataset::files::text::Text;
-use crate::dataset::files::{DetectionFiles, ImageFiles, Index};
+use crate::dataset::files::{DetectionFiles, ImageFiles, Index, RotatedFiles};
 use crate::failure::bad_file;
 use crate::target::BoxFormat;
 use crate::{Error, Result, Size, Storage};
@@ -28,6 +28,7 @@ pub struct CocoDetectionBuilder {
     encoding: Option<String>,
     drop_bad_boxes: bool,
     keep_crowds: bool,
+    are_rotated: bool,
     storage: Storage,
 }
 
@@ -39,6 +40,7 @@ impl CocoDetectionBuilder {
             encoding: None,
             drop_bad_boxes: false,
             keep_crowds: false,
+            are_rotated: false,
             storage: Storage::new(),
         }
     }
@@ -76,6 +78,12 @@ impl CocoDetectionBuilder {
     /// bad key points make a bad box. Key points pair up by the `left` and `right` in their names.
     pub fn build_instances(&self) -> Result<DetectionFiles> {
         self.judged(self.index(true)?)
+    }
+
+    /// Like [`build`](Self::build), with each box turned by CVAT's `attributes.rotation`. The other two
+    /// give the upright box round a rotated one.
+    pub fn build_rotated(&self) -> Result<RotatedFiles> {
+        Self { are_rotated: true, ..self.clone() }.build_instances().map(RotatedFiles)
     }
 
     fn judged(&self, files: DetectionFiles) -> Result<DetectionFiles> {
@@ -146,6 +154,9 @@ impl CocoDetectionBuilder {
         }
         objects.extend(counts.into_iter().map(Vec::with_capacity));
         let object = |&(position, index, category): &(usize, usize, usize)| match has_shapes {
+            _ if self.are_rotated => {
+                shapes::rotated(&annotations[position], labels[category], canvas(&images[index]))
+            }
             true => shapes::whole(
                 &annotations[position],
                 labels[category],

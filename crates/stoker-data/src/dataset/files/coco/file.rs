@@ -64,6 +64,9 @@ pub(super) struct Annotation<'a> {
     pub segmentation: Option<&'a RawValue>,
     #[serde(borrow)]
     pub keypoints: Option<&'a RawValue>,
+    /// CVAT writes a box's `rotation` here.
+    #[serde(borrow)]
+    pub attributes: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::file::{Annotation, Category};
 use crate::Size;
 use crate::dataset::files::detection::{UNKNOWN_SIZE, cause_of};
-use crate::target::{BoxFormat, Instance, InstanceMask};
+use crate::target::{BoxFormat, Instance, InstanceMask, RotatedBoxes};
 
 /// What a category says of its key points.
 #[derive(Default)]
@@ -45,12 +46,48 @@ fn mirrored(name: &str) -> String {
     name.split_inclusive(is_gap).map(mirror).collect()
 }
 
+/// The clockwise turn of the box about its centre, in degrees. Other tools' attributes may be anything.
+fn rotation(annotation: &Annotation) -> f32 {
+    let text = annotation.attributes.map(RawValue::get).filter(|text| text.contains("rotation"));
+    let attributes = text.and_then(|text| serde_json::from_str::<Value>(text).ok());
+    attributes.and_then(|attributes| attributes["rotation"].as_f64()).unwrap_or(0.0) as f32
+}
+
+fn corners([left, top, width, height]: [f32; 4], degrees: f32) -> Result<[[f32; 2]; 4], String> {
+    let centred = [left + width / 2.0, top + height / 2.0, width, height, degrees];
+    Ok(RotatedBoxes::new([(centred, 0)], UNKNOWN_SIZE).map_err(cause_of)?.corners()[0])
+}
+
+/// With its box's corners as a mask.
+pub(super) fn rotated(
+    annotation: &Annotation,
+    label: usize,
+    canvas: Size,
+) -> Result<Instance, String> {
+    let object = boxed(annotation, label)?;
+    let corners = corners(annotation.bbox.unwrap_or_default(), rotation(annotation))?;
+    Ok(object.with_mask(
+        InstanceMask::from_polygons(&[corners.as_flattened()], canvas).map_err(cause_of)?,
+    ))
+}
+
+/// A rotated box becomes the upright one round it.
 pub(super) fn boxed(annotation: &Annotation, label: usize) -> Result<Instance, String> {
     let bbox = annotation.bbox.ok_or("the box is not four numbers")?;
     let object =
         Instance::new(bbox, BoxFormat::Xywh, label).ok().filter(|_| bbox[2].min(bbox[3]) >= 0.0);
-    let object =
+    let mut object =
         object.ok_or_else(|| format!("the box {bbox:?} has a negative or infinite side"))?;
+    let degrees = rotation(annotation);
+    if degrees != 0.0 {
+        let hull = corners(bbox, degrees)?.into_iter().fold(
+            [f32::MAX, f32::MAX, f32::MIN, f32::MIN],
+            |[left, top, right, bottom], [x, y]| {
+                [left.min(x), top.min(y), right.max(x), bottom.max(y)]
+            },
+        );
+        object = Instance::new(hull, BoxFormat::Xyxy, label).map_err(cause_of)?;
+    }
     let id = annotation.id.and_then(|id| id.get().trim_matches('"').parse().ok());
     Ok(id.into_iter().fold(object.with_crowd(annotation.iscrowd), Instance::with_id))
 }

@@ -16,13 +16,14 @@ use self::rows::RowForm;
 use super::detection::{LABEL_FILES_AT_ONCE, Notes, id_of_file, sound_objects};
 use super::layout::{chosen_split, is_image_folder};
 use super::text::Text;
-use super::{DetectionFiles, ImageFiles, Index};
+use super::{DetectionFiles, ImageFiles, Index, RotatedFiles};
 use crate::dataset::labelled::{MAX_NUMBERED_CLASSES, numbered_classes};
 use crate::failure::bad_file;
 use crate::target::{Instance, Instances};
 use crate::{Error, ErrorKind, Result, Storage};
 
-/// Images with a text file of labels each, as ultralytics and Roboflow write them: boxes, polygons or poses.
+/// Images with a text file of labels each, as ultralytics and Roboflow write them: boxes, polygons, poses
+/// or [rotated boxes](YoloBuilder::build_rotated).
 ///
 /// It is given as its `data.yaml`, under any name, or as its folder or archive, which need have none.
 /// An image with no label file has no objects. Photos are turned upright, as ultralytics turns them.
@@ -52,6 +53,7 @@ impl Yolo {
             classes: None,
             encoding: None,
             drop_bad_boxes: false,
+            are_rotated: false,
             storage: Storage::new(),
         }
     }
@@ -66,6 +68,7 @@ pub struct YoloBuilder {
     classes: Option<Vec<String>>,
     encoding: Option<String>,
     drop_bad_boxes: bool,
+    are_rotated: bool,
     storage: Storage,
 }
 
@@ -101,6 +104,12 @@ impl YoloBuilder {
         self.index()?.judged(self.drop_bad_boxes)
     }
 
+    /// Like [`build`](Self::build), for rows that are a class and the four corners of a rotated box, which
+    /// ultralytics calls OBB. Nothing in the files tells them from polygons.
+    pub fn build_rotated(&self) -> Result<RotatedFiles> {
+        Self { are_rotated: true, ..self.clone() }.build().map(RotatedFiles)
+    }
+
     /// Leaves bad rows out whatever the settings.
     pub(crate) fn index(&self) -> Result<DetectionFiles> {
         let tree = Tree::new(&self.storage);
@@ -133,6 +142,7 @@ impl YoloBuilder {
         }
         let form = RowForm {
             classes: if names.is_empty() { MAX_NUMBERED_CLASSES } else { names.len() },
+            are_rotated: self.are_rotated,
             key_points: data.yaml.kpt_shape,
             flip_order: data.yaml.flip_idx.as_deref().map(Into::into),
         };

@@ -7,12 +7,15 @@ use crate::target::{BoxFormat, Instance, InstanceMask};
 
 /// ultralytics forgives a coordinate this much outside the image.
 const SLACK: f32 = 0.01;
+/// A rotated box is not cut to its image, so its corners may reach well outside.
+const ROTATED_SLACK: f32 = 0.5;
 const SEEN: f32 = 2.0;
 
 /// What the rows of one data set look like.
 pub(super) struct RowForm {
     /// The number of classes.
     pub classes: usize,
+    pub are_rotated: bool,
     /// The number of key points, and of numbers for each.
     pub key_points: Option<[usize; 2]>,
     pub flip_order: Option<Arc<[usize]>>,
@@ -36,9 +39,13 @@ impl RowForm {
         }
         let (label, count) = (class as usize, numbers.len() + 1);
         match (self.key_points, numbers.split_first_chunk()) {
+            _ if self.are_rotated && count == 9 => outlined(numbers, label, ROTATED_SLACK),
+            _ if self.are_rotated => Err(format!(
+                "it has {count} numbers, where a rotated box has a class and 8 for its corners"
+            )),
             (None, Some((&centred, []))) => boxed(centred, label),
             (None, _) if numbers.len() >= 6 && numbers.len().is_multiple_of(2) => {
-                outlined(numbers, label)
+                outlined(numbers, label, SLACK)
             }
             (None, _) => Err(format!(
                 "it has {count} numbers, where a box has 5, a polygon an odd number from 7, and key points need a kpt_shape"
@@ -59,8 +66,8 @@ impl RowForm {
     }
 }
 
-fn require_shares(numbers: &[f32]) -> Result<(), String> {
-    match numbers.iter().find(|number| !(-SLACK..=1.0 + SLACK).contains(number)) {
+fn require_shares(numbers: &[f32], slack: f32) -> Result<(), String> {
+    match numbers.iter().find(|number| !(-slack..=1.0 + slack).contains(number)) {
         Some(number) => Err(format!(
             "{number} is outside 0 to 1, but coordinates are shares of the image's sides"
         )),
@@ -69,12 +76,12 @@ fn require_shares(numbers: &[f32]) -> Result<(), String> {
 }
 
 fn boxed(centred: [f32; 4], label: usize) -> Result<Instance, String> {
-    require_shares(&centred)?;
+    require_shares(&centred, SLACK)?;
     Instance::new(centred, BoxFormat::Cxcywh, label).map_err(cause_of)
 }
 
-fn outlined(ring: &[f32], label: usize) -> Result<Instance, String> {
-    require_shares(ring)?;
+fn outlined(ring: &[f32], label: usize, slack: f32) -> Result<Instance, String> {
+    require_shares(ring, slack)?;
     let extreme = |axis: usize, pick: fn(f32, f32) -> f32| {
         ring[axis..].iter().step_by(2).copied().fold(ring[axis], pick)
     };
@@ -95,5 +102,5 @@ fn key_point(numbers: &[f32]) -> Result<[f32; 3], String> {
     if visibility <= 0.0 {
         return Ok([0.0; 3]);
     }
-    require_shares(&[x, y]).map(|()| [x, y, visibility])
+    require_shares(&[x, y], SLACK).map(|()| [x, y, visibility])
 }

@@ -11,7 +11,6 @@ use self::policy::{Kind, Policy};
 use super::augmix::blend_copies;
 use crate::failure::argument;
 use crate::random::Generator;
-use crate::transform::color::adjust::require_colours;
 use crate::transform::{Transform, check};
 use crate::{Depth, Fill, Image, Interpolation, Result, random};
 
@@ -99,7 +98,7 @@ impl TimmAugment {
 impl Transform for TimmAugment {
     fn transform(&self, mut image: Image) -> Result<Image> {
         let (policy, chosen) = self.checked()?;
-        require_colours(&image)?;
+        image.require_colours()?;
         let grey = 128.0 / 255.0 * image.depth().white();
         let grey = Fill::from(if image.depth() == Depth::F32 { grey } else { grey.round() });
         let settings = Settings {

@@ -7,16 +7,10 @@ use serde::de::IntoDeserializer;
 
 use crate::failure::argument;
 use crate::image::Projection;
-use crate::kernel::filter::{blur, extended_box};
-use crate::pixel::Value;
+use crate::image::plan::{Color, Filter, Op};
 use crate::random::Generator;
-use crate::transform::color::adjust;
 use crate::transform::geometry::Affine;
-use crate::transform::{Grayscale, Transform};
-use crate::{Error, Fill, Image, Interpolation, PaddingMode, Result};
-
-/// Pillow's Gaussian blur is this many box blurs.
-const BOX_PASSES: usize = 3;
+use crate::{Error, Fill, Image, Interpolation, Result};
 
 /// An `Increasing` one changes the image more as its magnitude grows, which its namesake does not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -71,7 +65,7 @@ impl Operation {
     /// Runs in a random direction where it has one. `share` may be above 1.
     pub fn run(
         self,
-        mut image: Image,
+        image: Image,
         share: f64,
         rng: &mut Generator,
         settings: &Settings,
@@ -83,36 +77,39 @@ impl Operation {
         let (factor, growing_factor) = (share * 1.8 + 0.1, (1.0 + signed * 0.9).max(0.1));
         let (bits, threshold) = ((share * 4.0) as u8, (share * 256.0).floor().min(256.0));
         let grey_level = f64::from(image.depth().white()) / 255.0;
-        let own = &mut image;
-        match self {
-            Self::AutoContrast => adjust::autocontrast(own),
-            Self::Equalize => adjust::equalize(own),
-            Self::Invert => adjust::invert(own),
-            Self::Posterize => posterize(own, bits),
-            Self::PosterizeIncreasing => posterize(own, 4u8.saturating_sub(bits)),
-            Self::PosterizeOriginal => posterize(own, bits + 4),
-            Self::Solarize => adjust::solarize(own, (threshold * grey_level) as f32),
+        let posterize = |bits| (bits < 8).then_some(Op::Color(Color::Posterize(bits)));
+        let (color, filter) = (|color| Some(Op::Color(color)), |filter| Some(Op::Filter(filter)));
+        let op = match self {
+            Self::AutoContrast => color(Color::Autocontrast),
+            Self::Equalize => color(Color::Equalize),
+            Self::Invert => color(Color::Invert),
+            Self::Posterize => posterize(bits),
+            Self::PosterizeIncreasing => posterize(4u8.saturating_sub(bits)),
+            Self::PosterizeOriginal => posterize(bits + 4),
+            Self::Solarize => color(Color::Solarize((threshold * grey_level) as f32)),
             Self::SolarizeIncreasing => {
-                adjust::solarize(own, ((256.0 - threshold) * grey_level) as f32)
+                color(Color::Solarize(((256.0 - threshold) * grey_level) as f32))
             }
-            Self::SolarizeAdd => lift_shadows(own, (share * 110.0).floor().min(128.0) * grey_level),
-            Self::Color => adjust::saturation(own, factor),
-            Self::ColorIncreasing => adjust::saturation(own, growing_factor),
-            Self::Contrast => adjust::contrast(own, factor),
-            Self::ContrastIncreasing => adjust::contrast(own, growing_factor),
-            Self::Brightness => adjust::brightness(own, factor),
-            Self::BrightnessIncreasing => adjust::brightness(own, growing_factor),
-            Self::Sharpness => adjust::sharpness(own, factor),
-            Self::SharpnessIncreasing => adjust::sharpness(own, growing_factor),
-            Self::Desaturate if share >= 1.0 => {
-                return Grayscale::new().num_output_channels(image.channels()).transform(image);
+            Self::SolarizeAdd => {
+                color(Color::LiftShadows(((share * 110.0).floor().min(128.0) * grey_level) as f32))
             }
-            Self::Desaturate => adjust::saturation(own, 0.5 - 0.5 * share),
-            Self::GaussianBlur => blur_as_pillow(own, 0.1 + 1.9 * share.min(1.0)),
-            Self::GaussianBlurRand => blur_as_pillow(own, rng.uniform(0.1, 2.0 * share.min(1.0))),
+            Self::Color => color(Color::Saturation(factor)),
+            Self::ColorIncreasing => color(Color::Saturation(growing_factor)),
+            Self::Contrast => color(Color::Contrast(factor)),
+            Self::ContrastIncreasing => color(Color::Contrast(growing_factor)),
+            Self::Brightness => color(Color::Brightness(factor)),
+            Self::BrightnessIncreasing => color(Color::Brightness(growing_factor)),
+            Self::Sharpness => filter(Filter::Sharpness(factor)),
+            Self::SharpnessIncreasing => filter(Filter::Sharpness(growing_factor)),
+            Self::Desaturate if share >= 1.0 => color(Color::Gray(image.channels())),
+            Self::Desaturate => color(Color::Saturation(0.5 - 0.5 * share)),
+            Self::GaussianBlur => filter(Filter::BoxBlur(0.1 + 1.9 * share.min(1.0))),
+            Self::GaussianBlurRand => {
+                filter(Filter::BoxBlur(rng.uniform(0.1, 2.0 * share.min(1.0))))
+            }
             _ => unreachable!("the others have a projection"),
-        }?;
-        Ok(image)
+        };
+        op.into_iter().try_fold(image, Image::run)
     }
 
     /// Where a geometric operation takes each place.
@@ -132,31 +129,4 @@ impl Operation {
             _ => return None,
         })
     }
-}
-
-fn posterize(image: &mut Image, bits: u8) -> Result<()> {
-    if bits < 8 { adjust::posterize(image, bits) } else { Ok(()) }
-}
-
-/// Adds `amount` to the values in the darker half.
-fn lift_shadows(image: &mut Image, amount: f64) -> Result<()> {
-    with_pixel!(image.depth(), P => image.map_points(|value: P| match value.to_f32() {
-        dark if dark < P::WHITE / 2.0 => P::truncated(dark + amount as f32),
-        _ => value,
-    }))
-}
-
-/// Each pass repeats the edge, where ours would mirror it.
-fn blur_as_pillow(image: &mut Image, sigma: f64) -> Result<()> {
-    let (weights, size) = (extended_box(sigma * sigma / BOX_PASSES as f64), image.size());
-    // The border is no move of the image.
-    let (reach, carried) = (weights.len() - 1, image.state.carried.clone());
-    image.state.carried.riders = None;
-    for _ in 0..BOX_PASSES {
-        image.pad(reach.into(), PaddingMode::Edge, &Fill::default())?;
-        with_pixel!(image.depth(), P => image.filter::<P>(|input, rows, output| blur(input, rows, &weights, &weights, output)))?;
-        image.crop_in_place(reach, reach, size)?;
-    }
-    image.state.carried = carried;
-    Ok(())
 }

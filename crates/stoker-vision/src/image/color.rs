@@ -1,37 +1,73 @@
-//! Colour changes by a given amount, which the random transforms share.
+//! The ops that change each pixel's values.
 
+use stoker_core::cpu::{clamp_to, truncate_within};
+
+use super::plan::Color;
+use super::{Image, Raster, Scratch};
 use crate::failure::incompatible;
-use crate::image::{Raster, Scratch};
 use crate::kernel::color::{adjust_hsv, blend, saturate, shift_hue, truncated_luma};
-use crate::kernel::filter::sharpen;
 use crate::kernel::reduce::{extremes, mean};
 use crate::kernel::table::equalizer;
 use crate::pixel::Value;
-use crate::{Depth, Image, Layout, Result};
-use stoker_core::cpu::{clamp_to, truncate_within};
+use crate::{Depth, Layout, Result};
 
-pub(in crate::transform) type ByAmount = fn(&mut Image, f64) -> Result<()>;
-
-/// Refuses images whose values are not grey or RGB colours.
-pub(in crate::transform) fn require_colours(image: &Image) -> Result<()> {
-    image.require_unnormalized()?;
-    match image.channels() {
-        1 | 3 => Ok(()),
-        other => Err(incompatible(format!(
-            "it takes 1 or 3 channels, but the image has {other}; put the Rgb transform before it"
-        ))),
+impl Image {
+    /// Refuses images whose values are not grey or RGB colours.
+    pub(crate) fn require_colours(&self) -> Result<()> {
+        self.require_unnormalized()?;
+        match self.channels() {
+            1 | 3 => Ok(()),
+            other => Err(incompatible(format!(
+                "it takes 1 or 3 channels, but the image has {other}; put the Rgb transform before it"
+            ))),
+        }
     }
+
+    pub(super) fn recolored(mut self, color: &Color) -> Result<Self> {
+        let image = &mut self;
+        match *color {
+            Color::Brightness(factor) => blend_with(image, 0.0, factor),
+            Color::Contrast(factor) => contrast(image, factor),
+            Color::Saturation(factor) => saturation(image, factor),
+            Color::Hue(turns) => hue(image, turns),
+            Color::Hsv(amounts) => hsv(image, amounts),
+            Color::Add(colour) => add(image, colour),
+            Color::LiftShadows(amount) => lift_shadows(image, amount),
+            Color::Invert => solarize(image, f32::NEG_INFINITY),
+            Color::Solarize(threshold) => solarize(image, threshold),
+            Color::Posterize(bits) => posterize(image, bits),
+            Color::Autocontrast => autocontrast(image),
+            Color::Equalize => equalize(image),
+            Color::Permute(ref order) => permute_channels(image, order),
+            Color::Rgb => return self.into_rgb(),
+            Color::Gray(channels) => {
+                self = self.into_gray()?;
+                if channels > 1 {
+                    self.repeat_first_channel(channels);
+                }
+                Ok(())
+            }
+        }?;
+        Ok(self)
+    }
+}
+
+fn add(image: &mut Image, colour: [f32; 3]) -> Result<()> {
+    with_pixel!(image.depth(), P => image.map_planes(|channel, _| move |value: P| P::nearest(value.to_f32() + colour[channel])))
+}
+
+fn lift_shadows(image: &mut Image, amount: f32) -> Result<()> {
+    with_pixel!(image.depth(), P => image.map_points(|value: P| match value.to_f32() {
+        dark if dark < P::WHITE / 2.0 => P::truncated(dark + amount),
+        _ => value,
+    }))
 }
 
 fn blend_with(image: &mut Image, other: f32, factor: f64) -> Result<()> {
     with_pixel!(image.depth(), P => image.map_points(|value: P| blend(value.to_f32(), other, factor as f32)))
 }
 
-pub(in crate::transform) fn brightness(image: &mut Image, factor: f64) -> Result<()> {
-    blend_with(image, 0.0, factor)
-}
-
-pub(in crate::transform) fn contrast(image: &mut Image, factor: f64) -> Result<()> {
+fn contrast(image: &mut Image, factor: f64) -> Result<()> {
     let planes = image.render_as(Layout::Chw)?;
     let pivot = with_pixel!(planes.depth, P => match planes.extent.channels {
         3 => {
@@ -55,41 +91,33 @@ macro_rules! map_rgb {
     }};
 }
 
-pub(in crate::transform) fn saturation(image: &mut Image, factor: f64) -> Result<()> {
+fn saturation(image: &mut Image, factor: f64) -> Result<()> {
     map_rgb!(image, saturate, factor as f32)
 }
 
-pub(in crate::transform) fn hue(image: &mut Image, turns: f64) -> Result<()> {
+fn hue(image: &mut Image, turns: f64) -> Result<()> {
     map_rgb!(image, shift_hue, turns as f32)
 }
 
 /// `amounts` are the turns of the hue, and the factors of the saturation and of the value.
-pub(in crate::transform) fn hsv(image: &mut Image, amounts: [f64; 3]) -> Result<()> {
+fn hsv(image: &mut Image, amounts: [f64; 3]) -> Result<()> {
     if image.channels() == 1 {
-        return brightness(image, amounts[2]);
+        return blend_with(image, 0.0, amounts[2]);
     }
     map_rgb!(image, adjust_hsv, amounts.map(|amount| amount as f32))
 }
 
-pub(in crate::transform) fn sharpness(image: &mut Image, factor: f64) -> Result<()> {
-    with_pixel!(image.depth(), P => image.filter::<P>(|input, rows, output| sharpen(input, rows, factor as f32, output)))
-}
-
-pub(in crate::transform) fn invert(image: &mut Image) -> Result<()> {
-    solarize(image, f32::NEG_INFINITY)
-}
-
-pub(in crate::transform) fn solarize(image: &mut Image, threshold: f32) -> Result<()> {
+fn solarize(image: &mut Image, threshold: f32) -> Result<()> {
     with_pixel!(image.depth(), P => image.map_points(|value: P| if value.to_f32() >= threshold { P::truncated(P::WHITE - value.to_f32()) } else { value }))
 }
 
-pub(in crate::transform) fn posterize(image: &mut Image, bits: u8) -> Result<()> {
+fn posterize(image: &mut Image, bits: u8) -> Result<()> {
     let levels = f32::from(1u16 << bits);
     let step = if image.depth() == Depth::F32 { 1.0 } else { image.depth().white() + 1.0 } / levels;
     with_pixel!(image.depth(), P => image.map_points(|value: P| P::truncated(truncate_within(value.to_f32() / step, levels - 1.0) as f32 * step)))
 }
 
-pub(in crate::transform) fn autocontrast(image: &mut Image) -> Result<()> {
+fn autocontrast(image: &mut Image) -> Result<()> {
     with_pixel!(image.depth(), P => image.map_planes(|_, plane: &[P]| {
         let (low, high) = extremes(plane);
         let (low, step) = if high > low { (low, (high - low) * (1.0 / P::WHITE)) } else { (0.0, 1.0) };
@@ -98,7 +126,7 @@ pub(in crate::transform) fn autocontrast(image: &mut Image) -> Result<()> {
 }
 
 /// torchvision equalises any depth as bytes.
-pub(in crate::transform) fn equalize(image: &mut Image) -> Result<()> {
+fn equalize(image: &mut Image) -> Result<()> {
     let depth = image.depth();
     if depth != Depth::U8 {
         let to_bytes = if depth == Depth::F32 { 255.999 } else { 1.0 / 256.0 };
@@ -113,7 +141,7 @@ pub(in crate::transform) fn equalize(image: &mut Image) -> Result<()> {
 }
 
 /// Makes each channel the one that `order` names for it.
-pub(in crate::transform) fn permute_channels(image: &mut Image, order: &[usize]) -> Result<()> {
+fn permute_channels(image: &mut Image, order: &[usize]) -> Result<()> {
     if order.is_sorted() {
         return Ok(());
     }
