@@ -1,12 +1,14 @@
 //! From a pipeline file's text to a tree of values, in bounded memory.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use serde_json::value::RawValue;
 use stoker_core::warn;
 
 use crate::failure::argument;
@@ -61,6 +63,7 @@ pub(super) fn parse(text: &str) -> Result<Value> {
     }
     if text.trim_start().starts_with('{') {
         return serde_json::from_str(text)
+            .and_then(|mut tree| reread_floats(&mut tree, text).map(|()| tree))
             .map_err(|error| argument(format!("it is not valid JSON: {error}")));
     }
     toml::from_str(text).map_err(|error| {
@@ -69,6 +72,29 @@ pub(super) fn parse(text: &str) -> Result<Value> {
         });
         argument(format!("line {line}: it is not valid TOML: {}", error.message()))
     })
+}
+
+/// serde_json may miss the last bit of a long number, and its feature that does not would change how
+/// every other JSON file of a program is read. `tree` was parsed from `text`.
+fn reread_floats(tree: &mut Value, text: &str) -> serde_json::Result<()> {
+    match tree {
+        Value::Number(number) if number.is_f64() => {
+            *tree = text.parse::<f64>().map_err(serde_json::Error::custom)?.into();
+        }
+        Value::Array(items) => {
+            for (item, text) in items.iter_mut().zip(serde_json::from_str::<Vec<&RawValue>>(text)?)
+            {
+                reread_floats(item, text.get())?;
+            }
+        }
+        Value::Object(fields) => {
+            for (name, text) in serde_json::from_str::<BTreeMap<String, &RawValue>>(text)? {
+                fields.get_mut(&name).map_or(Ok(()), |field| reread_floats(field, text.get()))?;
+            }
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
 /// Makes each large matrix a list of one string, which [`matrix`] reads straight into floats. Its
