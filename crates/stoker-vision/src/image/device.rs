@@ -1,4 +1,4 @@
-//! The parts of a plan that a device can do, and the host's share of the rest.
+//! The fused ops that a device can do, and the host's share of the rest.
 
 use super::{Fused, Image, ImageStack, Raster};
 use crate::{Depth, Pixel};

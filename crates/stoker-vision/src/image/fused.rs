@@ -77,7 +77,7 @@ impl Fused {
         self.is_window() && !self.repeats_first_channel && self.extent(order) == source.extent
     }
 
-    /// The plan that stops before the rescaling, if there is a byte that becomes its fill.
+    /// The same ops without the rescaling, if there is a byte that becomes its fill.
     pub fn without_rescaling(&self) -> Option<Self> {
         let mut bytes = Self { rescale: SmallVec::new(), rescalings: 0, ..self.clone() };
         for (fill, rescale) in bytes.fill.iter_mut().zip(&self.rescale) {

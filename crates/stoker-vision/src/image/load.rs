@@ -1,4 +1,4 @@
-//! Making the part of a source that the plan needs, and letting go of the rest.
+//! Making the part of a source that the fused ops need, and letting go of the rest.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -96,7 +96,7 @@ impl Image {
         self.decode_needed(shrink)
     }
 
-    /// The plan already counts in pixels of the shrunk image.
+    /// The fused ops already count in pixels of the shrunk image.
     fn decode_needed(&mut self, shrink: usize) -> Result<()> {
         let (Source::Pending(pending), fused) = (&self.state.source, &self.state.fused) else {
             return Ok(());
@@ -116,7 +116,7 @@ impl Image {
         self.state.source = Source::Pixels(part);
     }
 
-    /// Leaves the source with just the rectangle that the plan reads.
+    /// Leaves the source with just the rectangle that the fused ops read.
     pub(super) fn trim_source(&mut self) {
         let (source, fused) = (self.pixels(), &self.state.fused);
         let (rows, columns, order) =

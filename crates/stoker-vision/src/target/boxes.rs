@@ -149,7 +149,8 @@ impl Boxes {
     }
 
     /// Each box's position in the list that it was made from, by which to pick data that is
-    /// kept outside the target for the boxes that [`SanitizeBoundingBoxes`](crate::transform::SanitizeBoundingBoxes) left.
+    /// kept outside the target for the boxes that [`SanitizeBoundingBoxes`](crate::transform::SanitizeBoundingBoxes)
+    /// has left.
     pub fn ids(&self) -> &[usize] {
         &self.ids
     }

@@ -13,7 +13,8 @@ pub struct Mask {
 
 impl Mask {
     /// A mask from `u8` or `u16` ids. Open a file with [`ColorMode::ClassIds`](crate::ColorMode).
-    /// Several channels are several masks. One for each of the [`Boxes`](super::Boxes) beside it is dropped with its box.
+    /// Several channels are several masks. If there is one for each of the [`Boxes`](super::Boxes)
+    /// beside it, each is dropped with its box.
     pub fn new(ids: impl IntoImage) -> Result<Self> {
         let image = ids.into_image()?;
         if image.depth() == Depth::F32 {

@@ -39,7 +39,8 @@ pub use crate::image::{Move, Projection, Warp};
 
 /// A target that can go through a pipeline with its image, and into a batch.
 ///
-/// A target with nothing to move, such as a class, needs an empty implementation.
+/// A target with nothing to move, such as a class, needs an empty implementation. A `Vec` that stands
+/// beside boxes has an entry for each, which is dropped with its box.
 ///
 /// ```
 /// # extern crate stoker_vision as burn_stoker;
