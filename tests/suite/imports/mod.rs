@@ -6,13 +6,6 @@ use std::path::Path;
 
 use self::graph::Crate;
 
-/// The cycles that are left, each with its crate. Add none.
-const KNOWN: [(&str, &str); 3] = [
-    ("stoker-vision", "decode, image, kernel"),
-    ("stoker-vision", "image/convert, image/stack"),
-    ("stoker-vision", "image/placement, image/resize, image/warp"),
-];
-
 #[test]
 fn no_crate_has_an_import_cycle() {
     let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates");
@@ -21,8 +14,7 @@ fn no_crate_has_an_import_cycle() {
         let name = entry.file_name().into_string().unwrap();
         let sources = Crate::read(&entry.path().join("src"));
         assert!(!sources.is_empty(), "{name} has no sources");
-        let cycles = sources.cycles().into_iter().filter(|cycle| !KNOWN.contains(&(&name, cycle)));
-        found.extend(cycles.map(|cycle| format!("{name}: {cycle}")));
+        found.extend(sources.cycles().into_iter().map(|cycle| format!("{name}: {cycle}")));
     }
     assert!(found.is_empty(), "these modules import from each other: {found:#?}");
 }

@@ -26,7 +26,8 @@ impl<K: PartialEq, V: Clone> Memo<K, V> {
             (known_device, known_device.is_autodiff(), known_key)
                 == (device, device.is_autodiff(), &key)
         });
-        let entry = found.map_or_else(|| (device.clone(), key, Arc::default()), |at| entries.remove(at));
+        let entry =
+            found.map_or_else(|| (device.clone(), key, Arc::default()), |at| entries.remove(at));
         if entries.len() == CAPACITY {
             entries.remove(0);
         }
@@ -50,7 +51,9 @@ mod tests {
     #[test]
     fn making_one_value_holds_up_no_other() {
         let (memo, device) = (Memo::new(), Device::flex());
-        let other = || std::thread::scope(|scope| scope.spawn(|| memo.get(&device, 1, || 10)).join().unwrap());
+        let other = || {
+            std::thread::scope(|scope| scope.spawn(|| memo.get(&device, 1, || 10)).join().unwrap())
+        };
         assert_eq!(memo.get(&device, 0, || other() + 1), 11);
     }
 

@@ -3,7 +3,7 @@
 use image::{DynamicImage, ImageBuffer};
 use ndarray::{Array, Array2, Array3, ArrayView, Dimension};
 
-use super::{Image, ImageStack};
+use super::Image;
 use crate::failure::{argument, incompatible};
 use crate::{Depth, Error, Layout, Pixel, Result};
 
@@ -96,26 +96,7 @@ impl IntoImage for DynamicImage {
     }
 }
 
-/// Reads the array as `[count, height, width, channels]`.
-impl<P: Pixel> TryFrom<ndarray::Array4<P>> for ImageStack {
-    type Error = Error;
-
-    fn try_from(array: ndarray::Array4<P>) -> Result<Self> {
-        refuse_likely_chw(&array.shape()[1..], "ImageStack::from_array")?;
-        Self::from_array(array, Layout::Hwc)
-    }
-}
-
-/// Reads the array as `[count, height, width]`.
-impl<P: Pixel> TryFrom<Array3<P>> for ImageStack {
-    type Error = Error;
-
-    fn try_from(array: Array3<P>) -> Result<Self> {
-        Self::from_array(array.insert_axis(ndarray::Axis(3)), Layout::Hwc)
-    }
-}
-
-fn refuse_likely_chw(shape: &[usize], constructor: &str) -> Result<()> {
+pub(super) fn refuse_likely_chw(shape: &[usize], constructor: &str) -> Result<()> {
     if shape[0] <= USUAL_CHANNELS && shape[2] > USUAL_CHANNELS {
         return Err(argument(format!(
             "an image of shape {shape:?} seems to have its channels first; declare its layout with {constructor}"

@@ -14,6 +14,7 @@ mod execute;
 mod filter;
 mod fused;
 mod geometry;
+mod interpolation;
 mod load;
 mod metadata;
 mod moments;
@@ -27,7 +28,6 @@ mod raster;
 mod recycled;
 mod render;
 mod resize;
-mod scratch;
 mod source;
 mod stack;
 mod values;
@@ -39,6 +39,7 @@ pub use arguments::{Fill, MAX_OUTPUT_PIXELS, Padding, PaddingMode, Size};
 pub use bands::BandLayout;
 pub(crate) use buffer::Buffer;
 pub use convert::IntoImage;
+pub use interpolation::Interpolation;
 pub use load::{
     compact, compact_size, forbid_reduced_scale, is_in_windows, is_loaded, of_windows, settle,
     stored_channels,
@@ -52,9 +53,6 @@ pub(crate) use placement::Placement;
 pub use projection::Projection;
 pub(crate) use raster::{Extent, Raster};
 pub use render::render_batch;
-pub use resize::Interpolation;
-pub use scratch::Scratch;
-pub(crate) use scratch::release_scratch;
 pub(crate) use source::{Covering, Decoder, Maker, Region};
 pub use stack::ImageStack;
 
@@ -62,6 +60,8 @@ use self::fused::Fused;
 use self::metadata::Metadata;
 use self::recycled::Recycled;
 use self::source::Source;
+pub use crate::kernel::scratch::Scratch;
+pub(crate) use crate::kernel::scratch::release_scratch;
 use crate::{Depth, Layout, Pixel, Result};
 
 /// Pixels of `u8`, `u16` or `f32`, with any number of channels, in either [`Layout`].

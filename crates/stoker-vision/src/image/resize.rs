@@ -8,43 +8,10 @@ use stoker_jpeg::Pixels;
 
 use super::plan::Sampling;
 use super::source::{Pending, Source, Work};
-use super::{Extent, Image, Maker, Move, Raster, Region, Size};
+use super::{Extent, Image, Interpolation, Maker, Move, Raster, Region, Size};
 use crate::kernel::resize::{Window, convolve, pick_nearest};
 use crate::kernel::{View, bilinear};
-use crate::{Depth, Layout, Pixel, Result, random};
-
-/// How values between pixels are found. When shrinking, all but `NearestExact` antialias.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
-)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Interpolation {
-    /// The pixel under each output pixel's centre, as Pillow's `NEAREST`.
-    #[serde(alias = "nearest")]
-    NearestExact,
-    /// A triangle filter.
-    #[default]
-    Bilinear,
-    /// A Catmull-Rom filter, as in Pillow.
-    Bicubic,
-    /// A three-lobed Lanczos filter.
-    Lanczos,
-    /// Bilinear or bicubic, drawn anew for each use, as timm trains.
-    Random,
-    /// `Bilinear`, but a resize of bytes rounds as torchvision's does. That takes about twice the time.
-    BilinearExact,
-}
-
-impl Interpolation {
-    /// Any but `Random`.
-    pub(crate) fn drawn(self) -> Self {
-        match self {
-            Self::Random => [Self::Bilinear, Self::Bicubic][random::rng().below(2)],
-            fixed => fixed,
-        }
-    }
-}
+use crate::{Depth, Layout, Pixel, Result};
 
 /// How one pass finds its values.
 enum Kernel {

@@ -4,12 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ndarray::Array4;
+use ndarray::{Array3, Array4};
 
 use super::buffer::Buffer;
-use super::convert::into_row_major;
+use super::convert::{into_row_major, refuse_likely_chw};
 use super::{Extent, Image, Raster};
-use crate::{Depth, Layout, Pixel, Result};
+use crate::{Depth, Error, Layout, Pixel, Result};
 
 /// Threads take turns at this many reference counts, since sharing one would make them queue.
 const ALIASES: usize = 32;
@@ -81,6 +81,25 @@ impl ImageStack {
             });
             super::in_row(image, index)
         })
+    }
+}
+
+/// Reads the array as `[count, height, width, channels]`.
+impl<P: Pixel> TryFrom<Array4<P>> for ImageStack {
+    type Error = Error;
+
+    fn try_from(array: Array4<P>) -> Result<Self> {
+        refuse_likely_chw(&array.shape()[1..], "ImageStack::from_array")?;
+        Self::from_array(array, Layout::Hwc)
+    }
+}
+
+/// Reads the array as `[count, height, width]`.
+impl<P: Pixel> TryFrom<Array3<P>> for ImageStack {
+    type Error = Error;
+
+    fn try_from(array: Array3<P>) -> Result<Self> {
+        Self::from_array(array.insert_axis(ndarray::Axis(3)), Layout::Hwc)
     }
 }
 

@@ -163,16 +163,3 @@ impl Image {
         Ok(self)
     }
 }
-
-impl Interpolation {
-    pub(crate) fn taps(self) -> Result<Taps> {
-        match self {
-            Self::NearestExact => Ok(Taps::Nearest),
-            Self::Bilinear | Self::BilinearExact => Ok(Taps::Linear),
-            Self::Bicubic | Self::Random => Ok(Taps::Cubic),
-            Self::Lanczos => Err(argument(
-                "the interpolation is Lanczos, which only resizes take; choose nearest, bilinear or bicubic",
-            )),
-        }
-    }
-}

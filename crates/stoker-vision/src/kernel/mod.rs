@@ -14,6 +14,7 @@ pub(crate) mod pages;
 pub(crate) mod reduce;
 pub(crate) mod render;
 pub(crate) mod resize;
+pub(crate) mod scratch;
 pub(crate) mod table;
 #[cfg(test)]
 mod tests;

@@ -1,4 +1,4 @@
-use super::{Canvas, Geometry, Move, Projection, Warp};
+use super::{Canvas, Move, Projection, Warp};
 use crate::failure::argument;
 use crate::image::Inverse;
 use crate::image::plan::Sampling;
@@ -27,7 +27,7 @@ pub struct Dense {
     fill: Fill,
     pub(crate) scale: usize,
     is_picture: bool,
-    canvas: Canvas,
+    pub(super) canvas: Canvas,
 }
 
 impl Dense {
@@ -120,14 +120,8 @@ impl Dense {
             _ => change.clone(),
         })
     }
-}
 
-impl Geometry for Dense {
-    fn canvas_mut(&mut self) -> &mut Canvas {
-        &mut self.canvas
-    }
-
-    fn follow(&mut self, change: &Move, canvas: Size) -> Result<()> {
+    pub(super) fn resample(&mut self, change: &Move, canvas: Size) -> Result<()> {
         let (interpolation, fill) = (self.interpolation, self.fill.clone());
         let sampling = Sampling { interpolation, fill, as_pillow: false };
         let moved = self.image.clone().moved(&self.scaled(change, canvas)?, &sampling);
@@ -137,7 +131,7 @@ impl Geometry for Dense {
         Ok(())
     }
 
-    fn check(&self) -> Result<()> {
+    pub(super) fn check_scale(&self) -> Result<()> {
         let (size, scale) = (self.image.size(), self.scale);
         if ![size.height, size.width].iter().all(|side| side.is_multiple_of(scale)) {
             return Err(argument(format!(
@@ -145,9 +139,5 @@ impl Geometry for Dense {
             )));
         }
         Ok(())
-    }
-
-    fn dense(&mut self) -> Option<&mut Dense> {
-        Some(self)
     }
 }

@@ -1,11 +1,9 @@
 //! The open trait of everything that moves with an image.
 
 use std::any::Any;
-use std::fmt;
 
-use super::{Dense, Move};
+use super::{Canvas, Dense, Move};
 use crate::failure::incompatible;
-use crate::image::Placement;
 use crate::{Result, Size};
 
 /// Something that lies on an image, and follows its moves. Each is a [`Target`](super::Target).
@@ -95,38 +93,20 @@ pub(crate) fn downcast<G: Geometry>(part: &mut dyn Geometry) -> Option<&mut G> {
     (part as &mut dyn Any).downcast_mut()
 }
 
-/// The size of the image that a [`Geometry`] lies on.
-///
-/// Once the two are in one sample it also notes where that image lay on its original. That is how
-/// the library tells that an image has moved without its target.
-#[derive(Clone, Copy)]
-pub struct Canvas {
-    pub(super) size: Size,
-    /// `None` until it is paired with an image of its size.
-    pub(super) placement: Option<Placement>,
-}
-
-impl Canvas {
-    /// For an image of `size`.
-    pub fn new(size: impl Into<Size>) -> Self {
-        Self { size: size.into(), placement: None }
+impl Geometry for Dense {
+    fn canvas_mut(&mut self) -> &mut Canvas {
+        &mut self.canvas
     }
 
-    /// The image's height and width.
-    pub fn size(&self) -> Size {
-        self.size
+    fn follow(&mut self, change: &Move, canvas: Size) -> Result<()> {
+        self.resample(change, canvas)
     }
-}
 
-/// The placement is no part of a target's value.
-impl PartialEq for Canvas {
-    fn eq(&self, other: &Self) -> bool {
-        self.size == other.size
+    fn check(&self) -> Result<()> {
+        self.check_scale()
     }
-}
 
-impl fmt::Debug for Canvas {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.size.fmt(f)
+    fn dense(&mut self) -> Option<&mut Dense> {
+        Some(self)
     }
 }

@@ -3,6 +3,7 @@
 
 pub(crate) mod alignment;
 mod boxes;
+mod canvas;
 mod dense;
 mod flow;
 pub(crate) mod follow;
@@ -21,12 +22,13 @@ mod stitcher;
 pub(crate) use alignment::{pair, require_aligned};
 pub use boxes::{BoxFormat, Boxes};
 pub(crate) use boxes::{box_area, shared_area};
+pub use canvas::Canvas;
 pub use dense::Dense;
 pub use flow::Flow;
 pub use follow::Targets;
 pub(crate) use follow::with_target;
+pub use geometry::Geometry;
 pub(crate) use geometry::downcast;
-pub use geometry::{Canvas, Geometry};
 pub use instances::{ImageId, Instance, InstanceMask, Instances};
 pub use key_points::KeyPoints;
 pub use mask::Mask;

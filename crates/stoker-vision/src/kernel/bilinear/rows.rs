@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Filter;
-use crate::image::Scratch;
 use crate::kernel::resize::Window;
+use crate::kernel::scratch::Scratch;
 
 /// Few enough for the processor's first cache, and enough that making them is worth starting.
 const BAND_BYTES: usize = 24 << 10;
