@@ -1,8 +1,10 @@
 //! What every crate of `burn-stoker` shares: the error, warnings, a read's context with its random draws and
-//! its stopwatch, the share of the machine, readable objects, and the choice of vector instructions.
+//! its stopwatch, the share of the machine and its memory budget, readable objects, and the choice of vector
+//! instructions.
 //!
 //! Only what `burn-stoker` re-exports is a promise to users.
 
+pub mod budget;
 pub mod context;
 pub mod cpu;
 mod error;

@@ -40,7 +40,7 @@ impl ResidentBatcher {
             let words: Vec<_> =
                 bytes_of(&self.stack).unwrap_or_default().chunks(4).map(word).collect();
             let shape = [words.len()];
-            upload::tensor(words, shape, (device, DType::I32))
+            upload::lasting_tensor(words, shape, (device, DType::I32))
         })
     }
 

@@ -8,6 +8,7 @@ use burn::tensor::{
     AllocationProperty, Bytes, DType, Device, Element, FloatDType, Int, Tensor,
     TensorCreationOptions, TensorData,
 };
+use stoker_core::context::Context;
 use stoker_data::collate::Memory;
 use stoker_vision::internal::Finish;
 
@@ -28,8 +29,19 @@ pub enum Upload {
     Bytes,
 }
 
-/// Travels flat, since CUDA and ROCm pad each row of an upload, however short it is.
+/// A tensor of the batch in the making, which counts towards the loader's `prefetch_bytes`.
 pub(crate) fn tensor<const D: usize, K: Basic>(
+    values: Vec<impl Element>,
+    shape: [usize; D],
+    options: impl Into<TensorCreationOptions>,
+) -> Tensor<D, K> {
+    Context::note_collated_bytes(size_of_val(values.as_slice()));
+    lasting_tensor(values, shape, options)
+}
+
+/// A tensor that belongs to no one batch. It travels flat, since CUDA and ROCm pad each row of an
+/// upload, however short it is.
+pub(super) fn lasting_tensor<const D: usize, K: Basic>(
     values: Vec<impl Element>,
     shape: [usize; D],
     options: impl Into<TensorCreationOptions>,
@@ -72,7 +84,7 @@ pub(super) struct Constants {
 impl Constants {
     pub fn floats(&self, values: Vec<f32>, shape: [usize; 4], device: &Device) -> Tensor<4> {
         let key = (shape, bytemuck::cast_slice(&values).to_vec());
-        self.floats.get(device, key, || tensor(values, shape, (device, DType::F32)))
+        self.floats.get(device, key, || lasting_tensor(values, shape, (device, DType::F32)))
     }
 
     /// The f32 values of `buffer`, which has [`byte_len`] bytes.
@@ -98,7 +110,7 @@ impl Constants {
     }
 
     fn unpack(&self, words: Tensor<1, Int>, device: &Device) -> Tensor<1, Int> {
-        let shifts = || tensor(vec![0, 8, 16, 24], [1, 4], (device, DType::I32));
+        let shifts = || lasting_tensor(vec![0, 8, 16, 24], [1, 4], (device, DType::I32));
         words
             .unsqueeze_dim::<2>(1)
             .bitwise_right_shift(self.byte_shifts.get(device, (), shifts))

@@ -34,6 +34,9 @@ pub trait Permits {
     /// Waits until `bytes` more of files may be held. They count until the sample is done.
     fn reserve_bytes(&self, bytes: u64);
 
+    /// Waits until the file that was last reserved may be decoded to `bytes`. They count as long as it does.
+    fn reserve_decoded_bytes(&self, bytes: u64);
+
     /// Waits until the task may keep a core busy.
     fn acquire_core(&self);
 
@@ -54,6 +57,8 @@ pub struct Context {
     pub next_index: Cell<Option<usize>>,
     /// What the sample will take in a batch, as far as is known.
     pub sample_bytes: Cell<usize>,
+    /// What the batcher has added to the batch in the making, beyond its samples' `sample_bytes`.
+    pub collated_bytes: Cell<usize>,
     defers_decoding: Cell<bool>,
     permits: Option<Box<dyn Permits>>,
     has_core: Cell<bool>,
@@ -185,6 +190,14 @@ impl Context {
         if self.time_on_core().is_zero() { self.on_core(work) } else { work() }
     }
 
+    /// Tells the thread's loader, if it has one, that the batch in the making holds `bytes` more.
+    pub fn note_collated_bytes(bytes: usize) {
+        Self::peek(|context| {
+            let total = context.map(|context| &context.collated_bytes);
+            total.inspect(|total| total.set(total.get().saturating_add(bytes)));
+        });
+    }
+
     /// How long the task has held a permit for a core.
     #[inline]
     pub fn time_on_core(&self) -> Duration {
@@ -202,6 +215,8 @@ mod tests {
         fn begin_reading(&self, _: &Path) {}
 
         fn reserve_bytes(&self, _: u64) {}
+
+        fn reserve_decoded_bytes(&self, _: u64) {}
 
         fn acquire_core(&self) {
             self.borrow_mut().push('+');

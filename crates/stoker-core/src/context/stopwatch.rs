@@ -42,6 +42,14 @@ impl Index<Stage> for Times {
     }
 }
 
+impl FromIterator<(Stage, Duration)> for Times {
+    fn from_iter<T: IntoIterator<Item = (Stage, Duration)>>(laps: T) -> Self {
+        let mut times = Self::default();
+        laps.into_iter().for_each(|(stage, time)| times.0[stage as usize] += time);
+        times
+    }
+}
+
 impl AddAssign for Times {
     fn add_assign(&mut self, other: Self) {
         self.0.iter_mut().zip(other.0).for_each(|(time, more)| *time += more);

@@ -1,4 +1,5 @@
-use stoker_core::machine;
+use stoker_core::budget::Budget;
+use stoker_core::context::Context;
 
 use super::{bad_file, past_limit};
 use crate::image::Extent;
@@ -96,7 +97,7 @@ options! {
         /// start, so that after a file's first reading it reads only what a crop needs. No file takes
         /// over a 32nd of its size, and no pixel changes. The default is 512 MiB, or an eighth of the
         /// process's memory if that is less; 0 turns it off.
-        jpeg_index_bytes: u64 = (machine::memory() / 8).min(512 << 20),
+        jpeg_index_bytes: u64 = Budget::of_process().jpeg_index_bytes(),
         /// The most pixels that a file may claim. The default is 2^28, or 268 megapixels.
         max_pixels: u64 = 1 << 28,
         /// The most bytes that a file may have, and that its decoded pixels may take. The default
@@ -117,7 +118,7 @@ impl DecodeOptions {
         Ok(())
     }
 
-    /// Judges a header, before anything is allocated on its word.
+    /// Judges a header before anything is allocated on its word, and waits until a loader has the memory.
     pub(super) fn check_claim(
         &self,
         [height, width, channels]: [usize; 3],
@@ -136,6 +137,11 @@ impl DecodeOptions {
         } else if !Extent::is_possible([height, width, channels]) {
             Err(bad_file(format!("{claim}, which no image can have; replace or remove it")))
         } else {
+            Context::peek(|context| {
+                if let Some(permits) = context.and_then(Context::permits) {
+                    permits.reserve_decoded_bytes(bytes);
+                }
+            });
             Ok(())
         }
     }

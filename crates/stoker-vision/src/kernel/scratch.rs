@@ -11,6 +11,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use stoker_core::budget::Budget;
 use stoker_core::machine;
 
 use crate::failure::out_of_memory;
@@ -18,8 +19,6 @@ use crate::kernel::pages::current_core;
 use crate::{Pixel, Result};
 
 const MIN_SHARED_WORDS: usize = (32 << 10) / size_of::<u32>();
-/// Room for a 12-megapixel photo, its file and a copy.
-const SHARED_BYTES_FOR_A_CORE: usize = 96 << 20;
 const OWN_BYTES: usize = 16 << 20;
 const MAX_BLOCKS: usize = 2048;
 /// How far back a thread looks for a block that its own core used last.
@@ -33,8 +32,8 @@ struct Pool {
 }
 
 static SHARED: LazyLock<Mutex<Pool>> = LazyLock::new(|| {
-    let most = usize::try_from(machine::memory() / 8).unwrap_or(usize::MAX);
-    Mutex::new(Pool::new(SHARED_BYTES_FOR_A_CORE.saturating_mul(machine::cores()).min(most)))
+    let bytes = Budget::of_process().scratch_bytes(machine::cores());
+    Mutex::new(Pool::new(usize::try_from(bytes).unwrap_or(usize::MAX)))
 });
 
 thread_local! {

@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use burn_dataset::{Dataset, DatasetError};
 use rayon::prelude::*;
+use stoker_core::budget::Budget;
 use stoker_core::context::Context;
-use stoker_core::machine;
 use stoker_vision::internal::{by_windows, drop_unseen_objects, is_in_windows, with_target};
 
 pub(super) use self::decoded::DecodedFiles;
@@ -22,9 +22,6 @@ use super::{IntoSample, Sample, assert_in_range, read_sample};
 use crate::failure::argument;
 use crate::target::Target;
 use crate::{Result, Size, random};
-
-/// The most memory for the pixels of files that are decoded whole.
-const MAX_MEMORY_BYTES: u64 = 512 << 20;
 
 /// Windows on large images, with their targets.
 ///
@@ -89,11 +86,7 @@ impl<D: Sync, T: Target> Tiles<D, T> {
         I: IntoSample<Target = T>,
         E: std::error::Error + Send + Sync + 'static,
     {
-        Self::new(
-            dataset,
-            Grid { size: size.into(), overlap },
-            MAX_MEMORY_BYTES.min(machine::memory() / 8),
-        )
+        Self::new(dataset, Grid { size: size.into(), overlap }, Budget::of_process().tile_bytes())
     }
 
     fn new<I, E>(dataset: D, grid: Grid, memory_bytes: u64) -> Result<Self>

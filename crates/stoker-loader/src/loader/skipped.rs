@@ -3,14 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use stoker_core::warn;
-
-use crate::{Error, ErrorKind, Result};
-
-/// Only a damaged or missing file is skipped. A failing disk or a wrong pipeline would empty the epoch.
-pub(super) fn is_bad_file(error: &Error) -> bool {
-    matches!(error.kind(), ErrorKind::BadFile | ErrorKind::NotFound)
-}
+use stoker_core::{Error, Result, warn};
 
 pub(super) struct Skipped {
     /// The most of an epoch that may be left out.

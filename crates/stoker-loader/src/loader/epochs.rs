@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::steps::Split;
+use crate::steps::Split;
 
 /// An epoch, and the first position in its order that is still to come.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Place {
+pub(super) struct Point {
     pub epoch: u64,
     pub position: usize,
     /// Where in the order that all processes share this epoch's positions start. It is 0 unless the
@@ -17,7 +17,7 @@ pub(super) struct Place {
     pub offset: usize,
 }
 
-impl Place {
+impl Point {
     pub fn start_of(epoch: u64) -> Self {
         Self { epoch, position: 0, offset: 0 }
     }
@@ -35,9 +35,9 @@ pub(super) struct EpochCounter(Mutex<Counts>);
 
 #[derive(Default)]
 struct Counts {
-    next: Place,
+    next: Point,
     /// Where the latest iterator started, and its cursor.
-    running: Option<(Place, Cursor)>,
+    running: Option<(Point, Cursor)>,
     /// By their positions, and by their index in a split, which alone tells empty ones apart.
     slices: HashMap<(Range<usize>, Option<usize>), Arc<EpochCounter>>,
     latest_split: Option<Arc<Split>>,
@@ -48,38 +48,41 @@ impl EpochCounter {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn peek(&self) -> Place {
+    pub fn peek(&self) -> Point {
         self.counts().next
     }
 
     /// Where the next iterator starts, and the cursor that it is to keep up.
-    pub fn advance(&self) -> (Place, Cursor) {
+    pub fn advance(&self) -> (Point, Cursor) {
         let mut counts = self.counts();
         let (start, cursor) = (counts.next, Arc::new(AtomicUsize::new(counts.next.position)));
-        counts.next = Place::start_of(start.epoch.wrapping_add(1));
+        counts.next = Point::start_of(start.epoch.wrapping_add(1));
         counts.running = Some((start, cursor.clone()));
         (start, cursor)
     }
 
-    pub fn set(&self, place: Place) {
+    pub fn set(&self, point: Point) {
         let mut counts = self.counts();
-        (counts.next, counts.running) = (place, None);
-        counts.slices.values().for_each(|slice| slice.set(place));
+        (counts.next, counts.running) = (point, None);
+        counts.slices.values().for_each(|slice| slice.set(point));
     }
 
     /// Where the consumer is. `None` if slices have come further, but not to the end of one epoch.
-    pub fn place(&self) -> Option<Place> {
+    pub fn consumer_point(&self) -> Option<Point> {
         let counts = self.counts();
         let running = counts
             .running
             .as_ref()
-            .map(|(start, cursor)| Place { position: cursor.load(Ordering::Relaxed), ..*start });
-        let own = running.filter(|place| place.position != FINISHED).unwrap_or(counts.next);
-        let slices =
-            counts.slices.values().map(|slice| slice.place()).collect::<Option<Vec<_>>>()?;
+            .map(|(start, cursor)| Point { position: cursor.load(Ordering::Relaxed), ..*start });
+        let own = running.filter(|point| point.position != FINISHED).unwrap_or(counts.next);
+        let slices = counts
+            .slices
+            .values()
+            .map(|slice| slice.consumer_point())
+            .collect::<Option<Vec<_>>>()?;
         match slices.iter().max().filter(|&&furthest| furthest > own) {
             Some(&furthest) => (furthest.position == 0
-                && slices.iter().all(|&place| place == furthest))
+                && slices.iter().all(|&point| point == furthest))
             .then_some(furthest),
             None => Some(own),
         }

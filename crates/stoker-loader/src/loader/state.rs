@@ -1,13 +1,13 @@
-//! Saving a loader's place, and going back to it.
+//! Saving how far a loader has come, and resuming from there.
 
 use serde::{Deserialize, Serialize};
+use stoker_core::Result;
+use stoker_core::failure::argument;
+use stoker_data::sampler::Share;
 
-use super::Loader;
-use super::epochs::Place;
+use super::RawLoader;
+use super::epochs::Point;
 use super::fingerprint::DataFingerprint;
-use crate::Result;
-use crate::failure::argument;
-use crate::sampler::Share;
 
 const VERSION: u32 = 3;
 
@@ -21,7 +21,7 @@ pub(super) struct Identity {
     data: DataFingerprint,
 }
 
-/// A loader's place, as a few numbers that serde can store beside a checkpoint.
+/// How far a loader has come, as a few numbers that serde can store beside a checkpoint.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LoaderState {
     version: u32,
@@ -50,33 +50,20 @@ impl LoaderState {
     }
 }
 
-impl<O: Send + 'static> Loader<O> {
-    /// The place after the last batch that the latest iterator handed over. If that was an error, it is
-    /// the place before it, so that the run goes on with the batch that failed.
-    ///
-    /// # Errors
-    /// If slices of the loader, which several devices use, are in the middle of an epoch.
+impl RawLoader {
+    /// Where the consumer is: after the last batch that it was handed, or before that if it was an error.
     pub fn state(&self) -> Result<LoaderState> {
-        let place = self.epochs.place().ok_or_else(|| {
+        let point = self.epochs.consumer_point().ok_or_else(|| {
             argument(
                 "the loader's slices are in the middle of an epoch; save its state between epochs",
             )
         })?;
-        self.state_at(place)
+        self.state_at(point)
     }
 
-    /// Makes the next [`iter`](Self::iter) go on from `state`, without reading the samples before it.
-    /// The workers, the prefetch and the device may differ from those that it was saved with.
-    ///
-    /// So may the number of processes under a [`DistributedSampler`](crate::sampler::DistributedSampler), and
-    /// with that the batch size. They then share what is left of the epoch.
-    ///
-    /// # Errors
-    /// If the state is from a loader with other batches. Other samples, or another order, are told by
-    /// the files' names, the shards' rows, a subset's indices and the labels, so a data set of your own
-    /// that wraps none of this library's is known only by its length.
+    /// Makes the next epoch go on from `state`, which another number of processes may have saved.
     pub fn restore(&self, state: &LoaderState) -> Result<()> {
-        let (shared, identity) = (&self.shared, self.identity()?);
+        let (settings, identity) = (&self.shared.settings, self.identity()?);
         let damaged =
             |what: String| argument(format!("the state is {what}; check that it is undamaged"));
         let number =
@@ -105,15 +92,15 @@ impl<O: Send + 'static> Loader<O> {
             }
         };
         let batch_size = if processes == identity.share.processes {
-            shared.batch_size
+            settings.batch_size
         } else {
             state.batch_size
         };
         for (name, saved, now) in [
-            ("data set length", state.dataset_len.to_string(), shared.dataset_len.to_string()),
+            ("data set length", state.dataset_len.to_string(), settings.dataset_len.to_string()),
             ("batch_size", state.batch_size.to_string(), batch_size.to_string()),
-            ("drop_last", state.drop_last.to_string(), shared.drop_last.to_string()),
-            ("seed", state.seed.clone(), shared.seed.to_string()),
+            ("drop_last", state.drop_last.to_string(), settings.drop_last.to_string()),
+            ("seed", state.seed.clone(), settings.seed.to_string()),
             ("sampler fingerprint", fingerprint.into(), format!("{own_fingerprint:016x}")),
         ] {
             if saved != now {
@@ -134,45 +121,46 @@ impl<O: Send + 'static> Loader<O> {
         if state.batches > most || offset > identity.share.whole_len {
             return Err(damaged(format!("at batch {}, but an epoch has {most}", state.batches)));
         }
-        let step = shared.batch_size.saturating_mul(identity.share.processes);
-        self.epochs.set(Place {
+        let step = settings.batch_size.saturating_mul(identity.share.processes);
+        self.epochs.set(Point {
             epoch: state.epoch,
-            position: used / step * shared.batch_size,
+            position: used / step * settings.batch_size,
             offset: used % step,
         });
         Ok(())
     }
 
     fn identity(&self) -> Result<&Identity> {
-        let shared = &self.shared;
+        let (shared, settings) = (&self.shared, &self.shared.settings);
         if let Some(known) = shared.identity.get() {
             return Ok(known);
         }
         let order = shared.checked_order(&shared.epoch(0))?;
         let (whole, share) = order.whole();
-        if !shared.batch_size.is_multiple_of(share.group) {
+        if !settings.batch_size.is_multiple_of(share.group) {
             return Err(argument(format!(
                 "the sampler deals by batches of {}, but batch_size is {}; make them alike",
-                share.group, shared.batch_size
+                share.group, settings.batch_size
             )));
         }
         let fingerprint = whole.fingerprint();
         let old_fingerprint =
             if std::ptr::eq(whole, &order) { fingerprint } else { share.fingerprint(fingerprint) };
-        let data = DataFingerprint::of(shared.dataset_len, &shared.keys);
+        let data = DataFingerprint::of(settings.dataset_len, &settings.keys);
         Ok(shared.identity.get_or_init(|| Identity { fingerprint, old_fingerprint, share, data }))
     }
 
-    fn state_at(&self, Place { epoch, position, offset }: Place) -> Result<LoaderState> {
-        let (shared, Identity { fingerprint, share, data, .. }) = (&self.shared, self.identity()?);
+    fn state_at(&self, Point { epoch, position, offset }: Point) -> Result<LoaderState> {
+        let (settings, Identity { fingerprint, share, data, .. }) =
+            (&self.shared.settings, self.identity()?);
         Ok(LoaderState {
             version: VERSION,
             epoch,
-            batches: position / shared.batch_size,
-            seed: shared.seed.to_string(),
-            dataset_len: shared.dataset_len,
-            batch_size: shared.batch_size,
-            drop_last: shared.drop_last,
+            batches: position / settings.batch_size,
+            seed: settings.seed.to_string(),
+            dataset_len: settings.dataset_len,
+            batch_size: settings.batch_size,
+            drop_last: settings.drop_last,
             sampler: format!("{fingerprint:016x} {} {offset} {data}", share.processes),
         })
     }

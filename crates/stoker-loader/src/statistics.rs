@@ -1,10 +1,11 @@
+//! Where a loader's time has gone, and what would help.
+
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use stoker_core::Setting;
 use stoker_core::stopwatch::{self, Times};
-
-use crate::Setting;
 
 /// Where a loader's time has gone since it was built.
 ///
@@ -28,8 +29,11 @@ pub struct LoaderStatistics {
     pub batching: Duration,
     /// Handing images to the device. An accelerator may go on with that afterwards.
     pub uploading: Duration,
-    /// `reading`, over the number of reads that were in flight for each worker.
-    reading_per_worker: Duration,
+    /// Each stage's time, as if the workers had done it all. There may be more readers than workers,
+    /// and fewer uploaders.
+    per_worker: [Duration; 5],
+    /// The part of the batching in `per_worker` that the uploaders did, which more workers would not help.
+    batching_by_uploaders: Duration,
     /// Whether there are fewer workers than cores.
     has_idle_cores: bool,
     /// Whether reads sleep, and too few are in flight to hide that.
@@ -73,7 +77,12 @@ impl LoaderStatistics {
             transforming: self.transforming.saturating_sub(earlier.transforming),
             batching: self.batching.saturating_sub(earlier.batching),
             uploading: self.uploading.saturating_sub(earlier.uploading),
-            reading_per_worker: self.reading_per_worker.saturating_sub(earlier.reading_per_worker),
+            per_worker: std::array::from_fn(|at| {
+                self.per_worker[at].saturating_sub(earlier.per_worker[at])
+            }),
+            batching_by_uploaders: self
+                .batching_by_uploaders
+                .saturating_sub(earlier.batching_by_uploaders),
             ..*self
         }
     }
@@ -92,7 +101,7 @@ impl LoaderStatistics {
 
     /// The stage that limits the loader's speed most. `None` until it has done anything.
     pub fn bottleneck(&self) -> Option<Stage> {
-        let limiting = Self { reading: self.reading_per_worker, ..*self }.stages();
+        let limiting = self.stages().map(|(stage, _)| stage).zip(self.per_worker);
         limiting
             .filter(|(_, time)| !time.is_zero())
             .max_by_key(|&(_, time)| time)
@@ -103,16 +112,20 @@ impl LoaderStatistics {
     /// is called what `name` calls it, such as [`Setting::name`].
     pub fn advice<'a>(&self, name: impl Fn(Setting) -> &'a str) -> Option<String> {
         let (stage, raise) = (self.bottleneck()?, |setting| format!("raise {}", name(setting)));
+        let is_on_uploaders = match stage {
+            Stage::Batching => self.batching_by_uploaders > self.per_worker[stage as usize] / 2,
+            stage => stage == Stage::Uploading,
+        };
         let of_stage = match stage {
             // More reads in flight only slow a `get` that never sleeps.
             Stage::Reading => self.lacks_readers.then(|| raise(Setting::ReadsInFlight)),
             Stage::Decoding => Some(format!("keep the images in memory with {}", name(Setting::Cache))),
             Stage::Transforming => Some("crop before costly steps".into()),
-            Stage::Batching => None,
+            Stage::Batching => is_on_uploaders.then(|| "move the batcher's work on the host into the data set, since few threads use an accelerator".into()),
             Stage::Uploading => Some("end the pipeline with ToTensor and Normalize on u8, so that an accelerator is sent bytes".into()),
         };
         let of_workers =
-            (self.has_idle_cores && stage != Stage::Uploading).then(|| raise(Setting::NumWorkers));
+            (self.has_idle_cores && !is_on_uploaders).then(|| raise(Setting::NumWorkers));
         of_stage
             .into_iter()
             .chain(of_workers)
@@ -138,30 +151,101 @@ impl fmt::Display for LoaderStatistics {
     }
 }
 
-pub(super) struct Recorder(Mutex<LoaderStatistics>);
+pub(crate) struct Recorder(Mutex<LoaderStatistics>);
 
 impl Recorder {
     pub fn new(has_idle_cores: bool) -> Self {
         Self(Mutex::new(LoaderStatistics { has_idle_cores, ..Default::default() }))
     }
 
+    fn lock(&self) -> MutexGuard<'_, LoaderStatistics> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn snapshot(&self, lacks_readers: bool) -> LoaderStatistics {
-        LoaderStatistics { lacks_readers, ..self.update(|statistics| *statistics) }
+        LoaderStatistics { lacks_readers, ..*self.lock() }
     }
 
-    pub fn update<R>(&self, change: impl FnOnce(&mut LoaderStatistics) -> R) -> R {
-        change(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    pub fn add_wait(&self, time: Duration, got_batch: bool) {
+        let mut statistics = self.lock();
+        statistics.batches += u64::from(got_batch);
+        statistics.waiting += time;
     }
 
-    pub fn add_work(&self, times: &Times, reads_per_worker: usize) {
-        use stopwatch::Stage::*;
-        self.update(|statistics| {
-            statistics.reading += times[Read];
-            statistics.reading_per_worker += times[Read].div_f64(reads_per_worker as f64);
-            statistics.decoding += times[Decode];
-            statistics.transforming += times[Transform];
-            statistics.batching += times[Batch];
-            statistics.uploading += times[Upload];
-        });
+    /// Adds a task of a worker or a reader. Only reads overlap, since all else takes a core.
+    pub fn add_work(&self, times: &Times, reads_per_worker: f64) {
+        let mut per_worker = by_stage(times);
+        per_worker[0] = per_worker[0].div_f64(reads_per_worker);
+        self.lock().add(times, per_worker);
+    }
+
+    /// Adds a task of an uploader.
+    pub fn add_upload(&self, times: &Times, uploaders_per_worker: f64) {
+        let per_worker = by_stage(times).map(|time| time.div_f64(uploaders_per_worker));
+        let mut statistics = self.lock();
+        statistics.add(times, per_worker);
+        statistics.batching_by_uploaders += per_worker[Stage::Batching as usize];
+    }
+}
+
+fn by_stage(times: &Times) -> [Duration; 5] {
+    use stopwatch::Stage::*;
+    [Read, Decode, Transform, Batch, Upload].map(|stage| times[stage])
+}
+
+impl LoaderStatistics {
+    fn add(&mut self, times: &Times, per_worker: [Duration; 5]) {
+        let Self { reading, decoding, transforming, batching, uploading, .. } = self;
+        let totals = [reading, decoding, transforming, batching, uploading];
+        totals.into_iter().zip(by_stage(times)).for_each(|(total, time)| *total += time);
+        self.per_worker.iter_mut().zip(per_worker).for_each(|(total, time)| *total += time);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use stopwatch::Stage::*;
+
+    use super::*;
+
+    fn times(seconds: &[(stopwatch::Stage, u64)]) -> Times {
+        seconds.iter().map(|&(stage, seconds)| (stage, Duration::from_secs(seconds))).collect()
+    }
+
+    #[test]
+    fn the_slowest_stage_is_named_with_what_would_help() {
+        assert_eq!(Recorder::new(true).snapshot(false).bottleneck(), None);
+        for (slow, has_idle_cores, lacks_readers, end) in [
+            (Read, false, false, "the bottleneck is reading"),
+            (Read, false, true, "is reading: raise reads_in_flight"),
+            (Read, true, true, "raise reads_in_flight, or raise num_workers"),
+            (
+                Transform,
+                true,
+                false,
+                "is transforming: crop before costly steps, or raise num_workers",
+            ),
+            (Batch, true, true, "is batching: raise num_workers"),
+            (Upload, true, false, "so that an accelerator is sent bytes"),
+        ] {
+            let recorder = Recorder::new(has_idle_cores);
+            recorder.add_work(&times(&[(Read, 1), (Decode, 2), (Queue, 50), (slow, 5)]), 1.0);
+            let report = recorder.snapshot(lacks_readers).to_string();
+            assert!(report.ends_with(end), "{report}");
+        }
+    }
+
+    #[test]
+    fn a_stage_counts_by_how_many_threads_share_it() {
+        let recorder = Recorder::new(true);
+        recorder.add_work(&times(&[(Read, 90), (Decode, 10)]), 10.0);
+        let earlier = recorder.snapshot(false);
+        assert_eq!((earlier.bottleneck(), earlier.reading.as_secs()), (Some(Stage::Decoding), 90));
+
+        recorder.add_upload(&times(&[(Batch, 2)]), 2.0 / 16.0);
+        let later = recorder.snapshot(false);
+        assert!(later.to_string().ends_with("since few threads use an accelerator"), "{later}");
+        recorder.add_work(&times(&[(Transform, 1)]), 1.0);
+        assert_eq!(recorder.snapshot(false).since(&later).bottleneck(), Some(Stage::Transforming));
     }
 }

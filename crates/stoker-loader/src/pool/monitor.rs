@@ -5,27 +5,41 @@ use std::ops::{Deref, DerefMut};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use crate::scheduler::Role;
+
 /// What a thread can wait for.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(super) enum Signal {
-    TaskForWorker,
-    TaskForReader,
-    /// A batch is finished, or a thread has ended. This one wakes all who wait for it.
-    Change,
+    /// It wakes one idle thread of this role.
+    Task(Role),
+    /// It wakes every consumer, and a loader that is being dropped.
+    Consumers,
 }
 
-const SIGNALS: [Signal; 3] = [Signal::TaskForWorker, Signal::TaskForReader, Signal::Change];
+const SIGNALS: usize = Role::ALL.len() + 1;
 
-#[derive(Default)]
+impl Signal {
+    fn index(self) -> usize {
+        match self {
+            Self::Task(role) => role as usize,
+            Self::Consumers => SIGNALS - 1,
+        }
+    }
+}
+
 pub(super) struct Monitor<T> {
     value: Mutex<T>,
-    waiting: [Condvar; SIGNALS.len()],
+    waiting: [Condvar; SIGNALS],
 }
 
 impl<T> Monitor<T> {
+    pub fn new(value: T) -> Self {
+        Self { value: Mutex::new(value), waiting: Default::default() }
+    }
+
     pub fn lock(&self) -> Locked<'_, T> {
         let guard = self.value.lock().unwrap_or_else(PoisonError::into_inner);
-        Locked { guard, due: Due { waiting: &self.waiting, signals: Default::default() } }
+        Locked { guard, pending: Pending { waiting: &self.waiting, signals: Default::default() } }
     }
 
     pub fn wake_all(&self) {
@@ -36,27 +50,27 @@ impl<T> Monitor<T> {
 /// Fields drop in order, so it unlocks and then signals.
 pub(super) struct Locked<'a, T> {
     guard: MutexGuard<'a, T>,
-    due: Due<'a>,
+    pending: Pending<'a>,
 }
 
-struct Due<'a> {
-    waiting: &'a [Condvar; SIGNALS.len()],
-    signals: [bool; SIGNALS.len()],
+struct Pending<'a> {
+    waiting: &'a [Condvar; SIGNALS],
+    signals: [bool; SIGNALS],
 }
 
-impl Due<'_> {
+impl Pending<'_> {
     fn send(&mut self) {
-        for (signal, is_due) in SIGNALS.into_iter().zip(std::mem::take(&mut self.signals)) {
-            match signal {
-                _ if !is_due => {}
-                Signal::Change => self.waiting[signal as usize].notify_all(),
-                _ => self.waiting[signal as usize].notify_one(),
+        for (index, is_pending) in std::mem::take(&mut self.signals).into_iter().enumerate() {
+            match is_pending {
+                true if index == Signal::Consumers.index() => self.waiting[index].notify_all(),
+                true => self.waiting[index].notify_one(),
+                false => {}
             }
         }
     }
 }
 
-impl Drop for Due<'_> {
+impl Drop for Pending<'_> {
     fn drop(&mut self) {
         self.send();
     }
@@ -64,21 +78,21 @@ impl Drop for Due<'_> {
 
 impl<T> Locked<'_, T> {
     pub fn signal(&mut self, signal: Signal) {
-        self.due.signals[signal as usize] = true;
+        self.pending.signals[signal.index()] = true;
     }
 
     /// It may return for no reason.
     pub fn wait(self, signal: Signal, longest: Option<Duration>) -> Self {
-        let Self { guard, mut due } = self;
-        due.send();
-        let waiting = &due.waiting[signal as usize];
+        let Self { guard, mut pending } = self;
+        pending.send();
+        let waiting = &pending.waiting[signal.index()];
         let guard = match longest {
             Some(time) => {
                 waiting.wait_timeout(guard, time).unwrap_or_else(PoisonError::into_inner).0
             }
             None => waiting.wait(guard).unwrap_or_else(PoisonError::into_inner),
         };
-        Self { guard, due }
+        Self { guard, pending }
     }
 }
 

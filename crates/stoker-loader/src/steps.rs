@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 /// The positions of each batch that is still to come.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Steps {
+pub(crate) struct Steps {
     positions: Range<usize>,
     batch_size: usize,
     count: usize,
@@ -60,7 +60,7 @@ impl Iterator for Steps {
 
 /// Slices that were cut from a loader one after another, from its start. burn does not say how many it
 /// will cut, but it cuts them all before it reads any.
-pub(super) struct Split {
+pub(crate) struct Split {
     /// The loader's positions.
     pub all: Range<usize>,
     slices: Mutex<Vec<Range<usize>>>,

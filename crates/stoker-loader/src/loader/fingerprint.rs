@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use stoker_vision::internal::Key;
-
-use crate::dataset::keys::Keys;
+use stoker_core::random::scope::Key;
+use stoker_data::dataset::keys::Keys;
 
 /// A hash of each part of the samples' keys, or `None` if some sample lacks that part.
 #[derive(Debug, Clone, Copy, Default)]

@@ -1,0 +1,87 @@
+//! The one memory budget of a process, from which every default in bytes is derived.
+
+use crate::machine;
+
+const MIB: u64 = 1 << 20;
+
+/// The memory that a process may count on. Its shares add up to 13/16 at most, and most have a ceiling,
+/// past which more memory gains no speed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Budget {
+    bytes: u64,
+}
+
+impl Budget {
+    /// A budget of `bytes` in all.
+    pub fn new(bytes: u64) -> Self {
+        Self { bytes }
+    }
+
+    /// This process's [share of the machine](machine::memory).
+    pub fn of_process() -> Self {
+        Self::new(machine::memory())
+    }
+
+    /// For the batches that are ready or in the making, with their targets.
+    pub fn prefetch_bytes(self) -> u64 {
+        (self.bytes / 4).min(1536 * MIB)
+    }
+
+    /// For the files of unfinished samples.
+    pub fn read_bytes(self) -> u64 {
+        (self.bytes / 16).min(256 * MIB)
+    }
+
+    /// For the pixels that those files decode to. It needs no ceiling, since a decode takes a core.
+    pub fn decoded_bytes(self) -> u64 {
+        self.bytes / 8
+    }
+
+    /// For a data set's indexes of its JPEG files.
+    pub fn jpeg_index_bytes(self) -> u64 {
+        (self.bytes / 8).min(512 * MIB)
+    }
+
+    /// For the whole images that are kept to cut tiles from.
+    pub fn tile_bytes(self) -> u64 {
+        (self.bytes / 8).min(512 * MIB)
+    }
+
+    /// For idle scratch memory. Each core can keep a 12-megapixel photo, its file and a copy.
+    pub fn scratch_bytes(self, cores: usize) -> u64 {
+        (self.bytes / 8).min((96 * MIB).saturating_mul(cores as u64))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shares(bytes: u64, cores: usize) -> [u64; 6] {
+        let budget = Budget::new(bytes);
+        [
+            budget.prefetch_bytes(),
+            budget.read_bytes(),
+            budget.decoded_bytes(),
+            budget.jpeg_index_bytes(),
+            budget.tile_bytes(),
+            budget.scratch_bytes(cores),
+        ]
+    }
+
+    #[test]
+    fn the_shares_fit_in_the_budget_on_any_machine() {
+        for bytes in (0..64).map(|bits| 1 << bits).chain([0, u64::MAX]) {
+            for cores in [1, 16, 1024] {
+                assert!(shares(bytes, cores).iter().sum::<u64>() <= bytes - bytes / 16 * 3);
+            }
+        }
+    }
+
+    #[test]
+    fn the_shares_are_those_of_the_manual() {
+        let mebibytes = |total: u64| shares(total * MIB, 16).map(|bytes| bytes / MIB);
+        assert_eq!(mebibytes(1024), [256, 64, 128, 128, 128, 128]);
+        assert_eq!(mebibytes(65_536), [1536, 256, 8192, 512, 512, 1536]);
+    }
+}
