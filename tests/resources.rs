@@ -6,6 +6,7 @@ use burn_stoker::batch::Upload;
 use burn_stoker::prelude::*;
 use stoker_tests::allocator::{Counting, allocations, live_bytes, peak_bytes};
 use stoker_tests::files::{cifar_record, write};
+use stoker_tests::gate::wait_until;
 use stoker_tests::*;
 
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
@@ -64,12 +65,38 @@ fn no_decoded_source_outlives_its_sample() {
             .clone()
             .transform_first(Compose::new().then(RandomCrop::new(side)).then(ToTensor::new()));
         let builder = on_flex(data).batch_size(48).num_workers(workers).reads_in_flight(reads);
+        // A reader holds its source while it waits for a core, so only the budget bounds how many do.
+        let builder = builder.decoded_bytes(3 * SOURCE_BYTES as u64);
         let peak = peak_bytes(|| assert_eq!(builder.build().unwrap().iter().flatten().count(), 1));
         assert!(
             peak < 10 * SOURCE_BYTES,
             "{peak} bytes for {side}, {workers} workers and {reads} reads"
         );
     }
+}
+
+#[test]
+fn masks_that_are_painted_in_the_batch_count_towards_prefetch_bytes() {
+    const SIDE: usize = 1024;
+    const BATCH_BYTES: usize = 4 * 60 * SIDE * SIDE;
+    let _alone = ONE_AT_A_TIME.lock();
+    let mask = InstanceMask::from_polygons([[0.0, 0.0, 9.0, 0.0, 0.0, 9.0]], SIDE).unwrap();
+    let object = Instance::new([0.0, 0.0, 9.0, 9.0], BoxFormat::Xyxy, 0).unwrap().with_mask(mask);
+    let image = Image::from_vec(vec![0u8; SIDE * SIDE], [SIDE, SIDE, 1], Layout::Hwc).unwrap();
+    let data = FromFn(400, move |_| {
+        Ok(Sample::new(image.clone(), Instances::new(vec![object.clone(); 60], SIDE)?))
+    });
+    let steps = Compose::new().then(FormatInstances::new().mask_stride(1)).then(ToTensor::new());
+    // Two batches fit with their masks, and 37 would by their images alone.
+    let builder = on_flex(data.transform(steps)).batch_size(4).num_workers(16);
+    let loader = builder.prefetch_bytes(600 << 20).build().unwrap();
+    let peak = peak_bytes(|| {
+        let mut batches = loader.iter();
+        let held = batches.next().unwrap().unwrap();
+        wait_until(|| loader.active_threads() == 0);
+        assert_eq!(held.targets.masks.unwrap().dims(), [4, 60, SIDE, SIDE]);
+    });
+    assert!((3 * BATCH_BYTES..4 * BATCH_BYTES).contains(&peak), "{peak} bytes");
 }
 
 fn cifar_loader(images: usize, batch_size: usize) -> Loader {
@@ -136,6 +163,8 @@ fn threads_and_device_memory_stay_flat_over_200_epochs() {
             .batch_size(4)
             .shuffle(true)
             .num_workers(2)
+            // Left to itself, the loader may start readers at any time.
+            .reads_in_flight(0)
             .device(&device)
             .build()
             .unwrap();
@@ -160,31 +189,25 @@ fn threads_and_device_memory_stay_flat_over_200_epochs() {
 fn dropped_iterators_neither_hang_nor_leak_threads() {
     let _alone = ONE_AT_A_TIME.lock();
     // A thread names itself as it starts, and its entry outlives its `join` by a moment.
-    let workers_settle_at = |count: usize| {
+    let await_workers = |count: usize| {
         let name = |task: std::fs::DirEntry| std::fs::read_to_string(task.path().join("comm")).ok();
-        (0..1000).any(|_| {
-            std::thread::sleep(std::time::Duration::from_millis(5));
-            std::fs::read_dir("/proc/self/task")
-                .unwrap()
-                .flatten()
-                .filter_map(name)
-                .filter(|name| name.starts_with("stoker-"))
-                .count()
-                == count
-        })
+        wait_until(|| {
+            let names = std::fs::read_dir("/proc/self/task").unwrap().flatten().filter_map(name);
+            names.filter(|name| name.starts_with("stoker-")).count() == count
+        });
     };
     let loader = augmented(200).batch_size(4).num_workers(3).build().unwrap();
     for taken in 0..40 {
         assert_eq!(loader.iter().take(taken).flatten().count(), taken);
     }
     assert_eq!(indices(&epoch(&loader)), sorted(0..200));
-    assert!(workers_settle_at(3));
+    await_workers(3);
 
     let mut outliving = loader.iter();
     drop(loader);
     outliving.next().unwrap().unwrap();
     drop(outliving);
-    assert!(workers_settle_at(0));
+    await_workers(0);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use burn_stoker::random::{self, Generator};
 use burn_stoker::sampler::{Epoch, Sampler};
 use burn_stoker::{Error, ErrorKind};
 use stoker_tests::allocator::{Counting, live_bytes};
-use stoker_tests::gate::Gate;
+use stoker_tests::gate::{Gate, wait_until};
 use stoker_tests::*;
 
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
@@ -72,14 +72,6 @@ fn compare(loader: &Loader, alone: &Loader, taken: usize) -> BTreeSet<String> {
     kinds
 }
 
-/// Waits until nothing else holds the token, since a thread that was left behind ends in its own time.
-fn is_released(token: &Arc<()>) -> bool {
-    (0..10_000).any(|_| {
-        std::thread::sleep(Duration::from_millis(1));
-        Arc::strong_count(token) == 1
-    })
-}
-
 #[test]
 fn no_sample_is_lost_or_repeated_and_memory_stays_flat() {
     let _alone = ONE_AT_A_TIME.lock();
@@ -107,6 +99,7 @@ fn stuck_reads_cost_only_their_batches() {
     let _alone = ONE_AT_A_TIME.lock();
     for reads in [None, Some(0), Some(5)] {
         let gate = Gate::default();
+        // A busy machine may time out a healthy read too, which `compare` allows.
         let builder = unreliable(3, Some(gate.clone())).read_timeout(Duration::from_millis(30));
         let loader =
             reads.into_iter().fold(builder, LoaderBuilder::reads_in_flight).build().unwrap();
@@ -155,6 +148,7 @@ fn a_loader_that_is_dropped_at_any_stage_returns_and_frees_all_that_it_held() {
             .transform_first(Lambda::new(move |image| Ok(image).inspect(|_| in_transform.at(1))));
         let builder =
             on_flex(data).burn_batcher(trap).batch_size(BATCH).num_workers(1 + rng.below(4));
+        let builder = if rng.chance(0.5) { builder.always_use_uploaders() } else { builder };
         let loader = builder.reads_in_flight(rng.below(3) * 4).build().unwrap();
         let mut batches = loader.iter();
         match stage {
@@ -168,6 +162,7 @@ fn a_loader_that_is_dropped_at_any_stage_returns_and_frees_all_that_it_held() {
         }
         drop((loader, batches));
         gate.open();
-        assert!(is_released(&token), "round {round}");
+        // A thread that was left behind ends in its own time.
+        wait_until(|| Arc::strong_count(&token) == 1);
     }
 }

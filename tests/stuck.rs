@@ -56,20 +56,28 @@ fn stuck_at(name: &str, gate: &Gate) -> (tempfile::TempDir, LoaderBuilder<Sample
     (root, on_flex(data.transform_first(ToTensor::new())).batch_size(2))
 }
 
+/// A clock that stands still until a read waits at `gate`. Then each look that the loader takes passes
+/// `looks`, and the first `steps` of them each find it a minute later.
+fn clock(gate: &Gate, looks: &Gate, steps: usize) -> impl Fn() -> Duration + use<> {
+    let (gate, looks) = (gate.clone(), looks.clone());
+    move || {
+        if gate.arrivals() > 0 {
+            looks.pass();
+        }
+        Duration::from_secs(60 * looks.arrivals().min(steps) as u64)
+    }
+}
+
 #[test]
 fn a_slow_read_is_named_once_and_its_batch_still_comes() {
     let gate = Gate::default();
     let (_root, builder) = stuck_at("late", &gate);
-    let loader = builder.warn_after(Duration::from_millis(20)).build().unwrap();
+    let (looks, builder) = (Gate::opened(), builder.warn_after(Duration::from_millis(20)));
+    let loader = builder.clock(clock(&gate, &looks, 5)).build().unwrap();
     std::thread::scope(|scope| {
         let consumer = scope.spawn(|| epoch(&loader));
-        gate.await_arrivals(1);
-        while warnings_about("late").is_empty() && !consumer.is_finished() {
-            std::thread::yield_now();
-        }
-        let so_far = warnings_about("late").len();
-        std::thread::sleep(Duration::from_millis(100));
-        assert_eq!(warnings_about("late").len(), so_far);
+        looks.await_arrivals(6);
+        assert_eq!(warnings_about("late").len(), 1);
         gate.open();
         assert_eq!(indices(&consumer.join().unwrap()), sorted(0..8));
     });
@@ -86,7 +94,9 @@ fn a_time_out_fails_one_batch_and_the_only_thread_is_replaced() {
         let (_root, builder) = stuck_at(&format!("never{reads}"), &gate);
         let builder =
             builder.num_workers(1).reads_in_flight(reads).read_bytes(0).skip_bad_files(true);
-        let loader = builder.read_timeout(Duration::from_secs(1)).build().unwrap();
+        // One look sees the read, and the next finds it late. No time passes for any other.
+        let builder = builder.clock(clock(&gate, &Gate::opened(), 2));
+        let loader = builder.read_timeout(Duration::from_millis(80)).build().unwrap();
         let mut batches: Vec<_> =
             loader.iter().map(|batch| batch.map(Seen::from).map_err(Error::other)).collect();
         let error = batches.remove(2).unwrap_err();

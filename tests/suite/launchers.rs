@@ -1,9 +1,7 @@
 //! What a process makes of the variables that its launcher sets.
 
-use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
-
 use burn_stoker::prelude::*;
+use stoker_tests::gate::Gate;
 use stoker_tests::process::{argument, this_test, warnings_of};
 use stoker_tests::*;
 
@@ -32,15 +30,14 @@ fn as_many_processes_as_cores_take_one_worker_each() {
             "SLURM_STEP_TASKS_PER_NODE={cores}(x2) SLURM_NODEID=1 SLURM_CPUS_ON_NODE={cores}"
         ));
     }
-    let (threads, data) = (Arc::<Mutex<HashSet<_>>>::default(), numbered(40));
-    let seen = threads.clone();
-    let watched = FromFn(40, move |index| {
-        seen.lock().unwrap().insert(std::thread::current().id());
-        std::thread::sleep(std::time::Duration::from_millis(2));
-        data.get(index)
-    });
-    epoch(&on_flex(watched.transform_first(ToTensor::new())).reads_in_flight(0).build().unwrap());
-    assert_eq!(threads.lock().unwrap().len(), 1);
+    let (gate, data) = (Gate::default(), numbered(40));
+    let held = gate.clone();
+    let watched = FromFn(40, move |index| data.get(index).inspect(|_| held.pass()));
+    let loader =
+        on_flex(watched.transform_first(ToTensor::new())).reads_in_flight(0).build().unwrap();
+    let _batches = loader.iter();
+    assert_eq!(gate.settled_arrivals(&loader), 1);
+    gate.open();
 }
 
 #[test]

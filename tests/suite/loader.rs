@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::sync::mpsc::channel;
-use std::time::Duration;
 
 use burn::data::dataloader::DataLoaderIterator;
 use burn::data::dataloader::split::split_dataloader;
 use burn::tensor::Device;
 use burn_stoker::prelude::*;
+use stoker_tests::gate::{Gate, wait_until};
 use stoker_tests::*;
 
 #[test]
@@ -73,17 +73,18 @@ fn set_epoch_repeats_an_epoch() {
 
 #[test]
 fn batches_come_in_order_when_early_ones_are_slow() {
-    let data = numbered(12);
+    let (data, first, others) = (numbered(12), Gate::default(), Gate::opened());
+    let gates = [first.clone(), others.clone()];
     let slow_start = FromFn(12, move |index| {
-        std::thread::sleep(Duration::from_millis(if index < 2 { 50 } else { 0 }));
+        gates[usize::from(index >= 2)].pass();
         data.get(index)
     });
-    let loader = on_flex(slow_start.transform_first(ToTensor::new()))
-        .batch_size(2)
-        .num_workers(4)
-        .build()
-        .unwrap();
-    assert_eq!(indices(&epoch(&loader)), sorted(0..12));
+    let builder = on_flex(slow_start.transform_first(ToTensor::new())).batch_size(2);
+    let loader = builder.num_workers(4).reads_in_flight(0).prefetch(6).build().unwrap();
+    let batches = loader.iter();
+    assert!(first.settled_arrivals(&loader) > 0 && others.arrivals() == 10);
+    first.open();
+    assert_eq!(Vec::from_iter(batches.flat_map(|batch| batch.unwrap().indices)), sorted(0..12));
 }
 
 #[test]
@@ -126,15 +127,8 @@ fn prefetch_reads_ahead_by_its_bound_and_no_further() {
             .unwrap();
         let mut batches = loader.iter();
         batches.next().unwrap().unwrap();
-        let allowed = 2 * (1 + prefetch);
-        assert_eq!(
-            sorted((0..allowed).map(|_| reads.recv_timeout(Duration::from_secs(60)).unwrap())),
-            sorted(0..allowed)
-        );
-        assert!(
-            reads.recv_timeout(Duration::from_millis(100)).is_err(),
-            "{workers} workers read past a prefetch of {prefetch}"
-        );
+        wait_until(|| loader.active_threads() == 0);
+        assert_eq!(sorted(reads.try_iter()), sorted(0..2 * (1 + prefetch)), "{workers} workers");
     }
 }
 

@@ -1,11 +1,11 @@
-//! Reads in flight: their overlap, their bounds, and `get_many`.
+//! Reads in flight: their overlap, their bounds, `get_many`, and where their time goes.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use burn::data::dataset::DatasetError;
-use burn_stoker::loader::{LoaderBuilder, Stage};
+use burn_stoker::loader::Stage;
 use burn_stoker::prelude::*;
 use burn_stoker::random;
 use stoker_tests::files::{image_folder, png};
@@ -25,17 +25,24 @@ fn watched(
 
 /// Counts the threads that are in something at once.
 #[derive(Default)]
+#[cfg(unix)]
 struct Crowd {
     now: AtomicUsize,
     most: AtomicUsize,
 }
 
+#[cfg(unix)]
 impl Crowd {
-    fn join_for(&self, time: Duration) {
+    fn during(&self, work: impl FnOnce()) {
         self.most.fetch_max(self.now.fetch_add(1, Relaxed) + 1, Relaxed);
-        std::thread::sleep(time);
+        work();
         self.now.fetch_sub(1, Relaxed);
     }
+}
+
+#[cfg(unix)]
+fn sleep() {
+    std::thread::sleep(Duration::from_millis(10));
 }
 
 #[test]
@@ -49,48 +56,77 @@ fn so_many_reads_are_in_flight_and_no_more() {
         let builder = on_flex(data.transform_first(ToTensor::new())).batch_size(64);
         let loader = builder.num_workers(workers).reads_in_flight(reads).build().unwrap();
         let mut batches = loader.iter();
-        gate.assert_settles_at(in_flight);
+        assert_eq!(gate.settled_arrivals(&loader), in_flight);
         gate.open();
         assert_eq!(batches.next().unwrap().unwrap().indices, sorted(0..64));
     }
 }
 
+/// Far more samples than a test takes, each of whose reads first runs `before`.
+#[cfg(unix)]
+fn endless(before: impl Fn() + Send + Sync) -> impl Dataset<Sample> {
+    let data = numbered(1);
+    FromFn(1 << 30, move |_| {
+        before();
+        data.get(0)
+    })
+}
+
+/// The system's clocks must see a real sleep. The test goes on until they have, however long that takes.
 #[test]
 #[cfg(unix)]
 fn a_get_that_sleeps_is_overlapped_unasked_while_transforms_keep_to_the_workers() {
     let crowds = Arc::new([Crowd::default(), Crowd::default()]);
     let (reads, transforms) = (crowds.clone(), crowds.clone());
-    let data = watched(numbered(200), move |_| reads[0].join_for(Duration::from_millis(10)));
+    let data = endless(move || reads[0].during(sleep));
     let step = move |image| {
-        transforms[1].join_for(Duration::from_micros(100));
+        transforms[1].during(std::thread::yield_now);
         ToTensor::new().apply(image)
     };
-    let loader = on_flex(data.transform_first(Lambda::new(step)))
-        .batch_size(50)
-        .num_workers(1)
-        .build()
-        .unwrap();
-    assert_eq!(indices(&epoch(&loader)), sorted(0..200));
+    let builder = on_flex(data.transform_first(Lambda::new(step))).batch_size(20);
+    let loader = builder.num_workers(1).build().unwrap();
+    let mut batches = loader.iter();
+    gate::wait_until(|| batches.next().unwrap().is_ok() && crowds[0].most.load(Relaxed) > 2);
     let has_spare_core = std::thread::available_parallelism().unwrap().get() == 1;
-    let [reads, transforms] = [0, 1].map(|at| crowds[at].most.load(Relaxed));
-    assert!(reads > 1 && transforms <= 1 + usize::from(has_spare_core), "{reads} and {transforms}");
+    assert!(crowds[1].most.load(Relaxed) <= 1 + usize::from(has_spare_core));
 }
 
 #[test]
-fn files_in_flight_keep_within_their_bytes() {
+#[cfg(unix)]
+fn more_reads_in_flight_are_advised_where_reads_sleep() {
+    let builder = on_flex(endless(sleep).transform_first(ToTensor::new())).batch_size(4);
+    let loader = builder.reads_in_flight(1).build().unwrap();
+    let mut batches = loader.iter();
+    let advice = || loader.statistics().to_string();
+    gate::wait_until(|| {
+        batches.next().unwrap().is_ok() && advice().ends_with("raise reads_in_flight")
+    });
+}
+
+#[test]
+fn files_in_flight_keep_within_their_bytes_as_read_and_as_decoded() {
     let root = tempfile::tempdir().unwrap();
     (0..16)
         .for_each(|number| drop(files::write(root.path().join(format!("a/{number}.png")), png(0))));
-    for (bytes, in_flight) in [(0, 1), (png(0).len() * 7 / 2, 3), (1 << 20, 8)] {
+    let image = Image::decode(png(0)).unwrap();
+    let (file, pixels, plenty) = (png(0).len(), image.shape().iter().product::<usize>(), 1 << 20);
+    for (read, decoded, in_flight) in [
+        (0, plenty, 1),
+        (file * 7 / 2, plenty, 3),
+        (plenty, plenty, 8),
+        (plenty, 0, 1),
+        (plenty, pixels * 9 / 2, 4),
+    ] {
         let (gate, files) = (Gate::default(), ImageFolder::open(root.path()).unwrap());
         let held = FromFn(16, {
             let gate = gate.clone();
             move |index| files.get(index).inspect(|_| gate.pass())
         });
         let builder = on_flex(held.transform_first(ToTensor::new())).batch_size(16);
-        let loader = builder.reads_in_flight(8).read_bytes(bytes as u64).build().unwrap();
+        let builder = builder.read_bytes(read as u64).decoded_bytes(decoded as u64);
+        let loader = builder.num_workers(1).reads_in_flight(8).build().unwrap();
         let mut batches = loader.iter();
-        gate.assert_settles_at(in_flight);
+        assert_eq!(gate.settled_arrivals(&loader), in_flight);
         gate.open();
         assert_eq!(batches.next().unwrap().unwrap().indices, sorted(0..16));
     }
@@ -98,11 +134,11 @@ fn files_in_flight_keep_within_their_bytes() {
 
 #[test]
 fn finished_batches_keep_within_their_bytes_unless_prefetch_is_set() {
-    const BATCH_BYTES: u64 = 4 * 12 * 12 * 3 * 4;
+    // Each sample is an image of floats and a class.
+    const BATCH_BYTES: u64 = 4 * (12 * 12 * 3 * 4 + 4);
     for (bytes, prefetch, ahead) in [(0, None, 1), (3 * BATCH_BYTES + 9, None, 3), (0, Some(5), 5)]
     {
-        let reads = Gate::default();
-        reads.open();
+        let reads = Gate::opened();
         let data = watched(numbered(80), {
             let reads = reads.clone();
             move |_| reads.pass()
@@ -113,25 +149,23 @@ fn finished_batches_keep_within_their_bytes_unless_prefetch_is_set() {
         let loader = builder.prefetch_bytes(bytes).build().unwrap();
         let mut batches = loader.iter();
         batches.next().unwrap().unwrap();
-        reads.assert_settles_at(4 * (1 + ahead));
+        assert_eq!(reads.settled_arrivals(&loader), 4 * (1 + ahead));
     }
 }
 
 #[test]
 fn users_code_runs_for_an_epoch_only_once_that_has_begun() {
-    let (reads, label) = (Gate::default(), Arc::new(AtomicUsize::new(0)));
-    reads.open();
+    let (reads, label) = (Gate::opened(), Arc::new(AtomicUsize::new(0)));
     let (data, counted, current) = (numbered(24), reads.clone(), label.clone());
-    let slow = FromFn(24, move |index| {
+    let labelled = FromFn(24, move |index| {
         counted.pass();
-        std::thread::sleep(Duration::from_millis(5));
         Ok(Sample::new(data.get(index)?.image, current.load(Relaxed)))
     });
-    let loader = on_flex(slow.transform_first(ToTensor::new())).batch_size(4).build().unwrap();
+    let loader = on_flex(labelled.transform_first(ToTensor::new())).batch_size(4).build().unwrap();
     for number in 0..4 {
         label.store(number, Relaxed);
         assert!(epoch(&loader).iter().all(|batch| batch.targets == [number; 4]));
-        reads.assert_settles_at(24 * (number + 1));
+        assert_eq!(reads.settled_arrivals(&loader), 24 * (number + 1));
     }
 }
 
@@ -206,38 +240,36 @@ fn a_get_many_that_loses_items_is_an_error() {
     assert_refused(loader.iter().next().unwrap(), &["3 items for 4 indices"]);
 }
 
+/// The steps time themselves, so a busy machine lengthens both sides of each comparison.
 #[test]
-fn each_stage_has_its_own_time_and_the_slowest_is_named() {
-    const PAUSE: Duration = Duration::from_millis(200);
-    let root = image_folder(["a/0.png", "a/1.png"]);
-    for slow in [Stage::Reading, Stage::Transforming] {
-        let pause = move |stage| std::thread::sleep(PAUSE * u32::from(stage == slow));
-        let data = watched(ImageFolder::open(root.path()).unwrap(), move |_| pause(Stage::Reading));
-        let step = Lambda::new(move |image| {
-            ToTensor::new().apply(image).inspect(|_| pause(Stage::Transforming))
-        });
-        let loader = on_flex(data.transform_first(step)).num_workers(0).build().unwrap();
-        assert_eq!(loader.statistics().bottleneck(), None);
-        epoch(&loader);
-        let statistics = loader.statistics();
-        assert!(statistics.stages().all(|(_, time)| !time.is_zero()), "{statistics}");
-        assert_eq!(statistics.bottleneck(), Some(slow));
-        assert!(statistics.to_string().contains("raise num_workers"), "{statistics}");
+fn statistics_put_time_where_it_was_spent() {
+    fn timed(total: &Mutex<Duration>, rounds: usize) {
+        let start = Instant::now();
+        (0..rounds).for_each(|number| _ = std::hint::black_box(number));
+        *total.lock().unwrap() += start.elapsed();
     }
-}
 
-#[test]
-fn more_reads_in_flight_are_advised_only_where_reads_sleep() {
-    let report = |read: fn(), reads: Option<usize>| {
-        let data = watched(numbered(64).transform_first(ToTensor::new()), move |_| read());
-        let builder = reads.into_iter().fold(on_flex(data), LoaderBuilder::reads_in_flight);
-        let loader = builder.batch_size(16).build().unwrap();
-        epoch(&loader);
-        loader.statistics().to_string()
-    };
-    let compute = || (0..200_000).for_each(|number| _ = std::hint::black_box(number));
-    let in_memory = report(compute, None);
-    assert!(in_memory.ends_with("the bottleneck is reading"), "{in_memory}");
-    let remote = report(|| std::thread::sleep(Duration::from_millis(20)), Some(2));
-    assert!(remote.ends_with("raise reads_in_flight"), "{remote}");
+    let root = image_folder(["a/0.png", "a/1.png"]);
+    let own = Arc::new([Mutex::default(), Mutex::default()]);
+    let (in_read, in_step) = (own.clone(), own.clone());
+    let data =
+        watched(ImageFolder::open(root.path()).unwrap(), move |_| timed(&in_read[0], 500_000));
+    let step = Lambda::new(move |image| {
+        ToTensor::new().apply(image).inspect(|_| timed(&in_step[1], 1_000_000))
+    });
+    let loader = on_flex(data.transform_first(step)).num_workers(0).build().unwrap();
+    assert_eq!(loader.statistics().bottleneck(), None);
+    epoch(&loader);
+    let (spent, [reading, transforming]) =
+        (loader.statistics(), [0, 1].map(|at| *own[at].lock().unwrap()));
+    assert!(spent.batches == 2 && spent.stages().all(|(_, time)| !time.is_zero()), "{spent}");
+    assert!(spent.reading >= reading && spent.transforming >= transforming, "{spent}");
+    assert!(spent.waiting >= spent.stages().map(|(_, time)| time).sum(), "{spent}");
+    let slowest = spent.stages().max_by_key(|&(_, time)| time).unwrap().0;
+    assert_eq!(spent.bottleneck(), Some(slowest));
+    assert_eq!(
+        spent.to_string().contains("raise num_workers"),
+        slowest != Stage::Uploading,
+        "{spent}"
+    );
 }

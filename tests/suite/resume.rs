@@ -1,7 +1,6 @@
-//! Saving and restoring a loader's place, and its statistics.
+//! Saving and restoring a loader's state.
 
 use std::sync::mpsc::channel;
-use std::time::Duration;
 
 use burn_stoker::loader::{LoaderBuilder, LoaderState};
 use burn_stoker::prelude::*;
@@ -131,34 +130,6 @@ fn slices_have_a_state_between_epochs_only() {
     assert_refused(loader.state(), &["between epochs"]);
     epoch(&*second);
     assert_eq!(loader.state().unwrap().epoch(), 1);
-}
-
-/// Sleeps only ever run long, so each figure has a floor that no load on the machine can break.
-#[test]
-fn statistics_put_time_where_it_was_spent() {
-    let (data, pause) = (numbered(6), Duration::from_millis(10));
-    let slow = FromFn(6, move |index| {
-        std::thread::sleep(pause);
-        data.get(index)
-    });
-    let dawdle = Lambda::new(move |image| {
-        std::thread::sleep(3 * pause);
-        ToTensor::new().transform(image)
-    });
-    let loader = on_flex(slow.transform_first(dawdle)).num_workers(0).build().unwrap();
-    epoch(&loader);
-    let spent = loader.statistics();
-    assert!(
-        spent.batches == 6
-            && spent.reading >= 6 * pause
-            && spent.transforming >= 18 * pause
-            && spent.uploading > Duration::ZERO,
-        "{spent}"
-    );
-    assert!(
-        spent.waiting >= spent.reading + spent.transforming + spent.batching + spent.uploading,
-        "{spent}"
-    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! However threads divide a batch, it is the one that the caller's own thread makes.
 
-use std::rc::Rc;
+use std::collections::BTreeSet;
+use std::thread::current;
 use std::time::Duration;
 
 use burn::data::dataloader::batcher::Batcher;
@@ -17,7 +18,7 @@ const SAMPLES: usize = 29;
 /// Large enough to be rendered into its slot ahead of the batch.
 const SIDE: usize = 80;
 
-/// Noise that draws in `get`, and is slow enough for its batches to be shared.
+/// Noise that draws in `get`. Its sleeps make threads share its batches, and finish them in any order.
 fn drawing(bad: &'static [usize]) -> impl Dataset<Sample> {
     let mut rng = Generator::new(1);
     let noise =
@@ -51,7 +52,7 @@ fn assert_all_agree<I: Send + 'static, B: TryBatcher<I, Batch: Send>, V: Partial
         (0..2).flat_map(|_| loader.iter().map(outcome)).collect::<Vec<_>>()
     };
     let (expected, mut rng) = (run(builder().num_workers(0)), Generator::new(0));
-    for _ in 0..12 {
+    for round in 0..12 {
         let workers = [1, 2, 3, 9][rng.below(4)];
         let (reads, prefetch) = (
             [None, Some(0), Some(1), Some(20)][rng.below(4)],
@@ -61,9 +62,11 @@ fn assert_all_agree<I: Send + 'static, B: TryBatcher<I, Batch: Send>, V: Partial
         let builder = builder().num_workers(workers).prefetch_bytes(bytes);
         let builder = reads.into_iter().fold(builder, LoaderBuilder::reads_in_flight);
         let builder = prefetch.into_iter().fold(builder, LoaderBuilder::prefetch);
+        let uploads = round % 2 == 1;
+        let builder = if uploads { builder.always_use_uploaders() } else { builder };
         assert!(
             run(builder) == expected,
-            "{workers} workers, {reads:?} reads, prefetch {prefetch:?} or {bytes} bytes"
+            "{workers} workers, {reads:?} reads, prefetch {prefetch:?} or {bytes} bytes, uploaders: {uploads}"
         );
     }
     expected
@@ -140,17 +143,56 @@ fn unlike_images_are_named_even_if_a_batch_of_the_first_would_not_fit_in_memory(
     assert_refused(loader.iter().next().unwrap(), &["16001x16001 and 1x1", "Resize"]);
 }
 
-#[test]
-fn items_that_cannot_leave_their_thread_still_load() {
-    struct Sum;
+/// Gives its items and the name of its thread. It refuses the items in its list as damaged files.
+struct Recording(&'static [usize]);
 
-    impl Batcher<Rc<usize>, usize> for Sum {
-        fn batch(&self, items: Vec<Rc<usize>>, _: &Device) -> usize {
-            items.iter().map(|item| **item).sum()
+impl TryBatcher<usize> for Recording {
+    type Batch = (Vec<usize>, String);
+
+    fn try_batch(&self, items: Vec<usize>, _: &Device) -> burn_stoker::Result<Self::Batch> {
+        assert_eq!(burn_stoker::batch::current_indices(), items);
+        match items.iter().find(|item| self.0.contains(item)) {
+            Some(&bad) => Err(Error::new(ErrorKind::BadFile, "damaged").with_samples([bad])),
+            None => Ok((items, current().name().unwrap_or_default().into())),
         }
     }
+}
 
-    let data = FromFn(6, |index| Ok(Rc::new(index)));
-    let builder = on_flex(data).burn_batcher(Sum).batch_size(2).num_workers(3).reads_in_flight(4);
-    assert_eq!(Vec::from_iter(builder.build().unwrap().iter().flatten()), [1, 5, 9]);
+fn recorded(bad: &'static [usize], len: usize) -> LoaderBuilder<usize, Recording> {
+    on_flex(FromFn(len, Ok)).batcher(Recording(bad)).batch_size(2)
+}
+
+#[test]
+fn a_batcher_runs_on_two_fixed_threads_for_an_accelerator_and_on_the_workers_otherwise() {
+    let threads = |builder: LoaderBuilder<_, Recording>| {
+        let loader = builder.build().unwrap();
+        BTreeSet::from_iter((0..20).flat_map(|_| loader.iter()).map(|batch| batch.unwrap().1))
+    };
+    for (workers, reads) in [(1, 0), (16, 0), (16, 40)] {
+        let builder = || recorded(&[], 64).num_workers(workers).reads_in_flight(reads);
+        let uploaders = threads(builder().always_use_uploaders());
+        assert!((1..=2).contains(&uploaders.len()), "{uploaders:?}");
+        assert!(uploaders.iter().all(|name| name.starts_with("stoker_upload")), "{uploaders:?}");
+        assert!(threads(builder()).iter().all(|name| name.starts_with("stoker-")));
+    }
+    let alone = threads(recorded(&[], 4).num_workers(0).always_use_uploaders());
+    assert_eq!(Vec::from_iter(alone), [current().name().unwrap_or_default()]);
+}
+
+#[test]
+fn a_file_that_the_batcher_finds_damaged_is_skipped_or_replaced_on_an_uploader_too() {
+    for (equal_steps, expected) in [
+        (false, vec![vec![0], vec![5], vec![6, 7]]),
+        (true, vec![vec![0], vec![5], vec![5], vec![6, 7]]),
+    ] {
+        for (workers, uploads) in [(0, false), (0, true), (3, false), (3, true)] {
+            let builder = recorded(&[1, 2, 3, 4], 8).skip_bad_files(true).equal_steps(equal_steps);
+            let builder = if uploads { builder.always_use_uploaders() } else { builder };
+            let loader = builder.num_workers(workers).build().unwrap();
+            let (batches, threads): (Vec<_>, Vec<_>) = loader.iter().map(Result::unwrap).unzip();
+            assert_eq!((&batches, loader.skipped().len()), (&expected, 4));
+            let is_on_uploader = |name: &String| name.starts_with("stoker_upload");
+            assert!(threads.iter().all(|name| is_on_uploader(name) == (uploads && workers > 0)));
+        }
+    }
 }

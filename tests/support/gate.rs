@@ -1,10 +1,22 @@
 //! Holding threads at a point of a test's choosing.
 
 use std::sync::{Arc, Condvar, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use burn_stoker::loader::Loader;
 
 /// Only a test that has failed waits this long.
 const FOR_EVER: Duration = Duration::from_secs(120);
+
+/// Returns once a condition holds that nothing gives a signal for.
+#[track_caller]
+pub fn wait_until(mut is_met: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_met() {
+        assert!(start.elapsed() < FOR_EVER, "the condition was awaited in vain");
+        std::thread::park_timeout(Duration::from_millis(1));
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct Gate(Arc<(Mutex<State>, Condvar)>);
@@ -16,6 +28,13 @@ struct State {
 }
 
 impl Gate {
+    /// A gate that only counts.
+    pub fn opened() -> Self {
+        let gate = Self::default();
+        gate.open();
+        gate
+    }
+
     /// Returns once the gate is open.
     pub fn pass(&self) {
         self.change(|state| state.arrivals += 1);
@@ -34,12 +53,15 @@ impl Gate {
         self.wait_until(|state| state.arrivals >= count);
     }
 
-    /// Waits for `count` arrivals, and a moment more for any that should not come.
+    /// The arrivals once `loader` can get no further, since each of its threads is idle, waits for a
+    /// permit or is held here.
     #[track_caller]
-    pub fn assert_settles_at(&self, count: usize) {
-        self.await_arrivals(count);
-        std::thread::sleep(Duration::from_millis(100));
-        assert_eq!(self.arrivals(), count);
+    pub fn settled_arrivals<O: Send + 'static>(&self, loader: &Loader<O>) -> usize {
+        let held = || {
+            Some(self.0.0.lock().unwrap()).filter(|own| !own.is_open).map_or(0, |own| own.arrivals)
+        };
+        wait_until(|| held() == loader.active_threads());
+        self.arrivals()
     }
 
     fn change(&self, change: impl FnOnce(&mut State)) {

@@ -2,6 +2,8 @@ use std::fmt;
 use std::path::PathBuf;
 
 use burn::tensor::{Bool, Device, FloatDType, Int, Tensor};
+use stoker_core::context::Context;
+use stoker_core::context::Context;
 use stoker_data::collate::item::{self, Item};
 use stoker_data::collate::{BatchContext, check_targets, paths_of};
 use stoker_vision::internal::{pad_target, require_aligned};
@@ -172,8 +174,11 @@ impl ImageBatcher {
     }
 }
 
-/// Pads at the right and bottom.
+/// Pads at the right and bottom. The loader has counted only the image's own pixels.
 fn pad_to(image: &Image, size: Size) -> Result<Image> {
+    let added =
+        size.height.saturating_mul(size.width).saturating_sub(image.height() * image.width());
+    Context::note_collated_bytes(added.saturating_mul(image.channels() * size_of::<f32>()));
     Pad::new([
         0,
         0,
