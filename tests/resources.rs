@@ -80,7 +80,7 @@ fn masks_that_are_painted_in_the_batch_count_towards_prefetch_bytes() {
     const SIDE: usize = 1024;
     const BATCH_BYTES: usize = 4 * 60 * SIDE * SIDE;
     let _alone = ONE_AT_A_TIME.lock();
-    let mask = InstanceMask::from_polygons([[0.0, 0.0, 9.0, 0.0, 0.0, 9.0]], SIDE).unwrap();
+    let mask = InstanceMask::from_polygons(&[[0.0, 0.0, 9.0, 0.0, 0.0, 9.0]], SIDE).unwrap();
     let object = Instance::new([0.0, 0.0, 9.0, 9.0], BoxFormat::Xyxy, 0).unwrap().with_mask(mask);
     let image = Image::from_vec(vec![0u8; SIDE * SIDE], [SIDE, SIDE, 1], Layout::Hwc).unwrap();
     let data = FromFn(400, move |_| {

@@ -20,7 +20,7 @@ fn data(mask_side: usize) -> ArrayDataset<(Mask, f32)> {
     ArrayDataset::new(Array3::<f32>::zeros((1, 8, 8)), [(mask(mask_side), 1.0)]).unwrap()
 }
 
-fn first_batch<I: 'static>(dataset: impl Dataset<I> + 'static) -> Result<()>
+fn first_batch<I: Send + 'static>(dataset: impl Dataset<I> + 'static) -> Result<()>
 where
     ImageBatcher: TryBatcher<I, Batch: Send>,
 {

@@ -264,7 +264,7 @@ fn statistics_put_time_where_it_was_spent() {
         (loader.statistics(), [0, 1].map(|at| *own[at].lock().unwrap()));
     assert!(spent.batches == 2 && spent.stages().all(|(_, time)| !time.is_zero()), "{spent}");
     assert!(spent.reading >= reading && spent.transforming >= transforming, "{spent}");
-    assert!(spent.waiting >= spent.stages().map(|(_, time)| time).sum(), "{spent}");
+    assert!(spent.waiting >= spent.stages().map(|(_, time)| time).sum::<Duration>(), "{spent}");
     let slowest = spent.stages().max_by_key(|&(_, time)| time).unwrap().0;
     assert_eq!(spent.bottleneck(), Some(slowest));
     assert_eq!(

@@ -11,7 +11,7 @@ use stoker_tests::*;
 
 const LEN: usize = 12;
 
-fn loader<I: 'static>(dataset: impl Dataset<I> + 'static) -> Loader<usize> {
+fn loader<I: Send + 'static>(dataset: impl Dataset<I> + 'static) -> Loader<usize> {
     struct Count;
 
     impl<I> burn::data::dataloader::batcher::Batcher<I, usize> for Count {
@@ -23,7 +23,7 @@ fn loader<I: 'static>(dataset: impl Dataset<I> + 'static) -> Loader<usize> {
     on_flex(dataset).batch_size(4).shuffle(true).burn_batcher(Count).build().unwrap()
 }
 
-fn state<I: 'static>(dataset: impl Dataset<I> + 'static) -> LoaderState {
+fn state<I: Send + 'static>(dataset: impl Dataset<I> + 'static) -> LoaderState {
     let loader = loader(dataset);
     loader.iter().next().unwrap().unwrap();
     serde_json::from_str(&serde_json::to_string(&loader.state().unwrap()).unwrap()).unwrap()

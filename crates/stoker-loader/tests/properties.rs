@@ -134,7 +134,8 @@ impl Run {
             let mut settings = Settings::new(&Drawing(case.len));
             let sampler =
                 DistributedSampler::exact(case.sampler(), Rank::new(rank, ranks).unwrap());
-            (settings.seed, settings.sampler) = (case.seed, Some(Arc::new(sampler)));
+            settings.seed = case.seed;
+            settings.sampler = Some(Arc::new(sampler));
             settings.batch_size = 1 + (case.seed as usize + ranks) % 4;
             settings.options.num_workers = Some(usize::from(rank == 1));
             RawLoader::new(settings).unwrap()

@@ -3,7 +3,6 @@ use std::path::PathBuf;
 
 use burn::tensor::{Bool, Device, FloatDType, Int, Tensor};
 use stoker_core::context::Context;
-use stoker_core::context::Context;
 use stoker_data::collate::item::{self, Item};
 use stoker_data::collate::{BatchContext, check_targets, paths_of};
 use stoker_vision::internal::{pad_target, require_aligned};
