@@ -78,7 +78,9 @@ fn no_decoded_source_outlives_its_sample() {
 #[test]
 fn masks_that_are_painted_in_the_batch_count_towards_prefetch_bytes() {
     const SIDE: usize = 1024;
-    const BATCH_BYTES: usize = 4 * 60 * SIDE * SIDE;
+    // Each sample has 60 masks of a byte a pixel, and an image of floats.
+    const BATCH_BYTES: usize = 4 * (60 + 4) * SIDE * SIDE;
+    const BUDGET: usize = 600 << 20;
     let _alone = ONE_AT_A_TIME.lock();
     let mask = InstanceMask::from_polygons(&[[0.0, 0.0, 9.0, 0.0, 0.0, 9.0]], SIDE).unwrap();
     let object = Instance::new([0.0, 0.0, 9.0, 9.0], BoxFormat::Xyxy, 0).unwrap().with_mask(mask);
@@ -89,14 +91,15 @@ fn masks_that_are_painted_in_the_batch_count_towards_prefetch_bytes() {
     let steps = Compose::new().then(FormatInstances::new().mask_stride(1)).then(ToTensor::new());
     // Two batches fit with their masks, and 37 would by their images alone.
     let builder = on_flex(data.transform(steps)).batch_size(4).num_workers(16);
-    let loader = builder.prefetch_bytes(600 << 20).build().unwrap();
+    let loader = builder.prefetch_bytes(BUDGET as u64).build().unwrap();
     let peak = peak_bytes(|| {
         let mut batches = loader.iter();
         let held = batches.next().unwrap().unwrap();
         wait_until(|| loader.active_threads() == 0);
         assert_eq!(held.targets.masks.unwrap().dims(), [4, 60, SIDE, SIDE]);
     });
-    assert!((3 * BATCH_BYTES..4 * BATCH_BYTES).contains(&peak), "{peak} bytes");
+    // The consumer holds a batch beside the budget, and the threads have some memory of their own.
+    assert!((2 * BATCH_BYTES..BUDGET + BATCH_BYTES + (32 << 20)).contains(&peak), "{peak} bytes");
 }
 
 fn cifar_loader(images: usize, batch_size: usize) -> Loader {

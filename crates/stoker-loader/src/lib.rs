@@ -8,12 +8,14 @@
 //! |---|---|
 //! | `scheduler` | the state machine that decides who does what, with no thread and no clock |
 //! | `pool` | the threads that carry out its orders |
+//! | `permits` | where those threads wait for a core or for memory |
 //! | `job` | what those threads do for a batch: read, collate and upload |
 //! | `loader` | epochs, slices, skipped samples and the saved state |
 
 mod job;
 mod limits;
 mod loader;
+mod permits;
 mod pool;
 mod scheduler;
 mod statistics;

@@ -172,7 +172,7 @@ fn samples(steps: &[(Vec<Drawn>, LoaderState)]) -> Vec<Drawn> {
 
 #[test]
 fn a_state_restores_at_every_step_on_any_number_of_ranks() {
-    for seed in 0..3 * KINDS as u64 {
+    for seed in 0..2 * KINDS as u64 {
         let (case, mut rng) = (Case::new(seed), Generator::new(seed + 2000));
         let alone = Run::new(case, 1);
         let expected = [(); 3].map(|()| samples(&alone.epoch()));

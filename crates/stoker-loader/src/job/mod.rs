@@ -15,7 +15,7 @@ use stoker_data::collate::{BatchContext, Slot};
 
 pub use self::reading::Items;
 pub(crate) use self::reading::{Pass, Source};
-use crate::pool::ThreadStatus;
+use crate::permits::ThreadStatus;
 use crate::scheduler::{Action, Outcome};
 
 /// A batch of the type that its [`Collator`] makes.

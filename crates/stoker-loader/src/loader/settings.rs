@@ -9,7 +9,8 @@ use stoker_core::failure::{argument, catch_panic};
 use stoker_data::dataset::keys::{Keys, len_and_keys};
 use stoker_data::sampler::{RandomSampler, Sampler, SequentialSampler};
 
-use crate::{Clock, Options};
+use crate::limits::Options;
+use crate::pool::Clock;
 
 /// All that a `LoaderBuilder` holds but its data set, its batcher and its device. It documents each.
 #[allow(missing_docs)]

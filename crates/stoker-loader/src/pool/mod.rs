@@ -4,7 +4,6 @@
 //! Users' code runs, and their values are dropped, only while the scheduler is unlocked.
 
 mod monitor;
-mod permits;
 mod system;
 mod thread;
 
@@ -17,10 +16,9 @@ use stoker_core::{Error, ErrorKind, Result, Setting, warn};
 use stoker_vision::internal::release_memory;
 
 use self::monitor::{Locked, Monitor, Signal};
-use self::permits::SharedLedger;
-pub(crate) use self::permits::ThreadStatus;
 use crate::job::{Job, Loaded, Work};
 use crate::limits::Limits;
+use crate::permits::{SharedLedger, ThreadStatus};
 use crate::scheduler::{BatchId, Order, Progress, QueueId, Scheduler, ThreadId};
 use crate::statistics::Recorder;
 use crate::steps::Steps;

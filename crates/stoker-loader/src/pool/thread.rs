@@ -10,8 +10,9 @@ use stoker_core::{Error, ErrorKind, Result, Setting};
 
 use super::monitor::Signal;
 use super::system::{ThreadClock, wake_without_interrupting};
-use super::{Shared, State, Thread, ThreadStatus};
+use super::{Shared, State, Thread};
 use crate::job::{Job, Meter};
+use crate::permits::ThreadStatus;
 use crate::scheduler::{Action, Measurement, Outcome, Probe, Role, Task, ThreadId};
 
 /// This is as much as a main thread has, so that code which runs with no workers also runs with some.

@@ -7,7 +7,7 @@
 //! Each iterator has a queue of batches. A batch is read, whole or a part at a time, then collated by a
 //! worker, and on an accelerator then uploaded by an uploader. It leaves its queue in order.
 
-pub(crate) mod permits;
+mod ledger;
 mod queue;
 #[cfg(test)]
 mod simulation;
@@ -20,6 +20,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 use std::time::Duration;
 
+pub(crate) use self::ledger::{Ledger, Resource};
 use self::queue::Queue;
 use self::threads::Threads;
 pub(crate) use self::threads::{Progress, Role, ThreadId};
@@ -342,17 +343,19 @@ impl Scheduler {
         open.min_by_key(|(_, queue)| queue.len()).map(|(&id, _)| id)
     }
 
-    fn collation_limit(&self) -> usize {
-        self.tuner.collation_limit(&self.limits, self.queues.len())
+    /// Whether there is memory for what collation adds to a batch.
+    fn may_collate(&self, queue: &Queue, number: usize) -> bool {
+        let limit = self.tuner.collation_limit(&self.limits, self.queues.len(), queue.len());
+        queue.batches_before(number) < limit
     }
 
-    /// Of the batches that are read and fit in memory, the one that its consumer needs soonest.
+    /// Of the batches that are read and may be collated, the one that its consumer needs soonest.
     fn next_to_collate(&self) -> Option<BatchId> {
         let first_read = self.queues.iter().filter_map(|(&id, queue)| {
-            let number = queue.first_read()?;
+            let number = queue.first_read().filter(|&number| self.may_collate(queue, number))?;
             Some((queue.batches_before(number), BatchId { number, queue: id }))
         });
-        first_read.min().filter(|&(before, _)| before < self.collation_limit()).map(|(_, id)| id)
+        first_read.min().map(|(_, id)| id)
     }
 
     /// Later stages go first, since they bring a batch to its consumer.
@@ -398,7 +401,7 @@ impl Scheduler {
         let queue = &self.queues[&batch.queue];
         let collates = role == Role::Worker
             && part == queue.positions(batch.number)
-            && queue.batches_before(batch.number) < self.collation_limit();
+            && self.may_collate(queue, batch.number);
         Some((batch, if collates { Action::ReadAndCollate } else { Action::Read(part) }))
     }
 }

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use stoker_core::random::Generator;
 
-use super::permits::{Ledger, Resource};
 use super::*;
 
 /// A run that has not ended by then is taken to hang.
@@ -79,6 +78,8 @@ pub(super) struct Record {
     pub held: [Gauge; 3],
     pub batches_ahead: Gauge,
     pub collated_ahead: Gauge,
+    /// What those batches hold.
+    pub bytes_ahead: Gauge,
     /// How often a real thread would have locked the scheduler, and how often the ledger.
     pub scheduler_locks: usize,
     pub ledger_locks: usize,
@@ -283,6 +284,9 @@ impl Simulation {
         let batch = self.batches.remove(&id).unwrap();
         self.record.batches_ahead.now -= 1;
         self.record.collated_ahead.now -= u64::from(batch.is_collated);
+        let Workload { sample_bytes, collated_bytes, .. } = self.workload;
+        let bytes = sample_bytes + usize::from(batch.is_collated) * collated_bytes;
+        self.record.bytes_ahead.now -= (bytes * batch.positions.len()) as u64;
         batch
     }
 
@@ -383,10 +387,11 @@ impl Simulation {
 
     /// What a thread does for a task, and what it will have measured.
     fn script(&mut self, id: ThreadId, task: Task) -> Running {
-        let Workload { collate, upload, collated_bytes, .. } = self.workload;
+        let Workload { collate, upload, sample_bytes, collated_bytes, .. } = self.workload;
         let (positions, action) = (task.positions.clone(), task.action.clone());
         let batch = self.batches.entry(task.batch).or_insert_with(|| {
             self.record.batches_ahead.add(1);
+            self.record.bytes_ahead.add((sample_bytes * positions.len()) as u64);
             let positions = positions.clone();
             Batch { positions, read: 0, is_collated: false, verdict: Verdict::Whole }
         });
@@ -410,6 +415,7 @@ impl Simulation {
             let batch = self.batches.get_mut(&running.task.batch).unwrap();
             assert!(!std::mem::replace(&mut batch.is_collated, true), "it is collated twice");
             self.record.collated_ahead.add(1);
+            self.record.bytes_ahead.add((collated_bytes * positions.len()) as u64);
             self.record.collating_threads.insert(id);
             running.outcome = Outcome::Finished;
             if batch.verdict == Verdict::Whole {

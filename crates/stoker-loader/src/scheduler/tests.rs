@@ -5,7 +5,6 @@ use std::time::Duration;
 use stoker_core::budget::Budget;
 use stoker_core::random::Generator;
 
-use super::permits::{Ledger, Resource};
 use super::simulation::{Fault, Record, Simulation, Verdict, Workload};
 use super::*;
 use crate::Options;
@@ -214,11 +213,16 @@ fn masks_that_grow_in_collation_count_from_the_first_batch_on() {
                 more_queues,
                 collate: 20 * MILLISECOND,
                 step: 5 * SECOND,
+                sample_bytes: 1 << 20,
                 collated_bytes: MASKS,
                 ..cifar(200)
             };
             // Six such batches fit in the default of 1.5 GiB.
-            assert_eq!(run(limits(workers, 4), &workload, 0).collated_ahead.peak, 6);
+            let record = run(limits(workers, 4), &workload, 0);
+            assert!(record.collated_ahead.peak == 6 && record.bytes_ahead.peak <= 1536 << 20);
+            // Large images that are read before any batch is collated leave less for the masks.
+            let large = Workload { sample_bytes: 12 << 20, ..workload };
+            assert!(run(limits(workers, 4), &large, 0).bytes_ahead.peak <= 1536 << 20);
         }
     }
 }

@@ -175,23 +175,31 @@ impl Tuner {
         wanted.min(by_count).min(self.batches_that_fit(limits, queues))
     }
 
-    /// How many batches at the front of each of `queues` may be collated. Targets can grow a
-    /// thousandfold as they are, so it is one until a batch has shown by how much.
-    pub fn collation_limit(&self, limits: &Limits, queues: usize) -> usize {
-        match (limits.prefetch, self.collated_bytes) {
-            (Some(_), _) => usize::MAX,
-            (None, Some(_)) => self.batches_that_fit(limits, queues),
-            (None, None) => 1,
+    /// How many batches at the front of a queue may be collated, when it has begun `len` and is one of
+    /// `queues`. Targets can grow a thousandfold then, so it is one until a batch has shown by how much.
+    pub fn collation_limit(&self, limits: &Limits, queues: usize, len: usize) -> usize {
+        match self.collated_bytes {
+            _ if limits.prefetch.is_some() => usize::MAX,
+            None => 1,
+            Some(0.0) => usize::MAX,
+            Some(bytes) => {
+                let begun = len as f64 * self.sample_bytes.0.unwrap_or(0.0);
+                (((bytes_for_each_row(limits, queues) - begun) / bytes) as usize).max(1)
+            }
         }
     }
 
-    /// The queues have equal parts of `prefetch_bytes`, and each is allowed one batch.
+    /// One batch is always allowed. Until one has been collated, as much is kept free as the samples take.
     fn batches_that_fit(&self, limits: &Limits, queues: usize) -> usize {
-        let sample_bytes = self.sample_bytes.0.unwrap_or(0.0) + self.collated_bytes.unwrap_or(0.0);
-        if sample_bytes == 0.0 {
-            return usize::MAX;
+        let read = self.sample_bytes.0.unwrap_or(0.0);
+        match read + self.collated_bytes.unwrap_or(read) {
+            0.0 => usize::MAX,
+            bytes => ((bytes_for_each_row(limits, queues) / bytes) as usize).max(1),
         }
-        let one_in_each = sample_bytes * limits.batch_size as f64 * queues as f64;
-        ((limits.prefetch_bytes as f64 / one_in_each) as usize).max(1)
     }
+}
+
+/// A queue's equal part of `prefetch_bytes`, over the batch size. So it compares with one sample of each batch.
+fn bytes_for_each_row(limits: &Limits, queues: usize) -> f64 {
+    limits.prefetch_bytes as f64 / (limits.batch_size as f64 * queues as f64)
 }

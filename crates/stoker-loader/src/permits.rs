@@ -10,8 +10,7 @@ use stoker_core::context::Permits;
 use stoker_core::stopwatch::{Stage, in_stage};
 
 use crate::limits::Limits;
-use crate::scheduler::permits::{Ledger, Resource};
-use crate::scheduler::{Progress, ThreadId};
+use crate::scheduler::{Ledger, Progress, Resource, ThreadId};
 
 const NO_SAMPLE: usize = usize::MAX;
 
@@ -19,7 +18,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(super) struct SharedLedger(Mutex<Inner>);
+pub(crate) struct SharedLedger(Mutex<Inner>);
 
 struct Inner {
     ledger: Ledger,
@@ -61,7 +60,7 @@ pub(crate) struct ThreadStatus {
 }
 
 impl ThreadStatus {
-    pub(super) fn new(ledger: &Arc<SharedLedger>, id: ThreadId) -> Arc<Self> {
+    pub fn new(ledger: &Arc<SharedLedger>, id: ThreadId) -> Arc<Self> {
         lock(&ledger.0).ledger.add_thread(id);
         Arc::new(Self {
             id,
@@ -75,7 +74,7 @@ impl ThreadStatus {
     }
 
     /// The permits of a task with this priority.
-    pub(super) fn permits(self: &Arc<Self>, priority: u64) -> Box<dyn Permits> {
+    pub fn permits(self: &Arc<Self>, priority: u64) -> Box<dyn Permits> {
         let (has_core, has_undecoded_file) = Default::default();
         Box::new(TaskPermits { thread: self.clone(), priority, has_core, has_undecoded_file })
     }
@@ -110,19 +109,19 @@ impl ThreadStatus {
     }
 
     /// `None` between samples, and while it waits for a permit.
-    pub(super) fn progress(&self) -> Option<Progress> {
+    pub fn progress(&self) -> Option<Progress> {
         let sample = self.sample.load(Relaxed);
         (sample != NO_SAMPLE && !self.is_waiting.load(Relaxed))
             .then(|| Progress { sample, ticks: self.ticks.load(Relaxed) })
     }
 
     /// The last file that its sample has asked for.
-    pub(super) fn file(&self) -> Option<PathBuf> {
+    pub fn file(&self) -> Option<PathBuf> {
         lock(&self.file).clone()
     }
 
     /// Takes back its permits, and never makes it wait again.
-    pub(super) fn revoke(&self) {
+    pub fn revoke(&self) {
         self.ledger.wake_after(|ledger, wake| ledger.remove_thread(self.id, wake));
     }
 }
