@@ -87,7 +87,7 @@ fn no_sample_is_lost_or_repeated_and_memory_stays_flat() {
             memory.push(live_bytes());
         }
         assert_eq!(Vec::from_iter(kinds), ["Other", "Panic"]);
-        // Pools fill by chance, so there is room for a few batches, but not for 100 bytes an epoch.
+        // Pools fill by chance, so a few batches are allowed, but not 100 bytes an epoch.
         let [early, late] =
             [&memory[200..300], &memory[900..]].map(|epochs| epochs.iter().min().unwrap());
         assert!(*late < early + 60_000, "{early} bytes grew to {late} with {reads} reads");

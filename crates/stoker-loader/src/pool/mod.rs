@@ -61,7 +61,7 @@ struct Thread {
 /// The data of a queue that the scheduler knows by its id.
 struct QueueData {
     work: Arc<dyn Work>,
-    /// By the batch's number. An error takes the place of whatever the job comes to.
+    /// By the batch's number. A time-out or a panic overrides whatever the job comes to.
     jobs: BTreeMap<usize, (Arc<dyn Job>, Option<Error>)>,
 }
 

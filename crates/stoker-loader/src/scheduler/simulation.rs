@@ -267,7 +267,7 @@ impl Simulation {
             self.consumers.remove(&queue);
             self.scheduler.close_queue(queue);
             let own = Vec::from_iter(self.batches.keys().copied().filter(|id| id.queue == queue));
-            return own.into_iter().for_each(|id| drop(self.remove_batch(id)));
+            return own.into_iter().for_each(|id| _ = self.remove_batch(id));
         }
         let Some(id) = self.scheduler.take_batch(queue) else {
             self.waiting_consumers.insert(queue);
