@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use burn::data::dataset::DatasetError;
+use burn_stoker::batch::HostBatcher;
 use burn_stoker::loader::Stage;
 use burn_stoker::prelude::*;
 use burn_stoker::random;
@@ -151,6 +152,25 @@ fn finished_batches_keep_within_their_bytes_unless_prefetch_is_set() {
         batches.next().unwrap().unwrap();
         assert_eq!(reads.settled_arrivals(&loader), 4 * (1 + ahead));
     }
+}
+
+#[test]
+fn the_masks_that_samples_hold_count_whatever_the_batcher() {
+    // The masks take 15 times as much as the image.
+    const BATCH_BYTES: u64 = 4 * (60 + 4) * 128 * 128;
+    let (reads, pixels) = (Gate::opened(), || ndarray::Array2::<u8>::zeros((128, 128)));
+    let counted = reads.clone();
+    let data = FromFn(400, move |_| {
+        counted.pass();
+        let masks = Vec::from_iter((0..60).map(|_| Mask::new(pixels()).unwrap()));
+        Ok(Sample::new(pixels().into_image()?, masks))
+    });
+    let builder = on_flex(data.transform(ToTensor::new())).batcher(HostBatcher::new());
+    let builder = builder.batch_size(4).num_workers(16).prefetch_bytes(BATCH_BYTES * 7 / 2);
+    let loader = builder.build().unwrap();
+    let mut batches = loader.iter();
+    batches.next().unwrap().unwrap();
+    assert_eq!(reads.settled_arrivals(&loader), 4 * (1 + 3));
 }
 
 #[test]

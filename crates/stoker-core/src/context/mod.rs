@@ -55,9 +55,11 @@ pub struct Context {
     pub stopwatch: Stopwatch,
     /// The index that is read after this one, so that a data set can prefetch its label.
     pub next_index: Cell<Option<usize>>,
-    /// What the sample will take in a batch, as far as is known.
-    pub sample_bytes: Cell<usize>,
-    /// What the batcher has added to the batch in the making, beyond its samples' `sample_bytes`.
+    /// What the sample's images will take in a batch, as far as is known.
+    pub image_bytes: Cell<usize>,
+    /// What its target holds, as far as is known.
+    pub target_bytes: Cell<usize>,
+    /// What the batcher has added to the batch in the making, beyond what its samples hold.
     pub collated_bytes: Cell<usize>,
     defers_decoding: Cell<bool>,
     permits: Option<Box<dyn Permits>>,
@@ -188,6 +190,12 @@ impl Context {
     #[inline]
     pub fn finishing<R>(&self, work: impl FnOnce() -> R) -> R {
         if self.time_on_core().is_zero() { self.on_core(work) } else { work() }
+    }
+
+    /// What the sample that was last read holds. The next one starts from 0.
+    #[inline]
+    pub fn take_sample_bytes(&self) -> usize {
+        self.image_bytes.take().saturating_add(self.target_bytes.take())
     }
 
     /// Tells the thread's loader, if it has one, that the batch in the making holds `bytes` more.

@@ -1,7 +1,7 @@
 //! Leaving a file undecoded until the last of a chain of transforms has cropped it.
 
 use stoker_core::context::Context;
-use stoker_vision::internal::{require_aligned, settle};
+use stoker_vision::internal::{require_aligned, settle, size_of_parts};
 
 use super::Sample;
 use crate::target::Target;
@@ -17,6 +17,7 @@ pub(super) fn finish<T: Target>(mut image: Image, mut target: T) -> Result<Sampl
             settle(&mut image)?;
         }
         note_images(context, std::slice::from_ref(&image));
+        context.target_bytes.set(size_of_parts(&mut target));
         Ok(Sample::new(image, target))
     })
 }
@@ -32,5 +33,5 @@ pub(crate) fn note_images(context: &Context, images: &[Image]) {
         };
         image.height() * image.width() * image.channels() * value_bytes
     };
-    context.sample_bytes.set(images.iter().map(bytes).sum());
+    context.image_bytes.set(images.iter().map(bytes).sum());
 }

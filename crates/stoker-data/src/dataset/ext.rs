@@ -2,7 +2,9 @@
 
 use burn_dataset::Dataset;
 use stoker_core::context::Context;
-use stoker_vision::internal::{pair, require_aligned, run_step, with_target, without_target};
+use stoker_vision::internal::{
+    pair, require_aligned, run_step, size_of_parts, with_target, without_target,
+};
 
 use super::deferred::finish;
 use super::{Cached, Combined, IntoSample, MultiView, Sample, Transformed, TransformedFirst};
@@ -41,7 +43,10 @@ pub trait DatasetExt<I: 'static, E: std::error::Error + Send + Sync + 'static>:
             pair(&mut image, &mut target);
             let views = views.apply(image)?;
             views.iter().try_for_each(|view| require_aligned(view, &mut target))?;
-            Context::with(|context| super::deferred::note_images(context, &views));
+            Context::with(|context| {
+                super::deferred::note_images(context, &views);
+                context.target_bytes.set(size_of_parts(&mut target));
+            });
             Ok(MultiView::new(views, target))
         })
     }

@@ -220,7 +220,7 @@ impl<I, C: Collator<I>> Source<I, C> {
                 times += own;
                 sample
             });
-            meter.sample_bytes += context.sample_bytes.take();
+            meter.sample_bytes += context.take_sample_bytes();
             match sample {
                 Ok(()) => {}
                 Err(error) if pass.skips(&error) => part.skipped.push(error),
@@ -268,7 +268,7 @@ impl<I, C: Collator<I>> Source<I, C> {
         let items = meter.in_sample(indices[0], || catch_panic(READER, read));
         // An index that comes from deep in the data set may not be the loader's.
         let items = items.map_err(|error| error.with_samples(indices.clone()))?;
-        meter.sample_bytes += meter.context.sample_bytes.take() * items.len();
+        meter.sample_bytes += meter.context.take_sample_bytes() * items.len();
         Ok(Part { items, indices, skipped: Vec::new(), failure: None })
     }
 }

@@ -1,4 +1,4 @@
-//! The memory that a target holds, for a cache's budget.
+//! The memory that a target holds, for the budgets of a cache and of a loader.
 
 use std::any::Any;
 
@@ -10,7 +10,13 @@ pub fn size_of_target<T: Target + 'static>(target: &mut T) -> usize {
     let any: &dyn Any = target;
     let values = any.downcast_ref().map(|values: &Vec<f32>| size_of_val(values.as_slice()));
     let plain = values.or(any.downcast_ref().map(String::len)).unwrap_or(0);
-    parts_of(target).fold(plain, |sum, part| {
+    plain + size_of_parts(target)
+}
+
+/// The share of that which lies in its masks, boxes and other parts that move.
+#[inline]
+pub fn size_of_parts(target: &mut impl Target) -> usize {
+    parts_of(target).fold(0, |sum, part| {
         sum + part.heap_size() + part.dense().map_or(0, |dense| compact_size(&dense.image))
     })
 }
