@@ -53,6 +53,7 @@ mod sharing;
 mod spatial;
 mod splits;
 mod statistics;
+mod threads;
 mod tiled_files;
 mod tiles;
 mod transformed;

@@ -18,6 +18,7 @@ mod loader;
 mod permits;
 mod pool;
 mod scheduler;
+mod serial_rayon;
 mod statistics;
 mod steps;
 

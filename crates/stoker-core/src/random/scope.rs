@@ -1,6 +1,7 @@
 //! The random state of a sample or a batch, which its [`Context`] carries.
 
 use std::hash::{BuildHasher, RandomState};
+use std::sync::OnceLock;
 
 use super::Generator;
 pub use crate::context::scope::{Key, Scope};
@@ -96,7 +97,20 @@ fn next_key() -> Key {
         scope.generators_made += 1;
         scope.key.with(scope.generators_made - 1)
     };
-    update(next).unwrap_or_else(|| Key::new(RandomState::new().hash_one(0)))
+    update(next).unwrap_or_else(unscoped_key)
+}
+
+static UNSCOPED_CHECK: OnceLock<fn()> = OnceLock::new();
+
+/// Has `check` called before each draw outside any scope, which it may refuse by a panic.
+pub fn set_unscoped_check(check: fn()) {
+    UNSCOPED_CHECK.get_or_init(|| check);
+}
+
+#[cold]
+fn unscoped_key() -> Key {
+    UNSCOPED_CHECK.get().inspect(|check| check());
+    Key::new(RandomState::new().hash_one(0))
 }
 
 /// A fresh generator from the innermost scope. Each call gives another stream.

@@ -15,6 +15,7 @@ use super::{RawLoader, Shared};
 use crate::job::{AnyBatch, Loaded, Meter, Pass, Work};
 use crate::pool::Queue;
 use crate::scheduler::{Action, Outcome};
+use crate::serial_rayon::refusing_rayon_draws;
 use crate::steps::Steps;
 
 /// The batches of one epoch, in order. One that fails comes out as an `Err`, and the others follow.
@@ -108,11 +109,12 @@ impl RawBatches {
     fn load_here(&self, work: Arc<dyn Work>, positions: Range<usize>) -> Loaded {
         let (job, context) = (work.begin(positions), Context::default());
         let mut meter = Meter::new(&context, None);
-        context.enter(|| {
+        let run = || {
             if job.run(&Action::ReadAndCollate, &mut meter) == Outcome::NeedsUpload {
                 job.run(&Action::Upload, &mut meter);
             }
-        });
+        };
+        refusing_rayon_draws(|| context.enter(run));
         self.shared.statistics.add_work(&meter.times, 1.0);
         job.take_result()
     }
