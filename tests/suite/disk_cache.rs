@@ -222,5 +222,7 @@ fn the_default_cache_is_capped_but_spares_what_a_larger_one_holds() {
     };
     open("0.tar", Storage::new().disk_cache(64 << 30));
     open("1.tar", Storage::new());
-    assert!(bytes_in(&cache) > 24 * gibibyte);
+    // It is never more than half of what the cache has and could get, which on a full disk is about 16 GiB.
+    let has_space = fs4::available_space(&cache).unwrap() > 32 << 30;
+    assert!(bytes_in(&cache) > if has_space { 24 } else { 12 } * gibibyte);
 }
