@@ -35,7 +35,17 @@ pub trait Collate: Target + Send + Sized + 'static {
 
     /// Gathers one batch's targets, of which there is at least one, on `device`.
     fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch>;
+
+    /// Does the part of [`collate`](Self::collate) that needs no device, and gives the rest. Targets with
+    /// pixels do theirs here, on any worker, so that they do not hold up the few threads that upload.
+    #[doc(hidden)]
+    fn stage(targets: Vec<Self>) -> Result<StagedTargets<Self::Batch>> {
+        Ok(Box::new(|device| Self::collate(targets, device)))
+    }
 }
+
+/// What is left to do on the device for a batch of targets.
+pub(super) type StagedTargets<B> = Box<dyn FnOnce(&Device) -> Result<B> + Send>;
 
 macro_rules! collate_integers {
     ($($integer:ty),*) => {$(
@@ -142,6 +152,12 @@ macro_rules! collate_tuple {
             fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
                 let parts: ($(Vec<$part>),*) = targets.into_iter().collect();
                 Ok(($($part::collate(parts.$position, device)?),*))
+            }
+
+            fn stage(targets: Vec<Self>) -> Result<StagedTargets<Self::Batch>> {
+                let parts: ($(Vec<$part>),*) = targets.into_iter().collect();
+                let staged = ($($part::stage(parts.$position)?),*);
+                Ok(Box::new(|device| Ok(($((staged.$position)(device)?),*))))
             }
         }
     };

@@ -165,9 +165,9 @@ impl ImageBatcher {
             samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();
         let (paths, origins) = (paths_of(&images), images.iter().map(Image::origin).collect());
         let stacked = self.route.stack(images, view, batch, device)?;
+        let targets = T::stage(targets)?;
         Ok(Box::new(move |batcher, device| {
-            let (images, targets) =
-                (batcher.route.send(stacked, device), T::collate(targets, device)?);
+            let (images, targets) = (batcher.route.send(stacked, device), targets(device)?);
             Ok(ImageBatch { images, targets, indices, paths, sizes, origins })
         }))
     }
@@ -298,15 +298,10 @@ impl<T: Collate> BatchesKind<MultiView<T>, item::Views> for ImageBatcher {
         let paths = by_view.first().map(|images| paths_of(images)).unwrap_or_default();
         let stack = |(view, images)| self.route.stack(images, view, batch, device);
         let stacked = by_view.into_iter().enumerate().map(stack).collect::<Result<Vec<_>>>()?;
+        let targets = T::stage(targets)?;
         Ok(Box::new(move |batcher, device| {
             let views = stacked.into_iter().map(|view| batcher.route.send(view, device)).collect();
-            Ok(MultiViewBatch {
-                views,
-                targets: T::collate(targets, device)?,
-                indices,
-                paths,
-                sizes,
-            })
+            Ok(MultiViewBatch { views, targets: targets(device)?, indices, paths, sizes })
         }))
     }
 }

@@ -4,7 +4,7 @@ use burn::tensor::{Bool, Device, Int, Tensor};
 use stoker_data::collate::untouched_zeros;
 use stoker_vision::internal::{batch_box, batch_key_points, batch_mask_size, paint_masks};
 
-use super::collate::exact_floats;
+use super::collate::{StagedTargets, exact_floats};
 use super::spatial::{pad_lists, padded_labels};
 use super::{Collate, upload};
 use crate::failure::incompatible;
@@ -50,15 +50,29 @@ impl Collate for Instances {
     type Batch = InstancesBatch;
 
     fn collate(targets: Vec<Self>, device: &Device) -> Result<InstancesBatch> {
-        let (boxes, longest) = each(&targets, batch_box);
+        Self::stage(targets)?(device)
+    }
+
+    fn stage(targets: Vec<Self>) -> Result<StagedTargets<Self::Batch>> {
+        let masks = painted_masks(&targets)?;
+        Ok(Box::new(move |device| InstancesBatch::upload(&targets, masks, device)))
+    }
+}
+
+/// The pixels of a batch's masks, and their shape.
+type PaintedMasks = (Vec<bool>, [usize; 4]);
+
+impl InstancesBatch {
+    fn upload(targets: &[Instances], masks: Option<PaintedMasks>, device: &Device) -> Result<Self> {
+        let (boxes, longest) = each(targets, batch_box);
         let flags = |of: fn(&Instance) -> bool| {
             upload::tensor(
-                each(&targets, |_, object| of(object)).0,
+                each(targets, |_, object| of(object)).0,
                 [targets.len(), longest],
                 device,
             )
         };
-        Ok(InstancesBatch {
+        Ok(Self {
             boxes: exact_floats(boxes.into_flattened(), [targets.len(), longest, 4], device),
             labels: padded_labels(
                 targets.iter().map(|own| own.objects().iter().map(Instance::label)),
@@ -67,9 +81,9 @@ impl Collate for Instances {
             valid: flags(|_| true),
             crowd: flags(Instance::is_crowd),
             difficult: flags(Instance::is_difficult),
-            masks: masks(&targets, longest, device)?,
-            key_points: key_points(&targets, device),
-            counts: targets.iter().map(Self::len).collect(),
+            masks: masks.map(|(pixels, shape)| upload::tensor(pixels, shape, device)),
+            key_points: key_points(targets, device),
+            counts: targets.iter().map(Instances::len).collect(),
             ids: targets
                 .iter()
                 .map(|own| own.id().cloned())
@@ -79,11 +93,7 @@ impl Collate for Instances {
     }
 }
 
-fn masks(
-    targets: &[Instances],
-    longest: usize,
-    device: &Device,
-) -> Result<Option<Tensor<4, Bool>>> {
+fn painted_masks(targets: &[Instances]) -> Result<Option<PaintedMasks>> {
     let size = targets.first().and_then(batch_mask_size);
     if targets.iter().any(|own| batch_mask_size(own) != size) {
         return Err(incompatible(
@@ -91,6 +101,7 @@ fn masks(
         ));
     }
     let Some(Size { height, width, .. }) = size else { return Ok(None) };
+    let longest = targets.iter().map(Instances::len).max().unwrap_or(0).max(1);
     let shape = [targets.len(), longest, height, width];
     let mut pixels = untouched_zeros(shape.into_iter().fold(1, usize::saturating_mul))?;
     for (own, pixels) in
@@ -98,7 +109,7 @@ fn masks(
     {
         paint_masks(own, pixels)?;
     }
-    Ok(Some(upload::tensor(pixels, shape, device)))
+    Ok(Some((pixels, shape)))
 }
 
 fn key_points(targets: &[Instances], device: &Device) -> Option<Tensor<4>> {

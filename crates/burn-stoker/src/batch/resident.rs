@@ -124,9 +124,10 @@ impl<T: Collate> TryBatcher<Sample<T>> for ResidentBatcher {
         })?;
         let origins = images.iter().map(Image::origin).collect();
         let (layout, sizes) = (first.layout(), vec![first.size(); images.len()]);
+        let targets = T::stage(targets)?;
         Ok(Box::new(move |batcher, device| {
             let images = in_stage(Stage::Upload, || batcher.gather(&plans, layout, device));
-            let targets = T::collate(targets, device)?;
+            let targets = targets(device)?;
             Ok(ImageBatch {
                 images,
                 targets,

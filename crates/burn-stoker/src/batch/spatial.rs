@@ -3,7 +3,7 @@
 use burn::tensor::{Bool, Device, Int, Tensor};
 use stoker_data::collate::zeros;
 
-use super::collate::exact_floats;
+use super::collate::{StagedTargets, exact_floats};
 use super::{Collate, upload};
 use crate::failure::incompatible;
 use crate::target::{Boxes, Dense, Flow, KeyPoints, Mask, RotatedBoxes};
@@ -28,6 +28,10 @@ impl Collate for Mask {
     type Batch = Tensor<3, Int>;
 
     fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
+        Self::stage(targets)?(device)
+    }
+
+    fn stage(targets: Vec<Self>) -> Result<StagedTargets<Self::Batch>> {
         let size = targets.first().map_or(Size::new(0, 0), |mask| mask.image().size());
         let mut ids = Vec::with_capacity(targets.len() * size.height * size.width);
         for mask in targets.iter().map(Self::image) {
@@ -42,7 +46,8 @@ impl Collate for Mask {
                 _ => ids.extend(mask.to_vec::<u16>()?.into_iter().map(i32::from)),
             }
         }
-        Ok(upload::tensor(ids, [targets.len(), size.height, size.width], device))
+        let shape = [targets.len(), size.height, size.width];
+        Ok(Box::new(move |device| Ok(upload::tensor(ids, shape, device))))
     }
 }
 
@@ -51,6 +56,10 @@ impl Collate for Dense {
     type Batch = Tensor<4>;
 
     fn collate(targets: Vec<Self>, device: &Device) -> Result<Self::Batch> {
+        Self::stage(targets)?(device)
+    }
+
+    fn stage(targets: Vec<Self>) -> Result<StagedTargets<Self::Batch>> {
         let planes = targets.iter().map(Self::to_floats).collect::<Result<Vec<_>>>()?;
         let shape @ [channels, height, width] = planes.first().map_or([1; 3], Image::shape);
         let mut values = zeros(planes.len() * channels * height * width)?;
@@ -64,10 +73,11 @@ impl Collate for Dense {
             plane.write_to(slot)?;
         }
         let shape = [planes.len(), channels, height, width];
-        Ok(match targets.iter().all(Self::is_picture) {
-            true => upload::tensor(values, shape, device),
-            false => exact_floats(values, shape, device),
-        })
+        let are_pictures = targets.iter().all(Self::is_picture);
+        Ok(Box::new(move |device| match are_pictures {
+            true => Ok(upload::tensor(values, shape, device)),
+            false => Ok(exact_floats(values, shape, device)),
+        }))
     }
 }
 
@@ -85,6 +95,10 @@ impl Collate for Flow {
     type Batch = FlowBatch;
 
     fn collate(targets: Vec<Self>, device: &Device) -> Result<FlowBatch> {
+        Self::stage(targets)?(device)
+    }
+
+    fn stage(targets: Vec<Self>) -> Result<StagedTargets<Self::Batch>> {
         let size = targets.first().map_or(Size::new(1, 1), |flow| flow.image().size());
         let (mut vectors, mut valid) = (Vec::new(), Vec::new());
         for flow in targets.iter().map(Self::image) {
@@ -99,10 +113,13 @@ impl Collate for Flow {
             vectors.extend_from_slice(own);
             valid.extend(flags.iter().map(|&flag| flag > 0.0));
         }
-        Ok(FlowBatch {
-            vectors: exact_floats(vectors, [targets.len(), 2, size.height, size.width], device),
-            valid: upload::tensor(valid, [targets.len(), size.height, size.width], device),
-        })
+        let (count, Size { height, width, .. }) = (targets.len(), size);
+        Ok(Box::new(move |device| {
+            Ok(FlowBatch {
+                vectors: exact_floats(vectors, [count, 2, height, width], device),
+                valid: upload::tensor(valid, [count, height, width], device),
+            })
+        }))
     }
 }
 

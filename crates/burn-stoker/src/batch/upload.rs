@@ -5,7 +5,7 @@
 
 use burn::tensor::kind::Basic;
 use burn::tensor::{
-    AllocationProperty, Bytes, DType, Device, Element, FloatDType, Int, Tensor,
+    AllocationProperty, Bytes, DType, Device, Element, FloatDType, Int, StreamId, Tensor,
     TensorCreationOptions, TensorData,
 };
 use stoker_core::context::Context;
@@ -74,16 +74,17 @@ pub(super) fn lend(memory: Box<dyn Memory>, dtype: DType) -> TensorData {
     TensorData::from_bytes(bytes, [len], dtype)
 }
 
-/// The small tensors that every batch needs, which stay on their devices.
+/// The small tensors that every batch needs, which stay on their devices. Each stream has its own, since under
+/// fusion a clone of another stream's tensor waits for that stream's queue.
 #[derive(Default)]
 pub(super) struct Constants {
-    floats: Memo<([usize; 4], Vec<u32>), Tensor<4>>,
-    byte_shifts: Memo<(), Tensor<2, Int>>,
+    floats: Memo<(StreamId, [usize; 4], Vec<u32>), Tensor<4>>,
+    byte_shifts: Memo<StreamId, Tensor<2, Int>>,
 }
 
 impl Constants {
     pub fn floats(&self, values: Vec<f32>, shape: [usize; 4], device: &Device) -> Tensor<4> {
-        let key = (shape, bytemuck::cast_slice(&values).to_vec());
+        let key = (StreamId::current(), shape, bytemuck::cast_slice(&values).to_vec());
         self.floats.get(device, key, || lasting_tensor(values, shape, (device, DType::F32)))
     }
 
@@ -113,7 +114,7 @@ impl Constants {
         let shifts = || lasting_tensor(vec![0, 8, 16, 24], [1, 4], (device, DType::I32));
         words
             .unsqueeze_dim::<2>(1)
-            .bitwise_right_shift(self.byte_shifts.get(device, (), shifts))
+            .bitwise_right_shift(self.byte_shifts.get(device, StreamId::current(), shifts))
             .bitwise_and_scalar(0xff)
             .flatten(0, 1)
     }
