@@ -84,7 +84,7 @@ pub const COLUMNS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/columns
 pub fn real_data(path: &str) -> PathBuf {
     PathBuf::from(
         std::env::var_os("STOKER_TEST_DATA")
-            .expect("set STOKER_TEST_DATA; see docs/architecture.md"),
+            .expect("set STOKER_TEST_DATA; see CONTRIBUTING.md"),
     )
     .join(path)
 }
