@@ -83,8 +83,7 @@ pub const COLUMNS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/columns
 /// A path under `STOKER_TEST_DATA`, for the ignored tests on real data.
 pub fn real_data(path: &str) -> PathBuf {
     PathBuf::from(
-        std::env::var_os("STOKER_TEST_DATA")
-            .expect("set STOKER_TEST_DATA; see CONTRIBUTING.md"),
+        std::env::var_os("STOKER_TEST_DATA").expect("set STOKER_TEST_DATA; see CONTRIBUTING.md"),
     )
     .join(path)
 }

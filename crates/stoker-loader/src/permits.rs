@@ -75,8 +75,14 @@ impl ThreadStatus {
 
     /// The permits of a task with this priority.
     pub fn permits(self: &Arc<Self>, priority: u64) -> Box<dyn Permits> {
-        let (has_core, has_undecoded_file) = Default::default();
-        Box::new(TaskPermits { thread: self.clone(), priority, has_core, has_undecoded_file })
+        let (has_core, undecoded_file, has_reserved) = Default::default();
+        Box::new(TaskPermits {
+            thread: self.clone(),
+            priority,
+            has_core,
+            undecoded_file,
+            has_reserved,
+        })
     }
 
     #[inline]
@@ -130,9 +136,27 @@ struct TaskPermits {
     thread: Arc<ThreadStatus>,
     priority: u64,
     has_core: Cell<bool>,
-    /// Whether a whole file has been read whose header is still to come. Files that are read by windows
+    /// Set once a whole file has been read whose header is still to come. Files that are read by windows
     /// are never decoded whole, so their headers do not count.
-    has_undecoded_file: Cell<bool>,
+    undecoded_file: Cell<Option<Caller>>,
+    has_reserved: Cell<bool>,
+}
+
+/// What has asked for a file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Caller {
+    DataSet,
+    /// It has a core, and may hold a lock of the user's that other threads with cores wait for.
+    Step,
+}
+
+/// A batcher can read files too, after the last sample has given its bytes back.
+impl Drop for TaskPermits {
+    fn drop(&mut self) {
+        if self.has_reserved.get() {
+            self.thread.release_bytes();
+        }
+    }
 }
 
 impl TaskPermits {
@@ -156,12 +180,20 @@ impl Permits for TaskPermits {
 
     fn reserve_bytes(&self, bytes: u64) {
         self.acquire(Resource::FileBytes, bytes);
-        self.has_undecoded_file.set(true);
+        self.undecoded_file.set(Some(if self.has_core.get() {
+            Caller::Step
+        } else {
+            Caller::DataSet
+        }));
+        self.has_reserved.set(true);
     }
 
     fn reserve_decoded_bytes(&self, bytes: u64) {
-        if !self.has_undecoded_file.take() {
-            return;
+        match self.undecoded_file.take() {
+            None => return,
+            // A thread that keeps its core is not made to wait.
+            Some(Caller::Step) => return self.acquire(Resource::DecodedBytes, bytes),
+            Some(Caller::DataSet) => {}
         }
         // A header is read on a core. The samples that hold the memory need that core to finish, so a
         // thread gives it up if it has to wait.

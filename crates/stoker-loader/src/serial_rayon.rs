@@ -1,46 +1,79 @@
-//! Keeping a user's rayon calls within their sample's random scope.
+//! Keeping the draws of a user's rayon calls within their sample's random scope.
 //!
-//! rayon's own threads have no scope, so a step that drew on them would give other batches for the same seed.
+//! rayon's threads have no scope, so a step that draws on them would give other batches for the same seed. No draw
+//! says whose it is. So once one is seen during a user's code, that code runs again with its rayon calls on its own
+//! thread, and so does the rest of the epoch. If the draw was someone else's, no batch changes.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+#![allow(unsafe_code, reason = "rayon takes only closures that could leave this thread")]
 
-use stoker_core::random::scope::set_unscoped_check;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-/// Runs `work` on this thread, as the only thread of a rayon pool. Parallel iterators in it then run here, in
-/// order. The loader's other threads already fill the cores.
-pub(crate) fn as_only_rayon_thread(work: impl FnOnce() + Send + 'static) {
-    let mut own = None;
-    let builder = rayon::ThreadPoolBuilder::new().num_threads(1).spawn_handler(|thread| {
-        own = Some(thread);
-        Ok(())
-    });
-    // The pool is dropped at once, so its thread ends with `work`.
-    builder.build().expect("it starts no thread").spawn(work);
-    own.expect("the pool has one thread").run();
-}
+use stoker_core::random::scope::on_unscoped_draw;
 
-/// How many consumers are making a batch on their own threads.
-static CONSUMERS_AT_WORK: AtomicUsize = AtomicUsize::new(0);
+/// The draws that rayon's threads have made outside any scope.
+static STRAY_DRAWS: AtomicU64 = AtomicU64::new(0);
 
-/// Runs `work` on a consumer's thread, which cannot be made a rayon thread. Meanwhile a draw on any rayon thread
-/// that has no scope is a panic, which rayon hands back to the step.
-pub(crate) fn refusing_rayon_draws<R>(work: impl FnOnce() -> R) -> R {
-    struct AtWork;
+/// Whether an epoch's rayon calls have been made serial.
+pub(crate) struct SerialRayon(AtomicBool);
 
-    impl Drop for AtWork {
-        fn drop(&mut self) {
-            CONSUMERS_AT_WORK.fetch_sub(1, Relaxed);
-        }
+impl SerialRayon {
+    pub fn new() -> Self {
+        on_unscoped_draw(|| {
+            STRAY_DRAWS.fetch_add(rayon::current_thread_index().is_some().into(), Relaxed);
+        });
+        Self(AtomicBool::new(false))
     }
 
-    set_unscoped_check(|| {
-        assert!(
-            CONSUMERS_AT_WORK.load(Relaxed) == 0 || rayon::current_thread_index().is_none(),
-            "a random draw on one of rayon's threads would not follow the seed; \
-             give each task a scope from random::fork, or set num_workers above 0"
-        );
+    /// `None` if `work` may have drawn on rayon's threads. Every later call is then serial.
+    #[inline]
+    pub fn attempt<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
+        if self.0.load(Relaxed) {
+            return Some(serially(work));
+        }
+        let (before, result) = (STRAY_DRAWS.load(Relaxed), work());
+        if STRAY_DRAWS.load(Relaxed) == before {
+            return Some(result);
+        }
+        self.0.store(true, Relaxed);
+        None
+    }
+
+    /// Runs `work` once, or twice if the first run may have drawn on rayon's threads.
+    #[inline]
+    pub fn run<R>(&self, mut work: impl FnMut() -> R) -> R {
+        self.attempt(&mut work).unwrap_or_else(|| serially(work))
+    }
+}
+
+/// Runs `work` with this thread as the only one of a rayon pool, so that its parallel iterators run here, in order.
+#[cold]
+fn serially<R>(work: impl FnOnce() -> R) -> R {
+    struct Job(*mut dyn FnMut());
+
+    // SAFETY: the job is run by the thread that made it, since the pool has no other.
+    unsafe impl Send for Job {}
+
+    assert!(
+        rayon::current_thread_index().is_none(),
+        "a random draw on one of rayon's threads would not follow the seed; give each task a scope from random::fork"
+    );
+    let (mut work, mut outcome, mut thread) = (Some(work), None, None);
+    let mut run = || outcome = work.take().map(|work| catch_unwind(AssertUnwindSafe(work)));
+    // SAFETY: only the lifetime changes, and the job has ended before this function returns.
+    let job = Job(unsafe {
+        std::mem::transmute::<*mut (dyn FnMut() + '_), *mut dyn FnMut()>(&raw mut run)
     });
-    CONSUMERS_AT_WORK.fetch_add(1, Relaxed);
-    let _at_work = AtWork;
-    work()
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(1).spawn_handler(|own| {
+        thread = Some(own);
+        Ok(())
+    });
+    // The pool is dropped at once, so its thread's loop ends with the job.
+    builder.build().expect("it starts no thread").spawn(move || {
+        let job = job;
+        // SAFETY: `run` is alive, and nothing else uses it meanwhile.
+        unsafe { (*job.0)() }
+    });
+    thread.expect("the pool has one thread").run();
+    outcome.expect("the job has run").unwrap_or_else(|panic| resume_unwind(panic))
 }

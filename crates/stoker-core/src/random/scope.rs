@@ -100,16 +100,16 @@ fn next_key() -> Key {
     update(next).unwrap_or_else(unscoped_key)
 }
 
-static UNSCOPED_CHECK: OnceLock<fn()> = OnceLock::new();
+static UNSCOPED_HOOK: OnceLock<fn()> = OnceLock::new();
 
-/// Has `check` called before each draw outside any scope, which it may refuse by a panic.
-pub fn set_unscoped_check(check: fn()) {
-    UNSCOPED_CHECK.get_or_init(|| check);
+/// Has `hook` called before each draw outside any scope. Only the first hook is kept.
+pub fn on_unscoped_draw(hook: fn()) {
+    UNSCOPED_HOOK.get_or_init(|| hook);
 }
 
 #[cold]
 fn unscoped_key() -> Key {
-    UNSCOPED_CHECK.get().inspect(|check| check());
+    UNSCOPED_HOOK.get().inspect(|hook| hook());
     Key::new(RandomState::new().hash_one(0))
 }
 

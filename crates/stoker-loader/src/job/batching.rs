@@ -13,6 +13,7 @@ use stoker_data::collate::BatchContext;
 use super::reading::{Batch, Part, Source};
 use super::{AnyBatch, Collated, Collator, Job, Loaded, Meter, Work};
 use crate::scheduler::{Action, Outcome};
+use crate::serial_rayon::SerialRayon;
 
 const MAX_BORROWING_TRIES: usize = 1000;
 
@@ -58,16 +59,19 @@ struct BatcherState {
 }
 
 impl BatcherState {
-    /// Runs a stage of the batcher.
+    /// Runs a stage of the batcher. It gives `None` if the batch must be made again, with serial rayon calls.
     fn run(
         self,
+        rayon: &SerialRayon,
         meter: &mut Meter,
         stage: impl FnOnce(&BatchContext) -> Result<Collated>,
-    ) -> (Result<Collated>, Self) {
+    ) -> (Result<Option<Collated>>, Self) {
         let (own, mut scope, context) = (Rc::new(self.context), self.scope, meter.context);
         let (collated, times) = context.stopwatch.measure(Stage::Batch, || {
             context.provide(own.clone(), || {
-                catch_panic("the batcher", || scope.resume(|| stage(&own)))
+                catch_panic("the batcher", || {
+                    rayon.attempt(|| scope.resume(|| stage(&own))).transpose()
+                })
             })
         });
         meter.times += times;
@@ -135,7 +139,8 @@ impl<I, C: Collator<I>> BatchJob<I, C> {
             step = match step {
                 Step::Collate(part) => self.collate(&mut attempt, part, meter),
                 Step::Upload(upload, state) if may_upload => {
-                    let ran = state.run(meter, |_| upload().map(Collated::Finished));
+                    let ran = state
+                        .run(&self.source.pass.rayon, meter, |_| upload().map(Collated::Finished));
                     self.after_batcher(&mut attempt, ran, meter)
                 }
                 Step::Upload(..) => {
@@ -170,19 +175,22 @@ impl<I, C: Collator<I>> BatchJob<I, C> {
             context: BatchContext::new(indices, pass.order.has_copies(), &batch.buffers),
             scope: Scope::of_batch(pass.batch_key(batch), pass.epoch.number()),
         };
-        let ran = state.run(meter, |context| self.source.collator.collate(items, context));
+        let ran = state.run(&self.source.pass.rayon, meter, |context| {
+            self.source.collator.collate(items, context)
+        });
         self.after_batcher(attempt, ran, meter)
     }
 
     fn after_batcher(
         &self,
         attempt: &mut Attempt,
-        (collated, state): (Result<Collated>, BatcherState),
+        (collated, state): (Result<Option<Collated>>, BatcherState),
         meter: &mut Meter,
     ) -> Step<I> {
         let error = match collated {
-            Ok(Collated::Finished(batch)) => return Step::Done(Ok(Some(batch))),
-            Ok(Collated::Staged(upload)) => return Step::Upload(upload, state),
+            Ok(Some(Collated::Finished(batch))) => return Step::Done(Ok(Some(batch))),
+            Ok(Some(Collated::Staged(upload))) => return Step::Upload(upload, state),
+            Ok(None) => return self.read_again(attempt, meter),
             Err(error) => error,
         };
         let (source, indices) = (&self.source, state.context.indices);
@@ -195,11 +203,20 @@ impl<I, C: Collator<I>> BatchJob<I, C> {
                     return self.borrow(attempt, meter);
                 }
                 attempt.skipped.push(error);
-                let positions = self.batch.positions.clone();
-                Step::Collate(source.read_each(&self.batch, positions, &attempt.skipped, meter))
+                self.read_again(attempt, meter)
             }
             _ => Step::Done(Err(error)),
         }
+    }
+
+    /// Reads the samples that the batcher was given, but for any that are now known to be bad.
+    fn read_again(&self, attempt: &Attempt, meter: &mut Meter) -> Step<I> {
+        let batch = attempt.borrowed.as_ref().map_or(&self.batch, |(borrowed, _)| borrowed);
+        let positions = batch.positions.clone();
+        Step::Collate(match attempt.skipped.is_empty() {
+            true => self.source.read(batch, positions, meter),
+            false => self.source.read_each(batch, positions, &attempt.skipped, meter),
+        })
     }
 
     /// Reads the next sample after the batch that has not been tried, as a batch of its own.

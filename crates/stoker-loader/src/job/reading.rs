@@ -15,6 +15,7 @@ use stoker_data::collate::{SharedBuffers, Slot};
 use stoker_data::sampler::{Epoch, Order, Stream, check_indices};
 
 use super::{Collator, Meter};
+use crate::serial_rayon::SerialRayon;
 
 /// Reading the clock for every sample would cost small images a few per cent.
 const TIMED_EVERY: usize = 8;
@@ -28,6 +29,7 @@ pub(crate) struct Pass {
     pub has_equal_steps: bool,
     pub skips_bad_files: bool,
     pub calls_get_many: bool,
+    pub rayon: SerialRayon,
 }
 
 impl Pass {
@@ -245,7 +247,10 @@ impl<I, C: Collator<I>> Source<I, C> {
     ) -> Result<()> {
         let read = meter.in_sample(index, || {
             catch_panic(READER, || {
-                scope.enter_in(slot.context, || self.items.0.get_into(index, &mut part.items))?;
+                self.pass.rayon.run(|| {
+                    part.items.truncate(part.indices.len());
+                    scope.enter_in(slot.context, || self.items.0.get_into(index, &mut part.items))
+                })?;
                 self.collator.prepare(&mut part.items[part.indices.len()], slot)
             })
         });
@@ -261,11 +266,13 @@ impl<I, C: Collator<I>> Source<I, C> {
         let (pass, positions) = (&self.pass, batch.positions.clone());
         let indices = positions.clone().map(|at| pass.index(at)).collect::<Result<Vec<_>>>()?;
         let scope = pass.scopes();
-        let mut scopes = positions.zip(&indices).map(|(at, &index)| scope(at, index)).collect();
+        let scopes =
+            || positions.clone().zip(&indices).map(|(at, &index)| scope(at, index)).collect();
         // The data set's own draws follow the batch, on another stream than the batcher's.
         let own = Scope::of_batch(pass.batch_key(batch).with(u64::MAX), pass.epoch.number());
-        let read = || own.enter(|| lending_scopes(&mut scopes, || self.items.0.get_many(&indices)));
-        let items = meter.in_sample(indices[0], || catch_panic(READER, read));
+        let read =
+            || own.enter(|| lending_scopes(&mut scopes(), || self.items.0.get_many(&indices)));
+        let items = meter.in_sample(indices[0], || catch_panic(READER, || pass.rayon.run(read)));
         // An index that comes from deep in the data set may not be the loader's.
         let items = items.map_err(|error| error.with_samples(indices.clone()))?;
         meter.sample_bytes += meter.context.take_sample_bytes() * items.len();

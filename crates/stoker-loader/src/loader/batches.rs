@@ -15,7 +15,7 @@ use super::{RawLoader, Shared};
 use crate::job::{AnyBatch, Loaded, Meter, Pass, Work};
 use crate::pool::Queue;
 use crate::scheduler::{Action, Outcome};
-use crate::serial_rayon::refusing_rayon_draws;
+use crate::serial_rayon::SerialRayon;
 use crate::steps::Steps;
 
 /// The batches of one epoch, in order. One that fails comes out as an `Err`, and the others follow.
@@ -52,6 +52,7 @@ impl RawBatches {
             epoch,
             order: order.starting_at(point.offset),
             skips_bad_files: settings.skip_bad_files,
+            rayon: SerialRayon::new(),
             calls_get_many: settings.options.get_many,
         });
         let supply = match (pass.map(work), &shared.pool) {
@@ -109,12 +110,11 @@ impl RawBatches {
     fn load_here(&self, work: Arc<dyn Work>, positions: Range<usize>) -> Loaded {
         let (job, context) = (work.begin(positions), Context::default());
         let mut meter = Meter::new(&context, None);
-        let run = || {
+        context.enter(|| {
             if job.run(&Action::ReadAndCollate, &mut meter) == Outcome::NeedsUpload {
                 job.run(&Action::Upload, &mut meter);
             }
-        };
-        refusing_rayon_draws(|| context.enter(run));
+        });
         self.shared.statistics.add_work(&meter.times, 1.0);
         job.take_result()
     }

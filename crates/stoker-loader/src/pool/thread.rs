@@ -14,7 +14,6 @@ use super::{Shared, State, Thread};
 use crate::job::{Job, Meter};
 use crate::permits::ThreadStatus;
 use crate::scheduler::{Action, Measurement, Outcome, Probe, Role, Task, ThreadId};
-use crate::serial_rayon::as_only_rayon_thread;
 
 /// This is as much as a main thread has, so that code which runs with no workers also runs with some.
 const STACK_BYTES: usize = 8 << 20;
@@ -37,8 +36,7 @@ impl Shared {
         };
         let (shared, status) = (self.clone(), ThreadStatus::new(&self.ledger, id));
         let (builder, own_status) = (std::thread::Builder::new().name(name), status.clone());
-        let serve = move || shared.serve(id, role, &own_status);
-        match builder.stack_size(STACK_BYTES).spawn(|| as_only_rayon_thread(serve)) {
+        match builder.stack_size(STACK_BYTES).spawn(move || shared.serve(id, role, &own_status)) {
             Ok(handle) => {
                 drop(state.threads.insert(id, Thread { handle, status, has_ended: false }))
             }
