@@ -53,6 +53,7 @@ pub use training::SupervisedTrainingExt;
 /// What most programs need: `use burn_stoker::prelude::*;`.
 pub mod prelude {
     pub use burn::data::dataloader::DataLoader;
+    #[doc(no_inline)]
     pub use stoker_data::prelude::*;
 
     #[cfg(feature = "train")]

@@ -136,7 +136,7 @@ impl Image {
     }
 }
 
-/// `None` unless the image is from a file that was verified.
+/// `None` unless the image is from a file whose options asked for notes.
 pub fn file_notes(image: &Image) -> Option<&FileNotes> {
     image.state.metadata.notes.as_deref()
 }

@@ -107,7 +107,7 @@ impl Geometry for KeyPoints {
         if !count.is_multiple_of(boxes) {
             return Err(incompatible(format!(
                 "{count} key points cannot be shared equally among {boxes} boxes, so they cannot be dropped \
-                 with them; give each box as many, or make the boxes Instances, which hold their own"
+                 with them; give each box as many, or make them an array of one if they describe the whole image"
             )));
         }
         let is_kept = Vec::from_iter((0..count).map(|point| is_kept[point / (count / boxes)]));

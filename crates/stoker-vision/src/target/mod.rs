@@ -19,6 +19,13 @@ mod restore;
 mod rotated;
 mod stitcher;
 
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
 pub(crate) use alignment::{pair, require_aligned};
 pub use boxes::{BoxFormat, Boxes};
 pub(crate) use boxes::{box_area, shared_area};
@@ -79,19 +86,31 @@ macro_rules! unmoved_targets {
 }
 
 unmoved_targets!((), bool, char, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
-unmoved_targets!(String, &str, std::path::PathBuf, ImageId);
+unmoved_targets!(u128, i128, Duration, String, &str, Box<str>, Arc<str>, Cow<'_, str>);
+unmoved_targets!(OsString, PathBuf, &Path, ImageId);
+
+/// These are shared, sorted or in no fixed order, so they hold only values that do not move.
+macro_rules! unmoved_collections {
+    ($($value:ty),*) => {$(
+        unmoved_targets!(Arc<[$value]>, BTreeSet<$value>);
+        impl<S> Target for HashSet<$value, S> {}
+        impl<K, S> Target for HashMap<K, $value, S> {}
+    )*};
+}
+
+unmoved_collections!(u8, u16, u32, u64, usize, i32, i64, f32, f64, String);
 
 macro_rules! collections_of_targets {
-    ($([$($parameter:tt)*] $collection:ty),*) => {$(
+    ($([$($parameter:tt)*] $collection:ty: $entries:ident),*) => {$(
         impl<T: Target, $($parameter)*> Target for $collection {
             fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
-                self.iter_mut().for_each(|target| target.parts(parts));
+                self.$entries().for_each(|target| target.parts(parts));
             }
         }
     )*};
 }
 
-collections_of_targets!([] Option<T>, [const N: usize] [T; N]);
+collections_of_targets!([] Option<T>: iter_mut, [] Box<[T]>: iter_mut, [K] BTreeMap<K, T>: values_mut);
 
 macro_rules! tuples_of_targets {
     ($(($($part:ident $position:tt),*)),*) => {$(
@@ -104,3 +123,4 @@ macro_rules! tuples_of_targets {
 }
 
 tuples_of_targets!((A 0, B 1), (A 0, B 1, C 2), (A 0, B 1, C 2, D 3));
+tuples_of_targets!((A 0, B 1, C 2, D 3, E 4), (A 0, B 1, C 2, D 3, E 4, F 5));

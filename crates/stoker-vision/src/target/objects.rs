@@ -3,8 +3,8 @@
 //! Whatever follows a set of boxes in a target belongs to that set, and so does what comes before the
 //! first. Every step that drops objects does it here.
 
-use super::parts::{List, Part, parts_and_lists};
-use super::{Geometry, Instances, Target, box_area, downcast};
+use super::parts::{List, Part, parts_and_lists, parts_of};
+use super::{Geometry, Instances, KeyPoints, Mask, Target, box_area, downcast};
 use crate::Result;
 use crate::failure::incompatible;
 
@@ -15,10 +15,10 @@ pub(crate) fn retain_objects(
 ) -> Result<()> {
     for (objects, bounds, companions) in groups(target) {
         let is_kept = choose(objects, &bounds);
-        if !is_kept.contains(&false) {
-            continue;
+        let drops_any = is_kept.contains(&false);
+        if drops_any {
+            objects.keep(&is_kept)?;
         }
-        objects.keep(&is_kept)?;
         let has_own_shapes = downcast::<Instances>(objects).is_some();
         for companion in companions {
             match companion {
@@ -27,7 +27,13 @@ pub(crate) fn retain_objects(
                 }
                 // Instances hold their masks and key points, so any others describe the whole image.
                 Part::Geometry(_) if has_own_shapes => {}
-                Part::Geometry(part) => part.keep(&is_kept)?,
+                // Counts are checked in every sample, so that a wrong one fails at once and not by chance.
+                Part::Geometry(part) => {
+                    if drops_any || downcast::<KeyPoints>(part).is_some() {
+                        part.keep(&is_kept)?;
+                    }
+                }
+                Part::WholeImage(_) => {}
             }
         }
     }
@@ -46,8 +52,33 @@ pub(crate) fn require_matching_lists(target: &mut dyn Target) -> Result<()> {
     Ok(())
 }
 
+/// Refuses a mask with a channel for each box, since joining two would overlay unrelated objects.
+pub(crate) fn refuse_mask_stacks(target: &mut dyn Target) -> Result<()> {
+    for (objects, bounds, companions) in groups(target) {
+        let is_stack = |part| match part {
+            Part::Geometry(part) => {
+                downcast::<Mask>(part).is_some_and(|mask| mask.image().channels() == bounds.len())
+            }
+            _ => false,
+        };
+        if bounds.len() > 1
+            && downcast::<Instances>(objects).is_none()
+            && companions.into_iter().any(is_stack)
+        {
+            return Err(incompatible(
+                "a Mask with a channel for each box cannot be joined to another; make it a Vec of masks, \
+                 or an array of one if it describes the whole image",
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// Drops the [`Instances`] of which no area is left in the image.
 pub fn drop_unseen_objects(target: &mut impl Target) -> Result<()> {
+    if !parts_of(target).any(|part| downcast::<Instances>(part).is_some()) {
+        return Ok(());
+    }
     retain_objects(target, |objects, bounds| {
         let keeps_all = downcast::<Instances>(objects).is_none();
         bounds.iter().map(|&corners| keeps_all || box_area(corners) > 0.0).collect()

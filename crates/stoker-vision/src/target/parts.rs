@@ -15,6 +15,8 @@ pub struct Parts<'a> {
 
 pub(crate) enum Part<'a> {
     Geometry(&'a mut dyn Geometry),
+    /// One in an array, which belongs to no object.
+    WholeImage(&'a mut dyn Geometry),
     List(&'a mut dyn List),
 }
 
@@ -65,6 +67,16 @@ impl<T: Target + 'static> Target for Vec<T> {
     }
 }
 
+impl<T: Target, const N: usize> Target for [T; N] {
+    fn parts<'a>(&'a mut self, parts: &mut Parts<'a>) {
+        if parts.keeps_lists && !self.iter_mut().any(|entry| has_objects(entry)) {
+            parts.found.extend(self.iter_mut().flat_map(parts_of).map(Part::WholeImage));
+        } else {
+            self.iter_mut().for_each(|entry| entry.parts(parts));
+        }
+    }
+}
+
 /// Everything in `target` that moves.
 #[inline]
 pub(crate) fn parts_of<T: Target + ?Sized>(
@@ -73,7 +85,7 @@ pub(crate) fn parts_of<T: Target + ?Sized>(
     let mut parts = Parts::default();
     target.parts(&mut parts);
     parts.found.into_iter().map(|part| match part {
-        Part::Geometry(geometry) => geometry,
+        Part::Geometry(geometry) | Part::WholeImage(geometry) => geometry,
         Part::List(_) => unreachable!("lists were not asked for"),
     })
 }

@@ -78,7 +78,7 @@ fn what_cannot_be_matched_with_the_boxes_is_refused_and_what_describes_the_image
     let three = KeyPoints::new([[1.0, 1.0]; 3], SIDE).unwrap();
     assert_refused(
         crop_and_sanitize().apply_with(blank(), (boxes.clone(), three)),
-        &["step 2", "3 key points", "2 boxes", "Instances"],
+        &["step 2", "3 key points", "2 boxes", "an array"],
     );
     assert_refused(
         crop_and_sanitize().apply_with(blank(), (boxes.clone(), vec![0.5f32; 3])),
@@ -90,6 +90,46 @@ fn what_cannot_be_matched_with_the_boxes_is_refused_and_what_describes_the_image
         (boxes.labels(), numbers, values(mask.image())),
         (&[1][..], [0.1, 0.2], vec![1.0; 144])
     );
+}
+
+#[test]
+fn a_wrong_count_fails_at_once_and_an_array_makes_anything_the_whole_images() {
+    let (kept, one_dropped) =
+        (squares(&[[4.0, 4.0], [1.0, 1.0]]), squares(&[[20.0, 20.0], [1.0, 1.0]]));
+    let points = |count| KeyPoints::new(vec![[1.0, 1.0]; count], SIDE).unwrap();
+    assert_refused(
+        crop_and_sanitize().apply_with(blank(), (kept.clone(), points(3))),
+        &["3 key points"],
+    );
+    assert_refused(
+        crop_and_sanitize().apply_with(blank(), (kept.clone(), vec![0u8; 3])),
+        &["3 entries"],
+    );
+
+    let stack = || {
+        Mask::new(
+            Image::from_vec(vec![1u8; 2 * SIDE * SIDE], [2, SIDE, SIDE], Layout::Chw).unwrap(),
+        )
+        .unwrap()
+    };
+    let caption = std::sync::Arc::<str>::from("a court");
+    let target = (one_dropped, [points(4)], [stack()], [vec![7u8, 8]], caption);
+    let (_, (boxes, [corners], [mask], [tags], _)) =
+        crop_and_sanitize().apply_with(blank(), target).unwrap();
+    assert_eq!(
+        (boxes.len(), corners.points().len(), mask.image().shape(), tags),
+        (1, 4, [2, 12, 12], vec![7, 8])
+    );
+
+    let places = [[0, 0], [0, SIDE as isize]];
+    let per_box = places.map(|place| ((blank(), (kept.clone(), stack())), place));
+    assert_refused(
+        collage([SIDE, 2 * SIDE], 0, per_box),
+        &["a channel for each box", "Vec of masks"],
+    );
+    let whole = places.map(|place| ((blank(), (kept.clone(), [stack()])), place));
+    let (_, (boxes, [mask])) = collage([SIDE, 2 * SIDE], 0, whole).unwrap();
+    assert_eq!((boxes.len(), values(mask.image())), (4, vec![1.0; 4 * SIDE * SIDE]));
 }
 
 #[test]

@@ -37,7 +37,6 @@ pub struct DetectionFiles {
     pub(super) object_masks: Option<ImageFiles<()>>,
     /// For each class, its label in the files, if the classes have been changed.
     pub(super) file_labels: Option<Arc<[Option<usize>]>>,
-    /// They never change, so the data set stays unwind-safe.
     pub(super) notes: Arc<Notes>,
 }
 

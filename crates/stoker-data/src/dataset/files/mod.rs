@@ -53,7 +53,6 @@ use crate::{DecodeOptions, Error, Result, Setting, Size, Storage};
 /// [`ImageFolder`], [`ImageList`], [`Parquet`], [`WebDataset`] and [`HubDataset`] make one. A file
 /// whose content changes between two reads is an error.
 pub struct ImageFiles<T = usize> {
-    /// What it remembers is whole or not there, so the data set stays unwind-safe.
     source: Arc<Source>,
     targets: Arc<Targets<T>>,
     classes: Arc<[String]>,

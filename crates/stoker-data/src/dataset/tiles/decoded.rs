@@ -187,7 +187,9 @@ impl DecodedFiles {
                 outcome => outcome.map(|_| true),
             },
         };
-        file.is_sound.get().map_or_else(|| file.alone(try_whole), |&is_sound| Ok(is_sound))
+        file.is_sound
+            .get()
+            .map_or_else(|| file.alone(&**object, try_whole), |&is_sound| Ok(is_sound))
     }
 
     fn decode(&self, file: &Arc<File>, object: &Arc<dyn Object>) -> Result<Bands> {
@@ -235,7 +237,7 @@ impl DecodedFiles {
         let (path, own) = (object.path().to_owned(), OnceLock::<Bands>::new());
         let image = file.layout.image(move |band, offset, output| {
             if own.get().is_none() && !file.read(band, offset, output) {
-                file.alone(|| match file.read(band, offset, output) {
+                file.alone(&*object, || match file.read(band, offset, output) {
                     true => Ok(()),
                     false => self.decode(&file, &object).map(|bands| drop(own.set(bands))),
                 })?;
@@ -270,14 +272,21 @@ impl File {
         output.copy_from_slice(&bands[band * self.layout.band_bytes() + offset..][..output.len()]);
     }
 
-    /// Runs `work` while no other thread decodes this file. It takes a core first, since a thread that
-    /// waited for one with the lock held could wait for the very threads that wait for the lock.
-    fn alone<R>(&self, work: impl FnOnce() -> R) -> R {
+    /// Runs `work` while no other thread decodes this file. It takes its permits first, since a thread that
+    /// waited for them with the lock held could wait for the very threads that wait for the lock.
+    fn alone<R>(&self, object: &dyn Object, work: impl FnOnce() -> R) -> R {
         let locked = || {
             let _decoding = lock(&self.decoding);
             work()
         };
-        Context::with(|context| context.on_core(locked))
+        Context::with(|context| {
+            if let Some(permits) = context.permits() {
+                permits.reserve_bytes(object.size());
+                // The decoded pixels are copied into their bands.
+                permits.reserve_decoded_bytes(2 * self.layout.bytes());
+            }
+            context.on_core(locked)
+        })
     }
 }
 

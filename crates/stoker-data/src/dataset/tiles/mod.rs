@@ -26,7 +26,7 @@ use crate::{Result, Size, random};
 /// Windows on large images, with their targets.
 ///
 /// Of a tiled TIFF file, only the tiles under a window are read. Any other file is decoded once for all its
-/// windows, and its pixels are kept: the first 512 MiB in memory, and the rest in the data set's
+/// windows, and its pixels are kept: up to 512 MiB in memory, and the rest in the data set's
 /// [disk cache](crate::Storage). A TIFF file that is past the limits of [`DecodeOptions`](crate::DecodeOptions)
 /// is read by its strips or tiles, and the limits then hold for the window.
 ///
@@ -45,7 +45,6 @@ pub struct Tiles<D, T> {
     dataset: D,
     read: fn(&D, usize) -> Result<Sample<T>>,
     grid: Grid,
-    /// What it keeps is whole or not there, so the data set stays unwind-safe.
     decoded: Arc<DecodedFiles>,
     is_random: bool,
     /// Each image's size, and the index past its last tile.

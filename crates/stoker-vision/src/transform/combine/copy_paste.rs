@@ -63,7 +63,7 @@ fn require_instances(target: &mut impl Target) -> Result<()> {
     for part in parts_and_lists(target) {
         match part {
             Part::List(list) => has_loose_shapes |= parts_of(list).len() > 0,
-            Part::Geometry(part) => match downcast::<Instances>(part) {
+            Part::Geometry(part) | Part::WholeImage(part) => match downcast::<Instances>(part) {
                 Some(_) => has_objects = true,
                 None => has_loose_shapes |= part.dense().is_none(),
             },

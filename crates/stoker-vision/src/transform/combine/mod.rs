@@ -11,7 +11,7 @@ pub use mosaic::{Mosaic, collage};
 use std::any::Any;
 
 use crate::failure::incompatible;
-use crate::target::objects::require_matching_lists;
+use crate::target::objects::{refuse_mask_stacks, require_matching_lists};
 use crate::target::parts::{Part, parts_and_lists};
 use crate::target::{Dense, Target, Targets, with_target};
 use crate::{Fill, Image, Padding, PaddingMode, Result, Size};
@@ -84,6 +84,7 @@ fn merge<T: Target>(
     other: &mut T,
     mut join: impl FnMut(&mut Dense, &Dense) -> Result<()>,
 ) -> Result<()> {
+    refuse_mask_stacks(own).and(refuse_mask_stacks(other))?;
     let (parts, others) = (parts_and_lists(own), parts_and_lists(other));
     if parts.is_empty() {
         return Err(incompatible(
@@ -98,6 +99,7 @@ fn merge<T: Target>(
         match pair {
             (Part::List(own), Part::List(other)) => own.take_from(other).ok_or_else(unlike)?,
             (Part::Geometry(own), Part::Geometry(other))
+            | (Part::WholeImage(own), Part::WholeImage(other))
                 if Any::type_id(&*own) == Any::type_id(&*other) =>
             {
                 match own.dense().zip(other.dense()) {
