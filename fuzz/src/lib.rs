@@ -36,7 +36,9 @@ pub fn storage() -> Storage {
 }
 
 /// A refusal must name a file, and so must each sample's that cannot be read.
-pub fn read_some<T: Clone + Send + Sync>(opened: burn_stoker::Result<ImageFiles<T>>) {
+pub fn read_some<T: Target + Clone + Send + Sync + 'static>(
+    opened: burn_stoker::Result<ImageFiles<T>>,
+) {
     let files = match opened {
         Ok(files) => {
             files.decode_options(DecodeOptions::new().max_pixels(1 << 10).max_bytes(1 << 20))
