@@ -28,6 +28,9 @@ struct Arguments {
     /// flex, ndarray, wgpu, libtorch or cuda. All but flex need their cargo feature.
     #[arg(long, default_value = "flex")]
     device: String,
+    /// Transform on the device, and leave the host only the random draws.
+    #[arg(long)]
+    on_device: bool,
     /// Passes over the training split.
     #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..))]
     epochs: u16,
@@ -58,6 +61,7 @@ fn main() -> Outcome {
         .shuffle(true)
         .drop_last(true)
         .seed(7)
+        .transform_on_device(arguments.on_device)
         .device(&device)
         .build()?;
     let test =

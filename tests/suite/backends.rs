@@ -103,29 +103,6 @@ fn what_cannot_travel_as_bytes_travels_as_floats() {
 }
 
 #[test]
-fn a_step_that_the_device_cannot_run_is_refused_by_name() {
-    let nested = Compose::new()
-        .then(RandomCrop::new(8))
-        .then(Compose::new().then(RandomInvert::new(0.1)).then(ToTensor::new()));
-    assert_refused(
-        Loader::on_device(numbered(3), nested),
-        &["step 2 (Compose): step 1 (RandomInvert)", "Loader::builder"],
-    );
-    assert_refused(Loader::on_device(numbered(3), Resize::new(5)), &["Resize"]);
-    assert_refused(
-        Loader::on_device(numbered(3), pipeline(Layout::Chw).then(Pad::new(1))),
-        &["step 5 (Pad)", "one fill"],
-    );
-    assert_refused(
-        Loader::on_device(
-            ArrayDataset::new(ndarray::Array3::<f32>::zeros((1, 8, 8)), [0]).unwrap(),
-            ToTensor::new(),
-        ),
-        &["u8"],
-    );
-}
-
-#[test]
 fn half_precision_works_where_the_device_has_it() {
     let expected = on_host(pipeline(Layout::Chw));
     // Half a step of each type, for values below 4.

@@ -45,6 +45,7 @@ mod left_out;
 mod lists;
 mod loader;
 mod mixing;
+mod on_device;
 mod parquet;
 mod pretrained;
 mod published_lists;

@@ -23,6 +23,8 @@ mod manual {
     struct Transforms;
     #[doc = include_str!("../../docs/backends.md")]
     struct Backends;
+    #[doc = include_str!("../../docs/on-device.md")]
+    struct OnDevice;
     #[doc = include_str!("../../docs/distributed.md")]
     struct Distributed;
     #[doc = include_str!("../../docs/extending.md")]

@@ -26,7 +26,7 @@ pub const FEATURES: [(&str, bool); 8] = [
 
 /// Whether `device` is sent bytes by default.
 pub fn is_accelerator(device: &Device) -> bool {
-    Backend::of(device) == Backend::Accelerator
+    Backend::of(device).is_accelerator()
 }
 
 /// The device, by its own name if it has one.

@@ -46,7 +46,7 @@ pub use stoker_vision::{
     IntoImage, Layout, MAX_OUTPUT_PIXELS, Origin, Padding, PaddingMode, Pixel, Result, Setting,
     Size, random, target, transform,
 };
-pub use tensor::{ImageTensorExt, NormalizeTensorExt};
+pub use tensor::{ImageTensorExt, TensorSamples, TransformTensorExt};
 #[cfg(feature = "train")]
 pub use training::SupervisedTrainingExt;
 
@@ -63,5 +63,5 @@ pub mod prelude {
         MixUpOrCutMix, WindowBatch,
     };
     pub use crate::loader::Loader;
-    pub use crate::{ImageTensorExt, IntoMapper, NormalizeTensorExt};
+    pub use crate::{ImageTensorExt, IntoMapper, TransformTensorExt};
 }

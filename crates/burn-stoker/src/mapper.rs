@@ -9,7 +9,7 @@ use stoker_vision::internal::{Key, in_scope, is_in_scope, require_aligned};
 
 use crate::dataset::{IntoSample, Sample};
 use crate::transform::Transform;
-use crate::{ImageTensorExt, Result};
+use crate::{ImageTensorExt, Result, TransformTensorExt};
 
 /// Makes any transform a burn `Mapper`, for burn's `MapperDataset`.
 pub trait IntoMapper: Transform + Sized {
@@ -21,7 +21,8 @@ pub trait IntoMapper: Transform + Sized {
 
 impl<T: Transform> IntoMapper for T {}
 
-/// A burn `Mapper` from any [`IntoSample`] to a [`Sample`].
+/// A burn `Mapper` from any [`IntoSample`] to a [`Sample`], and from a float tensor of images to
+/// [another](TransformTensorExt::apply_to_tensor).
 ///
 /// `Mapper::map` cannot fail, so it panics where [`try_map`](Self::try_map) gives an error. It is
 /// not told the index either: outside a [`Loader`](crate::loader::Loader), its draws follow the
@@ -50,11 +51,14 @@ impl<T: Transform> ImageMapper<T> {
     pub fn try_map<I: IntoSample>(&self, item: I) -> Result<Sample<I::Target>> {
         let apply =
             |image| Context::with(|context| context.transforming(|| self.transform.apply(image)));
-        let map = || {
+        self.seeded(|| {
             let Sample { image, target, .. } = item.into_sample()?;
             let Sample { image, mut target, .. } = Sample::new(image, target).map_image(apply)?;
             require_aligned(&image, &mut target).map(|()| Sample::new(image, target))
-        };
+        })
+    }
+
+    fn seeded<R>(&self, map: impl FnOnce() -> R) -> R {
         if is_in_scope() {
             return map();
         }
@@ -65,6 +69,13 @@ impl<T: Transform> ImageMapper<T> {
 impl<T: Transform, I: IntoSample + Clone> Mapper<I, Sample<I::Target>> for ImageMapper<T> {
     fn map(&self, item: &I) -> Sample<I::Target> {
         self.try_map(item.clone()).unwrap_or_else(|error| panic!("{error}"))
+    }
+}
+
+impl<T: Transform, const D: usize> Mapper<Tensor<D>, Tensor<D>> for ImageMapper<T> {
+    fn map(&self, images: &Tensor<D>) -> Tensor<D> {
+        let mapped = self.seeded(|| self.transform.apply_to_tensor(images.clone()));
+        mapped.unwrap_or_else(|error| panic!("{error}"))
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use burn_stoker::Setting;
 use burn_stoker::batch::TryBatcher;
 use burn_stoker::inspect::AnyTarget;
-use burn_stoker::loader::{LoaderBuilder, Stage};
+use burn_stoker::loader::{HostStep, LoaderBuilder, Stage};
 use burn_stoker::prelude::*;
 use burn_stoker::{Result, device_by_name};
 use bytesize::ByteSize;
@@ -42,6 +42,9 @@ pub struct Bench {
     /// The device that the batches go to: flex, ndarray, wgpu, libtorch or cuda; wgpu:N or cuda:N for a GPU
     #[arg(long, value_name = "D", default_value = "flex", value_parser = device_name)]
     device: String,
+    /// Run the pipeline on the device, and leave the host only reading, decoding and drawing
+    #[arg(long)]
+    on_device: bool,
     /// Keep this much of the decoded images in memory, such as 500MB or 4GiB
     #[arg(long, value_name = "SIZE")]
     cache: Option<ByteSize>,
@@ -93,6 +96,7 @@ impl Bench {
             throughput: Throughput::measure(loader, || bar.inc(1))?,
             opening,
             count: loader.num_items(),
+            host_steps: loader.host_steps(),
         };
         Ok(if self.json { measured.as_json() } else { measured.as_text(&self.device) })
     }
@@ -121,7 +125,10 @@ impl Bench {
             Some(sampler) => builder.sampler(sampler),
             None => builder.shuffle(true),
         };
-        builder.batcher(batcher).batch_size(self.batch_size.get())
+        builder
+            .batcher(batcher)
+            .batch_size(self.batch_size.get())
+            .transform_on_device(self.on_device)
     }
 }
 
@@ -131,11 +138,26 @@ struct Measured {
     opening: Duration,
     /// The images in an epoch.
     count: usize,
+    host_steps: Vec<HostStep>,
 }
 
 impl Measured {
+    fn timed_images(&self) -> f64 {
+        (self.throughput.epochs.len() * self.count) as f64
+    }
+
+    /// Handing over is left out, since on a CPU backend that includes the device's own work.
+    fn host_microseconds_per_image(&self) -> f64 {
+        let on_host = self.microseconds_per_image().filter(|&(stage, _)| stage != Stage::Uploading);
+        on_host.map(|(_, time)| time).sum()
+    }
+
+    fn bytes_sent_per_image(&self) -> f64 {
+        self.throughput.statistics.bytes_sent as f64 / self.timed_images()
+    }
+
     fn microseconds_per_image(&self) -> impl Iterator<Item = (Stage, f64)> {
-        let images = (self.throughput.epochs.len() * self.count) as f64;
+        let images = self.timed_images();
         self.throughput
             .statistics
             .stages()
@@ -161,6 +183,9 @@ impl Measured {
             "seconds_to_first_batch": self.seconds_to_first_batch(),
             "count": self.count,
             "microseconds_per_image": serde_json::Map::from_iter(times),
+            "host_microseconds_per_image": self.host_microseconds_per_image(),
+            "bytes_sent_per_image": self.bytes_sent_per_image(),
+            "host_steps": Vec::from_iter(self.host_steps.iter().map(|step| json!({"step": step.step, "reason": step.reason.to_string(), "images": step.images}))),
             "bottleneck": bottleneck.map(Stage::name),
             "advice": self.throughput.statistics.advice(Setting::flag_name),
         }))
@@ -187,6 +212,13 @@ impl Measured {
                 stage.name(),
                 100.0 * time / total
             ));
+        }
+        report.line(format!(
+            "the device is sent {} bytes for each image",
+            whole(&self.bytes_sent_per_image())
+        ));
+        for step in &self.host_steps {
+            report.line(format!("{step} ({} images)", HumanCount(step.images)));
         }
         if let Some(stage) = statistics.bottleneck() {
             report.line("");

@@ -32,6 +32,9 @@ pub struct Apply {
     /// The device that the tensor is made on: flex, ndarray, wgpu, libtorch or cuda; wgpu:N or cuda:N for a GPU
     #[arg(long, value_name = "D", default_value = "flex", value_parser = device_name)]
     device: String,
+    /// Run the pipeline on the device, and leave the host only decoding and drawing
+    #[arg(long)]
+    on_device: bool,
     #[command(flatten)]
     flags: Flags<Self>,
 }
@@ -50,7 +53,7 @@ impl Apply {
             pipeline = pipeline.unnormalized();
         }
         let input = self.flags.apply(DataPath::new(&self.input)).open_image()?;
-        let output = apply_on_device(&pipeline, input, self.seed, &device)?;
+        let output = apply_on_device(&pipeline, input, self.seed, &device, self.on_device)?;
         save_image(&output, &self.output)?;
         Ok(Report::default())
     }

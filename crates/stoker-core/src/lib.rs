@@ -11,6 +11,7 @@ mod error;
 pub mod failure;
 pub mod machine;
 pub mod object;
+pub mod offload;
 pub mod random;
 mod setting;
 pub mod stopwatch;

@@ -29,6 +29,8 @@ pub struct LoaderStatistics {
     pub batching: Duration,
     /// Handing images to the device. An accelerator may go on with that afterwards.
     pub uploading: Duration,
+    /// What this library's batchers have handed to the device: pixels, draws and targets.
+    pub bytes_sent: u64,
     /// Each stage's time, as if the workers had done it all. There may be more readers than workers,
     /// and fewer uploaders.
     per_worker: [Duration; 5],
@@ -77,6 +79,7 @@ impl LoaderStatistics {
             transforming: self.transforming.saturating_sub(earlier.transforming),
             batching: self.batching.saturating_sub(earlier.batching),
             uploading: self.uploading.saturating_sub(earlier.uploading),
+            bytes_sent: self.bytes_sent.saturating_sub(earlier.bytes_sent),
             per_worker: std::array::from_fn(|at| {
                 self.per_worker[at].saturating_sub(earlier.per_worker[at])
             }),
@@ -170,6 +173,12 @@ impl Recorder {
         let mut statistics = self.lock();
         statistics.batches += u64::from(got_batch);
         statistics.waiting += time;
+    }
+
+    pub fn add_sent(&self, bytes: usize) {
+        if bytes > 0 {
+            self.lock().bytes_sent += bytes as u64;
+        }
     }
 
     /// Adds a task of a worker or a reader. Only reads overlap, since all else takes a core.

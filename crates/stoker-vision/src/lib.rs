@@ -52,11 +52,13 @@ pub mod internal {
     pub use crate::from_table::{FromTable, hand_over};
     pub use crate::image::device::*;
     pub use crate::image::plan::{Color, Eraser, Filter, Op, Plan, Sampling};
+    pub use crate::image::postponed::{prepare_for_device, stand_in};
     pub use crate::image::{
         BandLayout, FileNotes, Moments, compact, compact_size, file_notes, file_notes_mut,
         forbid_reduced_scale, in_row, is_in_windows, is_loaded, moments, of_windows, render_batch,
         settle, stored_channels, unheeded_orientation,
     };
+    pub use crate::kernel::color::LUMA_WEIGHTS;
     pub use crate::kernel::pages::prefer_huge_pages;
     pub use crate::random::scope::*;
     pub use crate::target::alignment::{pair, require_aligned};
@@ -68,7 +70,6 @@ pub mod internal {
     pub use crate::target::memory::{compact_target, size_of_parts, size_of_target};
     pub use crate::target::objects::drop_unseen_objects;
     pub use crate::target::picture::{picture_beside, picture_on};
-    pub use crate::transform::convert::normalize::shifts_and_scales;
     pub use crate::transform::file::{AnyPipeline, names as transform_names};
     pub use crate::transform::step::run_step;
 }

@@ -10,9 +10,11 @@ pub(crate) enum Backend {
     /// Takes only memory that it can own, and would copy any other twice.
     NdArray,
     LibTorchCpu,
-    /// Software adapters too, whose kernels run on the cores that could have made the floats.
-    OtherCpu,
-    Accelerator,
+    Flex,
+    /// CubeCL's kernels, on the cores that could have made the floats. Software adapters are of this kind.
+    CubeCpu,
+    CubeGpu,
+    OtherAccelerator,
 }
 
 impl Backend {
@@ -23,16 +25,27 @@ impl Backend {
         KNOWN.with(|known| known.get(device, (), || Self::find(device)))
     }
 
+    pub fn is_accelerator(self) -> bool {
+        matches!(self, Self::CubeGpu | Self::OtherAccelerator)
+    }
+
+    /// Whether it compiles kernels as it runs.
+    pub fn is_cubecl(self) -> bool {
+        matches!(self, Self::CubeCpu | Self::CubeGpu)
+    }
+
     fn find(device: &Device) -> Self {
         match format!("{device:?}") {
             text if text.contains("NdArray") => Self::NdArray,
             text if text.contains("LibTorch(Cpu") => Self::LibTorchCpu,
-            text if text.contains("Flex") || text.contains("Cube(Cpu") => Self::OtherCpu,
+            text if text.contains("Flex") => Self::Flex,
+            text if text.contains("Cube(Cpu") => Self::CubeCpu,
             #[cfg(feature = "wgpu")]
             _ if device.identity().is_some_and(|identity| identity.physical.is_none()) => {
-                Self::OtherCpu
+                Self::CubeCpu
             }
-            _ => Self::Accelerator,
+            text if text.contains("Cube(") => Self::CubeGpu,
+            _ => Self::OtherAccelerator,
         }
     }
 }

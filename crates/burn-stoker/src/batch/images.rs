@@ -291,12 +291,10 @@ impl<T: Collate + Target> BatchesKind<MultiView<T>, item::Views> for ImageBatche
         let (paths, origins): (Vec<_>, _) = infos.map(|info| (info.paths, info.origins)).unzip();
         let paths = paths.into_iter().next().unwrap_or_else(|| vec![None; len]);
         let staging = &mut self.staging(batch, device);
-        let views =
-            by_view.into_iter().map(|images| staging.images(images)).collect::<Result<Vec<_>>>()?;
-        let targets = T::stage(targets, staging)?;
+        let (views, targets) = (staging.views(by_view)?, T::stage(targets, staging)?);
         Ok(Box::new(move |_, device| {
-            let views = views.into_iter().map(|view| view(device)).collect::<Result<_>>()?;
-            Ok(MultiViewBatch { views, targets: targets(device)?, indices, paths, sizes, origins })
+            let (views, targets) = (views(device)?, targets(device)?);
+            Ok(MultiViewBatch { views, targets, indices, paths, sizes, origins })
         }))
     }
 }

@@ -37,6 +37,7 @@ pub(super) fn into_tensor(
     #[cfg(feature = "tch")]
     if let Some(blank) = any.downcast_ref::<libtorch::Blank>() {
         let tensor = blank.tensor();
+        stoker_core::context::Context::note_sent_bytes(blank.bytes().len());
         drop(memory);
         return tensor.cast(dtype);
     }

@@ -2,6 +2,7 @@
 
 mod backend;
 pub(crate) mod collate;
+pub(crate) mod executor;
 mod host;
 mod images;
 mod instances;
@@ -10,9 +11,9 @@ mod memo;
 mod memory;
 mod mix;
 pub(crate) mod numbers;
+mod offloaded;
 pub(crate) mod options;
 mod pairs;
-mod resident;
 mod route;
 mod spatial;
 pub(crate) mod staging;
@@ -31,8 +32,6 @@ pub use items::{ItemBatch, ItemBatcher};
 pub use mix::{CutMix, MixMode, MixUp, MixUpOrCutMix};
 pub use numbers::{ArrayBatch, SequenceBatch};
 pub use options::{OptionBatch, PartialBatch};
-pub(crate) use resident::MAX_RESIDENT_BYTES;
-pub use resident::ResidentBatcher;
 pub use spatial::{BoxesBatch, FlowBatch, KeyPointsBatch, RotatedBoxesBatch};
 use stoker_data::collate::{BatchContext, Slot};
 pub use stoker_data::collate::{BatchInfo, HostBatch, Sequence, current_indices};

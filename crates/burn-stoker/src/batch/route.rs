@@ -1,9 +1,10 @@
-//! The way that a batcher's images take to the device: as floats, or as bytes.
+//! The way that a batcher's images take to the device: as floats, as bytes, or with their ops still to run.
 
 use std::fmt;
 use std::sync::Arc;
 
 use burn::tensor::{Device, FloatDType, Tensor};
+use stoker_core::context::Context;
 use stoker_core::stopwatch::{Stage, in_stage};
 use stoker_data::collate::{
     self, BatchBuffer, BatchContext, BufferPool, Values, are_bytes, check_alike,
@@ -11,6 +12,7 @@ use stoker_data::collate::{
 use stoker_vision::internal::{Finish, finish_of};
 
 use super::backend::Backend;
+use super::offloaded::{KeptCopies, Offloaded};
 use super::upload::{Constants, Upload};
 use super::{Slot, memory};
 use crate::failure::{argument, incompatible};
@@ -22,9 +24,16 @@ pub(super) struct Route {
     pub dtype: Option<FloatDType>,
     pool: BufferPool,
     constants: Arc<Constants>,
+    kept: Arc<KeptCopies>,
 }
 
-/// A batch's images, still on the host.
+/// A batch's images, ready to be sent.
+pub(super) enum Outgoing {
+    Stacked(Stacked),
+    Offloaded(Offloaded),
+}
+
+/// Images that the host has transformed.
 pub(super) struct Stacked {
     pub buffer: BatchBuffer,
     pub layout: Layout,
@@ -34,9 +43,8 @@ pub(super) struct Stacked {
 
 impl Route {
     fn form(&self, images: &[Image], device: &Device) -> Values {
-        let backend = Backend::of(device);
         let wants_bytes = self.upload == Upload::Bytes
-            || (self.upload == Upload::Auto && backend == Backend::Accelerator);
+            || (self.upload == Upload::Auto && Backend::of(device).is_accelerator());
         if wants_bytes && are_bytes(images) { Values::Bytes } else { Values::Floats }
     }
 
@@ -70,18 +78,45 @@ impl Route {
         collate::prepare(view, images, slot, |image| has_slots.then(|| form(image)), &allocate)
     }
 
-    pub fn stack(
+    /// The images of one tensor, which is the batch's `view`th.
+    pub fn stage(
+        &self,
+        images: Vec<Image>,
+        view: usize,
+        batch: &BatchContext,
+        device: &Device,
+    ) -> Result<Outgoing> {
+        Ok(self.stage_views(vec![images], view, batch, device)?.remove(0))
+    }
+
+    /// The images of several tensors, from the batch's `first_view`th on, that may share their pixels.
+    pub fn stage_views(
+        &self,
+        views: Vec<Vec<Image>>,
+        first_view: usize,
+        batch: &BatchContext,
+        device: &Device,
+    ) -> Result<Vec<Outgoing>> {
+        if let Some(dtype) = self.dtype.filter(|&dtype| !device.supports_dtype(dtype)) {
+            return Err(argument(format!(
+                "{device:?} cannot compute in {dtype:?}; choose another dtype or device"
+            )));
+        }
+        if let Some(keeps_data) = Context::with_offload(|offload| offload.keeps_data) {
+            let views = Offloaded::of_views(views, keeps_data, &self.pool, batch, device)?;
+            return Ok(views.into_iter().map(Outgoing::Offloaded).collect());
+        }
+        let stack = |(view, images)| self.stack(images, view, batch, device).map(Outgoing::Stacked);
+        (first_view..).zip(views).map(stack).collect()
+    }
+
+    fn stack(
         &self,
         images: Vec<Image>,
         view: usize,
         batch: &BatchContext,
         device: &Device,
     ) -> Result<Stacked> {
-        if let Some(dtype) = self.dtype.filter(|&dtype| !device.supports_dtype(dtype)) {
-            return Err(argument(format!(
-                "{device:?} cannot compute in {dtype:?}; choose another dtype or device"
-            )));
-        }
         let (first, form) = (check_alike(&images, batch)?, self.form(&images, device));
         let (layout, finish) = (first.layout(), finish_of(first).filter(|_| form == Values::Bytes));
         if self.upload == Upload::Bytes && finish.is_none() {
@@ -95,26 +130,36 @@ impl Route {
         Ok(Stacked { buffer, layout, finish })
     }
 
-    pub fn send(&self, stacked: Stacked, device: &Device) -> Tensor<4> {
-        self.send_with(stacked, device, |values| values)
+    pub fn send(&self, images: Outgoing, device: &Device) -> Tensor<4> {
+        self.send_with(images, device, |values, _| values)
     }
 
-    /// If bytes travel, `after_bytes` works on the device's f32 values, before they take their type.
+    /// Unless finished floats travel, `on_device` works on the device's f32 values, before they take their type.
     pub fn send_with(
         &self,
-        Stacked { buffer, layout, finish }: Stacked,
+        images: Outgoing,
         device: &Device,
-        after_bytes: impl FnOnce(Tensor<4>) -> Tensor<4>,
+        on_device: impl FnOnce(Tensor<4>, Layout) -> Tensor<4>,
     ) -> Tensor<4> {
-        let (dtype, shape) =
-            (self.dtype.unwrap_or_else(|| device.settings().float_dtype), buffer.shape);
-        in_stage(Stage::Upload, || match finish {
-            Some(finish) => {
-                let bytes = buffer.memory;
-                after_bytes(self.constants.finish_bytes(bytes, shape, layout, &finish, device))
-                    .cast(dtype)
-            }
-            None => memory::into_tensor(buffer, dtype, device),
+        let dtype = self.dtype.unwrap_or_else(|| device.settings().float_dtype);
+        in_stage(Stage::Upload, || {
+            let (values, layout) = match images {
+                Outgoing::Offloaded(images) => images.run(&self.kept, device),
+                Outgoing::Stacked(Stacked { buffer, layout, finish: Some(finish) }) => (
+                    self.constants.finish_bytes(
+                        buffer.memory,
+                        buffer.shape,
+                        layout,
+                        &finish,
+                        device,
+                    ),
+                    layout,
+                ),
+                Outgoing::Stacked(floats) => {
+                    return memory::into_tensor(floats.buffer, dtype, device);
+                }
+            };
+            on_device(values, layout).cast(dtype)
         })
     }
 }

@@ -33,9 +33,19 @@ impl<'a> Staging<'a> {
 
     /// Stacks the next view.
     pub(super) fn images(&mut self, images: Vec<Image>) -> Result<Pending<Tensor<4>>> {
-        let stacked = self.route.stack(images, self.view, self.batch, self.device)?;
+        let images = self.route.stage(images, self.view, self.batch, self.device)?;
         self.view += 1;
         let route = self.route.clone();
-        Ok(Box::new(move |device| Ok(route.send(stacked, device))))
+        Ok(Box::new(move |device| Ok(route.send(images, device))))
+    }
+
+    /// Stacks several views of the same samples.
+    pub(super) fn views(&mut self, views: Vec<Vec<Image>>) -> Result<Pending<Vec<Tensor<4>>>> {
+        let views = self.route.stage_views(views, self.view, self.batch, self.device)?;
+        self.view += views.len();
+        let route = self.route.clone();
+        Ok(Box::new(move |device| {
+            Ok(views.into_iter().map(|view| route.send(view, device)).collect())
+        }))
     }
 }

@@ -64,6 +64,7 @@ pub(super) fn lasting_tensor<const D: usize, K: Basic>(
     options: impl Into<TensorCreationOptions>,
 ) -> Tensor<D, K> {
     let flat = [values.len()];
+    Context::note_sent_bytes(size_of_val(values.as_slice()));
     if D == 1 || values.is_empty() {
         return Tensor::from_data(TensorData::new(values, shape), options);
     }
@@ -86,6 +87,7 @@ pub(super) fn lend(memory: Box<dyn Memory>, dtype: DType) -> TensorData {
     }
 
     let len = memory.bytes().len() / dtype.size();
+    Context::note_sent_bytes(memory.bytes().len());
     let bytes =
         Bytes::from_shared(bytes::Bytes::from_owner(Owner(memory)), AllocationProperty::Native);
     TensorData::from_bytes(bytes, [len], dtype)

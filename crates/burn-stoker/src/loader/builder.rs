@@ -7,6 +7,7 @@ use std::time::Duration;
 use burn::data::dataloader::batcher::Batcher;
 use burn::data::dataset::Dataset;
 use burn::tensor::Device;
+use stoker_core::offload::Offload;
 use stoker_loader::{Items, RawLoader, Settings};
 
 use super::Loader;
@@ -191,6 +192,22 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         self
     }
 
+    /// Whether the device runs the transforms. The host then only reads, decodes the crop and draws, so the
+    /// batches are the same but for rounding. By default the workers run them.
+    ///
+    /// A step that has no form for a device runs on the host, with every step before it.
+    /// [`Loader::host_steps`] lists those.
+    pub fn transform_on_device(mut self, on_device: bool) -> Self {
+        self.settings.offload = on_device.then(|| self.settings.offload.take().unwrap_or_default());
+        self
+    }
+
+    /// Like [`transform_on_device`](Self::transform_on_device), for a data set that is sent only once.
+    pub(super) fn keep_on_device(mut self) -> Self {
+        self.settings.offload = Some(Arc::new(Offload::new(true)));
+        self
+    }
+
     /// For tests: the time by which stuck samples are judged. It is read once for each look at them.
     #[doc(hidden)]
     pub fn clock(mut self, clock: impl Fn() -> Duration + Send + Sync + 'static) -> Self {
@@ -237,8 +254,7 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         let (raw, batcher) = (RawLoader::new(settings)?, Arc::new(batcher));
         let default_device = || catch_panic("burn's default device", || Ok(Device::default()));
         let start_epoch = move |raw: &RawLoader, device: &Device, boxed| {
-            let uses_uploaders =
-                always_uses_uploaders || Backend::of(device) == Backend::Accelerator;
+            let uses_uploaders = always_uses_uploaders || Backend::of(device).is_accelerator();
             let (batcher, device) = (batcher.clone(), device.clone());
             raw.iter(items.clone(), DeviceCollator { batcher, device, uses_uploaders, boxed })
         };

@@ -17,6 +17,8 @@ use burn::data::dataset::{Dataset, DatasetError};
 use burn::tensor::Device;
 pub use endless::Endless;
 pub use pair::LoaderPair;
+#[doc(inline)]
+pub use stoker_core::offload::{HostStep, Reason as HostReason};
 use stoker_loader::{AnyBatch, RawBatches, RawLoader};
 #[doc(inline)]
 pub use stoker_loader::{LoaderState, LoaderStatistics, PairState, Stage};
@@ -110,6 +112,12 @@ impl<O: Send + 'static> Loader<O> {
     /// Where the time has gone so far, for this loader and all that share its workers.
     pub fn statistics(&self) -> LoaderStatistics {
         self.raw.statistics()
+    }
+
+    /// The steps that have run on the host so far, and why, under
+    /// [`transform_on_device`](LoaderBuilder::transform_on_device).
+    pub fn host_steps(&self) -> Vec<HostStep> {
+        self.raw.host_steps()
     }
 
     /// Where the batches go.

@@ -7,7 +7,7 @@ use burn_stoker::batch::{
 use burn_stoker::dataset::{ArrayDataset, DatasetExt, Sample};
 use burn_stoker::loader::{Loader, LoaderBuilder};
 use burn_stoker::random::Generator;
-use burn_stoker::transform::{Compose, Normalize, RandomCrop, RandomHorizontalFlip, ToTensor};
+use burn_stoker::transform::*;
 use burn_stoker::{Error, ImageStack, Layout, Result};
 use stoker_core::failure::{argument, catch_panic};
 
@@ -103,6 +103,15 @@ impl Doctor {
                 }));
             }
         }
+        trials.push(trial("transformed there", default_type, &|| {
+            let resized = || Loader::builder(data.clone().transform_first(resizing_pipeline()));
+            let expected = values_on_host(&self.build(resized().batcher(HostBatcher::new()))?)?;
+            measure(
+                &self.build(resized().transform_on_device(true))?,
+                |labels| labels.float(),
+                &expected,
+            )
+        }));
         trials.push(trial("gathered on the device", default_type, &|| {
             let loader = self.build(Loader::on_device(data.clone(), pipeline(Layout::Chw))?)?;
             measure(&loader, |labels| labels.float(), &on_host(Layout::Chw)?)
@@ -159,8 +168,20 @@ fn pipeline(layout: Layout) -> Compose {
     Compose::new()
         .then(RandomCrop::new(side).padding(16).fill([10, 20, 250]))
         .then(RandomHorizontalFlip::default())
-        .then(ToTensor::new().layout(layout))
-        .then(Normalize::imagenet())
+        .then(pipeline_end(layout))
+}
+
+/// It has each kind of pass, and no step whose rounding could differ from the host's.
+fn resizing_pipeline() -> Compose {
+    Compose::new()
+        .then(RandomResizedCrop::new(SIDE / 2))
+        .then(RandomQuarterTurn::default())
+        .then(RandomEqualize::default())
+        .then(pipeline_end(Layout::Chw))
+}
+
+fn pipeline_end(layout: Layout) -> Compose {
+    Compose::new().then(ToTensor::new().layout(layout)).then(Normalize::imagenet())
 }
 
 /// For values below 4. A device may round either way, so that is a whole step of a short type.

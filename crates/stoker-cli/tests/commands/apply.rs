@@ -128,3 +128,22 @@ fn what_would_be_misread_or_clipped_is_refused() {
         .fails(1, &["p.toml", "RandomCrop"]);
     scene.run("apply cifar far.npy -o out.npy").fails(1, &["cifar10-train"]);
 }
+
+#[test]
+fn the_device_gives_the_hosts_array_of_either_type() {
+    let scene = Scene::new();
+    scene.array("in.npy", &[4, 6, 3], (0..72u8).map(|at| at * 3));
+    let output = |flag: &str| {
+        scene.run(&format!("apply p.toml in.npy -o out.npy --seed 2 {flag}")).done();
+    };
+    let steps = r#"{type = "RandomResizedCrop", size = [3, 5]}, {type = "RandomInvert", p = 1}"#;
+    scene.pipeline(steps);
+    let [bytes, on_device] =
+        ["", "--on-device"].map(|flag| (output(flag), scene.read_array::<u8>("out.npy")).1);
+    assert_eq!(bytes, on_device);
+    scene.pipeline(&format!("{steps}, {NORMALIZE}"));
+    let [floats, on_device] =
+        ["", "--on-device"].map(|flag| (output(flag), scene.read_array::<f32>("out.npy")).1);
+    assert_eq!(floats.0, on_device.0);
+    assert_close(&on_device.1, &floats.1, 1e-5);
+}

@@ -45,3 +45,21 @@ fn a_batch_that_fails_gives_no_rate() {
     scene.file("d/1.png", png(1)).pipeline("").run("bench p.toml d").fails(1, &["ToTensor"]);
     scene.file("d/2.png", "junk").run("bench imagenet-eval d").fails(1, &["d/2.png"]);
 }
+
+#[test]
+fn on_the_device_bytes_are_sent_and_the_hosts_steps_are_named() {
+    let scene = Scene::new();
+    scene.plain("d/1.png", [64, 64], [1, 2, 3]);
+    scene
+        .pipeline(r#"{type = "Jpeg", quality = 90}, {type = "RandomInvert"}, {type = "ToTensor"}"#);
+    let [on_host, on_device] = ["", "--on-device"]
+        .map(|flag| scene.run(&format!("bench p.toml d --json {flag}")).done().json());
+    let sent = |found: &serde_json::Value| found["bytes_sent_per_image"].as_f64().unwrap();
+    assert_eq!(sent(&on_host), f64::from(64 * 64 * 3 * 4));
+    assert!(sent(&on_device) < sent(&on_host) / 2.0, "{on_device}");
+    assert!(on_host["host_microseconds_per_image"].as_f64() > Some(0.0));
+    assert_eq!(
+        (&on_host["host_steps"], &on_device["host_steps"][0]["step"]),
+        (&serde_json::json!([]), &"Jpeg".into())
+    );
+}

@@ -9,8 +9,14 @@ fn every_way_to_every_device_in_the_build_passes() {
         assert_eq!(found["cores"], std::thread::available_parallelism().unwrap().get());
         assert!(found["types"].as_array().unwrap().contains(&"f32".into()));
         let ways = found["ways"].as_array().unwrap();
-        for wanted in ["floats", "bytes", "gathered on the device", "bytes, MixUp", "bytes, CutMix"]
-        {
+        for wanted in [
+            "floats",
+            "bytes",
+            "transformed there",
+            "gathered on the device",
+            "bytes, MixUp",
+            "bytes, CutMix",
+        ] {
             let way = ways.iter().find(|way| way["way"] == wanted).unwrap();
             assert!(way["difference"].as_f64().unwrap() <= 1e-5, "{name}: {way}");
             assert!(way["images_per_second"].as_f64().unwrap() > 0.0);

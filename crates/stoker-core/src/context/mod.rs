@@ -10,14 +10,16 @@ pub(crate) mod scope;
 pub(crate) mod stopwatch;
 
 use std::any::Any;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::path::Path;
 use std::ptr::NonNull;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use self::scope::Scope;
 use self::stopwatch::{Stage, Stopwatch};
+use crate::offload::Offload;
 
 thread_local! {
     static CURRENT: Cell<Option<NonNull<Context>>> = const { Cell::new(None) };
@@ -61,6 +63,10 @@ pub struct Context {
     pub target_bytes: Cell<usize>,
     /// What the batcher has added to the batch in the making, beyond what its samples hold.
     pub collated_bytes: Cell<usize>,
+    /// What the task has handed to a device.
+    pub sent_bytes: Cell<usize>,
+    /// Set where steps are to leave their work on pixels to the batch's device.
+    pub offload: OnceCell<Arc<Offload>>,
     defers_decoding: Cell<bool>,
     permits: Option<Box<dyn Permits>>,
     has_core: Cell<bool>,
@@ -204,6 +210,17 @@ impl Context {
             let total = context.map(|context| &context.collated_bytes);
             total.inspect(|total| total.set(total.get().saturating_add(bytes)));
         });
+    }
+
+    /// Tells the thread's loader, if it has one, that `bytes` more have gone to a device.
+    pub fn note_sent_bytes(bytes: usize) {
+        Self::peek(|context| context.map(|context| context.sent_bytes.update(|sent| sent + bytes)));
+    }
+
+    /// Gives `read` the [`offload`](Self::offload) of the thread's loader, if there is one.
+    #[inline]
+    pub fn with_offload<R>(read: impl FnOnce(&Offload) -> R) -> Option<R> {
+        Self::peek(|context| context?.offload.get().map(|offload| read(offload)))
     }
 
     /// Makes the thread's `next_index` that of the data set from which `indices` choose.

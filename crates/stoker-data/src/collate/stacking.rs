@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use stoker_vision::internal::{finish_alike, render_batch, require_aligned, unfinished};
+use stoker_vision::internal::{
+    finish_alike, prepare_for_device, render_batch, require_aligned, unfinished,
+};
 
 use super::{Allocate, BatchBuffer, BatchContext, Slot, Values};
 use crate::dataset::Sample;
@@ -15,7 +17,8 @@ use crate::{Depth, Image, Result, Setting};
 const MIN_VALUES_AHEAD: usize = 16 << 10;
 
 /// Decodes the `images` that a sample has in one tensor, which are a single one or a clip's frames. Each large one
-/// is rendered into its slot, as the `values` that are given for it. A sample's views come in order.
+/// is rendered into its slot, as the `values` that are given for it, unless a device transforms them. A sample's
+/// views come in order.
 #[inline]
 pub fn prepare(
     view: usize,
@@ -28,6 +31,9 @@ pub fn prepare(
     bytes.set(bytes_of(images) + if view == 0 { 0 } else { bytes.get() });
     let (first, batch_len) = (slot.position * images.len(), slot.batch_len * images.len());
     let prepare_one = |(position, image): (usize, &mut Image)| {
+        if slot.context.offload.get().is_some() {
+            return prepare_for_device(image);
+        }
         image.load()?;
         if image.height() * image.width() * image.channels() >= MIN_VALUES_AHEAD
             && image.depth() == Depth::F32

@@ -2,6 +2,7 @@ use std::fmt;
 
 use burn_dataset::{Dataset, DatasetError};
 use stoker_core::context::Context;
+use stoker_core::offload::Reason;
 
 use super::deferred::finish;
 use super::draws::{Draws, each_in_its_scope};
@@ -93,6 +94,7 @@ impl<D, T: Target + 'static, O> Combined<D, T, O> {
         let partners = Vec::from_iter((0..self.step.partners()).map(|_| rng.below(self.draws.len)));
         let (own, partners) =
             (read(index)?, partners.into_iter().map(read).collect::<Result<_>>()?);
+        context.offload.get().inspect(|offload| offload.note(self.name, Reason::HostOnly));
         let combine = || {
             let (image, target) =
                 self.step.combine(own, partners).map_err(|error| match error.kind() {

@@ -85,6 +85,9 @@ impl BatcherState {
 impl<I: Send + 'static, C: Collator<I>> Job for BatchJob<I, C> {
     fn run(&self, action: &Action, meter: &mut Meter) -> Outcome {
         let (source, batch) = (&self.source, &self.batch);
+        if let Some(offload) = &source.pass.offload {
+            meter.context.offload.get_or_init(|| offload.clone());
+        }
         let (attempt, step) = match action {
             Action::Read(positions) => {
                 let part = source.read(batch, positions.clone(), meter);

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use burn_dataset::Dataset;
 use stoker_core::failure::catch_panic;
+use stoker_core::offload::Offload;
 use stoker_core::random::scope::{Key, Scope, lending_scopes};
 use stoker_core::stopwatch::{Stage, Times};
 use stoker_core::{Error, ErrorKind, Result};
@@ -31,6 +32,7 @@ pub(crate) struct Pass {
     pub has_equal_steps: bool,
     pub skips_bad_files: bool,
     pub calls_get_many: bool,
+    pub offload: Option<Arc<Offload>>,
     pub rayon: SerialRayon,
 }
 

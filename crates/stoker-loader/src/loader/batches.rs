@@ -59,6 +59,7 @@ impl RawBatches {
             skips_bad_files: settings.skip_bad_files,
             rayon: SerialRayon::new(),
             calls_get_many: settings.options.get_many,
+            offload: settings.offload.clone(),
         });
         let supply = match (pass.map(work), &shared.pool) {
             (Ok(work), Some(pool)) => Supply::Threads(pool.open(work, steps.clone())),
@@ -140,6 +141,7 @@ impl RawBatches {
             }
         });
         self.shared.statistics.add_work(&meter.times, 1.0);
+        self.shared.statistics.add_sent(context.sent_bytes.get());
         job.take_result()
     }
 }

@@ -14,6 +14,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use stoker_core::failure::catch_panic;
+use stoker_core::offload::HostStep;
 use stoker_core::random::scope::Key;
 use stoker_core::{Error, Result};
 use stoker_data::sampler::{Epoch, Order, Sampler};
@@ -103,6 +104,11 @@ impl RawLoader {
     /// The error of each sample that has been left out so far, by index.
     pub fn skipped(&self) -> Vec<Error> {
         self.shared.skipped.errors()
+    }
+
+    /// The steps that have run on the host although the device was to run them.
+    pub fn host_steps(&self) -> Vec<HostStep> {
+        self.shared.settings.offload.iter().flat_map(|offload| offload.host_steps()).collect()
     }
 
     /// Where the time has gone so far.

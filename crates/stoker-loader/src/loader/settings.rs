@@ -6,6 +6,7 @@ use burn_dataset::Dataset;
 use stoker_core::Result;
 use stoker_core::budget::Budget;
 use stoker_core::failure::{argument, catch_panic};
+use stoker_core::offload::Offload;
 use stoker_data::dataset::keys::{Keys, len_and_keys};
 use stoker_data::sampler::{Batching, Epoch, RandomSampler, Sampler, SequentialSampler};
 
@@ -30,6 +31,8 @@ pub struct Settings {
     pub seed: u64,
     pub start_epoch: u64,
     pub options: Options,
+    /// Set if the device runs the transforms.
+    pub offload: Option<Arc<Offload>>,
     /// `None` for the system's.
     pub clock: Option<Clock>,
 }
@@ -53,6 +56,7 @@ impl Settings {
             seed: 0,
             start_epoch: 0,
             options: Options::new(Budget::of_process()),
+            offload: None,
             clock: None,
         }
     }

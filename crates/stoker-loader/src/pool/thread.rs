@@ -99,6 +99,7 @@ impl Shared {
             Action::Upload => self.statistics.add_upload(&times, threads_per_worker),
             _ => self.statistics.add_work(&times, threads_per_worker.ceil()),
         }
+        self.statistics.add_sent(context.sent_bytes.get());
 
         let (part, reads, collates) = match &task.action {
             Action::Read(part) => (part, true, false),

@@ -57,7 +57,7 @@ impl Image {
         }))
     }
 
-    fn drop_alpha(&mut self) -> Result<()> {
+    pub(super) fn drop_alpha(&mut self) -> Result<()> {
         match self.channels() {
             1 | 2 => self.keep_channels(1),
             3 | 4 => self.keep_channels(3),

@@ -111,9 +111,14 @@ fn solarize(image: &mut Image, threshold: f32) -> Result<()> {
     with_pixel!(image.depth(), P => image.map_points(|value: P| if value.to_f32() >= threshold { P::truncated(P::WHITE - value.to_f32()) } else { value }))
 }
 
-fn posterize(image: &mut Image, bits: u8) -> Result<()> {
+/// The number of levels that `bits` tell apart, and the distance between two.
+pub(super) fn posterizing(bits: u8, depth: Depth) -> (f32, f32) {
     let levels = f32::from(1u16 << bits);
-    let step = if image.depth() == Depth::F32 { 1.0 } else { image.depth().white() + 1.0 } / levels;
+    (levels, if depth == Depth::F32 { 1.0 } else { depth.white() + 1.0 } / levels)
+}
+
+fn posterize(image: &mut Image, bits: u8) -> Result<()> {
+    let (levels, step) = posterizing(bits, image.depth());
     with_pixel!(image.depth(), P => image.map_points(|value: P| P::truncated(truncate_within(value.to_f32() / step, levels - 1.0) as f32 * step)))
 }
 
@@ -125,11 +130,15 @@ fn autocontrast(image: &mut Image) -> Result<()> {
     }))
 }
 
-/// torchvision equalises any depth as bytes.
+/// torchvision equalises any depth as bytes, which this scale and truncating give.
+pub(super) fn to_bytes(depth: Depth) -> f32 {
+    if depth == Depth::F32 { 255.999 } else { 1.0 / 256.0 }
+}
+
 fn equalize(image: &mut Image) -> Result<()> {
     let depth = image.depth();
     if depth != Depth::U8 {
-        let to_bytes = if depth == Depth::F32 { 255.999 } else { 1.0 / 256.0 };
+        let to_bytes = to_bytes(depth);
         with_pixel!(depth, P => image.map_points(|value: P| P::truncated(f32::from(u8::truncated(value.to_f32() * to_bytes)))))?;
         image.convert_depth(Depth::U8, 1.0)?;
     }

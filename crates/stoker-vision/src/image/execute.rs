@@ -11,6 +11,10 @@ impl Image {
     /// Does `op`, and records it. Moves and rescalings also have methods of their own, which spare
     /// the cheapest pipelines the making of an op.
     pub(crate) fn run(mut self, op: Op) -> Result<Self> {
+        if self.postpones() && self.try_to_postpone(&op)? {
+            self.record(|| op);
+            return Ok(self);
+        }
         // The methods that an op is built from must not record it a second time.
         let recording = self.state.metadata.recording.take();
         let mut output = self.execute(&op)?;
@@ -75,6 +79,7 @@ impl Image {
         weights: &[f32],
         mut change: impl FnMut(usize, Self) -> Result<Self>,
     ) -> Result<()> {
+        self.leave_to_host()?;
         let extent = self.render_as(Layout::Chw)?.extent;
         let (mut sums, mut plans) = (Scratch::<f32>::new(extent.values()), Vec::new());
         sums.fill(0.0);

@@ -11,7 +11,7 @@ use crate::random::Generator;
 use crate::{Layout, Pixel, Result};
 
 /// Pillow approximates a Gaussian by this many box blurs.
-const BOX_PASSES: usize = 3;
+pub(super) const BOX_PASSES: usize = 3;
 
 impl Image {
     pub(super) fn run_filter(&mut self, filter: &Filter) -> Result<()> {

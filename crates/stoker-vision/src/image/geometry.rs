@@ -76,7 +76,7 @@ impl Image {
         if mode == PaddingMode::Constant {
             let fill = fill.resolve(self.state.fused.channels, self.depth())?;
             if self.state.fused.has_fill() && self.state.fused.fill != fill {
-                self.render()?;
+                self.flush()?;
             }
             self.state.fused.fill = fill;
         }

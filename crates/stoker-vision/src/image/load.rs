@@ -116,6 +116,20 @@ impl Image {
         self.state.source = Source::Pixels(part);
     }
 
+    #[inline]
+    pub(super) fn load_and_trim(&mut self) -> Result<()> {
+        self.load()?;
+        let (source, fused) = (self.pixels(), &self.state.fused);
+        if !source.is_kept
+            && source.extent.values() * source.depth.bytes() >= MIN_TRIMMED_BYTES
+            && 2 * fused.rows.bounds().len() * fused.columns.bounds().len()
+                <= source.extent.pixels()
+        {
+            self.trim_source();
+        }
+        Ok(())
+    }
+
     /// Leaves the source with just the rectangle that the fused ops read.
     pub(super) fn trim_source(&mut self) {
         let (source, fused) = (self.pixels(), &self.state.fused);
@@ -137,15 +151,10 @@ impl Image {
 /// which would otherwise live until its batch is made.
 #[inline]
 pub fn settle(image: &mut Image) -> Result<()> {
-    image.load()?;
-    let (source, fused) = (image.pixels(), &image.state.fused);
-    if !source.is_kept
-        && source.extent.values() * source.depth.bytes() >= MIN_TRIMMED_BYTES
-        && 2 * fused.rows.bounds().len() * fused.columns.bounds().len() <= source.extent.pixels()
-    {
-        image.trim_source();
+    if image.postpones() && image.is_left_to_device() {
+        return Ok(());
     }
-    Ok(())
+    image.load_and_trim()
 }
 
 /// An image of the given height, width and channels, of which `read` is asked for only the rows and

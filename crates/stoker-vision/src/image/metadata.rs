@@ -3,7 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use stoker_core::offload::Reason;
+
 use super::plan::{Op, Recording, Sampling, cannot_follow};
+use super::postponed::Executor;
 use super::{Image, Inverse, Move, Placement, Size};
 use crate::{Error, Result};
 
@@ -23,6 +26,9 @@ pub(crate) struct Metadata {
     pub is_paired: bool,
     /// Its file's orientation as EXIF numbers it, if only a data set's default has left that unheeded, or else 0.
     pub unheeded_orientation: u8,
+    pub executor: Executor,
+    /// Why the step that is under way has run on the host, although a device is the executor.
+    pub host_reason: Option<Reason>,
 }
 
 /// What decoding a file found out about it, if its options asked for notes.
@@ -68,6 +74,8 @@ impl Metadata {
             is_continued: false,
             is_paired: false,
             unheeded_orientation: 0,
+            executor: Executor::Host,
+            host_reason: None,
         }
     }
 }
@@ -113,9 +121,9 @@ impl Image {
     #[inline]
     pub(crate) fn through(mut self, step: impl FnOnce(Self) -> Result<Self>) -> Result<Self> {
         self.state.metadata.is_continued = true;
-        let (size, Metadata { row, is_paired, inverse, recording, .. }) =
+        let (size, Metadata { row, is_paired, inverse, recording, executor, .. }) =
             (self.size(), &self.state.metadata);
-        let (row, is_paired, inverse) = (*row, *is_paired, inverse.clone());
+        let (row, is_paired, inverse, executor) = (*row, *is_paired, inverse.clone(), *executor);
         let recording = recording.as_ref().map(|recording| (recording.clone(), recording.moves()));
         let mut output = step(self)?;
         if let Some((recording, moves)) = recording
@@ -127,6 +135,9 @@ impl Image {
             let inverse = inverse.continued_by(size, &output);
             let metadata = &mut output.state.metadata;
             (metadata.inverse, metadata.row, metadata.is_paired) = (inverse, row, is_paired);
+            // A pipeline round this one must not take over the same place again.
+            metadata.is_continued = true;
+            output.continue_with(executor)?;
         }
         Ok(output)
     }

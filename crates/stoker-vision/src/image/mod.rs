@@ -23,6 +23,7 @@ mod origin;
 mod paste;
 mod placement;
 pub(crate) mod plan;
+pub(crate) mod postponed;
 mod projection;
 mod raster;
 mod recycled;

@@ -1,5 +1,7 @@
 //! Doing the pending work.
 
+use stoker_core::offload::Reason;
+
 use super::{Extent, Image, Raster, Scratch, Source, State};
 use crate::failure::{argument, incompatible};
 use crate::kernel::render::copy_to_quads;
@@ -67,6 +69,7 @@ impl Image {
 
     /// Does what is pending, and gives the pixels in `order`.
     pub(crate) fn render_as(&mut self, order: Layout) -> Result<&Raster> {
+        self.note_host(Reason::ReadsPixels);
         self.load()?;
         self.apply_table();
         let State { source, fused, .. } = &mut *self.state;

@@ -6,7 +6,7 @@ use fast_image_resize::FilterType;
 use stoker_core::stopwatch::{Stage, in_stage};
 use stoker_jpeg::Pixels;
 
-use super::plan::Sampling;
+use super::plan::{Op, Sampling};
 use super::source::{Pending, Source, Work};
 use super::{Extent, Image, Interpolation, Maker, Move, Raster, Region, Size};
 use crate::kernel::resize::{Window, convolve, pick_nearest};
@@ -27,6 +27,26 @@ fn triangle(from: Size, to: Size, [rows, columns]: [Range<usize>; 2]) -> [biline
         bilinear::Filter::new(from.height, to.height, rows),
         bilinear::Filter::new(from.width, to.width, columns),
     ]
+}
+
+/// Set where one side must go first.
+pub(super) fn size_between_passes(
+    from: Size,
+    size: Size,
+    interpolation: Interpolation,
+    depth: Depth,
+) -> Option<Size> {
+    let widths_first = Size::new(from.height, size.width);
+    let heights_first = Size::new(size.height, from.width);
+    // The image between the two passes could be far larger than either end.
+    let is_large = |between: Size| between.pixels() > 4 * from.pixels().max(size.pixels());
+    // Bytes round and clip between the passes, and all but the quick filter do so in torchvision's order.
+    let order_matters = interpolation != Interpolation::Bilinear && depth == Depth::U8;
+    match interpolation {
+        Interpolation::NearestExact => None,
+        _ if is_large(widths_first) => Some(heights_first),
+        _ => (order_matters || is_large(heights_first)).then_some(widths_first),
+    }
 }
 
 impl Image {
@@ -64,7 +84,13 @@ impl Image {
         if self.maker() == Some(Maker::File { may_reduce: true }) {
             self.load_for_resize(size)?;
         }
-        if let Some(between) = self.size_between_passes(size, interpolation) {
+        if self.postpones() && self.device_can_resize_to(size) {
+            let sampling = Sampling { interpolation, ..Sampling::default() };
+            return self
+                .postpone(Some(Op::Move(Move::Resize(size), sampling)), size)
+                .map(|()| self);
+        }
+        if let Some(between) = size_between_passes(self.size(), size, interpolation, self.depth()) {
             self.resample_to(between, interpolation)?;
         }
         match (may_wait && size != self.size(), interpolation, self.depth()) {
@@ -72,22 +98,6 @@ impl Image {
             _ => self.resample_to(size, interpolation)?,
         }
         Ok(self)
-    }
-
-    /// Set where one side must go first.
-    fn size_between_passes(&self, size: Size, interpolation: Interpolation) -> Option<Size> {
-        let widths_first = Size::new(self.height(), size.width);
-        let heights_first = Size::new(size.height, self.width());
-        // The image between the two passes could be far larger than either end.
-        let is_large =
-            |between: Size| between.pixels() > 4 * self.size().pixels().max(size.pixels());
-        // Bytes round and clip between the passes, and all but the quick filter do so in torchvision's order.
-        let order_matters = interpolation != Interpolation::Bilinear && self.depth() == Depth::U8;
-        match interpolation {
-            Interpolation::NearestExact => None,
-            _ if is_large(widths_first) => Some(heights_first),
-            _ => (order_matters || is_large(heights_first)).then_some(widths_first),
-        }
     }
 
     fn defer_triangle(&mut self, size: Size) -> Result<()> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use stoker_jpeg::Pixels;
 
+use super::postponed::Postponed;
 use super::{Extent, Image, Raster};
 use crate::{Depth, Result, Size};
 
@@ -42,6 +43,8 @@ pub(crate) enum Work {
     Resize(Arc<Image>),
     /// The first image, with some rows and columns taken from each of the others.
     Paste(Arc<(Image, Vec<Patch>)>),
+    /// Ops that are meant for a device.
+    Postponed(Arc<Postponed>),
 }
 
 /// An image, and the rows and columns to take from it.
@@ -92,6 +95,7 @@ impl Pending {
             Work::Resize(input) => {
                 input.resized_region(Size::new(self.extent.height, self.extent.width), region)
             }
+            Work::Postponed(postponed) => return Ok((postponed.run_on_host()?, [0; 2])),
             Work::Paste(layers) => layers.0.pasted_region(&layers.1, region),
         };
         Ok((pixels?, region.corner()))

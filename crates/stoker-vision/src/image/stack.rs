@@ -24,10 +24,10 @@ thread_local! {
 /// Images of one shape, stored one after another. Cloning it, or taking an image, copies no pixels.
 #[derive(Clone)]
 pub struct ImageStack {
-    pub(super) aliases: Arc<[Buffer; ALIASES]>,
+    aliases: Arc<[Buffer; ALIASES]>,
     len: usize,
     extent: Extent,
-    pub(super) depth: Depth,
+    depth: Depth,
 }
 
 impl ImageStack {
@@ -61,6 +61,11 @@ impl ImageStack {
     /// The number of images.
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// The bytes that their values take.
+    pub fn byte_len(&self) -> usize {
+        self.len * self.extent.values() * self.depth.bytes()
     }
 
     /// Whether there are no images.

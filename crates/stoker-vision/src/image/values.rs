@@ -17,7 +17,7 @@ impl Image {
     #[inline]
     pub(crate) fn rescale(&mut self, shift_and_scale: impl Fn(usize) -> (f32, f32)) -> Result<()> {
         if usize::from(self.state.fused.rescalings) == Rescale::STAGES {
-            self.render()?;
+            self.flush()?;
         }
         if self.state.fused.rescalings == 0 {
             self.state.fused.rescale = match self.state.fused.channels {

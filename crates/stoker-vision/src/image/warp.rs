@@ -1,8 +1,8 @@
 //! Warps: affine, projective, and by a field of displacements.
 
-use super::plan::Sampling;
+use super::plan::{Op, Sampling};
 use super::{
-    Extent, Fill, Image, Interpolation, Move, Padding, PaddingMode, Projection, Raster, Warp,
+    Extent, Fill, Image, Interpolation, Move, Padding, PaddingMode, Projection, Raster, Size, Warp,
 };
 use crate::failure::{argument, incompatible};
 use crate::kernel::warp::{BORDER, Places, Taps, project_row, reach};
@@ -11,6 +11,24 @@ use crate::{Depth, Layout, Result};
 
 /// Places are f32, which past this side cannot tell pixels apart finely enough.
 const MAX_WARP_SIDE: usize = 1 << 15;
+
+/// The size of a warp's output, and the map from its pixels' centres to those of an image of `size`.
+pub(super) fn to_source(warp: &Warp, size: Size) -> Result<(Size, Projection)> {
+    let shift = |by| Projection::shift(by, by);
+    Ok(match *warp {
+        Warp::Project(projection, size) => {
+            (size, shift(0.5).then(projection.inverse()?).then(shift(-0.5)))
+        }
+        Warp::Displace(_) => (size, shift(0.0)),
+    })
+}
+
+impl Sampling {
+    pub(super) fn taps(&self) -> Result<Taps> {
+        let taps = self.interpolation.taps()?;
+        Ok(if taps == Taps::Cubic && self.as_pillow { Taps::SharpCubic } else { taps })
+    }
+}
 
 impl Image {
     /// The image in perspective: the four `[x, y]` corners `from` move to `to`.
@@ -73,21 +91,10 @@ impl Image {
         sampling.interpolation = sampling.interpolation.drawn();
         // `border` is what the taps read outside the image. Unless that is the fill, the fill goes over
         // the pixels whose centres come from there.
-        let (taps, border) = match (sampling.interpolation.taps()?, sampling.as_pillow) {
-            (Taps::Cubic, true) => (Taps::SharpCubic, PaddingMode::Edge),
-            (taps, true) => (taps, PaddingMode::Edge),
-            (taps, false) => (taps, PaddingMode::Constant),
-        };
+        let border = if sampling.as_pillow { PaddingMode::Edge } else { PaddingMode::Constant };
+        let taps = sampling.taps()?;
         let fill = &sampling.fill;
-        let (size, to_source) = match warp {
-            Warp::Project(projection, size) => (
-                size,
-                Projection::shift(0.5, 0.5)
-                    .then(projection.inverse()?)
-                    .then(Projection::shift(-0.5, -0.5)),
-            ),
-            Warp::Displace(_) => (self.size(), Projection::shift(0.0, 0.0)),
-        };
+        let (size, to_source) = to_source(&warp, self.size())?;
         size.check()?;
         if self.height().max(self.width()) > MAX_WARP_SIDE {
             return Err(incompatible(format!(
@@ -97,6 +104,9 @@ impl Image {
         }
         self.note_move(Move::Warp(warp.clone()), || sampling.clone());
         let (source_size, colours) = (self.size(), fill.resolve(self.channels(), self.depth())?);
+        if self.postpones() {
+            return self.postpone(Some(Op::Move(Move::Warp(warp), sampling)), size).map(|()| self);
+        }
         let outside = |y: usize| match border {
             PaddingMode::Constant => [0..0, 0..0],
             _ => to_source.ends_outside(y, size.width, source_size),

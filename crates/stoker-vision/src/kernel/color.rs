@@ -70,10 +70,12 @@ fn reduce_rgb<P: Pixel>(input: &[P], output: &mut [P], function: impl Fn([f32; 3
     );
 }
 
-/// Rec. 601 weights as torchvision writes them. They add up to 0.9999.
+/// Rec. 601's weights as torchvision writes them. They add up to 0.9999.
+pub const LUMA_WEIGHTS: [f32; 3] = [0.2989, 0.587, 0.114];
+
 #[inline(always)]
 fn luma([red, green, blue]: [f32; 3]) -> f32 {
-    red * 0.2989 + green * 0.587 + blue * 0.114
+    red * LUMA_WEIGHTS[0] + green * LUMA_WEIGHTS[1] + blue * LUMA_WEIGHTS[2]
 }
 
 /// Grey for display. Integers follow Pillow, so that white stays white; floats follow torchvision.
@@ -89,7 +91,7 @@ pub(crate) fn grayscale<P: Pixel>(rgb: &[P], gray: &mut [P]) {
     );
 }
 
-pub(super) const PILLOW_WEIGHTS: [f32; 3] = [0.299, 0.587, 0.114];
+pub(crate) const PILLOW_WEIGHTS: [f32; 3] = [0.299, 0.587, 0.114];
 
 #[inline(always)]
 pub(super) fn pillow_luma([red, green, blue]: [f32; 3]) -> f32 {

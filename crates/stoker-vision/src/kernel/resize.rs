@@ -83,19 +83,20 @@ fn convolve_as<P: Pixel, F: PixelTrait>(
         .expect(FITS);
 }
 
-/// Takes the source pixel under each output pixel's centre, with PyTorch's `nearest-exact` rounding.
+/// The source under each of `len` outputs' centres, with PyTorch's `nearest-exact` rounding.
+pub(crate) fn centres(sources: Range<usize>, len: usize) -> impl Iterator<Item = usize> {
+    let scale = f64::from(sources.len() as f32 / len as f32);
+    (0..len).map(move |index| {
+        sources.start + (((index as f64 + 0.5) * scale) as f32 as usize).min(sources.len() - 1)
+    })
+}
+
+/// Takes the source pixel under each output pixel's centre.
 pub(crate) fn pick_nearest<P: Pixel>(
     window: &Window<P>,
     [height, width]: [usize; 2],
     output: &mut [P],
 ) {
-    fn centres(sources: Range<usize>, len: usize) -> impl Iterator<Item = usize> {
-        let scale = f64::from(sources.len() as f32 / len as f32);
-        (0..len).map(move |index| {
-            sources.start + (((index as f64 + 0.5) * scale) as f32 as usize).min(sources.len() - 1)
-        })
-    }
-
     fn pick<P: Pixel, const C: usize>(source: &[P], columns: &[usize], row: &mut [P]) {
         let source = source.as_chunks::<C>().0;
         for (pixel, &x) in row.as_chunks_mut::<C>().0.iter_mut().zip(columns) {

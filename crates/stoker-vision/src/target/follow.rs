@@ -152,6 +152,9 @@ pub fn with_target(
     }
     pair(&mut image, target);
     require_aligned(&image, target)?;
+    let pictures =
+        parts_of(target).filter_map(downcast::<Dense>).filter(|dense| dense.is_picture());
+    pictures.for_each(|picture| picture.image.choose_executor());
     let (outer, followed) = image.start_recording(true);
     let progress = Progress { followed, depth: image.depth(), is_input_only: false };
     let mut targets = Targets { target: Some(target), progress };

@@ -6,13 +6,13 @@ use crate::{Error, ErrorKind, Image, Result};
 
 /// [`Transform::apply`], but for leaving a file undecoded while more crops may follow.
 #[inline]
-pub fn run_step(step: &impl Transform, image: Image, targets: &mut Targets) -> Result<Image> {
-    let Some(path) = image.state.metadata.path.clone() else {
-        return step.transform_with(image, targets).map_err(|error| name_step(step, error));
-    };
-    let mut output = step
-        .transform_with(image, targets)
-        .map_err(|error| name_step(step, error).with_path(&path))?;
+pub fn run_step(step: &impl Transform, mut image: Image, targets: &mut Targets) -> Result<Image> {
+    image.choose_executor();
+    let path = image.state.metadata.path.clone();
+    let output =
+        step.transform_with(image, targets).map(|output| output.report_host(|| step.name()));
+    let Some(path) = path else { return output.map_err(|error| name_step(step, error)) };
+    let mut output = output.map_err(|error| name_step(step, error).with_path(&path))?;
     output.state.metadata.path.get_or_insert(path);
     Ok(output)
 }

@@ -110,7 +110,8 @@ impl Views {
     /// The views of one image.
     pub fn apply(&self, input: impl IntoImage) -> Result<Vec<Image>> {
         self.validate()?;
-        let image = self.before.apply(input)?;
+        let mut image = self.before.apply(input)?;
+        image.share_source();
         let named = |name: &str, crops: Result<Vec<Image>>| {
             crops.map_err(|error| image.blame(error.with_context(name)))
         };

@@ -129,3 +129,13 @@ fn any_pipeline_survives_its_file() {
     }
     assert!(compared > 150, "{compared}");
 }
+
+#[test]
+fn a_new_image_at_the_end_of_a_nested_pipeline_keeps_its_place_on_the_original() {
+    let copy =
+        Lambda::new(|image: Image| Image::from_array(image.to_array::<u8>()?, image.layout()));
+    let inner = Compose::new().then(Crop::new(1, 2, 4)).then(copy);
+    let pipeline = Compose::new().then(Crop::new(10, 20, 8)).then(inner);
+    let output = pipeline.apply(ndarray::Array3::<u8>::zeros((40, 40, 3))).unwrap();
+    assert_eq!(output.origin().crop_offset(), [11, 22]);
+}

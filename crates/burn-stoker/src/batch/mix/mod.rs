@@ -3,16 +3,16 @@
 mod pixels;
 mod plan;
 
-use burn::tensor::{Device, FloatDType, Tensor};
+use burn::tensor::{Device, FloatDType, Int, Tensor};
 use stoker_data::collate::{BatchContext, BatchInfo};
 
 use self::plan::Plan;
 use super::route::Route;
 use super::upload::{self, Upload};
 use super::{ImageBatch, Slot, Staged, TryBatcher, batcher_that_panics};
-use crate::Result;
 use crate::dataset::{IntoSample, Sample};
 use crate::failure::{argument, incompatible};
+use crate::{Layout, Result, Size};
 
 const MAX_CLASSES: usize = 1 << 24;
 
@@ -86,9 +86,9 @@ impl Mixer {
         let (images, labels): (Vec<_>, Vec<_>) =
             samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();
         let info = BatchInfo::new(images.len(), images.iter(), batch);
-        let mut stacked = self.route.stack(images, 0, batch, device)?;
+        let mut images = self.route.stage(images, 0, batch, device)?;
         let plan = Plan::draw(self, labels.len(), info.sizes[0], &info.indices, batch.has_copies);
-        let is_mixed = pixels::try_on_host(&plan, &mut stacked);
+        let is_mixed = pixels::try_on_host(&plan, &mut images);
 
         let (smoothing, shape) = (self.label_smoothing as f32, [labels.len(), self.num_classes]);
         let mut targets = vec![smoothing / self.num_classes as f32; shape[0] * shape[1]];
@@ -98,15 +98,43 @@ impl Mixer {
             row[labels[plan.partners[position]]] += (1.0 - smoothing) * (1.0 - own_share);
         }
         Ok(Box::new(move |mixer, device| {
-            let layout = stacked.layout;
-            let mix =
-                |values| if is_mixed { values } else { pixels::on_device(&plan, values, layout) };
+            let mix = |values, layout| {
+                if is_mixed { values } else { pixels::on_device(&plan, values, layout) }
+            };
             let (images, targets) = (
-                mixer.route.send_with(stacked, device, mix),
+                mixer.route.send_with(images, device, mix),
                 upload::tensor(targets, shape, device),
             );
             Ok(ImageBatch::new(images, targets, info))
         }))
+    }
+
+    fn apply_to_tensor(
+        &self,
+        images: Tensor<4>,
+        labels: Tensor<1, Int>,
+    ) -> Result<(Tensor<4>, Tensor<2>)> {
+        self.validate()?;
+        let ([count, _, height, width], device) = (images.dims(), images.device());
+        if labels.dims() != [count] || images.dims().contains(&0) {
+            return Err(argument(format!(
+                "the images have the shape {:?}, and there are {} labels; give some images, and a label for each",
+                images.dims(),
+                labels.dims()[0]
+            )));
+        }
+        let plan = Plan::draw(self, count, Size::new(height, width), &[], false);
+        let classes = Tensor::arange(0..self.num_classes as i64, &device).unsqueeze::<2>();
+        let (labels, shape) = (labels.cast(classes.dtype()), [count, self.num_classes]);
+        let own = labels.unsqueeze_dim::<2>(1).expand(shape).equal(classes.expand(shape)).float();
+        let shares = Vec::from_iter((0..count).map(|position| plan.own_share(position)));
+        let targets =
+            pixels::with_partners(&plan, own, upload::tensor(shares, [count, 1], &device));
+        let targets =
+            targets * (1.0 - self.label_smoothing) + self.label_smoothing / self.num_classes as f64;
+        let dtype = images.dtype();
+        let images = pixels::on_device(&plan, images.cast(FloatDType::F32), Layout::Chw);
+        Ok((images.cast(dtype), targets))
     }
 }
 
@@ -161,6 +189,12 @@ macro_rules! mixing_batcher {
             pub fn dtype(mut self, dtype: FloatDType) -> Self {
                 self.0.route.dtype = Some(dtype);
                 self
+            }
+
+            /// Mixes `[batch, channels, height, width]` images that are already on their device, with draws from
+            /// [`random::rng`](crate::random::rng). The labels are not read back, so one past the classes gets no share.
+            pub fn apply_to_tensor(&self, images: Tensor<4>, labels: Tensor<1, Int>) -> Result<(Tensor<4>, Tensor<2>)> {
+                self.0.apply_to_tensor(images, labels).map_err(|error| error.with_context(stringify!($name)))
             }
 
             $(

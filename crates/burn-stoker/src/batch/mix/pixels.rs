@@ -7,11 +7,12 @@ use stoker_data::collate::Values;
 
 use super::plan::{Mix, Plan};
 use crate::Layout;
-use crate::batch::route::Stacked;
+use crate::batch::route::{Outgoing, Stacked};
 use crate::batch::upload;
 
 /// Gives whether it has mixed them. A blend of bytes is no byte, so that is left to the device.
-pub(super) fn try_on_host(plan: &Plan, stacked: &mut Stacked) -> bool {
+pub(super) fn try_on_host(plan: &Plan, images: &mut Outgoing) -> bool {
+    let Outgoing::Stacked(stacked) = images else { return false };
     let has_blends = plan.mixes.iter().any(|mix| matches!(mix, Mix::Blend(_)));
     let is_possible = !has_blends || stacked.buffer.values == Values::Floats;
     if is_possible {
@@ -91,7 +92,17 @@ pub(super) fn on_device(plan: &Plan, values: Tensor<4>, layout: Layout) -> Tenso
         });
         kept = kept - rows * columns;
     }
-    let partners = plan.partners.iter().map(|&partner| partner as i32).collect();
-    let others = values.clone().select(0, upload::tensor(partners, [count], &device));
+    with_partners(plan, values, kept)
+}
+
+/// Keeps a share of each value, and takes the rest from the partner's.
+pub(super) fn with_partners<const D: usize>(
+    plan: &Plan,
+    values: Tensor<D>,
+    kept: Tensor<D>,
+) -> Tensor<D> {
+    let partners = Vec::from_iter(plan.partners.iter().map(|&partner| partner as i32));
+    let partners = upload::tensor(partners, [plan.partners.len()], &values.device());
+    let others = values.clone().select(0, partners);
     values * kept.clone() + others * (kept.neg() + 1.0)
 }

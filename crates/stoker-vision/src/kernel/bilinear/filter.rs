@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 pub const BITS: u32 = 14;
+/// What a weight of 1 stands for.
+pub const UNIT: f32 = 1.0 / (1 << BITS) as f32;
 pub const HALF: i32 = 1 << (BITS - 1);
 /// The taps that one 16-byte load holds, at up to four bytes a pixel.
 pub const GROUP: usize = 4;

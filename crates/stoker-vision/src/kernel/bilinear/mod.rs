@@ -13,8 +13,8 @@ mod rows;
 
 #[cfg(target_arch = "x86_64")]
 use self::avx2 as vector;
-pub(crate) use self::filter::Filter;
 use self::filter::LOAD_BYTES;
+pub(crate) use self::filter::{Filter, UNIT};
 #[cfg(target_arch = "aarch64")]
 use self::neon as vector;
 pub(crate) use self::rows::Band;

@@ -23,6 +23,12 @@ impl Rescale {
         ((value - self.shift[0]) * self.scale[0] - self.shift[1]) * self.scale[1]
     }
 
+    /// Both stages as one scale and one shift, which round a little otherwise.
+    #[inline]
+    pub fn merged(self) -> [f32; 2] {
+        [self.scale[0] * self.scale[1], self.apply(0.0)]
+    }
+
     pub fn undo(self, value: f32) -> f32 {
         (value / self.scale[1] + self.shift[1]) / self.scale[0] + self.shift[0]
     }

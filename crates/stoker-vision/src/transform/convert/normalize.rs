@@ -70,7 +70,7 @@ impl Normalize {
 
 /// For each of `channels`, the pair that makes the step `(value - shift) * scale`.
 #[inline]
-pub fn shifts_and_scales(
+fn shifts_and_scales(
     normalize: &Normalize,
     channels: usize,
 ) -> Result<impl Fn(usize) -> (f32, f32)> {

@@ -6,36 +6,26 @@ use burn::nn::loss::CrossEntropyLossConfig;
 use burn::optim::{GradientsParams, SgdConfig};
 use burn::tensor::{Device, Tensor};
 use burn_stoker::prelude::*;
-use clap::Parser;
+use clap::Args;
 use stoker_benches::stock::{self, Batch};
 use stoker_benches::*;
 use stoker_examples::ResNet18;
 
+use crate::{Outcome, Setup};
+
 /// The first steps compile and tune the device's kernels.
 const WARM_UP_STEPS: usize = 3;
 
-type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 type Batches<'a> = Box<dyn Iterator<Item = Result<Batch, DatasetError>> + 'a>;
 type Epochs<'a> = &'a dyn Fn() -> Batches<'a>;
 
-#[derive(Parser)]
-struct Arguments {
-    #[arg(long, default_value = "flex")]
-    device: String,
+#[derive(Args)]
+pub struct Arguments {
     #[arg(long, default_value_t = 128)]
     batch_size: usize,
     /// The timed steps of each turn
     #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u16).range(1..))]
     steps: u16,
-    /// The turns that each loader gets
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
-    rounds: u16,
-    /// For both loaders [default: one for each core]
-    #[arg(long)]
-    workers: Option<usize>,
-    /// Passed by cargo
-    #[arg(long, hide = true)]
-    bench: bool,
 }
 
 struct Turn {
@@ -45,38 +35,39 @@ struct Turn {
     total: Duration,
 }
 
-fn main() -> Outcome {
-    let Arguments { device, batch_size, steps, rounds, workers, .. } = Arguments::parse();
-    let device = burn_stoker::device_by_name(&device)?.autodiff();
-    let workers = workers.unwrap_or(std::thread::available_parallelism()?.get());
-    let steps = usize::from(steps);
+pub fn run(setup: &Setup, &Arguments { batch_size, steps }: &Arguments) -> Outcome {
+    let (device, workers, steps) =
+        (setup.device.clone().autodiff(), setup.workers, usize::from(steps));
     // Each of the stock loader's workers has a share of its own, which must fill whole batches.
     let photos = some_photos((steps + 1).next_multiple_of(workers.max(1)) * batch_size)?;
-    let ours = Loader::builder(photos.clone().transform_first(photos_pipeline()))
-        .batch_size(batch_size)
-        .shuffle(true)
-        .num_workers(workers)
-        .device(&device)
-        .build()?;
+    let ours = |on_device| {
+        let builder = Loader::builder(photos.clone().transform_first(photos_pipeline()));
+        let builder = builder.batch_size(batch_size).shuffle(true).num_workers(workers);
+        builder.transform_on_device(on_device).device(&device).build()
+    };
+    let (on_host, on_device) = (ours(false)?, ours(true)?);
     let theirs = stock::photos(&photos, batch_size, workers, &device);
-    let our_batches = || ours.iter().map(|batch| batch.map(|batch| (batch.images, batch.targets)));
-    let kept = our_batches().next().ok_or("there is no batch")??;
-    let contenders: [(&str, Epochs); 3] = [
+    let batches = |loader: &Loader| {
+        loader.iter().map(|batch| batch.map(|batch| (batch.images, batch.targets)))
+    };
+    let kept = batches(&on_host).next().ok_or("there is no batch")??;
+    let contenders: [(&str, Epochs); 4] = [
         ("none: one batch, kept", &|| Box::new(std::iter::repeat_with(|| Ok(kept.clone())))),
-        ("burn-stoker", &|| Box::new(our_batches())),
+        ("host", &|| Box::new(batches(&on_host))),
+        ("device", &|| Box::new(batches(&on_device))),
         ("burn's stock loader", &|| Box::new(theirs.iter())),
     ];
 
     let mut step = trainer(&device);
     (0..WARM_UP_STEPS).try_for_each(|_| step(kept.clone()))?;
     let mut turns = contenders.map(|_| Vec::new());
-    for _ in 0..rounds {
+    for _ in 0..setup.rounds {
         for ((_, batches), turns) in contenders.iter().zip(&mut turns) {
             turns.push(turn(batches(), steps, &mut step)?);
         }
     }
 
-    println!("ResNet-18, batches of {batch_size}, {workers} workers");
+    println!("\nResNet-18, batches of {batch_size}, {workers} workers");
     println!("| loader | images/s | waiting | range | first batch, s |\n|---|---|---|---|---|");
     for ((name, _), turns) in contenders.iter().zip(&turns) {
         let of = |figure: &dyn Fn(&Turn) -> f64| spread(turns.iter().map(figure));

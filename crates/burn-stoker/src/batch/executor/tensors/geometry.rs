@@ -1,0 +1,205 @@
+//! The instructions that read other pixels.
+
+use burn::tensor::ops::PadMode;
+use burn::tensor::{DType, FloatDType, IndexingUpdateOp, Int, Tensor};
+
+use super::group::{COLUMNS, Group, ROWS, Step};
+
+/// Where a warp's fills start in its table.
+const MATRIX: usize = 9;
+/// A place this far outside an image has all its taps outside.
+const REACH: f32 = 3.0;
+
+/// Takes the same pixels from each channel. `pixels` counts through a plane of `values`.
+fn pick(values: Tensor<4>, pixels: Tensor<4, Int>) -> Tensor<4> {
+    let ([count, channels, ..], [_, _, height, width]) = (values.dims(), pixels.dims());
+    let pixels =
+        pixels.reshape([count, 1, height * width]).expand([count, channels, height * width]);
+    values.flatten::<3>(ROWS, COLUMNS).gather(2, pixels).reshape([count, channels, height, width])
+}
+
+/// The index that `at` stands for, if it lies outside `0..len`.
+fn bordered(at: isize, len: usize, mirrors: bool) -> usize {
+    let last = len as isize - 1;
+    if !mirrors || last == 0 {
+        return at.clamp(0, last) as usize;
+    }
+    (last - (at.rem_euclid(2 * last) - last).abs()) as usize
+}
+
+impl Group<'_> {
+    pub fn gather(&self, mut values: Tensor<4>) -> Tensor<4> {
+        let (shape @ [count, channels, ..], [height, width]) = (self.shape(), self.input);
+        let channel = |step: Step, at: usize| step.table[3 * channels + at] as usize;
+        let keeps_channels = |&step: &Step| (0..channels).all(|at| channel(step, at) == at);
+        if values.dims()[1] != channels || !self.steps.iter().all(keeps_channels) {
+            values = values.gather(
+                1,
+                self.ints(self.along(1, channels), channel)
+                    .expand([count, channels, height, width]),
+            );
+        }
+        let index = |step: Step, axis: usize, at: usize| {
+            let start = 4 * channels + if axis == ROWS { 0 } else { step.side(ROWS) };
+            step.table[start + at.min(step.side(axis) - 1)] as i32
+        };
+        let offsets = |axis: usize, stride: usize| {
+            self.ints(self.along(axis, shape[axis]), |step, at| {
+                index(step, axis, at).max(0) as usize * stride
+            })
+        };
+        let values = self.scale(pick(values, offsets(ROWS, width) + offsets(COLUMNS, 1)));
+        match self.any_axis(|step, axis, at| index(step, axis, at) < 0) {
+            Some(is_fill) => values
+                .mask_where(is_fill.expand(shape), self.by_channel(2 * channels).expand(shape)),
+            None => values,
+        }
+    }
+
+    /// A product with a banded matrix for each image is far quicker than a pass over the batch for each tap.
+    pub fn resample(&self, values: Tensor<4>) -> Tensor<4> {
+        let [count, channels, height, width] = self.shape();
+        let axis = if self.first().numbers[0] == 1 { COLUMNS } else { ROWS };
+        let (sources, outputs) = (self.input[axis - ROWS], self.output[axis - ROWS]);
+        let most = self.steps.iter().map(|step| step.own.numbers[3]).max().unwrap_or(1);
+        let taps = (most as usize).next_multiple_of(4);
+        let band = [count, 1, outputs, taps];
+        let indices = self.ints(band, |step, at| {
+            let start = step.table[(at / taps).min(step.side(axis) - 1)] as i32 as isize;
+            bordered(start + (at % taps) as isize, step.input_side(axis), step.own.numbers[1] == 1)
+        });
+        let weights = self.floats(band, |step, at| {
+            let ([_, _, is_shared, own_taps, _], len) =
+                (step.own.numbers.map(|number| number as usize), step.side(axis));
+            let (output, tap) = (at / taps, at % taps);
+            if output < len && tap < own_taps {
+                step.float(len + (1 - is_shared) * output * own_taps + tap)
+            } else {
+                0.0
+            }
+        });
+        let matrix = Tensor::zeros([count, 1, outputs, sources], (&self.device, DType::F32))
+            .scatter(3, indices, weights, IndexingUpdateOp::Add);
+        if axis == ROWS {
+            return matrix.matmul(values);
+        }
+        let rows = values.reshape([count, 1, channels * height, sources]);
+        rows.matmul(matrix.swap_dims(2, 3)).reshape([count, channels, height, width])
+    }
+
+    pub fn warp(&self, values: Tensor<4>) -> Tensor<4> {
+        let [across, down] = self.places();
+        let (columns, column_share) = self.taps(across, COLUMNS);
+        let (rows, row_share) = self.taps(down, ROWS);
+        let mut terms = rows
+            .iter()
+            .flat_map(|row| columns.iter().map(move |column| (row, column)))
+            .map(|((row, row_weight), (column, column_weight))| {
+                pick(values.clone(), row.clone() + column.clone())
+                    * (row_weight.clone() * column_weight.clone())
+            });
+        let first = terms.next().expect("a warp has a tap");
+        let sum = terms.fold(first, Tensor::add);
+        let channels = self.shape()[1];
+        if self
+            .steps
+            .iter()
+            .all(|step| (0..channels).all(|channel| step.float(MATRIX + channel) == 0.0))
+        {
+            return sum;
+        }
+        sum + (1.0 - row_share * column_share) * self.by_channel(MATRIX)
+    }
+
+    /// The x and the y that each output pixel reads.
+    fn places(&self) -> [Tensor<4>; 2] {
+        let [count, channels, height, width] = self.shape();
+        let row_of_matrix = |start: usize| {
+            self.floats(self.along(COLUMNS, width), |step, x| step.float(start) * x as f32)
+                + self.floats(self.along(ROWS, height), |step, y| {
+                    step.float(start + 1) * y as f32 + step.float(start + 2)
+                })
+        };
+        let is_affine =
+            self.steps.iter().all(|step| [6, 7, 8].map(|at| step.float(at)) == [0.0, 0.0, 1.0]);
+        // A pixel on the horizon reads the fill, and no NaN may reach the indices.
+        let depth = (!is_affine)
+            .then(|| row_of_matrix(6))
+            .map(|depth| depth.clone().mask_fill(depth.equal_elem(0.0), 1e-20));
+        [0, 1].map(|axis| {
+            let places = depth.iter().cloned().fold(row_of_matrix(3 * axis), Tensor::div);
+            if self.first().numbers[2] == 0 {
+                return places;
+            }
+            let field = self.floats([count, 1, height, width], |step, at| {
+                let (rows, columns) = (step.side(ROWS), step.side(COLUMNS));
+                let (y, x) = ((at / width).min(rows - 1), (at % width).min(columns - 1));
+                step.float(MATRIX + channels + (axis * rows + y) * columns + x)
+            });
+            places + field
+        })
+    }
+
+    /// Each tap's offset in a plane and its weight, and the sum of those. The fill gets the rest.
+    fn taps(
+        &self,
+        places: Tensor<4>,
+        axis: usize,
+    ) -> (Vec<(Tensor<4, Int>, Tensor<4>)>, Tensor<4>) {
+        let [taps, as_pillow, ..] = self.first().numbers;
+        let (shape, slope) = (places.dims(), self.steps[0].number(3));
+        let last = self.each(|step| step.input_side(axis) as f32 - 1.0).expand(shape);
+        let places = places.clamp(-REACH, self.input[axis - ROWS] as f32 + REACH);
+        let nearest = || (places.clone() + 0.5).floor();
+        let before = if taps == 1 { nearest() } else { places.clone().floor() };
+        let t = || places.clone() - before.clone();
+        let outer = |t: Tensor<4>| (t.clone() - 1.0).square() * t * slope;
+        let inner = |t: Tensor<4>| (t.clone() * (slope + 2.0) - (slope + 3.0)) * t.square() + 1.0;
+        let weights = match taps {
+            1 => vec![(0.0, None)],
+            2 => vec![(0.0, Some(1.0 - t())), (1.0, Some(t()))],
+            _ => [
+                (-1.0, outer(t())),
+                (0.0, inner(t())),
+                (1.0, inner(1.0 - t())),
+                (2.0, outer(1.0 - t())),
+            ]
+            .map(|(offset, weight)| (offset, Some(weight)))
+            .into(),
+        };
+        // Both are whole numbers, so this is exact. It also gives 1 for an index inside the image, and else 0.
+        let clamped = |index: Tensor<4>| {
+            let inside = index.clone().clamp_min(0.0);
+            let inside = inside.clone() - (inside - last.clone()).clamp_min(0.0);
+            (inside.clone(), index.equal(inside).cast(FloatDType::F32))
+        };
+        let is_centre_inside = (as_pillow == 1).then(|| clamped(nearest()).1);
+        let stride = if axis == ROWS { self.input[1] } else { 1 };
+        let tap = |(offset, weight): (f32, Option<Tensor<4>>)| {
+            let (index, is_inside) = clamped(before.clone() + offset);
+            let is_inside = is_centre_inside.clone().unwrap_or(is_inside);
+            (index.int() * stride as i32, weight.into_iter().fold(is_inside, Tensor::mul))
+        };
+        let taps = Vec::from_iter(weights.into_iter().map(tap));
+        let share = taps.iter().map(|(_, weight)| weight.clone()).reduce(Tensor::add);
+        (taps, share.expect("a warp has a tap"))
+    }
+
+    pub fn sharpen(&self, values: Tensor<4>) -> Tensor<4> {
+        let shape @ [.., height, width] = self.shape();
+        let summed = |values: Tensor<4>, axis: usize, len: usize| {
+            let [before, own, after] =
+                [0, 1, 2].map(|start| values.clone().narrow(axis, start, len));
+            before + own + after
+        };
+        let padded = values.clone().pad([(1, 1), (1, 1)], PadMode::Constant(0.0));
+        let smooth = (summed(summed(padded, ROWS, height), COLUMNS, width) + values.clone() * 4.0)
+            * (1.0 / 13.0);
+        let smooth = if self.first().rounding.floors { (smooth + 0.5).floor() } else { smooth };
+        let sharp =
+            (smooth - values.clone()) * self.each(|step| 1.0 - step.number(0)) + values.clone();
+        let is_border = self.any_axis(|step, axis, at| at == 0 || at + 1 >= step.side(axis));
+        self.rounded(sharp)
+            .mask_where(is_border.expect("an image has a border").expand(shape), values)
+    }
+}

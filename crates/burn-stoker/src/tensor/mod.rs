@@ -1,0 +1,7 @@
+//! Images and pipelines, on burn's tensors.
+
+mod image;
+mod transform;
+
+pub use image::ImageTensorExt;
+pub use transform::{TensorSamples, TransformTensorExt};
