@@ -36,8 +36,10 @@ pub fn count(Setup { name, workloads, .. }: &Setup) -> Outcome {
                 .env("CUBECL_DEBUG_OPTION", "profile-medium")
                 .output()?;
             let log = String::from_utf8(output.stdout)?;
-            let launches =
-                |batch: &str| batch.lines().filter(|line| line.starts_with("| ")).count();
+            // The rows of the summaries between them end with a bar.
+            let launches = |batch: &str| {
+                batch.lines().filter(|line| line.starts_with("| ") && !line.ends_with('|')).count()
+            };
             match log.split(END_OF_BATCH).skip(BATCHES).map(launches).max() {
                 Some(most @ 1..) if output.status.success() => print!(" {most} |"),
                 _ => return Err(format!("no launch was logged; is {name} a CubeCL device?").into()),

@@ -7,9 +7,11 @@ use crate::{Outcome, Setup};
 
 const EPOCHS_WATCHED: usize = 20;
 
+type Epoch<'a> = Box<dyn Fn() -> usize + 'a>;
+
 pub fn compare(&Setup { name, ref device, ref workloads, workers, rounds }: &Setup) -> Outcome {
     for workload in workloads {
-        let mut epochs: Vec<(&str, Box<dyn Fn() -> usize>)> = Vec::new();
+        let mut epochs: Vec<(&str, Epoch)> = Vec::new();
         for way in workload.ways() {
             let loader = workload.loader(way, workers, device)?;
             epochs.push((way.name(), Box::new(move || loader.epoch())));

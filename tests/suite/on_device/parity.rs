@@ -107,7 +107,7 @@ fn photos(
         let ids = ndarray::Array2::from_shape_fn((height, width), |(y, x)| ((y + x) / 9) as u8);
         let object = object
             .with_mask(InstanceMask::from_image(&ids, |id| id > 2.0)?)
-            .with_key_points([[9.0, 9.0, 2.0]])?;
+            .with_key_points([[9.0, 9.0, 2.0]], None)?;
         Ok((image?, (Instances::new([object], [height, width])?, Mask::new(ids)?)))
     })
 }

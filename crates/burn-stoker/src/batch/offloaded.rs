@@ -54,7 +54,10 @@ impl Offloaded {
         let pixels = Arc::new(Mutex::new(match sources.kept() {
             Some(kept) => Pixels::Kept(kept),
             None => {
-                let mut buffer = pool.take(sources.byte_len().next_multiple_of(4))?;
+                // Each batch has another length, and the pool can reuse only a buffer that is long enough.
+                let len = sources.byte_len().next_multiple_of(4);
+                let mut buffer = pool.take(len.next_power_of_two())?;
+                buffer.truncate(len);
                 sources.write(buffer.bytes_mut());
                 Context::note_collated_bytes(sources.byte_len());
                 Pixels::OnHost(Some(buffer))

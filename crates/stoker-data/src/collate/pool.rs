@@ -79,6 +79,13 @@ pub struct Lease {
     home: Weak<Idle>,
 }
 
+impl Lease {
+    /// Shows only its first `len` bytes.
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+}
+
 impl Memory for Lease {
     fn bytes(&self) -> &[u8] {
         self.as_ref()

@@ -1,5 +1,6 @@
 //! From an image's postponed ops to instructions.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{Instruction, Kind, Program, Rounding};
@@ -7,6 +8,7 @@ use crate::failure::incompatible;
 use crate::image::plan::{Filter, Op};
 use crate::image::source::Source;
 use crate::image::{Fused, Image, Move, Size};
+use crate::kernel::axis::Axis;
 use crate::{Depth, Result};
 
 /// Where a device finds the part of an image's source that it has been sent.
@@ -84,22 +86,45 @@ impl<'a> Lowering<'a> {
         let mut own = Self { program, channels, size, depth: source.depth() };
         own.push(Kind::Source, Rounding::NONE, numbers.map(|number| number as u32));
 
-        let mut origin = [rows.start, columns.start];
-        for (fused, op) in image.postponed().into_iter().flat_map(|postponed| &postponed.stages) {
-            own.stage(fused, std::mem::take(&mut origin), op.as_ref())?;
+        let stages = image.postponed().map_or(&[][..], |postponed| &postponed.stages);
+        let (mut origin, mut fused) = ([rows.start, columns.start], Cow::Borrowed(first));
+        for (number, (_, op)) in stages.iter().enumerate() {
+            let next = stages.get(number + 1).map_or(&image.state.fused, |(next, _)| next);
+            fused = own.stage(&fused, std::mem::take(&mut origin), op.as_ref(), next)?;
         }
-        own.fused(&image.state.fused, origin);
+        own.fused(&fused, origin);
         Ok(())
     }
 
-    /// `origin` is where the image lies in the source that `fused` counts in.
-    fn stage(&mut self, fused: &Fused, origin: [usize; 2], op: Option<&Op>) -> Result<()> {
-        // A resize reads a crop in place.
-        if let Some(Op::Move(Move::Resize(size), sampling)) = op
-            && let Some(crop) = self.plain_crop(fused, origin).filter(|_| fused.rescalings == 0)
-        {
-            self.resize(crop, *size, sampling.interpolation);
-            return Ok(());
+    /// `origin` is where the image lies in the source that `fused` counts in. It gives what is left to do of `next`,
+    /// the fused ops after `op`.
+    #[inline]
+    fn stage<'b>(
+        &mut self,
+        fused: &Fused,
+        origin: [usize; 2],
+        op: Option<&Op>,
+        next: &'b Fused,
+    ) -> Result<Cow<'b, Fused>> {
+        if let Some(Op::Move(Move::Resize(size), sampling)) = op {
+            // A resize reads a crop in place.
+            let crop = self
+                .plain_crop(fused, origin)
+                .filter(|_| fused.rescalings == 0)
+                .unwrap_or_else(|| {
+                    self.fused(fused, origin);
+                    [0..self.size.height, 0..self.size.width]
+                });
+            // It also makes only the rows and columns that are shown, in their final order.
+            let (whole, is_folded) =
+                ([size.height, size.width].map(Axis::identity), !next.has_fill());
+            let shown = if is_folded { [&next.rows, &next.columns] } else { whole.each_ref() };
+            self.resize(crop, *size, sampling.interpolation, shown);
+            if is_folded {
+                let [rows, columns] = shown.map(|axis| Axis::identity(axis.len()));
+                return Ok(Cow::Owned(Fused { rows, columns, ..next.clone() }));
+            }
+            return Ok(Cow::Borrowed(next));
         }
         self.fused(fused, origin);
         match op {
@@ -114,15 +139,10 @@ impl<'a> Lowering<'a> {
                 self.depth = depth;
                 self.scale(Rounding::nearest(depth), |_| [scale, 0.0]);
             }
-            Some(Op::Move(Move::Resize(size), sampling)) => self.resize(
-                [0..self.size.height, 0..self.size.width],
-                *size,
-                sampling.interpolation,
-            ),
             Some(op) => unreachable!("{op:?} is never postponed"),
             None => {}
         }
-        Ok(())
+        Ok(Cow::Borrowed(next))
     }
 
     /// The rows and columns that `fused` shows, if they are a rectangle with the image's own channels.

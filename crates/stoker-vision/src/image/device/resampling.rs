@@ -9,6 +9,7 @@ use crate::Depth;
 use crate::image::filter::BOX_PASSES;
 use crate::image::resize::size_between_passes;
 use crate::image::{Interpolation, Size};
+use crate::kernel::axis::Axis;
 use crate::kernel::bilinear;
 use crate::kernel::filter::{extended_box, gaussian};
 use crate::kernel::resize::centres;
@@ -92,35 +93,54 @@ impl Weights {
 }
 
 impl Lowering<'_> {
-    /// Stretches some rows and columns to `size`.
+    /// Stretches some rows and columns to `size`, and keeps the ones that are `shown`, which have no fill.
     pub fn resize(
         &mut self,
         [rows, columns]: [Range<usize>; 2],
         size: Size,
         interpolation: Interpolation,
+        shown: [&Axis; 2],
     ) {
-        if interpolation == Interpolation::NearestExact {
-            let sources = centres(rows, size.height).chain(centres(columns, size.width));
-            let table = self.gather(size, |channel| ([1.0, 0.0, 0.0], channel));
-            return table.extend(sources.map(|index| index as u32));
-        }
         let from = Size::new(rows.len(), columns.len());
-        let between = size_between_passes(from, size, interpolation, self.depth);
-        let mut passes = [(false, rows, size.height), (true, columns, size.width)];
-        if between == Some(Size::new(from.height, size.width)) {
+        let mut passes =
+            [(false, rows, size.height, shown[0]), (true, columns, size.width, shown[1])];
+        if interpolation == Interpolation::NearestExact {
+            let table = self.gather(Size::new(shown[0].len(), shown[1].len()), |channel| {
+                ([1.0, 0.0, 0.0], channel)
+            });
+            for (_, sources, len, shown) in passes {
+                let nearest = Vec::from_iter(centres(sources, len));
+                table.extend(shown.sources().flatten().map(|output| nearest[output] as u32));
+            }
+            return;
+        }
+        if size_between_passes(from, size, interpolation, self.depth)
+            == Some(Size::new(from.height, size.width))
+        {
             passes.reverse();
         }
-        for (is_across, sources, len) in passes {
+        for (is_across, sources, len, shown) in passes {
             let side = if is_across { &mut self.size.width } else { &mut self.size.height };
-            if [std::mem::replace(side, len), sources.len()] == [len; 2] {
+            if [std::mem::replace(side, shown.len()), sources.len()] == [len; 2]
+                && shown.window() == Some(0..len)
+            {
                 continue;
             }
             let Weights { starts, weights } =
                 Weights::new(sources.len(), len, interpolation, self.depth);
-            let numbers = [is_across.into(), 0, 0, (weights.len() / len) as u32];
-            let table = self.push(Kind::Resample, Rounding::nearest(self.depth), numbers);
-            table.extend(starts.iter().map(|start| (sources.start + start) as u32));
-            table.extend_from_slice(bytemuck::cast_slice(&weights));
+            let (taps, weights) = (weights.len() / len, bytemuck::cast_slice(&weights));
+            let table = self.push(
+                Kind::Resample,
+                Rounding::nearest(self.depth),
+                [is_across.into(), 0, 0, taps as u32],
+            );
+            table.extend(
+                shown.sources().flatten().map(|output| (sources.start + starts[output]) as u32),
+            );
+            shown
+                .sources()
+                .flatten()
+                .for_each(|output| table.extend_from_slice(&weights[output * taps..][..taps]));
         }
     }
 

@@ -94,29 +94,27 @@ impl Group<'_> {
     /// distance. That needs no division, whose gradient would be undefined for grey.
     pub fn hsv(&self, values: Tensor<4>) -> Tensor<4> {
         let [red, green, blue] = planes(values);
-        let top = red.clone().max_pair(green.clone()).max_pair(blue.clone());
-        let chroma = top.clone() - red.clone().min_pair(green.clone()).min_pair(blue.clone());
-        let hue = (red.clone() - green.clone() + chroma.clone() * 4.0)
-            .mask_where(
-                top.clone().equal(green.clone()),
-                blue.clone() - red.clone() + chroma.clone() * 2.0,
-            )
-            .mask_where(top.clone().equal(red), green - blue);
-        let hue = hue + chroma.clone() * self.each(|step| step.number(0));
-        let circle = chroma.clone() * 6.0;
-        let hue =
-            hue.clone().mask_where(hue.clone().greater_equal(circle), hue - chroma.clone() * 6.0);
-        // A channel lies below the top by the hue's distance round the circle from its peak, less a sixth.
-        let below_top = |peak: f32| {
-            let distance = (hue.clone() - chroma.clone() * peak).abs();
-            let from_opposite = (distance - chroma.clone() * 3.0).abs();
-            let above_bottom = (from_opposite - chroma.clone()).clamp_min(0.0);
-            (chroma.clone() - above_bottom).clamp_min(0.0)
-        };
-        let below_top = Tensor::cat([0.0, 2.0, 4.0].map(below_top).into(), 1);
+        // Choosing by a mask is several times slower than this on a CPU.
+        let excess =
+            |one: &Tensor<4>, other: &Tensor<4>| (one.clone() - other.clone()).clamp_min(0.0);
+        let gap = excess(&green, &blue);
+        let (higher, lower) = (blue.clone() + gap.clone(), green.clone() - gap);
+        let (over_red, under_red) = (excess(&higher, &red), excess(&red, &lower));
+        let (top, bottom) = (red.clone() + over_red.clone(), red - under_red.clone());
+        let chroma = over_red.clone() + under_red;
+        // The hue is the distance round the circle from red, on the side of green or on that of blue.
+        let side = green.greater_equal(blue).cast(FloatDType::F32) * 2.0 - 1.0;
+        let hue = (higher + lower - bottom * 2.0 + over_red) * side;
+        // A channel lies below the top by its peak's distance from the hue, less a sixth.
+        let turns = self.floats(self.along(1, 3), |step, channel| {
+            (step.number(0) - 2.0 * channel as f32 + 9.0) % 6.0 - 3.0
+        });
+        let from_opposite = ((chroma.clone() * turns + hue).abs() - chroma.clone() * 3.0).abs();
+        let above_bottom = (from_opposite - chroma.clone()).clamp_min(0.0);
+        let below_top = (chroma.clone() - above_bottom).clamp_min(0.0);
         if self.steps.iter().all(|step| [1, 2, 3].map(|at| step.number(at)) == [1.0, 1.0, f32::MAX])
         {
-            return below_top.neg() + top;
+            return top - below_top;
         }
         let [saturation, value, greatest] = [1, 2, 3].map(|at| self.each(|step| step.number(at)));
         let new_top = (top.clone() * value).min_pair(greatest.expand(top.dims()));

@@ -1,14 +1,17 @@
 //! The instructions that read other pixels.
 
 use burn::tensor::ops::PadMode;
-use burn::tensor::{DType, FloatDType, IndexingUpdateOp, Int, Tensor};
+use burn::tensor::{DType, Float, FloatDType, Int, Tensor};
 
 use super::group::{COLUMNS, Group, ROWS, Step};
+use crate::batch::upload;
 
 /// Where a warp's fills start in its table.
 const MATRIX: usize = 9;
 /// A place this far outside an image has all its taps outside.
 const REACH: f32 = 3.0;
+/// The outputs of a resampling that share a matrix.
+const BLOCK: usize = 32;
 
 /// Takes the same pixels from each channel. `pixels` counts through a plane of `values`.
 fn pick(values: Tensor<4>, pixels: Tensor<4, Int>) -> Tensor<4> {
@@ -21,10 +24,26 @@ fn pick(values: Tensor<4>, pixels: Tensor<4, Int>) -> Tensor<4> {
 /// The index that `at` stands for, if it lies outside `0..len`.
 fn bordered(at: isize, len: usize, mirrors: bool) -> usize {
     let last = len as isize - 1;
-    if !mirrors || last == 0 {
+    if !mirrors || last == 0 || (0..=last).contains(&at) {
         return at.clamp(0, last) as usize;
     }
     (last - (at.rem_euclid(2 * last) - last).abs()) as usize
+}
+
+/// Each tap of one block of a resampling: its output within the block, its source, and its weight.
+fn taps_of_block(
+    step: Step<'_>,
+    axis: usize,
+    block: usize,
+) -> impl Iterator<Item = (usize, usize, f32)> {
+    let ([_, mirrors, is_shared, taps, _], len) =
+        (step.own.numbers.map(|number| number as usize), step.side(axis));
+    (block * BLOCK..len.min((block + 1) * BLOCK)).flat_map(move |output| {
+        let (start, weights) =
+            (step.table[output] as i32 as isize, len + (1 - is_shared) * output * taps);
+        let source = move |tap| bordered(start + tap as isize, step.input_side(axis), mirrors == 1);
+        (0..taps).map(move |tap| (output % BLOCK, source(tap), step.float(weights + tap)))
+    })
 }
 
 impl Group<'_> {
@@ -56,35 +75,55 @@ impl Group<'_> {
         }
     }
 
-    /// A product with a banded matrix for each image is far quicker than a pass over the batch for each tap.
+    /// Each block of outputs is the product of a small matrix and the window of rows that it reads. That is far
+    /// quicker than a pass over the batch for each tap, or than one matrix that is mostly zeros.
     pub fn resample(&self, values: Tensor<4>) -> Tensor<4> {
-        let [count, channels, height, width] = self.shape();
         let axis = if self.first().numbers[0] == 1 { COLUMNS } else { ROWS };
-        let (sources, outputs) = (self.input[axis - ROWS], self.output[axis - ROWS]);
-        let most = self.steps.iter().map(|step| step.own.numbers[3]).max().unwrap_or(1);
-        let taps = (most as usize).next_multiple_of(4);
-        let band = [count, 1, outputs, taps];
-        let indices = self.ints(band, |step, at| {
-            let start = step.table[(at / taps).min(step.side(axis) - 1)] as i32 as isize;
-            bordered(start + (at % taps) as isize, step.input_side(axis), step.own.numbers[1] == 1)
+        let values = if axis == ROWS { values } else { values.swap_dims(ROWS, COLUMNS) };
+        let ([count, channels, sources, breadth], outputs) =
+            (values.dims(), self.output[axis - ROWS]);
+        let blocks = outputs.div_ceil(BLOCK);
+        let spans = self.list([count, 1, 1, blocks], |step, block| {
+            let indices = taps_of_block(step, axis, block).map(|(_, index, _)| index);
+            indices
+                .fold([sources - 1, 0], |[first, last], index| [first.min(index), last.max(index)])
         });
-        let weights = self.floats(band, |step, at| {
-            let ([_, _, is_shared, own_taps, _], len) =
-                (step.own.numbers.map(|number| number as usize), step.side(axis));
-            let (output, tap) = (at / taps, at % taps);
-            if output < len && tap < own_taps {
-                step.float(len + (1 - is_shared) * output * own_taps + tap)
-            } else {
-                0.0
+        let longest = spans.iter().map(|[first, last]| last.saturating_sub(*first) + 1).max();
+        let window = longest.unwrap_or(1).next_multiple_of(8);
+
+        let mut matrices = vec![0f32; count * blocks * BLOCK * window];
+        let mut rows = Vec::with_capacity(count * channels * blocks * window);
+        for (image, (&step, spans)) in self.steps.iter().zip(spans.chunks(blocks)).enumerate() {
+            for (block, [first, _]) in spans.iter().enumerate() {
+                let matrix = &mut matrices[(image * blocks + block) * BLOCK * window..];
+                for (output, index, weight) in taps_of_block(step, axis, block) {
+                    matrix[output * window + index - first] += weight;
+                }
             }
-        });
-        let matrix = Tensor::zeros([count, 1, outputs, sources], (&self.device, DType::F32))
-            .scatter(3, indices, weights, IndexingUpdateOp::Add);
-        if axis == ROWS {
-            return matrix.matmul(values);
+            for plane in image * channels..(image + 1) * channels {
+                let windows = spans.iter().flat_map(|&[first, _]| first..first + window);
+                rows.extend(windows.map(|row| (plane * sources + row.min(sources - 1)) as i32));
+            }
         }
-        let rows = values.reshape([count, 1, channels * height, sources]);
-        rows.matmul(matrix.swap_dims(2, 3)).reshape([count, channels, height, width])
+        let matrices = upload::tensor::<4, Float>(
+            matrices,
+            [count, 1, blocks * BLOCK, window],
+            (&self.device, DType::F32),
+        );
+        let (products, len) = (count * channels * blocks, [rows.len()]);
+        let matrices = matrices.repeat_dim(1, channels).reshape([products, BLOCK, window]);
+        let windows =
+            values.flatten::<2>(0, ROWS).select(0, upload::tensor(rows, len, &self.device));
+        let windows = windows.reshape([products, window, breadth]);
+        if axis == ROWS {
+            return matrices
+                .matmul(windows)
+                .reshape([count, channels, blocks * BLOCK, breadth])
+                .narrow(ROWS, 0, outputs);
+        }
+        let columns = windows.swap_dims(1, 2).matmul(matrices.swap_dims(1, 2));
+        let columns = columns.reshape([count * channels, blocks, breadth, BLOCK]).swap_dims(1, 2);
+        columns.reshape([count, channels, breadth, blocks * BLOCK]).narrow(COLUMNS, 0, outputs)
     }
 
     pub fn warp(&self, values: Tensor<4>) -> Tensor<4> {
