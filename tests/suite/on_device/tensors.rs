@@ -156,6 +156,8 @@ fn what_cannot_run_on_a_tensor_is_refused_by_name() {
         steps(r#"{ type = "RandomResize", min_size = 4, max_size = 40 }"#),
         &["cannot share a tensor"],
     );
+    let stored = flip().apply(&pictures(1, [3, 16, 16])[0]).unwrap();
+    refused(flip().then(Lambda::new(move |_| Ok(stored.clone()))), &["new image"]);
     refused(flip().then(ToDtype::new(Depth::U8)), &["ends in integers"]);
     refused(Compose::new().then(Normalize::imagenet()).then(flip()), &["normalised"]);
     assert_refused(flip().apply_to_tensor(images.clone().flatten::<2>(0, 2)), &["2 axes"]);

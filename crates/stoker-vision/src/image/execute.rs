@@ -11,7 +11,7 @@ impl Image {
     /// Does `op`, and records it. Moves and rescalings also have methods of their own, which spare
     /// the cheapest pipelines the making of an op.
     pub(crate) fn run(mut self, op: Op) -> Result<Self> {
-        if self.postpones() && self.try_to_postpone(&op)? {
+        if self.postpones_op() && self.try_to_postpone(&op)? {
             self.record(|| op);
             return Ok(self);
         }

@@ -12,7 +12,7 @@ use stoker_core::context::Context;
 use stoker_core::offload::Reason;
 
 use super::plan::{Color, Eraser, Filter, Op};
-use super::source::{Pending, Source, Work};
+use super::source::{Pending, Postponed, Source, Work};
 use super::{Extent, Fused, Image, Maker, Raster, Size};
 use crate::failure::incompatible;
 use crate::{Depth, Error, Layout, Result};
@@ -21,8 +21,8 @@ use crate::{Depth, Error, Layout, Result};
 const SMALL_PIXELS: usize = 1 << 16;
 /// Past this many times its output's pixels, an input takes more bytes than the finished floats.
 const MAX_SHRINKAGE: usize = 4;
-/// Views of a larger image seldom overlap, and a batch of such images would take too much memory.
-const MAX_SHARED_PIXELS: usize = 1 << 20;
+/// A larger image is not held whole for the sake of its crops, since a batch of them would take too much memory.
+const MAX_WHOLE_PIXELS: usize = 1 << 20;
 
 /// Where an image's ops are run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,28 +32,6 @@ pub(crate) enum Executor {
     Device,
     /// The device of a tensor that the image stands in for. The host never has the pixels.
     Tensor,
-}
-
-#[derive(Clone)]
-pub(crate) struct Postponed {
-    /// It is pixels, unless it stands in for a tensor.
-    pub(super) source: Source,
-    /// Each op comes after some fused ones.
-    pub(super) stages: SmallVec<[(Fused, Option<Op>); 2]>,
-    /// The most pixels that a device would have to hold at any stage.
-    most_pixels: usize,
-}
-
-impl Postponed {
-    pub(super) fn run_on_host(&self) -> Result<Raster> {
-        let mut image = Image::from_parts(|| (self.source.clone(), self.stages[0].0.clone()));
-        for (fused, op) in &self.stages {
-            image.state.fused = fused.clone();
-            image = op.iter().cloned().try_fold(image, Image::run)?;
-            image.render()?;
-        }
-        Ok(image.pixels().clone())
-    }
 }
 
 fn is_too_large(input_pixels: usize, output: Size) -> bool {
@@ -147,7 +125,28 @@ impl Image {
         if self.postpones()
             && let Source::Pixels(pixels) = &mut self.state.source
         {
-            pixels.is_kept |= pixels.extent.pixels() <= MAX_SHARED_PIXELS;
+            pixels.is_kept |= pixels.extent.pixels() <= MAX_WHOLE_PIXELS;
+        }
+    }
+
+    /// Postponing an op reads the image as it now is, but the host may find that it needs only a window of it.
+    #[inline]
+    pub(super) fn postpones_op(&mut self) -> bool {
+        let is_large = |image: &Self| {
+            image.maker() == Some(Maker::Windows) && image.size().pixels() > MAX_WHOLE_PIXELS
+        };
+        if self.postpones() && is_large(self) {
+            self.note_host(Reason::LargeInput);
+            return false;
+        }
+        self.postpones()
+    }
+
+    /// Refuses an image that a step has put in the place of a stand-in.
+    pub(super) fn require_stand_in(&self) -> Result<()> {
+        match self.state.metadata.executor {
+            Executor::Tensor => Ok(()),
+            _ => Err(refused_on_tensor(Reason::NewImage).with_context("a step")),
         }
     }
 

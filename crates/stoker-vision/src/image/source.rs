@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use stoker_jpeg::Pixels;
 
-use super::postponed::Postponed;
-use super::{Extent, Image, Raster};
+use super::plan::Op;
+use super::{Extent, Fused, Image, Raster};
 use crate::{Depth, Result, Size};
 
 /// Pixels, or something that can make any region of them.
@@ -45,6 +46,29 @@ pub(crate) enum Work {
     Paste(Arc<(Image, Vec<Patch>)>),
     /// Ops that are meant for a device.
     Postponed(Arc<Postponed>),
+}
+
+/// Ops that a device is to run, unless the host is asked for their pixels first.
+#[derive(Clone)]
+pub(crate) struct Postponed {
+    /// It is pixels, unless it stands in for a tensor.
+    pub source: Source,
+    /// Each op comes after some fused ones.
+    pub stages: SmallVec<[(Fused, Option<Op>); 2]>,
+    /// The most pixels that a device would have to hold at any stage.
+    pub most_pixels: usize,
+}
+
+impl Postponed {
+    fn run_on_host(&self) -> Result<Raster> {
+        let mut image = Image::from_parts(|| (self.source.clone(), self.stages[0].0.clone()));
+        for (fused, op) in &self.stages {
+            image.state.fused = fused.clone();
+            image = op.iter().cloned().try_fold(image, Image::run)?;
+            image.render()?;
+        }
+        Ok(image.pixels().clone())
+    }
 }
 
 /// An image, and the rows and columns to take from it.

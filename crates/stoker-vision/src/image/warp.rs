@@ -104,7 +104,7 @@ impl Image {
         }
         self.note_move(Move::Warp(warp.clone()), || sampling.clone());
         let (source_size, colours) = (self.size(), fill.resolve(self.channels(), self.depth())?);
-        if self.postpones() {
+        if self.postpones_op() {
             return self.postpone(Some(Op::Move(Move::Warp(warp), sampling)), size).map(|()| self);
         }
         let outside = |y: usize| match border {

@@ -41,6 +41,7 @@ impl Program {
     /// For `images` that were made from the [stand-ins](crate::internal::stand_in) of a tensor's, in its order.
     /// They are alike, and there is at least one.
     pub fn of_tensor(images: &[Image]) -> Result<Self> {
+        images.iter().try_for_each(Image::require_stand_in)?;
         Self::new(images, |position| {
             let extent = images[position].first_stage().0.extent();
             let numbers = [position * extent.values(), extent.pixels(), extent.width, 1];
