@@ -1,50 +1,36 @@
-//! Feeds plain `tch::Tensor`s, with no burn model, from batches in host memory.
+//! Trains a model of plain `tch` on Fashion-MNIST, with none of burn's tensors.
 //!
 //! `cargo run --release --features tch --example plain_tch`
 
-use burn_stoker::batch::{HostBatch, HostBatcher};
-use burn_stoker::prelude::*;
+use burn_stoker::tch::prelude::*;
 use stoker_examples::{FASHION_SAMPLE, Outcome};
 use tch::nn::{self, Module, OptimizerConfig};
 
-fn tensors(batch: &HostBatch, device: tch::Device) -> (tch::Tensor, tch::Tensor) {
-    let images =
-        tch::Tensor::from_slice(batch.values()).reshape(batch.shape().map(|side| side as i64));
-    let labels: Vec<i64> = batch.targets().iter().map(|&label| label as i64).collect();
-    (images.to(device), tch::Tensor::from_slice(&labels).to(device))
-}
-
 fn main() -> Outcome {
+    let device = tch::Device::cuda_if_available();
     let fashion = FashionMnist::builder().root(FASHION_SAMPLE);
     let finish = Compose::new().then(ToTensor::new()).then(Normalize::fashion_mnist());
     let loader = |split: ArrayDataset| {
-        Loader::builder(split.transform_first(finish.clone()))
-            .batch_size(100)
-            .shuffle(true)
-            .batcher(HostBatcher::new())
-            .build()
+        Loader::builder(split.transform_first(finish.clone())).batch_size(100).device(&device)
     };
-    let (train, test) = (loader(fashion.train()?)?, loader(fashion.test()?)?);
+    let train = loader(fashion.train()?).shuffle(true).build()?;
+    let test = loader(fashion.test()?).build()?;
 
-    let weights = nn::VarStore::new(tch::Device::cuda_if_available());
-    let model = nn::seq().add_fn(|images| images.flatten(1, -1)).add(nn::linear(
-        weights.root(),
-        28 * 28,
-        10,
-        Default::default(),
-    ));
+    let weights = nn::VarStore::new(device);
+    let linear = nn::linear(weights.root(), 28 * 28, 10, Default::default());
+    let model = nn::seq().add_fn(|images| images.flatten(1, -1)).add(linear);
     let mut optimizer = nn::Adam::default().build(&weights, 1e-3)?;
     for batch in (0..3).flat_map(|_| train.iter()) {
-        let (images, labels) = tensors(&batch?, weights.device());
-        optimizer.backward_step(&model.forward(&images).cross_entropy_for_logits(&labels));
+        let ImageBatch { images, targets, .. } = batch?;
+        optimizer.backward_step(&model.forward(&images).cross_entropy_for_logits(&targets));
     }
 
-    let mut accuracy = 0.0;
+    let mut correct = 0;
     for batch in &test {
-        let (images, labels) = tensors(&batch?, weights.device());
-        accuracy += model.forward(&images).accuracy_for_logits(&labels).double_value(&[])
-            / test.len() as f64;
+        let ImageBatch { images, targets, .. } = batch?;
+        let is_right = model.forward(&images).argmax(1, false).eq_tensor(&targets);
+        correct += is_right.sum(None).int64_value(&[]);
     }
-    println!("test accuracy: {:.1}%", 100.0 * accuracy);
+    println!("test accuracy: {:.1}%", 100.0 * correct as f64 / test.num_items() as f64);
     Ok(())
 }

@@ -35,6 +35,9 @@ mod manual {
     struct Sequences;
     #[doc = include_str!("../../docs/tables.md")]
     struct Tables;
+    #[cfg(feature = "tch")]
+    #[doc = include_str!("../../docs/tch.md")]
+    struct Tch;
 }
 
 /// The Rust in 0.2.0's manual, with the changelog's upgrade steps applied. A change that breaks one

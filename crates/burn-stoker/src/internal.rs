@@ -1,15 +1,8 @@
-//! What the `stoker` program must know of this build, and what `#[derive(Collate)]` expands to. It is no part of
-//! the interface.
+//! What the `stoker` program must know of this build. It is no part of the interface.
 
-pub use burn::tensor::Device;
-pub use stoker_data::collate::item;
-pub use stoker_data::dataset::image_item::{Followers, Input, Pictures};
+use burn::tensor::Device;
 
-use crate::batch::Backend;
-pub use crate::batch::collate::{Visit, collate_at_once, describe, stage_field};
-pub use crate::batch::numbers::Stack;
-pub use crate::batch::options::{CollateOption, stage_partial};
-pub use crate::batch::staging::{Pending, Staging};
+pub use crate::batch::library::is_accelerator;
 pub use crate::device::split_device_name;
 
 /// Each feature that a bug report should name, and whether it is on.
@@ -23,11 +16,6 @@ pub const FEATURES: [(&str, bool); 8] = [
     ("parquet", cfg!(feature = "parquet")),
     ("remote", cfg!(feature = "remote")),
 ];
-
-/// Whether `device` is sent bytes by default.
-pub fn is_accelerator(device: &Device) -> bool {
-    Backend::of(device).is_accelerator()
-}
 
 /// The device, by its own name if it has one.
 pub fn device_description(device: &Device) -> String {

@@ -24,19 +24,35 @@
 //! Data flows one way: [`dataset`], [`transform`], [`batch`], device. A [`sampler`] chooses the
 //! indices, and the [`loader`] schedules the work.
 
+#[cfg(feature = "burn")]
 pub mod batch;
+#[cfg(feature = "burn")]
+mod data_loader;
+#[cfg(feature = "burn")]
 mod device;
+#[cfg(feature = "burn")]
 pub mod inspect;
+#[cfg(feature = "burn")]
 #[doc(hidden)]
 pub mod internal;
+#[cfg(feature = "burn")]
 pub mod loader;
+#[cfg(feature = "burn")]
 mod mapper;
+#[cfg(feature = "burn")]
+mod on_device;
+#[cfg(feature = "plain-tch")]
+pub mod tch;
+#[cfg(feature = "burn")]
 mod tensor;
 #[cfg(feature = "train")]
 mod training;
 
+#[cfg(feature = "burn")]
 pub use device::device_by_name;
+#[cfg(feature = "burn")]
 pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
+#[cfg(any(feature = "burn", feature = "plain-tch"))]
 use stoker_core::failure;
 pub use stoker_core::print_warnings;
 #[doc(inline)]
@@ -46,11 +62,13 @@ pub use stoker_vision::{
     IntoImage, Layout, MAX_OUTPUT_PIXELS, Origin, Padding, PaddingMode, Pixel, Result, Setting,
     Size, random, target, transform,
 };
+#[cfg(feature = "burn")]
 pub use tensor::{ImageTensorExt, TensorSamples, TransformTensorExt};
 #[cfg(feature = "train")]
 pub use training::SupervisedTrainingExt;
 
 /// What most programs need: `use burn_stoker::prelude::*;`.
+#[cfg(feature = "burn")]
 pub mod prelude {
     pub use burn::data::dataloader::DataLoader;
     #[doc(no_inline)]

@@ -12,21 +12,22 @@ pub fn expand(item: &Item) -> TokenStream {
     quote!(#definition #collation)
 }
 
-fn batch_type(field: &Field) -> TokenStream {
+fn batch_type(field: &Field, module: &TokenStream) -> TokenStream {
     let ty = &field.ty;
-    match field.collated_type() {
-        Some(collated) => quote!(<#collated as ::burn_stoker::batch::Collate>::Batch),
+    match field.collated_type(module) {
+        Some(collated) => quote!(<#collated as #module::Collate>::Batch),
         None => quote!(::std::vec::Vec<#ty>),
     }
 }
 
 /// What the fields must be for there to be a batch.
 fn bounds(item: &Item) -> Vec<(TokenStream, TokenStream)> {
+    let module = &item.module;
     let bound = |field: &Field| {
         let ty = &field.ty;
         let bound = match field.batching {
-            Batching::Collate => quote!(::burn_stoker::batch::Collate),
-            Batching::Pad(_) => quote!(::burn_stoker::internal::Stack),
+            Batching::Collate => quote!(#module::Collate),
+            Batching::Pad(_) => quote!(#module::derived::Stack),
             Batching::List => quote!(::std::marker::Send + 'static),
         };
         (quote!(#ty), bound)
@@ -35,17 +36,17 @@ fn bounds(item: &Item) -> Vec<(TokenStream, TokenStream)> {
 }
 
 fn definition(item: &Item, batch: &Ident) -> TokenStream {
-    let Item { visibility, name, generics, fields } = item;
+    let Item { visibility, name, generics, fields, module } = item;
     let (parameters, arguments, _) = generics.split_for_impl();
     let names = Vec::from_iter(fields.iter().map(|field| &field.name));
     let visibilities = fields.iter().map(|field| &field.visibility);
-    let types = fields.iter().map(batch_type);
+    let types = fields.iter().map(|field| batch_type(field, module));
     let doc = format!("A batch of [`{name}`], with the same field names.");
     let docs = names.iter().map(|name| format!("Each sample's `{name}`."));
     let clause = item.where_each(bounds(item));
     let [if_clone, if_debug] =
         [quote!(::std::clone::Clone), quote!(::std::fmt::Debug)].map(|bound| {
-            let each = fields.iter().map(|field| (batch_type(field), bound.clone()));
+            let each = fields.iter().map(|field| (batch_type(field, module), bound.clone()));
             item.where_each(bounds(item).into_iter().chain(each))
         });
     quote! {
@@ -53,7 +54,7 @@ fn definition(item: &Item, batch: &Ident) -> TokenStream {
         #[allow(dead_code, private_bounds)]
         #visibility struct #batch #generics #clause {
             #(#[doc = #docs] #visibilities #names: #types,)*
-            __info: ::burn_stoker::batch::BatchInfo,
+            __info: #module::BatchInfo,
         }
 
         #[allow(dead_code, private_bounds)]
@@ -64,7 +65,7 @@ fn definition(item: &Item, batch: &Ident) -> TokenStream {
             }
 
             /// The samples' indices, and their images' files, sizes and origins.
-            pub fn info(&self) -> &::burn_stoker::batch::BatchInfo {
+            pub fn info(&self) -> &#module::BatchInfo {
                 &self.__info
             }
         }
@@ -88,21 +89,20 @@ fn definition(item: &Item, batch: &Ident) -> TokenStream {
 }
 
 fn collation(item: &Item, batch: &Ident) -> TokenStream {
-    let Item { name, generics, fields, .. } = item;
+    let Item { name, generics, fields, module, .. } = item;
     let (parameters, arguments, _) = generics.split_for_impl();
-    let (internal, collate) =
-        (quote!(::burn_stoker::internal), quote!(::burn_stoker::batch::Collate));
+    let (internal, collate) = (quote!(#module::derived), quote!(#module::Collate));
     let names = Vec::from_iter(fields.iter().map(|field| &field.name));
     let columns =
         Vec::from_iter((0..fields.len()).map(|position| format_ident!("__column_{position}")));
     let values = fields.iter().map(|Field { name, batching, .. }| match batching {
-        Batching::Pad(calls) => quote!(::burn_stoker::batch::Sequence::new(__item.#name) #calls),
+        Batching::Pad(calls) => quote!(#module::Sequence::new(__item.#name) #calls),
         _ => quote!(__item.#name),
     });
     let staged = fields.iter().zip(&columns).map(|(field, column)| {
         let phrase = field.phrase();
         field
-            .collated_type()
+            .collated_type(module)
             .map(|_| quote!(let #column = #internal::stage_field(#phrase, #column, __staging)?;))
     });
     let sent = fields.iter().zip(&columns).map(|(field, column)| match field.batching {
@@ -155,7 +155,7 @@ fn collation(item: &Item, batch: &Ident) -> TokenStream {
 
         #[automatically_derived]
         impl #parameters #internal::CollateOption for #name #arguments #clause {
-            type Options = ::burn_stoker::batch::PartialBatch<<Self as #collate>::Batch>;
+            type Options = #module::PartialBatch<<Self as #collate>::Batch>;
 
             fn stage_options(
                 options: ::std::vec::Vec<::std::option::Option<Self>>,

@@ -8,18 +8,19 @@ use crate::parse::{Batching, Field, Item, Role};
 
 /// A struct with type parameters is checked by its bounds, where it is used.
 pub fn expand(item: &Item) -> TokenStream {
+    let module = &item.module;
     let of_field = |field: &Field| {
         let subject = format!("{} of `{}`", field.phrase(), item.name);
         let batching = match field.batching {
             Batching::Collate => require(
                 field,
-                quote!(::burn_stoker::batch::Collate),
+                quote!(#module::Collate),
                 format!("{subject} cannot be batched"),
                 "derive `Collate` for a struct of your own, and keep any other type on the host with `#[collate(list)]`",
             ),
             Batching::Pad(_) => require(
                 field,
-                quote!(::burn_stoker::internal::Stack),
+                quote!(#module::derived::Stack),
                 format!("{subject} cannot be padded"),
                 "make it a `Vec` of numbers or of arrays, or an `ndarray` array",
             ),

@@ -28,11 +28,29 @@ use self::parse::Item;
 /// | `follows = Color` | is a further image, which gets the steps of that `Follows`; the default is `Normalization` |
 #[proc_macro_derive(Collate, attributes(collate))]
 pub fn derive_collate(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    syn::parse(input).and_then(expand).unwrap_or_else(syn::Error::into_compile_error).into()
+    derive(input, quote!(::burn_stoker::batch))
 }
 
-fn expand(input: DeriveInput) -> syn::Result<TokenStream> {
-    let item = Item::parse(input)?;
+/// As the derive for burn, with a `tch::Tensor` for each tensor of the batch.
+#[proc_macro_derive(CollateForTch, attributes(collate))]
+pub fn derive_collate_for_tch(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    derive(input, quote!(::burn_stoker::tch::batch))
+}
+
+/// Stands for `Clone` on batches of `tch::Tensor`s, which cannot be cloned.
+#[doc(hidden)]
+#[proc_macro_derive(NoClone)]
+pub fn derive_no_clone(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    proc_macro::TokenStream::new()
+}
+
+fn derive(input: proc_macro::TokenStream, module: TokenStream) -> proc_macro::TokenStream {
+    let expanded = syn::parse(input).and_then(|input| expand(input, module));
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+fn expand(input: DeriveInput, module: TokenStream) -> syn::Result<TokenStream> {
+    let item = Item::parse(input, module)?;
     let parts = [checks::expand, batch::expand, pipeline::expand].map(|expand| expand(&item));
     Ok(quote!(#(#parts)*))
 }
@@ -63,7 +81,8 @@ mod tests {
                 ["`b`", "Color or Input"],
             ),
         ] {
-            let message = expand(syn::parse_str(source).unwrap()).unwrap_err().to_string();
+            let message =
+                expand(syn::parse_str(source).unwrap(), quote!(batch)).unwrap_err().to_string();
             assert!(phrases.iter().all(|phrase| message.contains(phrase)), "{source}: {message}");
         }
     }

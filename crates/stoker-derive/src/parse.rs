@@ -18,6 +18,8 @@ pub struct Item {
     pub name: Ident,
     pub generics: Generics,
     pub fields: Vec<Field>,
+    /// The path of the module `batch` of the tensor library that it is batched for.
+    pub module: TokenStream,
 }
 
 pub struct Field {
@@ -50,6 +52,7 @@ pub enum Role {
 impl Item {
     pub fn parse(
         DeriveInput { attrs, vis, ident: name, generics, data }: DeriveInput,
+        module: TokenStream,
     ) -> Result<Self> {
         let refuse = |place: &dyn ToTokens, cause: &str| {
             Err(Error::new_spanned(place, format!("`{name}` cannot derive Collate: {cause}")))
@@ -73,7 +76,7 @@ impl Item {
                 );
             }
         };
-        let mut item = Self { visibility: vis, name, generics, fields: Vec::new() };
+        let mut item = Self { visibility: vis, name, generics, fields: Vec::new(), module };
         let input = named.iter().position(|field| is_input(&field.ty) && !is_fixed(field));
         for (position, field) in named.into_iter().enumerate() {
             item.fields.push(Field::parse(field, input.map(|input| input == position))?);
@@ -125,11 +128,11 @@ impl Field {
     }
 
     /// The type whose `Collate` makes the field's batch. A list has none.
-    pub fn collated_type(&self) -> Option<TokenStream> {
+    pub fn collated_type(&self, module: &TokenStream) -> Option<TokenStream> {
         let ty = &self.ty;
         match self.batching {
             Batching::Collate => Some(quote!(#ty)),
-            Batching::Pad(_) => Some(quote!(::burn_stoker::batch::Sequence<#ty>)),
+            Batching::Pad(_) => Some(quote!(#module::Sequence<#ty>)),
             Batching::List => None,
         }
     }

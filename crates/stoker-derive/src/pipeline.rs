@@ -16,10 +16,10 @@ pub fn expand(item: &Item) -> TokenStream {
 }
 
 /// The type of a field while its struct is taken apart.
-fn type_in_target(Field { ty, role, .. }: &Field) -> TokenStream {
+fn type_in_target(Field { ty, role, .. }: &Field, module: &TokenStream) -> TokenStream {
     match role {
-        Role::Input => quote!(<#ty as ::burn_stoker::internal::Input>::Rest),
-        Role::Follower(_) => quote!(::burn_stoker::internal::Followers),
+        Role::Input => quote!(<#ty as #module::derived::Input>::Rest),
+        Role::Follower(_) => quote!(#module::derived::Followers),
         Role::Target | Role::Fixed => quote!(#ty),
     }
 }
@@ -27,7 +27,9 @@ fn type_in_target(Field { ty, role, .. }: &Field) -> TokenStream {
 fn target_bounds(item: &Item) -> TokenStream {
     let targets = item.fields.iter().filter(|field| field.role == Role::Target);
     item.where_each(
-        targets.map(|field| (type_in_target(field), quote!(::burn_stoker::target::Target))),
+        targets.map(|field| {
+            (type_in_target(field, &item.module), quote!(::burn_stoker::target::Target))
+        }),
     )
 }
 
@@ -49,13 +51,13 @@ fn target(item: &Item, ty: &TokenStream) -> TokenStream {
 
 /// Splits the struct into its input's first image and a target, which is a struct of all the rest.
 fn image_item(item: &Item, input: &Field) -> TokenStream {
-    let Item { visibility, name, generics, fields } = item;
+    let Item { visibility, name, generics, fields, module } = item;
     let (parameters, arguments, own_clause) = generics.split_for_impl();
-    let (rest, internal) = (format_ident!("{name}WithoutImage"), quote!(::burn_stoker::internal));
+    let (rest, internal) = (format_ident!("{name}WithoutImage"), quote!(#module::derived));
     let names = Vec::from_iter(fields.iter().map(|field| &field.name));
-    let types = fields.iter().map(type_in_target);
+    let types = fields.iter().map(|field| type_in_target(field, module));
     let if_clone = item.where_each(
-        fields.iter().map(|field| (type_in_target(field), quote!(::std::clone::Clone))),
+        fields.iter().map(|field| (type_in_target(field, module), quote!(::std::clone::Clone))),
     );
     let (target, clause) = (target(item, &quote!(#rest #arguments)), target_bounds(item));
     let split = fields.iter().map(|field @ Field { name, .. }| match &field.role {

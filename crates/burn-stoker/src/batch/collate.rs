@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use burn::tensor::{Device, Tensor};
 use stoker_data::collate::{BatchContext, BatchInfo, check_alike};
 use stoker_data::dataset::image_item::Pictures;
 
+use super::library::{Device, Tensor, reshape};
 use super::route::Route;
 use super::staging::{Pending, Staging};
 use crate::dataset::Frames;
@@ -83,8 +83,11 @@ pub fn collate_at_once<T: Collate>(values: Vec<T>, device: &Device) -> Result<T:
 /// `Collate::collate` for a type whose work is in `stage`.
 macro_rules! collate_by_stage {
     () => {
-        fn collate(values: Vec<Self>, device: &burn::tensor::Device) -> crate::Result<Self::Batch> {
-            crate::batch::collate::collate_at_once(values, device)
+        fn collate(
+            values: Vec<Self>,
+            device: &super::library::Device,
+        ) -> crate::Result<Self::Batch> {
+            super::collate::collate_at_once(values, device)
         }
     };
 }
@@ -175,7 +178,7 @@ impl Collate for Frames {
         }
         let shape = [clips.len(), len, a, b, c];
         let frames = staging.images(clips.into_iter().flat_map(Self::into_images).collect())?;
-        Ok(Box::new(move |device| Ok(frames(device)?.reshape(shape))))
+        Ok(Box::new(move |device| Ok(reshape(frames(device)?, shape))))
     }
 
     fn visit_images(&mut self, visit: &mut impl Visit) -> Result<()> {

@@ -1,7 +1,7 @@
-use burn::tensor::Device;
 use stoker_data::collate::{BatchContext, BufferPool, HostBatch};
 
-use super::{Slot, Staged, TryBatcher, batcher_that_panics};
+use super::library::Device;
+use super::{Slot, Staged, TryBatcher};
 use crate::Result;
 use crate::dataset::IntoSample;
 
@@ -37,5 +37,3 @@ impl<I: IntoSample<Target: Send + 'static>> TryBatcher<I> for HostBatcher {
         HostBatch::collate(I::into_samples(items)?, &BatchContext::current(), &self.0)
     }
 }
-
-batcher_that_panics!(HostBatcher);

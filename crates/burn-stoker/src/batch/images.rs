@@ -1,23 +1,24 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use burn::tensor::{Bool, Device, FloatDType, Int, Tensor};
 use stoker_data::collate::item::{self, Item};
 use stoker_data::collate::{BatchContext, BatchInfo, arrange, keys, pad_to, padded_size};
 use stoker_vision::internal::{pad_target, require_aligned};
 
 use super::collate::Collate;
+use super::library::{Bool, Device, FloatDType, Int, MaybeClone, Tensor, either};
 use super::route::Route;
+use super::stacker::Upload;
 use super::staging::{Pending, Staging};
-use super::upload::{self, Upload};
-use super::{Slot, Staged, TryBatcher, batcher_that_panics};
+use super::upload;
+use super::{Slot, Staged, TryBatcher};
 use crate::dataset::{IntoSample, MultiView, Sample};
 use crate::failure::incompatible;
 use crate::target::Target;
 use crate::{Image, Origin, Result, Size};
 
 /// Images and their targets on a device. The targets are class indices by default.
-#[derive(Debug, Clone)]
+#[derive(Debug, MaybeClone)]
 #[non_exhaustive]
 pub struct ImageBatch<T = Tensor<1, Int>> {
     /// `[batch, channels, height, width]`, unless ToTensor was given another layout.
@@ -57,19 +58,17 @@ impl<T> ImageBatch<T> {
                 .sizes
                 .iter()
                 .flat_map(|size| (0..side(&padded)).map(move |at| at >= side(size)));
-            upload::tensor::<3, Bool>(flags.collect(), shape, &device).expand([
-                count,
-                padded.height,
-                padded.width,
-            ])
+            upload::tensor(flags.collect(), shape, &device)
         };
-        is_past(|size| size.height, [count, padded.height, 1])
-            .bool_or(is_past(|size| size.width, [count, 1, padded.width]))
+        either(
+            is_past(|size| size.height, [count, padded.height, 1]),
+            is_past(|size| size.width, [count, 1, padded.width]),
+        )
     }
 }
 
 /// The views of a batch of images, and their targets.
-#[derive(Debug, Clone)]
+#[derive(Debug, MaybeClone)]
 #[non_exhaustive]
 pub struct MultiViewBatch<T = Tensor<1, Int>> {
     /// A tensor for each view. They may differ in size.
@@ -120,7 +119,7 @@ impl ImageBatcher {
     /// What to send to the device. By default an accelerator gets bytes where it can.
     #[must_use]
     pub fn upload(mut self, upload: Upload) -> Self {
-        self.route.upload = upload;
+        self.route.stacker.upload = upload;
         self
     }
 
@@ -139,7 +138,7 @@ impl ImageBatcher {
         slot: Slot,
         device: &Device,
     ) -> Result<()> {
-        self.route.prepare(views, slot, device, self.pad_to_multiple.is_none())
+        self.route.stacker.prepare(views, slot, device, self.pad_to_multiple.is_none())
     }
 
     /// Likewise, for the `images` that a sample has in one view.
@@ -151,7 +150,7 @@ impl ImageBatcher {
         slot: Slot,
         device: &Device,
     ) -> Result<()> {
-        self.route.prepare_view(view, images, slot, device, self.pad_to_multiple.is_none())
+        self.route.stacker.prepare_view(view, images, slot, device, self.pad_to_multiple.is_none())
     }
 
     pub(super) fn staging<'a>(
@@ -298,8 +297,6 @@ impl<T: Collate + Target> BatchesKind<MultiView<T>, item::Views> for ImageBatche
         }))
     }
 }
-
-batcher_that_panics!(ImageBatcher);
 
 impl fmt::Debug for ImageBatcher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

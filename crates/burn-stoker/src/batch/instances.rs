@@ -1,9 +1,9 @@
 //! Batches of whole objects.
 
-use burn::tensor::{Bool, Int, Tensor};
 use stoker_data::collate::targets::HostInstances;
 
 use super::collate::{Collate, collate_by_stage};
+use super::library::{Bool, Int, MaybeClone, Tensor};
 use super::staging::{Pending, Staging};
 use super::upload::{self, exact_floats};
 use crate::Result;
@@ -11,7 +11,7 @@ use crate::target::{ImageId, Instances};
 
 /// The objects of a batch, each image's padded to the longest list, and to at least one.
 /// [`FormatInstances`](crate::transform::FormatInstances) says in what form.
-#[derive(Debug, Clone)]
+#[derive(Debug, MaybeClone)]
 #[non_exhaustive]
 pub struct InstancesBatch {
     /// `[batch, objects, 4]`. Padding is 0.

@@ -1,12 +1,12 @@
 //! Batching items that are no `Sample`s: structs, clips, tuples and plain values.
 
-use burn::tensor::Device;
 use stoker_data::collate::{BatchContext, BatchInfo, item};
 
 use super::collate::{Collate, describe};
 use super::images::{BatchesKind, ImageBatcher};
+use super::library::Device;
 use super::staging::Staging;
-use super::{Slot, Staged, TryBatcher, batcher_that_panics};
+use super::{Slot, Staged, TryBatcher};
 use crate::dataset::ImageItem;
 use crate::{Image, Result};
 
@@ -125,5 +125,3 @@ impl<I: Collate> TryBatcher<I> for ItemBatcher {
         self.stage(items, &BatchContext::current(), device)?(self, device)
     }
 }
-
-batcher_that_panics!(ItemBatcher);

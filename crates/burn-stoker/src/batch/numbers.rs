@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use burn::tensor::kind::Basic;
-use burn::tensor::{Bool, Device, Float, Int, Tensor};
 use ndarray::{ArrayBase, Data, Ix0, Ix1, Ix2, Ix3, Ix4, Ix5, Ix6, IxDyn};
-use stoker_data::collate::{HostArray, Number, Padded, Row, Sequence, Stored, pad};
+use stoker_data::collate::{Number, Padded, Row, Sequence, Stored, pad};
 
 use super::collate::{Collate, collate_by_stage};
+use super::library::{
+    Basic, Bool, Device, Element, Float, HostArray, Int, MaybeClone, Tensor, reshape,
+};
 use super::staging::{Pending, Staging};
 use super::upload::{self, exact_floats};
 use crate::Result;
 use crate::failure::argument;
 
 /// A number, with the kind of tensor that holds it.
-pub trait Scalar: Number {
+pub trait Scalar: Number<Stored: Element> {
     /// `Float` or `Int`.
     type Kind: Basic;
 
@@ -32,7 +33,7 @@ fn stage_flat<N: Scalar, const D: usize>(
     staging: &Staging,
 ) -> Result<Pending<Tensor<D, N::Kind>>> {
     let array = HostArray::of_flat(values, shape.into(), staging.batch)?;
-    Ok(Box::new(|device| Ok(N::upload(array, device))))
+    Ok(Box::new(|device| Ok(N::upload::<D>(array, device))))
 }
 
 impl<N: Scalar, const LEN: usize> Collate for [N; LEN] {
@@ -68,7 +69,7 @@ impl<S: Data<Elem = N> + Send + 'static, N: Scalar> Collate for ArrayBase<S, Ix0
 }
 
 /// A row, with the tensor that a stack of them becomes.
-pub trait Stack: Row {
+pub trait Stack: Row<Number: Scalar> {
     /// It has one axis more than the row.
     type Tensor: 'static;
 
@@ -82,7 +83,7 @@ macro_rules! stacks {
             type Tensor = Tensor<$rank, N::Kind>;
 
             fn upload(array: HostArray<N::Stored>, device: &Device) -> Self::Tensor {
-                N::upload(array, device)
+                N::upload::<$rank>(array, device)
             }
         }
     )*};
@@ -168,7 +169,7 @@ macro_rules! arrays {
 arrays!(Ix1: 2, Ix2: 3, Ix3: 4, Ix4: 5, Ix5: 6, Ix6: 7);
 
 /// A batch of arrays whose rank is known only at run time.
-#[derive(Debug, Clone)]
+#[derive(Debug, MaybeClone)]
 pub struct ArrayBatch<K: Basic = Float> {
     values: Tensor<1, K>,
     shape: Vec<usize>,
@@ -186,7 +187,7 @@ impl<K: Basic> ArrayBatch<K> {
     /// If the shape does not have `D` axes.
     pub fn into_tensor<const D: usize>(self) -> Result<Tensor<D, K>> {
         let Self { values, shape } = self;
-        <[usize; D]>::try_from(shape).map(|shape| values.reshape(shape)).map_err(|shape| {
+        <[usize; D]>::try_from(shape).map(|shape| reshape(values, shape)).map_err(|shape| {
             argument(format!(
                 "a batch of the shape {shape:?} is no Tensor<{D}>; ask for a Tensor<{}>",
                 shape.len()
@@ -199,8 +200,8 @@ impl<S: Data<Elem = N> + Send + 'static, N: Scalar> Stack for ArrayBase<S, IxDyn
     type Tensor = ArrayBatch<N::Kind>;
 
     fn upload(HostArray { values, shape }: HostArray<N::Stored>, device: &Device) -> Self::Tensor {
-        let flat = HostArray { shape: vec![values.len()], values };
-        ArrayBatch { values: N::upload(flat, device), shape }
+        let flat = HostArray { shape: vec![shape.iter().product()], values };
+        ArrayBatch { values: N::upload::<1>(flat, device), shape }
     }
 }
 
@@ -209,7 +210,7 @@ impl<S: Data<Elem = N> + Send + 'static, N: Scalar> Collate for ArrayBase<S, IxD
 }
 
 /// Sequences, each padded at its end to one length. The values are token ids by default.
-#[derive(Debug, Clone)]
+#[derive(Debug, MaybeClone)]
 #[non_exhaustive]
 pub struct SequenceBatch<T = Tensor<2, Int>> {
     /// `[batch, length]`, and any further axes that the sequences have. The length is at least 1.

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use burn::tensor::{Bool, Tensor};
 use ndarray::{ArrayBase, RawData};
 use stoker_data::collate::{Row, Sequence};
 
 use super::collate::{Collate, Visit, collate_by_stage};
+use super::library::{Bool, HostArray, MaybeClone, Tensor};
 use super::numbers::Scalar;
 use super::staging::{Pending, Staging};
 use super::upload;
@@ -16,7 +16,7 @@ use crate::target::{Boxes, Dense, Flow, Instances, KeyPoints, Mask, RotatedBoxes
 use crate::{Image, Result};
 
 /// Numbers that some samples lack.
-#[derive(Debug, Clone)]
+#[derive(Debug, MaybeClone)]
 #[non_exhaustive]
 pub struct OptionBatch<T = Tensor<1>> {
     /// It has a row for every sample, which is 0 where the sample has none.
@@ -26,7 +26,7 @@ pub struct OptionBatch<T = Tensor<1>> {
 }
 
 /// Values that some samples lack, and for which nothing can stand in, such as masks.
-#[derive(Debug, Clone)]
+#[derive(Debug, MaybeClone)]
 #[non_exhaustive]
 pub struct PartialBatch<T> {
     /// The batch of those samples that have one, unless none has.
@@ -71,11 +71,11 @@ fn stage_filled<T: Collate + Copy>(
     zero: T,
     staging: &mut Staging,
 ) -> Result<Pending<OptionBatch<T::Batch>>> {
-    let (present, shape) = (Vec::from_iter(options.iter().map(Option::is_some)), [options.len()]);
+    let present = HostArray::collect(vec![options.len()], options.iter().map(Option::is_some))?;
     let values =
         T::stage(options.into_iter().map(|value| value.unwrap_or(zero)).collect(), staging)?;
     Ok(Box::new(move |device| {
-        Ok(OptionBatch { values: values(device)?, present: upload::tensor(present, shape, device) })
+        Ok(OptionBatch { values: values(device)?, present: upload::array(present, device) })
     }))
 }
 

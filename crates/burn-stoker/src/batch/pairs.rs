@@ -1,9 +1,9 @@
 //! Batching the pairs of a [`Zipped`](crate::dataset::Zipped) data set.
 
-use burn::tensor::Device;
 use stoker_data::collate::{BatchContext, item};
 
 use super::images::{BatchesKind, stage_samples};
+use super::library::Device;
 use super::{Collate, ImageBatch, ImageBatcher, Slot, Staged, TryBatcher};
 use crate::Result;
 use crate::dataset::Sample;

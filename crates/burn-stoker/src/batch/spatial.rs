@@ -1,11 +1,11 @@
 //! Batches of masks, dense values, flow, boxes and key points.
 
-use burn::tensor::{Bool, Int, Tensor};
 use stoker_data::collate::targets::{
-    pad_coordinates, pad_labels, pad_lists, stack_dense, stack_flows, stack_masks,
+    pad_coordinates, pad_flags, pad_labels, stack_dense, stack_flows, stack_masks,
 };
 
 use super::collate::{Collate, collate_by_stage};
+use super::library::{Bool, Int, MaybeClone, Tensor};
 use super::staging::{Pending, Staging};
 use super::upload::{self, exact_floats};
 use crate::Result;
@@ -39,7 +39,7 @@ impl Collate for Dense {
 }
 
 /// The optical flow of a batch.
-#[derive(Debug, Clone)]
+#[derive(Debug, MaybeClone)]
 #[non_exhaustive]
 pub struct FlowBatch {
     /// `[batch, 2, height, width]`, to the right and down, in pixels. It is 0 where it is not valid.
@@ -65,7 +65,7 @@ impl Collate for Flow {
 }
 
 /// The boxes of a batch, each image's padded to the longest list.
-#[derive(Debug, Clone)]
+#[derive(Debug, MaybeClone)]
 #[non_exhaustive]
 pub struct BoxesBatch {
     /// `[batch, boxes, 4]`, in the boxes' format. Padding is 0.
@@ -77,7 +77,7 @@ pub struct BoxesBatch {
 }
 
 /// The rotated boxes of a batch, each image's padded to the longest list.
-#[derive(Debug, Clone)]
+#[derive(Debug, MaybeClone)]
 #[non_exhaustive]
 pub struct RotatedBoxesBatch {
     /// `[batch, boxes, 5]`, as [`RotatedBoxes::coordinates`] gives them. Padding is 0.
@@ -96,7 +96,7 @@ macro_rules! collate_boxes {
             collate_by_stage!();
 
             fn stage(targets: Vec<Self>, _: &mut Staging<'_>) -> Result<Pending<$batch>> {
-                let boxes = pad_coordinates(targets.iter().map(Self::coordinates));
+                let boxes = pad_coordinates(targets.iter().map(Self::coordinates))?;
                 let labels = pad_labels(targets.iter().map(|boxes| boxes.labels().to_vec()))?;
                 let counts = targets.iter().map(Self::len).collect();
                 Ok(Box::new(|device| {
@@ -111,7 +111,7 @@ macro_rules! collate_boxes {
 collate_boxes!(Boxes => BoxesBatch, RotatedBoxes => RotatedBoxesBatch);
 
 /// The key points of a batch, each image's padded to the longest list.
-#[derive(Debug, Clone)]
+#[derive(Debug, MaybeClone)]
 #[non_exhaustive]
 pub struct KeyPointsBatch {
     /// `[batch, points, 2]`, as x and y. Padding is 0.
@@ -128,8 +128,8 @@ impl Collate for KeyPoints {
     collate_by_stage!();
 
     fn stage(targets: Vec<Self>, _: &mut Staging<'_>) -> Result<Pending<KeyPointsBatch>> {
-        let points = pad_coordinates(targets.iter().map(|set| set.points().to_vec()));
-        let visible = pad_lists(targets.iter().map(|set| set.visible().to_vec()), false);
+        let points = pad_coordinates(targets.iter().map(|set| set.points().to_vec()))?;
+        let visible = pad_flags(targets.iter().map(|set| set.visible().to_vec()))?;
         let counts = targets.iter().map(|set| set.points().len()).collect();
         Ok(Box::new(|device| {
             let (points, visible) = (exact_floats(points, device), upload::array(visible, device));

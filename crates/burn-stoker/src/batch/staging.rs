@@ -1,8 +1,8 @@
 //! The host's stage of making a batch, which runs on any worker.
 
-use burn::tensor::{Device, Tensor};
 use stoker_data::collate::{BatchContext, BatchInfo, arrange_items};
 
+use super::library::{Device, Tensor};
 use super::route::Route;
 use crate::dataset::ImageItem;
 use crate::{Image, Result};
@@ -33,19 +33,19 @@ impl<'a> Staging<'a> {
 
     /// Stacks the next view.
     pub(super) fn images(&mut self, images: Vec<Image>) -> Result<Pending<Tensor<4>>> {
-        let images = self.route.stage(images, self.view, self.batch, self.device)?;
+        let images = self.route.stage(vec![images], self.view, self.batch, self.device)?.remove(0);
         self.view += 1;
         let route = self.route.clone();
-        Ok(Box::new(move |device| Ok(route.send(images, device))))
+        Ok(Box::new(move |device| Ok(route.send(images, device, |values, _| values))))
     }
 
     /// Stacks several views of the same samples.
     pub(super) fn views(&mut self, views: Vec<Vec<Image>>) -> Result<Pending<Vec<Tensor<4>>>> {
-        let views = self.route.stage_views(views, self.view, self.batch, self.device)?;
+        let views = self.route.stage(views, self.view, self.batch, self.device)?;
         self.view += views.len();
         let route = self.route.clone();
         Ok(Box::new(move |device| {
-            Ok(views.into_iter().map(|view| route.send(view, device)).collect())
+            Ok(views.into_iter().map(|view| route.send(view, device, |values, _| values)).collect())
         }))
     }
 }

@@ -9,25 +9,10 @@ use burn::tensor::{
     TensorCreationOptions, TensorData,
 };
 use stoker_core::context::Context;
-use stoker_data::collate::{HostArray, Memory};
-use stoker_vision::internal::Finish;
+use stoker_data::collate::Memory;
 
+use super::library::HostArray;
 use super::memo::Memo;
-use crate::Layout;
-
-/// What a batcher sends to the device.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Upload {
-    /// Bytes to an accelerator where that is possible, and floats otherwise.
-    #[default]
-    Auto,
-    /// Finished f32 values.
-    Floats,
-    /// Bytes, a quarter of the traffic, which the device scales and shifts. It is an error if more
-    /// than that is left to do after ToTensor.
-    Bytes,
-}
 
 /// A tensor of the batch in the making, which counts towards the loader's `prefetch_bytes`.
 pub(crate) fn tensor<const D: usize, K: Basic>(
@@ -37,6 +22,15 @@ pub(crate) fn tensor<const D: usize, K: Basic>(
 ) -> Tensor<D, K> {
     Context::note_collated_bytes(size_of_val(values.as_slice()));
     lasting_tensor(values, shape, options)
+}
+
+/// A [`tensor`] of f32, whatever the device's own type.
+pub(super) fn floats<const D: usize>(
+    values: Vec<f32>,
+    shape: [usize; D],
+    device: &Device,
+) -> Tensor<D> {
+    tensor(values, shape, (device, DType::F32))
 }
 
 /// The [`tensor`] of `array`, which has `D` axes.
@@ -112,8 +106,7 @@ impl Constants {
         &self,
         buffer: Box<dyn Memory>,
         shape: [usize; 4],
-        layout: Layout,
-        finish: &Finish,
+        finish: [(Vec<f32>, [usize; 4]); 2],
         device: &Device,
     ) -> Tensor<4> {
         let send = |dtype| Tensor::<1, Int>::from_data(lend(buffer, dtype), (device, dtype));
@@ -121,11 +114,7 @@ impl Constants {
             true => send(DType::U8),
             false => self.unpack(send(DType::I32), device).narrow(0, 0, shape.iter().product()),
         };
-        let by_channel =
-            if layout == Layout::Chw { [1, finish.len(), 1, 1] } else { [1, 1, 1, finish.len()] };
-        let [scale, shift] = [0, 1].map(|part| {
-            self.floats(finish.iter().map(|pair| pair[part]).collect(), by_channel, device)
-        });
+        let [scale, shift] = finish.map(|(each, shape)| self.floats(each, shape, device));
         bytes.reshape(shape).cast(FloatDType::F32) * scale + shift
     }
 

@@ -1,16 +1,15 @@
 //! Batching windows over series and tokens. `Window` lies in a crate without tensors, so it cannot derive this.
 
-use burn::tensor::Tensor;
-
 use super::BatchInfo;
 use super::collate::{Collate, Visit, collate_by_stage, describe, stage_field};
+use super::library::{MaybeClone, Tensor};
 use super::staging::{Pending, Staging};
 use crate::Result;
 use crate::dataset::Window;
 
 /// A batch of [`Window`]s. By default they are of a series, and `[batch, length, columns]`. Those of a token
 /// file are a `Tensor<2, Int>`.
-#[derive(Debug, Clone)]
+#[derive(Debug, MaybeClone)]
 pub struct WindowBatch<T = Tensor<3>> {
     /// Each window's input.
     pub input: T,

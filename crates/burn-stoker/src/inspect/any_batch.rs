@@ -1,14 +1,13 @@
 //! Batches of targets whose kind is known only at run time.
 
-use burn::tensor::{Device, Int, Tensor};
-
 use super::AnyTarget;
+use super::batch::library::{Device, Int, MaybeClone, Tensor};
+use super::batch::{Collate, InstancesBatch};
 use crate::Result;
-use crate::batch::{Collate, InstancesBatch};
 use crate::failure::incompatible;
 
 /// A batch of [`AnyTarget`]s.
-#[derive(Debug, Clone)]
+#[derive(Debug, MaybeClone)]
 #[non_exhaustive]
 #[allow(clippy::large_enum_variant, reason = "there is one for each batch")]
 pub enum AnyTargetBatch {

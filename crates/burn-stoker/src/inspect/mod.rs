@@ -13,3 +13,5 @@ mod any_batch;
 
 pub use any_batch::AnyTargetBatch;
 pub use stoker_data::inspect::*;
+
+use super::batch;

@@ -3,8 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use burn::data::dataloader::{DataLoaderIterator, Progress};
-use burn::data::dataset::DatasetError;
+use burn_dataset::DatasetError;
 use stoker_core::warn;
 use stoker_loader::RawBatches;
 
@@ -14,8 +13,8 @@ use stoker_loader::RawBatches;
 /// `Error::from` gives back the [`Error`](crate::Error) inside. Dropping the iterator cancels what
 /// was prefetched.
 pub struct Batches<O> {
-    raw: RawBatches,
-    warns_of_errors: bool,
+    pub(crate) raw: RawBatches,
+    pub(crate) warns_of_errors: bool,
     batch: PhantomData<fn() -> O>,
 }
 
@@ -23,10 +22,6 @@ impl<O> Batches<O> {
     /// The batches of `raw` must be of type `O`.
     pub(super) fn new(raw: RawBatches) -> Self {
         Self { raw, warns_of_errors: false, batch: PhantomData }
-    }
-
-    pub(super) fn warning_of_errors(self) -> Self {
-        Self { warns_of_errors: true, ..self }
     }
 }
 
@@ -43,13 +38,6 @@ impl<O: Send + 'static> Iterator for Batches<O> {
                 Err(DatasetError::new(error))
             }
         })
-    }
-}
-
-impl<O: Send + 'static> DataLoaderIterator<O> for Batches<O> {
-    fn progress(&self) -> Progress {
-        let [delivered, len] = self.raw.progress();
-        Progress::new(delivered, len, Some("items".to_owned()))
     }
 }
 

@@ -4,17 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use burn::data::dataloader::batcher::Batcher;
-use burn::data::dataset::Dataset;
-use burn::tensor::Device;
-use stoker_core::offload::Offload;
+use burn_dataset::Dataset;
 use stoker_loader::{Items, RawLoader, Settings};
 
 use super::Loader;
+use super::batch::library::{Device, chosen_device, is_accelerator};
+use super::batch::{ImageBatcher, TryBatcher};
 use super::collator::DeviceCollator;
 use crate::Result;
-use crate::batch::{Backend, ImageBatcher, TryBatcher};
-use crate::failure::catch_panic;
 use crate::sampler::Sampler;
 
 /// The settings of a [`Loader`] whose data set yields `I` and whose batcher is `B`.
@@ -24,7 +21,7 @@ use crate::sampler::Sampler;
 pub struct LoaderBuilder<I, B = ImageBatcher> {
     items: Items<I>,
     batcher: B,
-    settings: Settings,
+    pub(crate) settings: Settings,
     device: Option<Device>,
     always_uses_uploaders: bool,
 }
@@ -186,25 +183,9 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         self
     }
 
-    /// Where the batches go. The default is burn's default device.
+    /// Where the batches go. The default is burn's default device, or the CPU for tch.
     pub fn device(mut self, device: &Device) -> Self {
         self.device = Some(device.clone());
-        self
-    }
-
-    /// Whether the device runs the transforms. The host then only reads, decodes the crop and draws, so the
-    /// batches are the same but for rounding. By default the workers run them.
-    ///
-    /// A step that has no form for a device runs on the host, with every step before it.
-    /// [`Loader::host_steps`] lists those.
-    pub fn transform_on_device(mut self, on_device: bool) -> Self {
-        self.settings.offload = on_device.then(|| self.settings.offload.take().unwrap_or_default());
-        self
-    }
-
-    /// Like [`transform_on_device`](Self::transform_on_device), for a data set that is sent only once.
-    pub(super) fn keep_on_device(mut self) -> Self {
-        self.settings.offload = Some(Arc::new(Offload::new(true)));
         self
     }
 
@@ -221,20 +202,12 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         Self { always_uses_uploaders: true, ..self }
     }
 
-    /// Any burn `Batcher`, in place of [`ImageBatcher`]. It can fail only by a panic.
-    pub fn burn_batcher<O>(
-        self,
-        batcher: impl Batcher<I, O> + 'static,
-    ) -> LoaderBuilder<I, Box<dyn Batcher<I, O>>> {
-        self.with_batcher(Box::new(batcher))
-    }
-
     /// Another batcher than the default [`ImageBatcher`], such as `MixUp`.
     pub fn batcher<C: TryBatcher<I>>(self, batcher: C) -> LoaderBuilder<I, C> {
         self.with_batcher(batcher)
     }
 
-    fn with_batcher<C>(self, batcher: C) -> LoaderBuilder<I, C> {
+    pub(crate) fn with_batcher<C>(self, batcher: C) -> LoaderBuilder<I, C> {
         let Self { items, settings, device, always_uses_uploaders, .. } = self;
         LoaderBuilder { items, batcher, settings, device, always_uses_uploaders }
     }
@@ -252,13 +225,12 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         let Self { items, batcher, settings, device, always_uses_uploaders } = self;
         batcher.validate()?;
         let (raw, batcher) = (RawLoader::new(settings)?, Arc::new(batcher));
-        let default_device = || catch_panic("burn's default device", || Ok(Device::default()));
         let start_epoch = move |raw: &RawLoader, device: &Device, boxed| {
-            let uses_uploaders = always_uses_uploaders || Backend::of(device).is_accelerator();
+            let uses_uploaders = always_uses_uploaders || is_accelerator(device);
             let (batcher, device) = (batcher.clone(), device.clone());
             raw.iter(items.clone(), DeviceCollator { batcher, device, uses_uploaders, boxed })
         };
-        let device = device.map_or_else(default_device, Ok)?;
+        let device = chosen_device(device)?;
         Ok(Loader { raw, start_epoch: Arc::new(start_epoch), device })
     }
 }

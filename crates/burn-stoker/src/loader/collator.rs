@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use burn::tensor::Device;
 use stoker_data::collate::{BatchContext, Slot};
 use stoker_loader::{AnyBatch, Collated, Collator};
 
+use super::batch::TryBatcher;
+use super::batch::library::Device;
 use crate::Result;
-use crate::batch::TryBatcher;
 
 pub(super) struct DeviceCollator<B, O> {
     pub batcher: Arc<B>,

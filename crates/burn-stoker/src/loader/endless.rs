@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use burn::data::dataset::DatasetError;
+use burn_dataset::DatasetError;
 use stoker_loader::{AnyBatch, RawEndless, RawLoader, StartEpoch};
 
 /// A batch of each loader.

@@ -1,10 +1,10 @@
 //! The data loader: persistent workers, ordered output, and the same batches for the same seed.
 
+// `tch/mod.rs` includes this folder too, so it names no tensor library but by `batch::library`.
 mod batches;
 mod builder;
 mod collator;
 mod endless;
-mod on_device;
 mod pair;
 
 use std::fmt;
@@ -12,9 +12,7 @@ use std::sync::Arc;
 
 pub use batches::Batches;
 pub use builder::LoaderBuilder;
-use burn::data::dataloader::{DataLoader, DataLoaderIterator};
-use burn::data::dataset::{Dataset, DatasetError};
-use burn::tensor::Device;
+use burn_dataset::{Dataset, DatasetError};
 pub use endless::Endless;
 pub use pair::LoaderPair;
 #[doc(inline)]
@@ -24,17 +22,18 @@ use stoker_loader::{AnyBatch, RawBatches, RawLoader};
 pub use stoker_loader::{LoaderState, LoaderStatistics, PairState, Stage};
 
 use self::endless::next_of_type;
+use super::batch::library::Device;
+use super::batch::{self, ImageBatch};
 use crate::Result;
-use crate::batch::ImageBatch;
 
-/// A burn `DataLoader` whose batches depend on the seed and the epoch alone.
+/// A loader whose batches depend on the seed and the epoch alone. With burn's tensors it is a burn `DataLoader`.
 ///
 /// Each call of [`iter`](Self::iter) is the next epoch. Clones, and the loaders that `to_device`
 /// gives, share the workers and the count of epochs. The workers end when the last of them is dropped.
 pub struct Loader<O = ImageBatch> {
-    raw: RawLoader,
+    pub(crate) raw: RawLoader,
     start_epoch: Arc<StartEpoch<O>>,
-    device: Device,
+    pub(crate) device: Device,
 }
 
 /// It holds the data set and the batcher, and hides their types. It is told how to box a batch, since
@@ -114,12 +113,6 @@ impl<O: Send + 'static> Loader<O> {
         self.raw.statistics()
     }
 
-    /// The steps that have run on the host so far, and why, under
-    /// [`transform_on_device`](LoaderBuilder::transform_on_device).
-    pub fn host_steps(&self) -> Vec<HostStep> {
-        self.raw.host_steps()
-    }
-
     /// Where the batches go.
     pub fn device(&self) -> &Device {
         &self.device
@@ -163,27 +156,6 @@ impl<O: Send + 'static> Loader<O> {
     #[doc(hidden)]
     pub fn active_threads(&self) -> usize {
         self.raw.active_threads()
-    }
-}
-
-impl<O: Send + 'static> DataLoader<O> for Loader<O> {
-    /// An error is also given as a warning, since `SupervisedTraining` stops at one without a word.
-    fn iter<'a>(&'a self) -> Box<dyn DataLoaderIterator<O> + 'a> {
-        Box::new(Self::iter(self).warning_of_errors())
-    }
-
-    fn num_items(&self) -> usize {
-        Self::num_items(self)
-    }
-
-    fn to_device(&self, device: &Device) -> Arc<dyn DataLoader<O>> {
-        Arc::new(Self { device: device.clone(), ..self.clone() })
-    }
-
-    /// Slices each epoch's order, not the data set, so the slices share one shuffle. Those that burn
-    /// cuts for its devices have [equal steps](LoaderBuilder::equal_steps).
-    fn slice(&self, start: usize, end: usize) -> Arc<dyn DataLoader<O>> {
-        Arc::new(Self { raw: self.raw.slice(start, end), ..self.clone() })
     }
 }
 

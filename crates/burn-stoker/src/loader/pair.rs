@@ -5,9 +5,9 @@ use std::fmt;
 use stoker_loader::{PairState, RawLoader};
 
 use super::Loader;
+use super::batch::ImageBatch;
 use super::endless::{Endless, next_of_type};
 use crate::Result;
-use crate::batch::ImageBatch;
 
 /// Two loaders side by side, from [`Loader::beside`]. Each has its own batch size and its own epochs.
 ///

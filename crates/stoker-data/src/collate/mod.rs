@@ -1,6 +1,7 @@
 //! Laying a batch's images and numbers side by side in host memory, ready to be sent to a device.
 
 mod arrange;
+mod array;
 mod buffer;
 mod context;
 mod host;
@@ -14,11 +15,12 @@ mod stacking;
 pub mod targets;
 
 pub use arrange::{arrange, arrange_items, pad_to, padded_size};
+pub use array::{Buffer, HostArray, Zeroed};
 pub use buffer::{Allocate, BatchBuffer, Memory, Values};
 pub use context::{BatchContext, current_indices};
 pub use host::HostBatch;
 pub use info::{BatchInfo, keys};
-pub use numbers::{HostArray, Number, Row, Stored};
+pub use numbers::{Number, Row, Stored};
 pub use pool::{BufferPool, Lease, zeros};
 pub use sequence::{Padded, Sequence, pad};
 pub use shared::{SharedBuffers, Slot};

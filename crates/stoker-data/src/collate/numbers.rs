@@ -4,65 +4,50 @@ use std::sync::Arc;
 
 use ndarray::{ArrayBase, Data, Dimension};
 
-use super::BatchContext;
+use super::{BatchContext, Buffer, HostArray};
 use crate::failure::incompatible;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// A type of value that a tensor can hold.
 pub trait Number: Copy + Default + Send + Sync + 'static {
     /// What a batch holds in its place. Integers become i32, which is the widest that every backend has.
     type Stored: Copy + Send + 'static;
 
+    /// Refuses the first of `values` that a batch cannot hold, and gives its position.
+    fn check(values: &[Self]) -> Result<(), (usize, Error)>;
+
+    /// Converts a value that has passed that check.
+    fn stored(self) -> Self::Stored;
+
     /// Adds `values` to the end of `stored`.
-    fn append(values: &[Self], stored: &mut Vec<Self::Stored>) -> Result<()>;
-
-    /// Converts `values`. A failure gives the position of the one at fault.
-    fn store(values: Vec<Self>) -> Result<Vec<Self::Stored>, (usize, Error)>;
+    #[inline]
+    fn append(values: &[Self], stored: &mut impl Buffer<Self::Stored>) -> Result<()> {
+        Self::check(values).map_err(|(_, error)| error)?;
+        stored.append(values.iter().map(|value| value.stored()));
+        Ok(())
+    }
 }
 
-macro_rules! floats {
-    ($($float:ty),*) => {$(
-        impl Number for $float {
-            type Stored = Self;
+macro_rules! numbers {
+    ($stored:ty, $check:expr, $($number:ty),*) => {$(
+        impl Number for $number {
+            type Stored = $stored;
 
             #[inline]
-            fn append(values: &[Self], stored: &mut Vec<Self>) -> Result<()> {
-                stored.extend_from_slice(values);
-                Ok(())
+            fn check(values: &[Self]) -> Result<(), (usize, Error)> {
+                $check(values)
             }
 
             #[inline]
-            fn store(values: Vec<Self>) -> Result<Vec<Self>, (usize, Error)> {
-                Ok(values)
+            fn stored(self) -> $stored {
+                self as $stored
             }
         }
     )*};
 }
 
-floats!(f32, f64);
-
-macro_rules! integers {
-    ($($integer:ty),*) => {$(
-        impl Number for $integer {
-            type Stored = i32;
-
-            #[inline]
-            fn append(values: &[Self], stored: &mut Vec<i32>) -> Result<()> {
-                require_narrow(values).map_err(|(_, error)| error)?;
-                stored.extend(values.iter().map(|&value| value as i32));
-                Ok(())
-            }
-
-            #[inline]
-            fn store(values: Vec<Self>) -> Result<Vec<i32>, (usize, Error)> {
-                require_narrow(&values)?;
-                Ok(values.into_iter().map(|value| value as i32).collect())
-            }
-        }
-    )*};
-}
-
-integers!(bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
+numbers!(Self, |_| Ok(()), f32, f64);
+numbers!(i32, require_narrow, bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
 
 #[inline]
 fn require_narrow<N: Copy + TryInto<i32> + std::fmt::Display>(
@@ -90,7 +75,7 @@ pub trait Row: Send + 'static {
     fn sides(&self) -> (usize, &[usize]);
 
     /// Adds the numbers to the end of `stored`, in row-major order.
-    fn append_to(&self, stored: &mut Vec<Stored<Self>>) -> Result<()>;
+    fn append_to(&self, stored: &mut impl Buffer<Stored<Self>>) -> Result<()>;
 }
 
 /// What a batch holds of the row `R`.
@@ -107,7 +92,7 @@ macro_rules! flat_rows {
             }
 
             #[inline]
-            fn append_to(&self, stored: &mut Vec<N::Stored>) -> Result<()> {
+            fn append_to(&self, stored: &mut impl Buffer<N::Stored>) -> Result<()> {
                 N::append(self, stored)
             }
         }
@@ -123,7 +108,7 @@ impl<N: Number, const WIDTH: usize> Row for Vec<[N; WIDTH]> {
         (self.len(), &[WIDTH])
     }
 
-    fn append_to(&self, stored: &mut Vec<N::Stored>) -> Result<()> {
+    fn append_to(&self, stored: &mut impl Buffer<N::Stored>) -> Result<()> {
         N::append(self.as_flattened(), stored)
     }
 }
@@ -139,7 +124,7 @@ impl<S: Data<Elem = N> + Send + 'static, D: Dimension + 'static, N: Number> Row
     }
 
     #[inline]
-    fn append_to(&self, stored: &mut Vec<N::Stored>) -> Result<()> {
+    fn append_to(&self, stored: &mut impl Buffer<N::Stored>) -> Result<()> {
         match self.as_slice() {
             Some(values) => N::append(values, stored),
             None => N::append(&Vec::from_iter(self.iter().copied()), stored),
@@ -147,34 +132,27 @@ impl<S: Data<Elem = N> + Send + 'static, D: Dimension + 'static, N: Number> Row
     }
 }
 
-/// A batch's numbers in row-major order, ready to be uploaded.
-#[derive(Debug, Clone, PartialEq)]
-pub struct HostArray<S> {
-    /// As many as the shape has.
-    pub values: Vec<S>,
-    /// The number of samples, and the sides of each.
-    pub shape: Vec<usize>,
-}
-
-impl<S: Copy> HostArray<S> {
-    /// The array of `values`, which lie in order already. Floats are not copied.
-    pub fn of_flat<N: Number<Stored = S>>(
+impl<B> HostArray<B> {
+    /// The array of `values`, which lie in order already.
+    pub fn of_flat<N: Number>(
         values: Vec<N>,
         shape: Vec<usize>,
         batch: &BatchContext,
-    ) -> Result<Self> {
+    ) -> Result<Self>
+    where
+        B: Buffer<N::Stored>,
+    {
         let each = shape[1..].iter().product::<usize>();
-        match N::store(values) {
-            Ok(values) => Ok(Self { values, shape }),
-            Err((position, error)) => Err(batch.blame(error, shape[0], &[position / each])),
-        }
+        N::check(&values)
+            .map_err(|(position, error)| batch.blame(error, shape[0], &[position / each]))?;
+        Self::collect(shape, values.into_iter().map(N::stored))
     }
 
     /// `rows` side by side. They must have one shape.
-    pub fn of_rows<R: Row<Number: Number<Stored = S>>>(
-        rows: &[R],
-        batch: &BatchContext,
-    ) -> Result<Self> {
+    pub fn of_rows<R: Row>(rows: &[R], batch: &BatchContext) -> Result<Self>
+    where
+        B: Buffer<Stored<R>>,
+    {
         let (len, others) = rows.first().map_or((0, &[][..]), R::sides);
         let mut array = Self::with_capacity([&[rows.len(), len], others].concat())?;
         for (position, row) in rows.iter().enumerate() {
@@ -187,18 +165,6 @@ impl<S: Copy> HostArray<S> {
                 .map_err(|error| batch.blame(error, rows.len(), &[position]))?;
         }
         Ok(array)
-    }
-
-    /// It has no values yet.
-    pub(super) fn with_capacity(shape: Vec<usize>) -> Result<Self> {
-        let mut values = Vec::new();
-        match values.try_reserve_exact(shape.iter().copied().fold(1, usize::saturating_mul)) {
-            Ok(()) => Ok(Self { values, shape }),
-            Err(_) => Err(Error::new(
-                ErrorKind::Io,
-                format!("there is no memory for a batch of the shape {shape:?}; make it smaller"),
-            )),
-        }
     }
 }
 

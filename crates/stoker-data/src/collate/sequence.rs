@@ -1,7 +1,9 @@
 //! Padding sequences to one length.
 
-use super::BatchContext;
-use super::numbers::{HostArray, Number, Row, Stored, unlike};
+use std::iter::repeat_n;
+
+use super::numbers::{Number, Row, Stored, unlike};
+use super::{BatchContext, Buffer, HostArray};
 use crate::Result;
 use crate::failure::argument;
 use crate::target::Target;
@@ -48,17 +50,20 @@ impl<R: Row> Target for Sequence<R> {}
 
 /// A batch of sequences on the host.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Padded<S> {
+pub struct Padded<B, Flags> {
     /// Its second side is at least 1, since not every backend has empty tensors.
-    pub array: HostArray<S>,
+    pub array: HostArray<B>,
     /// Each sequence's own length.
     pub lengths: Vec<usize>,
     /// For each place along the first two axes, whether it is padding.
-    pub is_padding: HostArray<bool>,
+    pub is_padding: HostArray<Flags>,
 }
 
 /// `sequences` side by side. All but their first axes must be equal.
-pub fn pad<R: Row>(sequences: &[Sequence<R>], batch: &BatchContext) -> Result<Padded<Stored<R>>> {
+pub fn pad<R: Row, B: Buffer<Stored<R>>, Flags: Buffer<bool>>(
+    sequences: &[Sequence<R>],
+    batch: &BatchContext,
+) -> Result<Padded<B, Flags>> {
     let lengths = Vec::from_iter(sequences.iter().map(|sequence| sequence.values.sides().0));
     let multiple = sequences.iter().map(|sequence| sequence.multiple).max().unwrap_or(1);
     let longest = lengths.iter().copied().fold(1, usize::max).checked_next_multiple_of(multiple);
@@ -66,23 +71,21 @@ pub fn pad<R: Row>(sequences: &[Sequence<R>], batch: &BatchContext) -> Result<Pa
         argument(format!("sequences cannot be padded to a multiple of {multiple}; give 1 to pad no further than needed"))
     })?;
     let others = sequences.first().map_or(&[][..], |first| first.values.sides().1);
-    let mut array = HostArray::with_capacity([&[sequences.len(), longest], others].concat())?;
-    let mut is_padding = HostArray::with_capacity(vec![sequences.len(), longest])?;
-    let each = longest * others.iter().product::<usize>();
-    let mut fills = Vec::with_capacity(1);
+    let mut array = HostArray::<B>::with_capacity([&[sequences.len(), longest], others].concat())?;
+    let mut is_padding = HostArray::<Flags>::with_capacity(vec![sequences.len(), longest])?;
+    let each = others.iter().product::<usize>();
     for (position, Sequence { values, fill, .. }) in sequences.iter().enumerate() {
         let blame = |error, positions: &[usize]| batch.blame(error, sequences.len(), positions);
         if !values.sides().1.iter().eq(others) {
             let fix = "only the first axis is padded, so put the one that varies there";
             return Err(blame(unlike(&sequences[0].values, values, fix), &[0, position]));
         }
-        fills.clear();
-        let appended =
-            values.append_to(&mut array.values).and(Number::append(&[*fill], &mut fills));
-        appended.map_err(|error| blame(error, &[position]))?;
-        array.values.resize((position + 1) * each, fills[0]);
-        is_padding.values.resize(position * longest + lengths[position], false);
-        is_padding.values.resize((position + 1) * longest, true);
+        values.append_to(&mut array.values).map_err(|error| blame(error, &[position]))?;
+        Number::check(&[*fill]).map_err(|(_, error)| blame(error, &[position]))?;
+        let (len, padding) = (lengths[position], longest - lengths[position]);
+        array.values.append(repeat_n(fill.stored(), padding * each));
+        is_padding.values.append(repeat_n(false, len));
+        is_padding.values.append(repeat_n(true, padding));
     }
     Ok(Padded { array, lengths, is_padding })
 }

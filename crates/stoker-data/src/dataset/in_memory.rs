@@ -20,7 +20,7 @@ impl<I> InMemory<I> {
         let items = items.into_iter();
         // Only pages that nothing has touched yet can be huge.
         let mut stored = Vec::with_capacity(items.size_hint().0);
-        prefer_huge_pages(&mut stored);
+        prefer_huge_pages(stored.spare_capacity_mut());
         stored.extend(items);
         Self(Arc::new(stored))
     }

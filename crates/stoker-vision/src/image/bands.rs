@@ -57,7 +57,7 @@ impl BandLayout {
         let (pixel, row_bytes) = (self.pixel_bytes(), self.size.width * self.pixel_bytes());
         let (bytes, mut bands) = (image.render_as(Layout::Hwc)?.bytes(), Vec::new());
         bands.try_reserve_exact(bytes.len()).map_err(|_| out_of_memory(bytes.len()))?;
-        prefer_huge_pages(&mut bands);
+        prefer_huge_pages(bands.spare_capacity_mut());
         for rows in bytes.chunks(self.band_bytes()) {
             for block in pieces(0..self.size.width, BLOCK_COLUMNS, self.size.width) {
                 for row in rows.chunks_exact(row_bytes) {

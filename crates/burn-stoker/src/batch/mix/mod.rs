@@ -1,18 +1,19 @@
 //! Batchers that blend each image with another of its batch, and their classes likewise.
 
-mod pixels;
-mod plan;
+pub(super) mod pixels;
+pub(super) mod plan;
 
-use burn::tensor::{Device, FloatDType, Int, Tensor};
 use stoker_data::collate::{BatchContext, BatchInfo};
 
 use self::plan::Plan;
+use super::library::{Device, FloatDType, HostArray, Tensor};
 use super::route::Route;
-use super::upload::{self, Upload};
-use super::{ImageBatch, Slot, Staged, TryBatcher, batcher_that_panics};
+use super::stacker::Upload;
+use super::upload;
+use super::{ImageBatch, Slot, Staged, TryBatcher};
+use crate::Result;
 use crate::dataset::{IntoSample, Sample};
 use crate::failure::{argument, incompatible};
-use crate::{Layout, Result, Size};
 
 const MAX_CLASSES: usize = 1 << 24;
 
@@ -30,20 +31,20 @@ pub enum MixMode {
 }
 
 #[derive(Debug, Clone)]
-struct Mixer {
-    num_classes: usize,
+pub(super) struct Mixer {
+    pub num_classes: usize,
     mixup_alpha: f64,
     cutmix_alpha: f64,
     cutmix_p: f64,
     p: f64,
-    label_smoothing: f64,
+    pub label_smoothing: f64,
     mode: Option<MixMode>,
     until_epoch: Option<u64>,
     route: Route,
 }
 
 impl Mixer {
-    fn validate(&self) -> Result<()> {
+    pub fn validate(&self) -> Result<()> {
         let shares =
             [("p", self.p), ("cutmix_p", self.cutmix_p), ("label_smoothing", self.label_smoothing)];
         if let Some((name, value)) =
@@ -86,13 +87,16 @@ impl Mixer {
         let (images, labels): (Vec<_>, Vec<_>) =
             samples.into_iter().map(|sample| (sample.image, sample.target)).unzip();
         let info = BatchInfo::new(images.len(), images.iter(), batch);
-        let mut images = self.route.stage(images, 0, batch, device)?;
+        let mut images = self.route.stage(vec![images], 0, batch, device)?.remove(0);
         let plan = Plan::draw(self, labels.len(), info.sizes[0], &info.indices, batch.has_copies);
         let is_mixed = pixels::try_on_host(&plan, &mut images);
 
-        let (smoothing, shape) = (self.label_smoothing as f32, [labels.len(), self.num_classes]);
-        let mut targets = vec![smoothing / self.num_classes as f32; shape[0] * shape[1]];
-        for (position, row) in targets.chunks_exact_mut(self.num_classes).enumerate() {
+        let (smoothing, shape) =
+            (self.label_smoothing as f32, vec![labels.len(), self.num_classes]);
+        let even = std::iter::repeat_n(smoothing / self.num_classes as f32, shape[0] * shape[1]);
+        let mut targets = HostArray::<f32>::collect(shape, even)?;
+        let rows: &mut [f32] = targets.values.as_mut();
+        for (position, row) in rows.chunks_exact_mut(self.num_classes).enumerate() {
             let own_share = plan.own_share(position);
             row[labels[position]] += (1.0 - smoothing) * own_share;
             row[labels[plan.partners[position]]] += (1.0 - smoothing) * (1.0 - own_share);
@@ -101,40 +105,10 @@ impl Mixer {
             let mix = |values, layout| {
                 if is_mixed { values } else { pixels::on_device(&plan, values, layout) }
             };
-            let (images, targets) = (
-                mixer.route.send_with(images, device, mix),
-                upload::tensor(targets, shape, device),
-            );
+            let (images, targets) =
+                (mixer.route.send(images, device, mix), upload::array(targets, device));
             Ok(ImageBatch::new(images, targets, info))
         }))
-    }
-
-    fn apply_to_tensor(
-        &self,
-        images: Tensor<4>,
-        labels: Tensor<1, Int>,
-    ) -> Result<(Tensor<4>, Tensor<2>)> {
-        self.validate()?;
-        let ([count, _, height, width], device) = (images.dims(), images.device());
-        if labels.dims() != [count] || images.dims().contains(&0) {
-            return Err(argument(format!(
-                "the images have the shape {:?}, and there are {} labels; give some images, and a label for each",
-                images.dims(),
-                labels.dims()[0]
-            )));
-        }
-        let plan = Plan::draw(self, count, Size::new(height, width), &[], false);
-        let classes = Tensor::arange(0..self.num_classes as i64, &device).unsqueeze::<2>();
-        let (labels, shape) = (labels.cast(classes.dtype()), [count, self.num_classes]);
-        let own = labels.unsqueeze_dim::<2>(1).expand(shape).equal(classes.expand(shape)).float();
-        let shares = Vec::from_iter((0..count).map(|position| plan.own_share(position)));
-        let targets =
-            pixels::with_partners(&plan, own, upload::tensor(shares, [count, 1], &device));
-        let targets =
-            targets * (1.0 - self.label_smoothing) + self.label_smoothing / self.num_classes as f64;
-        let dtype = images.dtype();
-        let images = pixels::on_device(&plan, images.cast(FloatDType::F32), Layout::Chw);
-        Ok((images.cast(dtype), targets))
     }
 }
 
@@ -150,7 +124,7 @@ macro_rules! mixing_batcher {
         /// their own sample. One image of an odd batch then stays as it is.
         #[derive(Debug, Clone)]
         #[must_use]
-        pub struct $name(Mixer);
+        pub struct $name(pub(super) Mixer);
 
         impl $name {
             /// For class indices below `num_classes`.
@@ -181,7 +155,7 @@ macro_rules! mixing_batcher {
 
             /// As [`ImageBatcher::upload`](super::ImageBatcher::upload).
             pub fn upload(mut self, upload: Upload) -> Self {
-                self.0.route.upload = upload;
+                self.0.route.stacker.upload = upload;
                 self
             }
 
@@ -189,12 +163,6 @@ macro_rules! mixing_batcher {
             pub fn dtype(mut self, dtype: FloatDType) -> Self {
                 self.0.route.dtype = Some(dtype);
                 self
-            }
-
-            /// Mixes `[batch, channels, height, width]` images that are already on their device, with draws from
-            /// [`random::rng`](crate::random::rng). The labels are not read back, so one past the classes gets no share.
-            pub fn apply_to_tensor(&self, images: Tensor<4>, labels: Tensor<1, Int>) -> Result<(Tensor<4>, Tensor<2>)> {
-                self.0.apply_to_tensor(images, labels).map_err(|error| error.with_context(stringify!($name)))
             }
 
             $(
@@ -214,7 +182,7 @@ macro_rules! mixing_batcher {
 
             fn prepare(&self, item: &mut I, slot: Slot<'_>, device: &Device) -> Result<()> {
                 let views = item.image_mut().map(std::slice::from_mut).unwrap_or_default();
-                self.0.route.prepare(views, slot, device, true)
+                self.0.route.stacker.prepare(views, slot, device, true)
             }
 
             fn stage(&self, items: Vec<I>, batch: &BatchContext, device: &Device) -> Result<Staged<Self, Self::Batch>> {
@@ -228,8 +196,6 @@ macro_rules! mixing_batcher {
                 <Self as TryBatcher<Sample>>::stage(self, samples, &BatchContext::current(), device)?(self, device)
             }
         }
-
-        batcher_that_panics!($name);
     };
 }
 

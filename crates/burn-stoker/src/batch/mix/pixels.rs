@@ -2,17 +2,18 @@
 
 use std::ops::Range;
 
-use burn::tensor::{DType, Tensor};
 use stoker_data::collate::Values;
 
+use super::super::library::{self, Tensor};
+use super::super::route::Outgoing;
+use super::super::stacker::Stacked;
+use super::super::upload;
 use super::plan::{Mix, Plan};
 use crate::Layout;
-use crate::batch::route::{Outgoing, Stacked};
-use crate::batch::upload;
 
 /// Gives whether it has mixed them. A blend of bytes is no byte, so that is left to the device.
 pub(super) fn try_on_host(plan: &Plan, images: &mut Outgoing) -> bool {
-    let Outgoing::Stacked(stacked) = images else { return false };
+    let Some(stacked) = images.stacked() else { return false };
     let has_blends = plan.mixes.iter().any(|mix| matches!(mix, Mix::Blend(_)));
     let is_possible = !has_blends || stacked.buffer.values == Values::Floats;
     if is_possible {
@@ -72,37 +73,28 @@ fn blend(own: &mut [f32], other: &[f32], own_share: f32) {
     }
 }
 
-pub(super) fn on_device(plan: &Plan, values: Tensor<4>, layout: Layout) -> Tensor<4> {
+pub fn on_device(plan: &Plan, values: Tensor<4>, layout: Layout) -> Tensor<4> {
     let (count, device) = (plan.mixes.len(), values.device());
-    let floats = |values: Vec<f32>, shape| upload::tensor(values, shape, (&device, DType::F32));
+    let floats = |values: Vec<f32>, shape| upload::floats(values, shape, &device);
     let blend_share = |mix: &Mix| if let Mix::Blend(share) = mix { *share } else { 1.0 };
-    let mut kept: Tensor<4> =
-        floats(plan.mixes.iter().map(blend_share).collect(), [count, 1, 1, 1]);
-    if plan.mixes.iter().any(|mix| matches!(mix, Mix::Cut(_))) {
-        let [rows, columns] = [(0, plan.size.height), (1, plan.size.width)].map(|(axis, side)| {
-            let is_cut =
-                |mix: &Mix, at| matches!(mix, Mix::Cut(ranges) if ranges[axis].contains(&at));
-            let flags = plan
-                .mixes
-                .iter()
-                .flat_map(|mix| (0..side).map(move |at| f32::from(is_cut(mix, at))));
-            let mut shape = [count, 1, 1, 1];
-            shape[axis + if layout == Layout::Chw { 2 } else { 1 }] = side;
-            floats(flags.collect(), shape)
-        });
-        kept = kept - rows * columns;
+    let kept: Tensor<4> = floats(plan.mixes.iter().map(blend_share).collect(), [count, 1, 1, 1]);
+    if !plan.mixes.iter().any(|mix| matches!(mix, Mix::Cut(_))) {
+        return with_partners::<4>(plan, values, kept);
     }
-    with_partners(plan, values, kept)
+    let [rows, columns] = [(0, plan.size.height), (1, plan.size.width)].map(|(axis, side)| {
+        let is_cut = |mix: &Mix, at| matches!(mix, Mix::Cut(ranges) if ranges[axis].contains(&at));
+        let flags =
+            plan.mixes.iter().flat_map(|mix| (0..side).map(move |at| f32::from(is_cut(mix, at))));
+        let mut shape = [count, 1, 1, 1];
+        shape[axis + if layout == Layout::Chw { 2 } else { 1 }] = side;
+        floats(flags.collect(), shape)
+    });
+    with_partners::<4>(plan, values, kept - rows * columns)
 }
 
 /// Keeps a share of each value, and takes the rest from the partner's.
-pub(super) fn with_partners<const D: usize>(
-    plan: &Plan,
-    values: Tensor<D>,
-    kept: Tensor<D>,
-) -> Tensor<D> {
+pub fn with_partners<const D: usize>(plan: &Plan, values: Tensor<D>, kept: Tensor<D>) -> Tensor<D> {
     let partners = Vec::from_iter(plan.partners.iter().map(|&partner| partner as i32));
     let partners = upload::tensor(partners, [plan.partners.len()], &values.device());
-    let others = values.clone().select(0, partners);
-    values * kept.clone() + others * (kept.neg() + 1.0)
+    library::blend::<D>(values, partners, kept)
 }

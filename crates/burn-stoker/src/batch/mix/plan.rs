@@ -9,7 +9,7 @@ use crate::random::{self, Generator};
 
 /// What one image takes from its partner.
 #[derive(Debug, Clone, Default)]
-pub(super) enum Mix {
+pub enum Mix {
     #[default]
     Nothing,
     /// It keeps this share of each value.
@@ -18,7 +18,7 @@ pub(super) enum Mix {
     Cut([Range<usize>; 2]),
 }
 
-pub(super) struct Plan {
+pub struct Plan {
     pub size: Size,
     /// Each position's partner. No two have the same.
     pub partners: Vec<usize>,
@@ -27,7 +27,7 @@ pub(super) struct Plan {
 
 impl Plan {
     /// `samples` tells which images are of the same sample, and may be empty.
-    pub fn draw(
+    pub(in super::super) fn draw(
         mixer: &Mixer,
         count: usize,
         size: Size,

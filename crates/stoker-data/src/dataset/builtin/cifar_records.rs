@@ -109,7 +109,7 @@ impl Records {
         self.pixels.reserve_exact(
             records.saturating_mul(files as u64).min(TRUSTED_RECORDS) as usize * IMAGE_BYTES,
         );
-        prefer_huge_pages(&mut self.pixels);
+        prefer_huge_pages(self.pixels.spare_capacity_mut());
     }
 
     /// Checks the last `count` records, and moves them to their file's place.

@@ -1,9 +1,13 @@
-//! Small data sets that stay on the device.
+//! Loaders whose transforms run on a burn device.
 
-use super::{Loader, LoaderBuilder};
+use std::sync::Arc;
+
+use stoker_core::offload::{HostStep, Offload};
+
 use crate::Result;
 use crate::dataset::{ArrayDataset, DatasetExt, Sample};
 use crate::failure::argument;
+use crate::loader::{Loader, LoaderBuilder};
 use crate::target::Target;
 use crate::transform::Transform;
 
@@ -33,5 +37,31 @@ impl Loader {
             ));
         }
         Ok(Self::builder(dataset.transform(pipeline)).keep_on_device())
+    }
+}
+
+impl<O> Loader<O> {
+    /// The steps that have run on the host so far, and why, under
+    /// [`transform_on_device`](LoaderBuilder::transform_on_device).
+    pub fn host_steps(&self) -> Vec<HostStep> {
+        self.raw.host_steps()
+    }
+}
+
+impl<I: 'static, B> LoaderBuilder<I, B> {
+    /// Whether the device runs the transforms. The host then only reads, decodes the crop and draws, so the
+    /// batches are the same but for rounding. By default the workers run them.
+    ///
+    /// A step that has no form for a device runs on the host, with every step before it.
+    /// [`Loader::host_steps`] lists those.
+    pub fn transform_on_device(mut self, on_device: bool) -> Self {
+        self.settings.offload = on_device.then(|| self.settings.offload.take().unwrap_or_default());
+        self
+    }
+
+    /// Like [`transform_on_device`](Self::transform_on_device), for a data set that is sent only once.
+    fn keep_on_device(mut self) -> Self {
+        self.settings.offload = Some(Arc::new(Offload::new(true)));
+        self
     }
 }
