@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use stoker_core::failure::out_of_memory;
-use stoker_data::collate::{BatchBuffer, BufferPool, Memory, Values, Zeroed};
+use stoker_data::collate::{BatchBuffer, BufferPool, Memory, Values};
 
 use super::library::{Device, Tensor};
 use super::storage::Storage;
@@ -19,8 +19,8 @@ pub(super) fn allocate(
 ) -> Result<Box<dyn Memory>> {
     let len = shape.into_iter().fold(1, usize::saturating_mul);
     let memory: Option<Box<dyn Memory>> = match values {
-        Values::Floats => Storage::<f32>::zeros(len).map(|floats| Box::new(floats) as _),
-        Values::Bytes => Storage::<u8>::zeros(len).map(|bytes| Box::new(bytes) as _),
+        Values::Floats => Storage::<f32>::arbitrary(len).map(|floats| Box::new(floats) as _),
+        Values::Bytes => Storage::<u8>::arbitrary(len).map(|bytes| Box::new(bytes) as _),
     };
     memory.ok_or_else(|| out_of_memory(len.saturating_mul(values.size())))
 }

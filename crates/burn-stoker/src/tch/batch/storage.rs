@@ -116,6 +116,16 @@ impl<S: Element<Held = S> + kind::Element> Zeroed<S> for Storage<S> {
     }
 }
 
+impl<S: Element<Held = S> + kind::Element + bytemuck::Pod> Storage<S> {
+    /// `len` values that hold whatever libtorch's memory did, for images that overwrite every one. Zeroing them
+    /// first would be a second pass over the batch, which the other workers wait for.
+    ///
+    /// They count as initialised, since they come from foreign code, and any bits are a value of `S`.
+    pub fn arbitrary(len: usize) -> Option<Self> {
+        Self::with_capacity(len).map(|storage| Self { filled: len, ..storage })
+    }
+}
+
 impl<S: Element<Held = S> + kind::Element + bytemuck::Pod> Memory for Storage<S> {
     fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(self.as_slice())
