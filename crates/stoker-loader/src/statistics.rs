@@ -40,6 +40,8 @@ pub struct LoaderStatistics {
     has_idle_cores: bool,
     /// Whether reads sleep, and too few are in flight to hide that.
     lacks_readers: bool,
+    /// Whether the device runs the transforms, which then count as uploading.
+    pub(crate) is_offloaded: bool,
 }
 
 /// The stages of a sample's way to the device.
@@ -125,6 +127,7 @@ impl LoaderStatistics {
             Stage::Decoding => Some(format!("keep the images in memory with {}", name(Setting::Cache))),
             Stage::Transforming => Some("crop before costly steps".into()),
             Stage::Batching => is_on_uploaders.then(|| "move the batcher's work on the host into the data set, since few threads use an accelerator".into()),
+            Stage::Uploading if self.is_offloaded => Some("try the transforms on the host, since the device cannot keep up".into()),
             Stage::Uploading => Some("end the pipeline with ToTensor and Normalize on u8, so that an accelerator is sent bytes".into()),
         };
         let of_workers =

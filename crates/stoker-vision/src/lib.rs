@@ -52,7 +52,7 @@ pub mod internal {
     pub use crate::from_table::{FromTable, hand_over};
     pub use crate::image::device::*;
     pub use crate::image::plan::{Color, Eraser, Filter, Op, Plan, Sampling};
-    pub use crate::image::postponed::{prepare_for_device, stand_in};
+    pub use crate::image::postponed::{prepare_for_device, run_postponed, stand_in};
     pub use crate::image::{
         BandLayout, FileNotes, Moments, compact, compact_size, file_notes, file_notes_mut,
         forbid_reduced_scale, in_row, is_in_windows, is_loaded, moments, of_windows, render_batch,

@@ -164,6 +164,43 @@ fn undefined_values_spread_no_further_than_on_the_host() {
 }
 
 #[test]
+fn a_pasted_rectangle_takes_no_undefined_value_from_outside_it() {
+    let with_gap = |index| {
+        let mut values = picture(index as u64, [1, 20, 20]);
+        values[[0, 0, index]] = f32::NAN;
+        Ok((Image::from_array(values, Layout::Chw)?, index))
+    };
+    let gaps = |device: &Device, on_device| {
+        let builder = Loader::builder(FromFn(4, with_gap))
+            .batcher(CutMix::new(4))
+            .transform_on_device(on_device);
+        let batch =
+            builder.batch_size(4).device(device).build().unwrap().iter().next().unwrap().unwrap();
+        Vec::from_iter(floats(batch.images).into_iter().map(f32::is_nan))
+    };
+    for (_, device) in devices() {
+        assert_eq!(gaps(&device, true), gaps(&Device::flex(), false));
+    }
+}
+
+#[test]
+fn a_sharp_filter_clips_sixteen_bits_where_the_host_does() {
+    let squares = ndarray::Array2::from_shape_fn((12, 12), |(y, x)| {
+        u16::MAX * u16::from((y / 3 + x / 4) % 2 == 0)
+    });
+    let pipeline = steps(
+        r#"{ type = "Resize", size = [17, 20], interpolation = "bicubic" }, { type = "ToTensor" }"#,
+    );
+    let values = |on_device| {
+        let squares = squares.clone();
+        let dataset =
+            FromFn(1, move |index| Ok((squares.clone(), index))).transform(pipeline.clone());
+        images(&epoch(&on_flex(dataset).transform_on_device(on_device).build().unwrap())).concat()
+    };
+    assert_close(&values(true), &values(false), 1e-4);
+}
+
+#[test]
 fn files_caches_mosaics_and_users_batchers_give_the_same_batches() {
     let folder = tempfile::tempdir().unwrap();
     for index in 0..5 {
@@ -181,6 +218,12 @@ fn files_caches_mosaics_and_users_batchers_give_the_same_batches() {
     assert_eq!(host_steps(&on_device), []);
     both_ways(|| {
         on_flex(files().transform(Resize::new(100)).cached(1 << 20).transform(pipeline.clone()))
+    });
+    let reduced = || files().decode_options(DecodeOptions::new().reduced_scale(true));
+    both_ways(|| {
+        on_flex(
+            reduced().transform(Compose::new().then(RandomInvert::new(1.0)).then(pipeline.clone())),
+        )
     });
     let masked =
         |sample: Sample| Ok((sample.image, Mask::new(ndarray::Array2::<u8>::zeros((40, 40)))?));

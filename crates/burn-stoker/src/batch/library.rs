@@ -41,5 +41,9 @@ pub fn blend<const D: usize>(
     kept: Tensor<D>,
 ) -> Tensor<D> {
     let others = values.clone().select(0, partners);
-    values * kept.clone() + others * (kept.neg() + 1.0)
+    // A share of 0 must not hand on a NaN.
+    let is = |share: f32| kept.clone().equal_elem(share).expand(others.dims());
+    let (is_replaced, is_kept) = (is(0.0), is(1.0));
+    values.mask_fill(is_replaced, 0.0) * kept.clone()
+        + others.mask_fill(is_kept, 0.0) * (kept.neg() + 1.0)
 }

@@ -6,7 +6,7 @@ use burn_dataset::{Dataset, DatasetError};
 use stoker_core::context::Context;
 use stoker_vision::internal::{
     Key, Scope, compact, compact_size, compact_target, forbid_reduced_scale, lending_scopes,
-    require_aligned, size_of_target, with_target,
+    require_aligned, run_postponed, size_of_target, with_target,
 };
 
 use super::keys::{self, Keys, len_and_keys};
@@ -136,6 +136,7 @@ impl<D, T: Target + Clone + 'static, O> Cached<D, T, O> {
                 None => sample,
             };
             forbid_reduced_scale(&mut sample.image);
+            run_postponed(&mut sample.image)?;
             if self.slots[index].get().is_some() { Ok(sample) } else { self.keep(index, sample) }
         };
         Context::with(|context| context.on_core(admit)).map_err(|error| error.with_samples([index]))

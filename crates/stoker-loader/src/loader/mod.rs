@@ -113,7 +113,10 @@ impl RawLoader {
 
     /// Where the time has gone so far.
     pub fn statistics(&self) -> LoaderStatistics {
-        self.shared.statistics.snapshot(self.shared.pool.as_ref().is_some_and(Pool::lacks_readers))
+        let lacks_readers = self.shared.pool.as_ref().is_some_and(Pool::lacks_readers);
+        let mut statistics = self.shared.statistics.snapshot(lacks_readers);
+        statistics.is_offloaded = self.shared.settings.offload.is_some();
+        statistics
     }
 
     /// The number of threads that run a task or are about to, not counting those that wait for a

@@ -1,7 +1,7 @@
 //! The ops that are pending on an image's source, fused so that one pass does them all.
 //!
-//! The host renders all of it. A device that is sent bytes does the rescaling, and one that holds the
-//! whole data set also follows the rows and columns.
+//! The host renders all of it. A device that is sent bytes does the rescaling, and one that runs the
+//! transforms also follows the rows and columns.
 
 use std::sync::Arc;
 

@@ -68,6 +68,11 @@ pub fn prepare_for_device(image: &mut Image) -> Result<()> {
     Ok(())
 }
 
+/// Makes the host run any ops that were postponed.
+pub fn run_postponed(image: &mut Image) -> Result<()> {
+    if image.postponed().is_some() { image.load() } else { Ok(()) }
+}
+
 impl Image {
     #[inline]
     pub(super) fn postpones(&self) -> bool {
@@ -190,6 +195,12 @@ impl Image {
             Op::Filter(Filter::Jpeg(_)) | Op::Linear(..) => {
                 return self.leave_to_host().map(|()| false);
             }
+            Op::Color(Color::Rgb) => return Ok(false),
+            // The host may keep a curve pending, and so still decode at a reduced scale for a later resize.
+            Op::Color(_) if self.maker() == Some(Maker::File { may_reduce: true }) => {
+                self.note_host(Reason::LargeInput);
+                return Ok(false);
+            }
             Op::Color(Color::Gray(_)) => {
                 self.drop_alpha()?;
                 if self.channels() == 1 {
@@ -201,7 +212,6 @@ impl Image {
                 self.require_unnormalized()?;
             }
             Op::Erase(_, Eraser::Fill(fill)) => drop(fill.resolve(self.channels(), self.depth())?),
-            Op::Color(Color::Rgb) => return Ok(false),
             Op::Color(_) | Op::Filter(_) | Op::Noise { .. } | Op::Erase(..) => {}
             _ => return Ok(false),
         }

@@ -84,7 +84,7 @@ impl Image {
         if self.maker() == Some(Maker::File { may_reduce: true }) {
             self.load_for_resize(size)?;
         }
-        if self.postpones() && self.device_can_resize_to(size) {
+        if self.postpones_op() && self.device_can_resize_to(size) {
             let sampling = Sampling { interpolation, ..Sampling::default() };
             return self
                 .postpone(Some(Op::Move(Move::Resize(size), sampling)), size)

@@ -54,6 +54,13 @@ impl Dense {
                     "it is {own} and the first is {depth}, so they cannot share a colour step; put ToTensor first"
                 )));
             }
+            Op::Color(Color::Permute(order)) if order.len() != channels => {
+                return Err(incompatible(format!(
+                    "it has {channels} channel(s) and the first has {}, so they cannot share a permutation; \
+                     put Rgb first, or put this step in InputOnly",
+                    order.len()
+                )));
+            }
             // Equal noise would tell a model which pixels lie at the same place.
             Op::Noise { draws, spread, clip } => {
                 let key = Key::new(draws.clone().below(usize::MAX) as u64).with(position as u64);

@@ -114,9 +114,11 @@ impl Lowering<'_> {
             }
             return;
         }
-        if size_between_passes(from, size, interpolation, self.depth)
-            == Some(Size::new(from.height, size.width))
-        {
+        // Integers are clamped between the passes, so the order is the host's. `fast_image_resize` goes across first.
+        let between = size_between_passes(from, size, interpolation, self.depth);
+        if between.map_or(self.depth == Depth::U16, |between| {
+            between == Size::new(from.height, size.width)
+        }) {
             passes.reverse();
         }
         for (is_across, sources, len, shown) in passes {
