@@ -56,11 +56,11 @@ pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
 use stoker_core::failure;
 pub use stoker_core::print_warnings;
 #[doc(inline)]
-pub use stoker_data::{Pretrained, Storage, dataset, download, sampler};
+pub use stoker_data::{Pretrained, Storage, dataset, download, pack, sampler};
 pub use stoker_vision::{
-    ColorMode, DecodeOptions, Depth, Error, ErrorKind, Fill, Image, ImageStack, Interpolation,
-    IntoImage, Layout, MAX_OUTPUT_PIXELS, Origin, Padding, PaddingMode, Pixel, Result, Setting,
-    Size, random, target, transform,
+    ColorMode, DecodeOptions, Depth, Error, ErrorKind, FileFormat, Fill, Image, ImageStack,
+    Interpolation, IntoImage, Layout, MAX_OUTPUT_PIXELS, Origin, Padding, PaddingMode, Pixel,
+    Result, Setting, Size, random, target, transform,
 };
 #[cfg(feature = "burn")]
 pub use tensor::{ImageTensorExt, TensorSamples, TransformTensorExt};

@@ -100,12 +100,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_setting_that_is_no_option_of_a_data_set_is_a_flag_of_bench() {
+    fn every_setting_that_is_no_option_of_a_data_set_is_a_flag_of_bench_or_pack() {
         let program = crate::Arguments::command();
         program.clone().debug_assert();
         for setting in Setting::ALL.iter().filter(|&&setting| setting != Setting::Download) {
             let name = setting.flag_name();
-            let mut arguments = program.find_subcommand("bench").unwrap().get_arguments();
+            let mut arguments = ["bench", "pack"]
+                .into_iter()
+                .flat_map(|command| program.find_subcommand(command).unwrap().get_arguments());
             assert!(
                 arguments.any(|each| each.get_long() == name[2..].split(' ').next()),
                 "{setting:?}"

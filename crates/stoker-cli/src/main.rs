@@ -8,6 +8,7 @@ mod download;
 mod flags;
 mod index;
 mod inspect;
+mod pack;
 mod pictures;
 mod recipes;
 mod show;
@@ -54,6 +55,7 @@ enum Command {
     Preview(pictures::Preview),
     Bench(bench::Bench),
     Index(index::Index),
+    Pack(pack::Pack),
     Doctor(doctor::Doctor),
     /// Print a shell's completion script
     #[command(after_help = "Examples:\n  source <(stoker completions bash)")]
@@ -74,6 +76,7 @@ impl Command {
             Self::Preview(command) => command.run(),
             Self::Bench(command) => command.run(),
             Self::Index(command) => command.run(),
+            Self::Pack(command) => command.run(),
             Self::Doctor(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -206,5 +206,9 @@ data_options! { settings,
         ReadTimeout "read_timeout" "--read-timeout";
         /// The number of threads that make batches.
         NumWorkers "num_workers" "--workers";
+        /// Replaces what is in the folder that shards are written to.
+        Overwrite "overwrite(true)" "--overwrite";
+        /// Packs the rest of a data set that has bad files.
+        SkipBadFiles "skip_bad_files(true)" "--skip-bad-files";
     }
 }

@@ -8,6 +8,7 @@ pub mod collate;
 pub mod dataset;
 mod groups;
 pub mod inspect;
+pub mod pack;
 mod pretrained;
 pub mod sampler;
 
@@ -16,9 +17,9 @@ use stoker_core::failure;
 #[doc(inline)]
 pub use stoker_store::{Storage, download};
 pub use stoker_vision::{
-    ColorMode, DecodeOptions, Depth, Error, ErrorKind, Fill, Image, ImageStack, Interpolation,
-    IntoImage, Layout, MAX_OUTPUT_PIXELS, Origin, Padding, PaddingMode, Pixel, Result, Setting,
-    Size, random, target, transform,
+    ColorMode, DecodeOptions, Depth, Error, ErrorKind, FileFormat, Fill, Image, ImageStack,
+    Interpolation, IntoImage, Layout, MAX_OUTPUT_PIXELS, Origin, Padding, PaddingMode, Pixel,
+    Result, Setting, Size, random, target, transform,
 };
 
 /// The part of `burn-stoker`'s prelude that needs no tensors.
@@ -38,6 +39,7 @@ pub mod prelude {
         time_k_fold, time_split,
     };
     pub use crate::inspect::{AnyDataset, AnyTarget};
+    pub use crate::pack::{Pack, ShardFormat};
     pub use crate::sampler::{
         AspectBuckets, AspectRatioSampler, BlockShuffleSampler, BucketSampler,
         ClassBalancedSampler, DistributedSampler, MixtureSampler, PermutationSampler, PkSampler,
@@ -50,7 +52,7 @@ pub mod prelude {
     };
     pub use crate::transform::*;
     pub use crate::{
-        ColorMode, DecodeOptions, Depth, Image, ImageStack, Interpolation, IntoImage, Layout,
-        PaddingMode, Pretrained, Size, Storage,
+        ColorMode, DecodeOptions, Depth, FileFormat, Image, ImageStack, Interpolation, IntoImage,
+        Layout, PaddingMode, Pretrained, Size, Storage,
     };
 }

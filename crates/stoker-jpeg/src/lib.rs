@@ -6,14 +6,18 @@
 //! A file's `contents` are its scans. Each has a `scan` reader, whose `cursor` finds its place, by an `index` if
 //! there is one. The `decoder` has them all add to one `row` of coefficients, which the `idct` turns into
 //! `planes`. Those are stretched and given their `color` as rows of pixels are asked for.
+//!
+//! The `encoder` and the `round_trip` share the way `forward`, from pixels to coefficients.
 
 mod bits;
 mod color;
 mod contents;
 mod cursor;
 mod decoder;
+mod encoder;
 mod entropy;
 mod error;
+mod forward;
 mod frame;
 mod huffman;
 mod idct;
@@ -30,6 +34,7 @@ mod tests;
 mod upsample;
 
 pub use decoder::{Decoder, Reach};
+pub use encoder::{MAX_SIDE, encode};
 pub use error::{Error, Flaw, Result};
 pub use index::Index;
 pub use planes::{Pixels, Region};

@@ -6,12 +6,12 @@ use crate::huffman::Definition;
 use crate::idct::Block;
 use crate::{Error, Flaw, Result};
 
-const START_OF_IMAGE: u8 = 0xd8;
-const END_OF_IMAGE: u8 = 0xd9;
-const START_OF_SCAN: u8 = 0xda;
-const HUFFMAN_TABLES: u8 = 0xc4;
-const QUANTISATION_TABLES: u8 = 0xdb;
-const RESTART_INTERVAL: u8 = 0xdd;
+pub(crate) const START_OF_IMAGE: u8 = 0xd8;
+pub(crate) const END_OF_IMAGE: u8 = 0xd9;
+pub(crate) const START_OF_SCAN: u8 = 0xda;
+pub(crate) const HUFFMAN_TABLES: u8 = 0xc4;
+pub(crate) const QUANTISATION_TABLES: u8 = 0xdb;
+pub(crate) const RESTART_INTERVAL: u8 = 0xdd;
 const NUMBER_OF_LINES: u8 = 0xdc;
 const ARITHMETIC_CONDITIONING: u8 = 0xcc;
 const COMMENT: u8 = 0xfe;
@@ -19,7 +19,7 @@ const COMMENT: u8 = 0xfe;
 const MAX_MCU_BLOCKS: usize = 10;
 
 /// The typical tables of annex K.3, as a segment. Frames of Motion JPEG leave them out.
-const TYPICAL_HUFFMAN_TABLES: &[u8] = b"\
+pub(crate) const TYPICAL_HUFFMAN_TABLES: &[u8] = b"\
     \x00\x00\x01\x05\x01\x01\x01\x01\x01\x01\x00\x00\x00\x00\x00\x00\x00\x00\x01\x02\x03\x04\x05\
     \x06\x07\x08\x09\x0a\x0b\x10\x00\x02\x01\x03\x03\x02\x04\x03\x05\x05\x04\x04\x00\x00\x01\x7d\
     \x01\x02\x03\x00\x04\x11\x05\x12\x21\x31\x41\x06\x13\x51\x61\x07\x22\x71\x14\x32\x81\x91\xa1\

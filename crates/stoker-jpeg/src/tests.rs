@@ -6,7 +6,7 @@ use stoker_core::cpu::on_each_level;
 
 use crate::frame::Colors;
 use crate::upsample::Plane;
-use crate::{color, idct, round_trip};
+use crate::{color, encode, idct, round_trip};
 
 #[test]
 fn the_inverse_transform_is_the_standards_on_every_path() {
@@ -56,7 +56,7 @@ fn the_inverse_transform_is_the_standards_on_every_path() {
 }
 
 #[test]
-fn colours_and_round_trips_are_the_same_on_every_path() {
+fn colours_round_trips_and_files_are_the_same_on_every_path() {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(21);
     for case in 0..500 {
         let size @ [height, width] = [rng.random_range(1..20), rng.random_range(1..70)];
@@ -71,7 +71,7 @@ fn colours_and_round_trips_are_the_same_on_every_path() {
             let mut quads = [(); 2].map(|()| vec![1; 4 * height * width]);
             color::write_rows(&ycbcr, Colors::YCbCr, size, 0, &mut quads[0]);
             round_trip(&planes, size, 30, &mut quads[1]);
-            quads
+            (quads, encode(&planes, size, 100))
         });
         assert!(outputs.iter().all(|output| *output == outputs[0]));
     }

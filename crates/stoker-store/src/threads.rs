@@ -3,11 +3,13 @@
 use std::borrow::Borrow;
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 
 use stoker_core::Result;
+use stoker_core::failure::catch_panic;
 
 /// No lock here guards anything that a panic could leave half made.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -40,6 +42,74 @@ pub fn in_parallel<T: Send, U: Send>(
     let mut done = std::mem::take(&mut *lock(&done));
     done.sort_by_key(|&(position, _)| position);
     done.into_iter().map(|(_, result)| result).collect()
+}
+
+/// What has been made and not yet taken.
+struct Ahead<T> {
+    /// The next position to be made, and the next to be taken.
+    next: usize,
+    awaited: usize,
+    made: HashMap<usize, Result<(T, u64)>>,
+    bytes: u64,
+}
+
+/// Has `make` run for each of `positions` on up to `threads` threads, and `take` get its values in order on this one,
+/// until either fails. `make` also gives a value's bytes, so that only so many wait for their turn.
+pub(crate) fn in_order<T: Send>(
+    positions: Range<usize>,
+    threads: usize,
+    make: impl Fn(usize) -> Result<(T, u64)> + Sync,
+    mut take: impl FnMut(usize, T) -> Result<()>,
+) -> Result<()> {
+    const MOST_AHEAD: usize = 4096;
+    const MOST_BYTES: u64 = 64 << 20;
+    let Range { start, end } = positions;
+    let state = Mutex::new(Ahead { next: start, awaited: start, made: HashMap::new(), bytes: 0 });
+    let changed = Condvar::new();
+    // Makes the next value, or else waits for a change.
+    let step = |mut ahead: MutexGuard<Ahead<T>>| {
+        if ahead.next >= end.min(ahead.awaited + MOST_AHEAD) || ahead.bytes >= MOST_BYTES {
+            return drop(changed.wait(ahead));
+        }
+        let position = ahead.next;
+        ahead.next += 1;
+        drop(ahead);
+        let made = catch_panic("reading a sample", || make(position));
+        let mut ahead = lock(&state);
+        ahead.bytes += made.as_ref().map_or(0, |(_, bytes)| *bytes);
+        ahead.made.insert(position, made);
+        changed.notify_all();
+    };
+    let help = || {
+        while let Some(ahead) = Some(lock(&state)).filter(|ahead| ahead.next < end) {
+            step(ahead);
+        }
+    };
+    let lead = || {
+        for position in start..end {
+            let (value, bytes) = loop {
+                let mut ahead = lock(&state);
+                match ahead.made.remove(&position) {
+                    Some(made) => break made?,
+                    None => step(ahead),
+                }
+            };
+            take(position, value)?;
+            let mut ahead = lock(&state);
+            (ahead.awaited, ahead.bytes) = (position + 1, ahead.bytes - bytes);
+            changed.notify_all();
+        }
+        Ok(())
+    };
+    thread::scope(|scope| {
+        // If the system refuses a thread, the others do its share.
+        (1..threads.min(end.saturating_sub(start)))
+            .for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, help)));
+        let outcome = catch_panic("writing a sample", lead);
+        lock(&state).next = end;
+        changed.notify_all();
+        outcome
+    })
 }
 
 /// A value that the first thread to need it makes, while the others wait. A failure is not kept.

@@ -25,15 +25,18 @@ mod pixel;
 mod setters;
 
 mod decode;
+mod encode;
 mod from_table;
 mod image;
 mod kernel;
+mod save;
 pub mod target;
 pub mod transform;
 
 pub use crate::image::{Fill, Image, ImageStack, IntoImage, Padding, PaddingMode, Size};
 pub use crate::image::{Interpolation, MAX_OUTPUT_PIXELS, Origin};
 pub use decode::{ColorMode, DecodeOptions};
+pub use encode::FileFormat;
 pub use pixel::{Depth, Layout, Pixel};
 use stoker_core::failure;
 #[doc(inline)]
@@ -49,6 +52,7 @@ pub mod internal {
         decodes_lazily, is_windowed, open_windows, release_memory, room_for_file, size_in_header,
         window_cache, window_cost,
     };
+    pub use crate::encode::little_endian_bytes;
     pub use crate::from_table::{FromTable, hand_over};
     pub use crate::image::device::*;
     pub use crate::image::plan::{Color, Eraser, Filter, Op, Plan, Sampling};

@@ -9,10 +9,9 @@ use burn_stoker::{Depth, Error, Layout, Result};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 use stoker_core::failure::{bad_file, catch_panic};
-use stoker_vision::internal::{file_notes, stored_channels};
+use stoker_vision::internal::{file_notes, little_endian_bytes, stored_channels};
 
 use super::box_survey::{BoxSurvey, empty_boxes};
-use super::save::little_endian_bytes;
 
 /// What decoding every sample of some data found.
 #[derive(Debug, Clone, Default)]

@@ -65,7 +65,7 @@ fn reader<T: Into<AnyTarget>>(dataset: impl Dataset<Sample<T>> + 'static) -> Rea
 }
 
 impl AnyDataset {
-    pub(super) fn new<T: Into<AnyTarget>>(dataset: impl Dataset<Sample<T>> + 'static) -> Self {
+    pub(crate) fn new<T: Into<AnyTarget>>(dataset: impl Dataset<Sample<T>> + 'static) -> Self {
         let (len, read) = (dataset.len(), reader(dataset));
         Self { len, read_verified: read.clone(), read, sharded: None, about: Arc::default() }
     }

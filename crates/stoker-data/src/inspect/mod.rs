@@ -14,6 +14,7 @@ pub use any_target::AnyTarget;
 pub use index::WrittenIndex;
 #[doc(hidden)]
 pub use open::Contents;
+pub(crate) use open::{open_split, take_warnings};
 pub use overview::Overview;
 
 #[doc(no_inline)]

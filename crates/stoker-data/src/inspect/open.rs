@@ -76,7 +76,7 @@ impl DataPath {
         positions.into_iter().map(table).collect::<Result<_>>().map(Contents::Tables)
     }
 
-    fn positions(&self, description: &Description, are_all: bool) -> Result<Vec<usize>> {
+    pub(crate) fn positions(&self, description: &Description, are_all: bool) -> Result<Vec<usize>> {
         Ok(if are_all && self.options.split.is_none() {
             description.distinct()
         } else {
@@ -98,7 +98,7 @@ impl DataPath {
         Ok(all)
     }
 
-    pub(super) fn describe_quietly(&self, is_lenient: bool) -> Result<Description> {
+    pub(crate) fn describe_quietly(&self, is_lenient: bool) -> Result<Description> {
         self.describe(|options| {
             (options.warnings, options.is_lenient) = (Some(Arc::new(Mutex::default())), is_lenient)
         })
@@ -112,7 +112,7 @@ impl DataPath {
     }
 }
 
-pub(super) fn take_warnings(options: &Options) -> Vec<Warning> {
+pub(crate) fn take_warnings(options: &Options) -> Vec<Warning> {
     let kept = options
         .warnings
         .iter()
@@ -122,7 +122,7 @@ pub(super) fn take_warnings(options: &Options) -> Vec<Warning> {
     all
 }
 
-pub(super) fn open_split(description: &Description, position: usize) -> Result<AnyDataset> {
+pub(crate) fn open_split(description: &Description, position: usize) -> Result<AnyDataset> {
     let (path, split, options) =
         (&description.origin, description.split_name(position), description.options());
     let mut dataset = match description.layout {

@@ -8,6 +8,7 @@ mod repository;
 mod row_group;
 mod selection;
 mod web_dataset;
+pub mod write;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -28,6 +29,8 @@ use crate::{Object, Tree, extension_of};
 /// A block shuffle reads about so much from one place. The cache's own blocks add a sixteenth at its ends.
 pub const BLOCK_BYTES: u64 = 8 << 20;
 const SHARDS_AT_ONCE: usize = 32;
+/// Where a Parquet file's footer, or a split in `_info.json`, has the [declaration](Shards::declaration).
+const DECLARATION_KEY: &str = "stoker";
 
 /// The kinds of shard.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -88,6 +91,8 @@ struct Contents {
     shapes: Vec<Vec<usize>>,
     /// The rows, as runs of one shape: how many, and which.
     runs: Vec<(u32, usize)>,
+    #[serde(skip)]
+    declaration: Option<Arc<Value>>,
 }
 
 impl Contents {
@@ -205,6 +210,21 @@ impl Shards {
                 format!("its classes are not those of {}; open each by itself", first.display()),
             )),
             None => Ok(Some(classes.clone())),
+        }
+    }
+
+    /// What this library's writer has said of their rows, if it wrote them.
+    pub fn declaration(&self) -> Result<Option<&Value>> {
+        let (first, declaration) = (self.0[0].path(), &self.0[0].contents().declaration);
+        match self.0.iter().find(|shard| shard.contents().declaration != *declaration) {
+            Some(other) => Err(bad_file(
+                other.path(),
+                format!(
+                    "its classes or its target are not those of {}; open each by itself",
+                    first.display()
+                ),
+            )),
+            None => Ok(declaration.as_deref()),
         }
     }
 

@@ -11,7 +11,7 @@ use crate::{Result, Setting};
 pub(super) struct Points<const N: usize> {
     pub list: Vec<[f32; N]>,
     /// The point that takes each one's place in a mirror image. If it is empty, each keeps its own.
-    flip_order: Option<Arc<[usize]>>,
+    pub flip_order: Option<Arc<[usize]>>,
     /// A second flip undoes the first, so a mirroring with no order is refused only when the steps end.
     is_mirrored: bool,
 }

@@ -12,7 +12,7 @@ use super::orientation::{Doubts, require_size};
 use super::targets::Targets;
 use crate::dataset::classes::{Numbering, sealed};
 use crate::dataset::{Blocks, NamedClasses, Sample, Sharded, assert_in_range};
-use crate::target::{Instance, InstanceMask, Instances};
+use crate::target::{ImageId, Instance, InstanceMask, Instances};
 use crate::{ColorMode, DecodeOptions, Error, Result, Size};
 
 /// The canvas of objects whose image has no size in their file, until that image is read.
@@ -31,7 +31,7 @@ pub struct DetectionFiles {
     pub(super) object_masks: Option<ImageFiles<()>>,
     /// For each class, its label in the files, if the classes have been changed.
     pub(super) file_labels: Option<Arc<[Option<usize>]>>,
-    pub(super) notes: Arc<Notes>,
+    pub(in crate::dataset) notes: Arc<Notes>,
     pub(super) doubts: Doubts,
 }
 
@@ -94,6 +94,10 @@ impl DetectionFiles {
     #[doc(hidden)]
     pub fn object_labels(&self) -> impl ExactSizeIterator<Item = impl Iterator<Item = usize>> {
         self.files.targets().map(|own| own.objects().iter().map(Instance::label))
+    }
+
+    pub(crate) fn image_ids(&self) -> impl Iterator<Item = Option<&ImageId>> {
+        self.files.targets().map(Instances::id)
     }
 
     /// The id that the file gives the class `label`, if that is a number. Only COCO's differ from their labels.

@@ -9,6 +9,7 @@ mod orientation;
 mod rotated;
 pub(super) mod segmentation;
 mod source;
+mod stored;
 pub(super) mod targets;
 
 pub use coco_detection::CocoDetection;
@@ -18,3 +19,4 @@ pub use image_files::ImageFiles;
 pub use rotated::RotatedFiles;
 pub use segmentation::SegmentationFolder;
 pub(super) use source::{Files, Names};
+pub(crate) use stored::Stored;

@@ -30,9 +30,9 @@ pub(in crate::dataset) struct MaskSettings {
 /// that most masks were drawn and checked with, unless only the upright one has its mask's size.
 #[derive(Debug, Clone)]
 pub struct SegmentationFolder {
-    images: ImageFiles<()>,
-    masks: ImageFiles<()>,
-    settings: MaskSettings,
+    pub(super) images: ImageFiles<()>,
+    pub(super) masks: ImageFiles<()>,
+    pub(in crate::dataset) settings: MaskSettings,
     doubts: Doubts,
 }
 

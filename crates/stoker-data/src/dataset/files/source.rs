@@ -173,7 +173,7 @@ impl Files {
         Ok(Blocks::of_samples(&block_of, |block| bytes[block]))
     }
 
-    fn object(&self, index: usize, path: &Path) -> Result<Arc<dyn Object>> {
+    pub(super) fn object(&self, index: usize, path: &Path) -> Result<Arc<dyn Object>> {
         match &self.0.places {
             Places::Names(..) => self.0.tree.open(path),
             Places::Rows(rows) => rows.open(index),

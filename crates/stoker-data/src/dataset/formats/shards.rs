@@ -7,9 +7,11 @@ use stoker_store::shards::{self, Choice, Format, Shards};
 
 use crate::Result;
 use crate::dataset::files::Files;
+use crate::dataset::files::segmentation::MaskSettings;
 use crate::dataset::inventory::Lookup;
-use crate::dataset::options::DataLayout;
+use crate::dataset::options::{DataLayout, Options};
 use crate::dataset::table::cells::{Cells, Numbers};
+use crate::dataset::table::packed::Packed;
 use crate::dataset::table::{Column, FileColumn, Masks, Table, known, once};
 use crate::failure::bad_file;
 
@@ -40,6 +42,9 @@ pub(in crate::dataset) fn of_shards(
         return Ok(in_groups(lookup, origin, format, shards));
     }
     let options = &lookup.options;
+    let packed =
+        shards.declaration()?.map(|own| Packed::parse(own, options, origin)).transpose()?;
+    let classes = packed.iter().flat_map(|(packed, _)| packed.names.clone()).collect();
     let choice = Choice { image: options.image_column.clone(), mask: options.mask_column.clone() };
     let rows = shards.images(&choice).map_err(|error| error.with_path(origin))?;
     let images = Files::of_rows(&lookup.tree, origin, rows.clone());
@@ -66,13 +71,25 @@ pub(in crate::dataset) fn of_shards(
     if choice.mask.is_some() || options.wants_masks || shards.have_masks() {
         let (shards, tree, origin) = (shards.clone(), lookup.tree.clone(), origin.to_owned());
         let name = choice.mask.clone().unwrap_or("mask".into());
+        let settings = MaskSettings { classes, ..MaskSettings::default() };
         let read = once(move || {
             let [_, masks] = shards.images_and_masks(&choice)?;
-            Ok(Masks { files: Files::of_rows(&tree, &origin, masks), settings: Default::default() })
+            Ok(Masks { files: Files::of_rows(&tree, &origin, masks), settings: settings.clone() })
         });
         table.masks = Some(FileColumn { name, read });
     }
-    Ok(table)
+    Ok(packed.into_iter().fold(table, as_packed))
+}
+
+/// The keys of a tar file's JSON lose their prefix, so that both formats give the same columns.
+fn as_packed(mut table: Table, (packed, options): (Packed, Options)) -> Table {
+    for Column { name, .. } in &mut table.columns {
+        *name = name.strip_prefix("json.").unwrap_or(name).into();
+    }
+    let packed = Arc::new(packed);
+    let declaring = packed.clone();
+    let declared = Arc::new(move |name: &str| Ok(declaring.classes_of(name)));
+    Table { options: options.into(), declared, packed: Some(packed), ..table }
 }
 
 /// The values alone, which are read a row group at a time.

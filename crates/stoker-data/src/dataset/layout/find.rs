@@ -238,11 +238,13 @@ impl Finder {
             return Ok(self.of_splits(Table, tables::of_file(&self.lookup, path, &why)?));
         }
         // A server that lists nothing may still have a folder that says which shards it holds.
-        if by_name.is_none() && self.takes(WebDataset) && !tree.is_file(path) {
-            let listed = shards::Split::of_info(tree, path)?;
-            if !listed.is_empty() {
-                return Ok(of_shards::describe(&self.lookup, path, Format::WebDataset, listed));
-            }
+        if by_name.is_none()
+            && (self.takes(WebDataset) || self.takes(Parquet))
+            && !tree.is_file(path)
+            && let Some((format, listed)) = shards::Split::of_info(tree, path)?
+            && self.takes(layout_of(format))
+        {
+            return Ok(of_shards::describe(&self.lookup, path, format, listed));
         }
         let of_any_name =
             |layout: &&DataLayout| matches!(layout, List | Coco | Arrays | Parquet | WebDataset);
@@ -375,13 +377,11 @@ impl Finder {
         let format = self.format().or(Format::among(&packed, inventory.images.len()));
         if let Some(format) = format {
             let Some(card) = &card else { return Err(self.sees(layout_of(format), None)) };
-            let has_info =
-                format == Format::WebDataset && inventory.id_of(&root.join("_info.json")).is_some();
-            let listed = if has_info { shards::Split::of_info(tree, root)? } else { Vec::new() };
-            let found = if listed.is_empty() {
-                card.shards(&packed, format).map_err(|error| error.with_path(path))?
-            } else {
-                listed
+            let has_info = inventory.id_of(&root.join("_info.json")).is_some();
+            let listed = if has_info { shards::Split::of_info(tree, root)? } else { None };
+            let found = match listed {
+                Some((own, listed)) if own == format => listed,
+                _ => card.shards(&packed, format).map_err(|error| error.with_path(path))?,
             };
             if !found.is_empty() {
                 return Ok(of_shards::describe(&lookup, path, format, found));

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::cells::{Cell, Cells};
 use super::objects::Objects;
+use super::packed::VALUES;
 use super::roles::ClassColumns;
 use super::shared_classes::{Classes, Shared};
 use super::{Earlier, Masks, Table, once};
@@ -78,7 +79,10 @@ impl Table {
 
     pub(crate) fn images_with_values(&self, names: &[String]) -> Result<ImageFiles<Vec<f32>>> {
         let (table, columns) = self.with_values(names)?;
-        let (values, names) = table.numbers(&columns)?;
+        let (values, found) = table.numbers(&columns)?;
+        let packed =
+            self.packed.as_ref().filter(|own| names == [VALUES] && own.names.len() == found.len());
+        let names = packed.map_or(found, |packed| packed.names.clone());
         Ok(table.images()?.holding(Targets::Whole(values), names.into()))
     }
 

@@ -11,6 +11,7 @@ mod numbers;
 mod object_columns;
 pub(super) mod objects;
 mod overview;
+pub(crate) mod packed;
 mod parts;
 mod records;
 mod roles;
@@ -18,6 +19,7 @@ pub(super) mod rows;
 pub(super) mod shapes;
 mod shared_classes;
 mod summary;
+mod to_pack;
 mod typed;
 
 pub(crate) use datasets::with_fix_for_bad_box;

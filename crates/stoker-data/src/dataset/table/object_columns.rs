@@ -10,6 +10,7 @@ use super::box_format::{MAX_FRACTION, WrittenBoxes};
 use super::cells::{Cell, Cells, number};
 use super::labels::Labels;
 use super::objects::{Objects, on_canvas};
+use super::packed::{OBJECTS, completed};
 use super::shapes::{box_numbers, cause_of, mask_of, side};
 use super::{Column, Table, known};
 use crate::dataset::files::detection::{Notes, UNKNOWN_SIZE};
@@ -20,7 +21,6 @@ use crate::dataset::warning::{Concern, Warning};
 use crate::target::{BoxFormat, ImageId, Instance};
 use crate::{ErrorKind, Result, Setting, Size};
 
-const OBJECTS: &str = "objects";
 const BOX_FIELDS: [&str; 4] = ["bbox", "bboxes", "boxes", "box"];
 const CLASS_FIELDS: [&str; 8] =
     ["category", "categories", "category_id", "label", "labels", "class", "classes", "class_id"];
@@ -255,6 +255,9 @@ impl Table {
             .map_err(|error| error.with_path(&self.origin))?;
 
         let mut notes = Notes { are_shares, is_upright: true, ..Notes::default() };
+        if let Some(packed) = self.packed.as_ref().filter(|packed| packed.names == classes) {
+            notes.category_ids.clone_from(&packed.category_ids);
+        }
         let (mut all, mut labels) = (Vec::new(), labels.into_iter());
         for (row, cell) in cells.iter().enumerate() {
             let canvas =
@@ -282,7 +285,12 @@ impl Table {
                         .get(at)
                         .filter(|mask| !are_shares || is_in_fractions(mask))
                         .and_then(|mask| mask_of(&mask.to_string(), canvas).ok()?);
-                    Ok::<_, String>(mask.into_iter().fold(object, Instance::with_mask))
+                    let object = mask.into_iter().fold(object, Instance::with_mask);
+                    if self.packed.is_some() {
+                        completed(object, cell, at, canvas)
+                    } else {
+                        Ok(object)
+                    }
                 };
                 match object() {
                     _ if is_crowd && !self.options.keep_crowds => notes.crowds += 1,
@@ -316,7 +324,7 @@ impl Table {
                     .filter_map(move |each| Some((box_numbers(each)?, size)))
             }))
         };
-        let are_fractions = written(&sizes).are_fractions()?;
+        let are_fractions = self.packed.is_none() && written(&sizes).are_fractions()?;
         if let Some(format) = stated {
             return Ok((format, are_fractions));
         }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::Table;
 use super::cells::{Cell, items, shown};
+use super::packed::{PackedTarget, VALUES};
 use super::rows::ColumnTest;
 use crate::dataset::names::{ColumnNames, folded};
 use crate::dataset::options::DataLayout;
@@ -207,6 +208,20 @@ impl Table {
             .or(options.mask_column.as_ref().map(|_| TargetKind::Mask));
         if let Some(asked) = asked {
             return Ok(asked);
+        }
+        if let Some(packed) = self.packed.as_ref().filter(|_| options.label_column.is_none()) {
+            return Ok(match packed.target {
+                PackedTarget::None => TargetKind::Nothing,
+                PackedTarget::Class => TargetKind::Class,
+                PackedTarget::Classes => TargetKind::Classes,
+                PackedTarget::Values => TargetKind::Values(vec![VALUES.into()]),
+                PackedTarget::Text if self.layout == DataLayout::Parquet => {
+                    TargetKind::Text("text".into())
+                }
+                PackedTarget::Text => TargetKind::Text("txt".into()),
+                PackedTarget::Mask => TargetKind::Mask,
+                PackedTarget::Objects => TargetKind::Objects,
+            });
         }
         if self.has_objects()? {
             return Ok(TargetKind::Objects);

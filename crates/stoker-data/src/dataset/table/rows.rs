@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::cells::Cells;
 use super::groups::Groups;
 use super::objects::Objects;
+use super::packed::Packed;
 use crate::dataset::files::Files;
 use crate::dataset::files::segmentation::MaskSettings;
 use crate::dataset::names::folded;
@@ -109,6 +110,8 @@ pub struct Table {
     pub(in crate::dataset) class_column: Option<usize>,
     /// Whether it is a split that has none of the layout's annotation files.
     pub(in crate::dataset) is_unannotated: bool,
+    /// What its shards say of themselves, if this library wrote them.
+    pub(in crate::dataset) packed: Option<Arc<Packed>>,
     /// The training split is first.
     pub(in crate::dataset) earlier: Vec<Earlier>,
     /// What its reader has to say, if it is the split that was asked for.
@@ -143,6 +146,7 @@ impl Table {
             has_semicolons: false,
             class_column: None,
             is_unannotated: false,
+            packed: None,
             earlier: Vec::new(),
             warnings: Vec::new(),
             ignored: Arc::default(),

@@ -55,6 +55,10 @@ impl Table {
         are_declared: bool,
         classes_of: impl Fn(&Self) -> Result<Classes>,
     ) -> Result<Option<Shared>> {
+        // They were shared before they were packed.
+        if self.packed.is_some() {
+            return Ok(None);
+        }
         let are_numbered =
             own.names.iter().zip(0_usize..).all(|(name, at)| *name == at.to_string());
         let mut earlier =

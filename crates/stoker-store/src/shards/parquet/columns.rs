@@ -30,15 +30,14 @@ pub(super) struct Columns {
     pub files: Vec<(FileColumn, Binary)>,
 }
 
+pub(super) fn json_in_footer(about: &FileMetaData, key: &str) -> Option<Value> {
+    let pair = about.key_value_metadata()?.iter().find(|pair| pair.key == key)?;
+    serde_json::from_str(pair.value.as_ref()?).ok()
+}
+
 /// What `datasets` says of each column.
 fn features(about: &FileMetaData) -> Option<Value> {
-    let pair = about.key_value_metadata()?.iter().find(|pair| pair.key == "huggingface")?;
-    Some(
-        serde_json::from_str::<Value>(pair.value.as_ref()?)
-            .ok()?
-            .pointer_mut("/info/features")?
-            .take(),
-    )
+    Some(json_in_footer(about, "huggingface")?.pointer_mut("/info/features")?.take())
 }
 
 /// Of a `ClassLabel`, or of a list of them.

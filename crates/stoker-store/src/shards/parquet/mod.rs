@@ -18,9 +18,9 @@ use serde_json::Value;
 use stoker_core::failure::{bad_file, failed_read};
 use stoker_core::{Error, ErrorKind, Result};
 
-use self::columns::{Binary, Columns, Source};
+use self::columns::{Binary, Columns, Source, json_in_footer};
 use self::units::Units;
-use super::{Block, Contents, Shard};
+use super::{Block, Contents, DECLARATION_KEY, Shard};
 use crate::expansion::require_modest;
 use crate::threads::Lazy;
 use crate::{Object, Tree, is_remote};
@@ -110,8 +110,14 @@ pub(super) fn open(tree: &Tree, path: &Path) -> Result<Arc<dyn Shard>> {
     let Columns { values, files } = guarded(path, || Columns::of(footer.file_metadata(), path))?;
     let ((values, sources), (files, binaries)): ((Vec<_>, _), (Vec<_>, Vec<_>)) =
         (values.into_iter().unzip(), files.into_iter().unzip());
-    let contents =
-        Contents { values, shapes: vec![(0..files.len()).collect()], files, runs: vec![(rows, 0)] };
+    let declaration = json_in_footer(footer.file_metadata(), DECLARATION_KEY).map(Arc::new);
+    let contents = Contents {
+        values,
+        shapes: vec![(0..files.len()).collect()],
+        files,
+        runs: vec![(rows, 0)],
+        declaration,
+    };
     let binaries = binaries
         .into_iter()
         .map(|binary| BinaryColumn { binary, units: Lazy::new(), paths: Lazy::new() })

@@ -36,8 +36,8 @@ impl Split {
         Self { name, gap: names::require_complete(&files).err(), files }
     }
 
-    /// The splits that timm's `_info.json` in `folder` lists, if it has one.
-    pub fn of_info(tree: &Tree, folder: &Path) -> Result<Vec<Self>> {
+    /// The splits that timm's `_info.json` in `folder` lists, if it lists any, and their format.
+    pub fn of_info(tree: &Tree, folder: &Path) -> Result<Option<(Format, Vec<Self>)>> {
         let splits = Info::of(tree, folder)?.splits.into_iter();
         let listed =
             splits.filter(|(_, split)| !split.filenames.is_empty()).map(|(name, split)| {
@@ -45,7 +45,9 @@ impl Split {
                     Vec::from_iter(split.filenames.iter().map(|name| harmless(name).into()));
                 Self::discovered(folder, Some(name), &files)
             });
-        Ok(listed.collect())
+        let listed = Vec::from_iter(listed);
+        let format = listed.first().map(|first| Format::of(&first.files[0]));
+        Ok(format.map(|format| (format.unwrap_or(Format::WebDataset), listed)))
     }
 }
 

@@ -18,7 +18,7 @@ use crate::expansion::most_unpacked;
 use crate::shards::Contents;
 use crate::{Object, packed_json};
 
-pub(super) const FILE_NAME: &str = "stoker.index";
+pub(in crate::shards) const FILE_NAME: &str = "stoker.index";
 const MAGIC: &[u8; 13] = b"stoker index\n";
 const VERSION: u32 = 1;
 const PREAMBLE: u64 = MAGIC.len() as u64 + 8;
@@ -49,6 +49,20 @@ impl Draft {
             entry: Entry { size, unpacked_size, contents, sections: vec![0..0; 1 + cells.len()] },
             sections,
         }
+    }
+
+    /// Of the one shard in the index `file`.
+    pub fn of_index(file: Arc<dyn Object>) -> Result<Self> {
+        let (mut entries, Sections { file, start }) = open(file)?;
+        let (_, entry) = entries.pop_first().ok_or_else(|| damaged(&*file))?;
+        let read = |own: &Range<u64>| {
+            file.read(start.saturating_add(own.start)..start.saturating_add(own.end))
+        };
+        Ok(Self { sections: entry.sections.iter().map(read).collect::<Result<_>>()?, entry })
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = String> {
+        self.entry.contents.files.iter().map(|column| column.name.clone())
     }
 
     pub fn len(&self) -> usize {
@@ -99,7 +113,7 @@ fn parse<T: DeserializeOwned>(file: &dyn Object, range: Range<u64>) -> Result<T>
 
 impl Entry {
     fn is_sound(&self) -> bool {
-        let Contents { values, files, shapes, runs } = &self.contents;
+        let Contents { values, files, shapes, runs, .. } = &self.contents;
         // Each sample has at least one header of 512 bytes.
         let most_samples =
             self.unpacked_size.unwrap_or(self.size).min(most_unpacked(self.size)) / 512;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde_json::Value;
 use stoker_core::Result;
 use stoker_core::failure::bad_file;
 
@@ -23,6 +24,8 @@ pub(in crate::shards) struct Info {
 pub(in crate::shards) struct Split {
     pub filenames: Vec<String>,
     shard_lengths: Vec<usize>,
+    #[serde(rename = "stoker")]
+    declaration: Option<Value>,
 }
 
 impl Info {
@@ -41,11 +44,12 @@ impl Info {
         self.class_names.as_deref().map(Arc::from)
     }
 
-    /// The number of samples in each shard, by the name of its file.
-    pub fn lengths(self) -> BTreeMap<String, usize> {
-        self.splits
-            .into_values()
-            .flat_map(|split| split.filenames.into_iter().zip(split.shard_lengths))
-            .collect()
+    /// The number of samples in each shard, and its split's declaration, by the name of its file.
+    pub fn shards(self) -> BTreeMap<String, (usize, Option<Arc<Value>>)> {
+        let of_split = |split: Split| {
+            let declarations = std::iter::repeat(split.declaration.map(Arc::new));
+            split.filenames.into_iter().zip(split.shard_lengths.into_iter().zip(declarations))
+        };
+        self.splits.into_values().flat_map(of_split).collect()
     }
 }

@@ -6,7 +6,7 @@ pub(super) mod info;
 mod samples;
 mod shard;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -17,13 +17,15 @@ use stoker_core::failure::{argument, bad_file};
 use stoker_core::{Error, ErrorKind, Result, Setting, warn};
 
 use self::index::Draft;
+pub(super) use self::index::FILE_NAME as INDEX_NAME;
 use self::info::Info;
+pub(super) use self::samples::LONGEST_VALUE;
 use self::samples::Table;
 use self::shard::TarShard;
 use super::{SHARDS_AT_ONCE, Shard};
 use crate::cache::Key;
 use crate::progress::progress_bar;
-use crate::{InMemory, Object, Tree, in_parallel, is_remote};
+use crate::{InMemory, LocalFile, Object, Storage, Tree, in_parallel, is_remote};
 
 /// Each holds up to 16 MiB of a remote shard.
 const WALKS_AT_ONCE: usize = 8;
@@ -56,8 +58,7 @@ pub(super) fn open_all(tree: &Tree, paths: &[PathBuf]) -> Result<Vec<Arc<dyn Sha
             let path = folder.join(index::FILE_NAME);
             let index = tree.is_file(&path).then(|| index::open(tree.open(&path)?)).transpose()?;
             let info = Info::of(tree, folder)?;
-            beside
-                .insert(folder, (index, tree.is_unlisted(folder), info.classes(), info.lengths()));
+            beside.insert(folder, (index, tree.is_unlisted(folder), info.classes(), info.shards()));
         }
     }
     let indexed = |path: &Path| {
@@ -106,10 +107,10 @@ pub(super) fn open_all(tree: &Tree, paths: &[PathBuf]) -> Result<Vec<Arc<dyn Sha
     in_parallel(paths.iter().zip(files), WALKS_AT_ONCE, |(path, file)| {
         let (mut entry, sections) =
             indexed(path).map_or_else(|| kept(file.as_ref().expect("it is not deferred")), Ok)?;
-        let (_, _, classes, lengths) = &beside[folder_of(path)];
-        if let Some(stated) =
-            lengths.get(&name_of(path)).filter(|&&stated| stated != entry.contents.len())
-        {
+        let (_, _, classes, listed) = &beside[folder_of(path)];
+        let (stated, declaration) = listed.get(&name_of(path)).cloned().unzip();
+        entry.contents.declaration = declaration.flatten();
+        if let Some(stated) = stated.filter(|&stated| stated != entry.contents.len()) {
             let cause = format!(
                 "it has {} samples, but _info.json says {stated}; replace the one that is wrong",
                 entry.contents.len()
@@ -141,6 +142,26 @@ fn no_index(folder: &Path, bytes: u64, budget: u64) -> Error {
             [Setting::DiskCache],
         ),
     }
+}
+
+/// The index of the one shard at `path`, which is on a disk.
+pub(super) fn index_of(path: &Path) -> Result<Vec<u8>> {
+    let (tree, file) = (Tree::new(&Storage::new()), Arc::new(LocalFile::at(path)?));
+    let draft = draft(&tree, &(file as Arc<dyn Object>), true, &ProgressBar::hidden())?;
+    Ok(index::to_bytes([(String::new(), draft)].into()))
+}
+
+/// The index of shards, each given by its name and the file of its own [index](index_of), and the fields that they have.
+pub(super) fn joined_index(
+    shards: impl Iterator<Item = (String, PathBuf)>,
+) -> Result<(Vec<u8>, BTreeSet<String>)> {
+    let draft = |(name, path): (String, PathBuf)| {
+        let bytes = std::fs::read(&path).map_err(|error| Error::io(&path, error))?;
+        Ok((name, Draft::of_index(Arc::new(InMemory { path, bytes }))?))
+    };
+    let drafts = shards.map(draft).collect::<Result<BTreeMap<_, _>>>()?;
+    let fields = drafts.values().flat_map(Draft::fields).collect();
+    Ok((index::to_bytes(drafts), fields))
 }
 
 /// Reads `shards` whole, and writes the index of each of their folders into that folder, or else to `output`.

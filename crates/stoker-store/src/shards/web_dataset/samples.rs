@@ -20,7 +20,7 @@ const TEXT_SUFFIXES: [&str; 9] =
     ["cls", "cls2", "class", "index", "inx", "id", "txt", "text", "transcript"];
 const JSON_SUFFIXES: [&str; 2] = ["json", "jsn"];
 /// A longer field is no label or caption.
-const LONGEST_VALUE: u64 = 1 << 20;
+pub(in crate::shards) const LONGEST_VALUE: u64 = 1 << 20;
 /// Past this, keys are data and not the names of columns.
 const MAX_VALUE_COLUMNS: usize = 128;
 
@@ -129,7 +129,7 @@ impl Table {
             .collect();
         let (shapes, runs) = shapes(&samples);
         Ok(Self {
-            contents: Contents { values, files, shapes, runs },
+            contents: Contents { values, files, shapes, runs, declaration: None },
             samples,
             cells,
             unpacked_size,

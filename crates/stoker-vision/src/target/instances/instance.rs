@@ -120,6 +120,11 @@ impl Instance {
         &self.key_points.list
     }
 
+    /// The key point that takes each one's place in a mirror image, if that is known.
+    pub fn flip_order(&self) -> Option<&[usize]> {
+        self.key_points.flip_order.as_deref()
+    }
+
     /// Its id, if it has one.
     pub fn id(&self) -> Option<i64> {
         self.id
