@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import median
 
 import detection
+import packing
 import photos
 import storage
 from contenders import Contender, alternate, markdown, ratio
@@ -112,7 +113,7 @@ def own_arguments(workload: str, data: Path) -> dict[str, list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "workloads", nargs="*", default=list(WORKLOADS), help="or storage, or detection"
+        "workloads", nargs="*", default=list(WORKLOADS), help="or storage, packing or detection"
     )
     parser.add_argument("--dali-python", default=sys.executable, help="a Python that has DALI")
     parser.add_argument("--stream-python", default=sys.executable, help="one that has datasets")
@@ -127,6 +128,10 @@ def main() -> None:
             peer_command = [arguments.stream_python, str(HERE / "peers.py")]
             run = storage.Comparison(default, peer_command, arguments.server, arguments.rounds)
             for name, text in run.tables():
+                publish(name, text)
+            continue
+        if workload == "packing":
+            for name, text in packing.tables(default, data, arguments.rounds):
                 publish(name, text)
             continue
         if workload == "detection":

@@ -31,6 +31,7 @@ Epoch = Callable[[], Iterator[int]]
 class Workload:
     def __init__(self, name: str, shards: tuple[str, ...]) -> None:
         name = name.removesuffix("-parquet")
+        self.max_side = RESIZED if name == "packed" else None
         self.name, self.shards = name, list(shards)
         self.data = name if name in ("cifar", "large", "progressive", "png", "webp") else "photos"
         self.batch_size = {"cifar": 128, "large": 8}.get(self.data, 64)
@@ -221,9 +222,10 @@ def ffcv(work: Workload) -> Epoch:
     from ffcv.writer import DatasetWriter
 
     torch.set_num_threads(1)
-    packed = DATA / f"{work.data}.beton"
+    packed = DATA / f"{work.data}{f'-{work.max_side}' if work.max_side else ''}.beton"
     if not packed.exists():
-        images = fields.RGBImageField("raw" if work.name == "cifar" else "jpg", jpeg_quality=90)
+        form = "raw" if work.name == "cifar" else "jpg"
+        images = fields.RGBImageField(form, max_resolution=work.max_side, jpeg_quality=90)
         writer = DatasetWriter(
             str(packed), {"x": images, "y": fields.IntField()}, num_workers=WORKERS
         )

@@ -46,6 +46,7 @@ mod lists;
 mod loader;
 mod mixing;
 mod on_device;
+mod packing;
 mod parquet;
 mod pretrained;
 mod published_lists;

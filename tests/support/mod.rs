@@ -13,6 +13,8 @@ mod manual {
     struct Samples;
     #[doc = include_str!("../../docs/storage.md")]
     struct Storage;
+    #[doc = include_str!("../../docs/packing.md")]
+    struct Packing;
     #[doc = include_str!("../../docs/detection.md")]
     struct Detection;
     #[doc = include_str!("../../docs/fine-tuning.md")]

@@ -10,6 +10,7 @@ mod download;
 mod layouts;
 mod manners;
 mod messy;
+mod pack;
 mod preview;
 mod stats;
 mod stores;

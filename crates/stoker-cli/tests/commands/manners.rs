@@ -47,7 +47,9 @@ fn bad_usage_is_status_2() {
 #[test]
 fn help_has_examples_and_completions_know_the_flags() {
     let scene = Scene::new();
-    for command in ["download", "stats", "check", "apply", "preview", "bench", "index", "doctor"] {
+    for command in
+        ["download", "stats", "check", "apply", "preview", "bench", "index", "pack", "doctor"]
+    {
         scene
             .run(&format!("{command} --help"))
             .done()

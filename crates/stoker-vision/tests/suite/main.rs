@@ -7,6 +7,7 @@ mod conversion;
 mod decoding;
 mod dense;
 mod draws;
+mod encoding;
 mod folding;
 mod geometry;
 mod harness;
