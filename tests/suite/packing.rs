@@ -137,7 +137,7 @@ fn any_data_set_keeps_its_depth_its_channels_and_its_target() {
     let sample = move |kind: usize, index: usize| {
         let mut rng = Generator::new(index as u64);
         let (size, channels) = (Size::new(12, 13), 1 + index % 6);
-        let values = Vec::from_iter((0..size.pixels() * channels).map(|_| rng.below(256) as u8));
+        let values = Vec::from_iter((0..12 * 13 * channels).map(|_| rng.below(256) as u8));
         let image = Image::from_vec(values, [channels, 12, 13], Layout::Chw)?;
         let image =
             ToDtype::new([Depth::U8, Depth::U16, Depth::F32][index / 6 % 3]).apply(image)?;
