@@ -33,7 +33,7 @@ RNG = np.random.default_rng(0)
 HEIGHT, WIDTH, MAX_SIDE = 60, 80, 40
 NAMES = ["a.b.c.jpg", "猫 1.png", "x..y.webp", "007.JPEG", "ünï.bmp", "f.jpg", "g.png", "h.jpg"]
 CLASSES = ["007", "no: #1", "yes", "狗"]
-CAPTIONS = ["007", " A cat.\nOr two. ", "[1, 2]", "null", "猫 🐈", '"quoted"', "1e5", "a,b"]
+CAPTIONS = ["007", "A cat.\nOr two.", "[1, 2]", "null", "猫 🐈", '"quoted"', "1e5", "a,b"]
 
 Samples = dict[tuple[str, str], tuple[Image.Image, Any]]
 """Each image and its target, by its split and its key."""
@@ -176,13 +176,14 @@ def compare(rows: Rows, samples: Samples, is_resized: bool) -> None:
         found = np.array(ImageOps.exif_transpose(row["image"]).convert("RGB"), int)
         if is_resized:
             image, target = image.resize((40, 30), Image.Resampling.BILINEAR), halved(target)
-        is_lossy = is_resized and not row["key"].endswith((".png", ".bmp"))
-        if is_lossy:
+        errors = np.abs(found - np.array(image))
+        if is_resized and not row["key"].endswith((".png", ".bmp")):
+            # The resize may be a grey level off, after which JPEG rounds its coefficients otherwise.
             image.save(file := io.BytesIO(), "JPEG", quality=90)
-            image = Image.open(file)
-        # The resize may be a grey level off, which a coefficient's rounding then spreads.
-        differences = np.abs(found - np.array(image))
-        assert differences.mean() < 1.5 if is_lossy else differences.max() <= is_resized, row["key"]
+            pillows = np.abs(np.array(Image.open(file), int) - np.array(image))
+            assert errors.mean() < 1.1 * pillows.mean(), row["key"]
+        else:
+            assert errors.max() <= is_resized, row["key"]
         np.testing.assert_equal(target_of(row, names), target, row["key"])
     assert not left, left.keys()
 

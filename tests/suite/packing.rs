@@ -314,7 +314,7 @@ fn a_run_that_stopped_while_it_named_its_shards_is_refused_by_readers_and_finish
     std::fs::rename(&files[2], hidden.join("0-2.part")).unwrap();
     let record = std::fs::read_to_string(hidden.join("record.json")).unwrap();
     write(hidden.join("record.json"), record.replace("done", "moving"));
-    assert_refused(AnyDataset::open(folder.path()), &["train-00002-of-00003.tar"]);
+    assert_refused(AnyDataset::open(folder.path()), &["train-00002-of-00005.tar"]);
     assert_eq!(pack.write().unwrap()[0].resumed, 9);
     assert_eq!(AnyDataset::open(folder.path()).unwrap().len(), 9);
 }

@@ -17,7 +17,7 @@ use crate::dataset::{DataLayout, DataPath, ImageFiles, Labelled, Sample};
 use crate::failure::bad_file;
 use crate::inspect::{AnyDataset, AnyTarget, open_split, take_warnings};
 use crate::target::{ImageId, Target};
-use crate::{ColorMode, Error, Layout, Result, Setting, random};
+use crate::{ColorMode, DecodeOptions, Error, Layout, Result, Setting, random};
 
 /// One split.
 pub(super) struct Source {
@@ -42,6 +42,11 @@ pub(super) struct SourceFiles {
 
 fn id_kind<'a>(mut ids: impl Iterator<Item = Option<&'a ImageId>>) -> Kind {
     if ids.any(|id| matches!(id, Some(ImageId::Text(_)))) { Kind::Text } else { Kind::Integer }
+}
+
+/// An index would only serve a file's later readings.
+fn read_once() -> DecodeOptions {
+    DecodeOptions::new().jpeg_index_bytes(0)
 }
 
 impl Source {
@@ -74,7 +79,7 @@ impl Source {
         where
             T: Target + Into<AnyTarget> + std::fmt::Debug + Clone + Send + Sync + 'static,
         {
-            (files.stored(), AnyDataset::new(files))
+            (files.stored(), AnyDataset::new(files.decode_options(read_once())))
         }
 
         let mut ids = Kind::Integer;
@@ -99,12 +104,18 @@ impl Source {
             }
             TargetKind::Mask => {
                 let pairs = table.images_with_masks()?;
-                (pairs.declaration(), (pairs.stored(), AnyDataset::new(pairs)))
+                (
+                    pairs.declaration(),
+                    (pairs.stored(), AnyDataset::new(pairs.decode_options(read_once()))),
+                )
             }
             TargetKind::Objects => {
                 let files = table.images_with_objects()?;
                 ids = id_kind(files.image_ids());
-                (files.declaration(), (files.stored(), AnyDataset::new(files)))
+                (
+                    files.declaration(),
+                    (files.stored(), AnyDataset::new(files.decode_options(read_once()))),
+                )
             }
         };
         let root = if dataset.is_empty() || stored.path(0).starts_with(origin) {

@@ -65,7 +65,7 @@ pub(super) fn put(target: AnyTarget, declaration: &Packed, row: &mut Row) -> Res
             if !values.iter().all(|value| value.is_finite()) {
                 return Err(incompatible("its target holds NaN or infinity; replace those values"));
             }
-            vec![(VALUES, floats(&values))]
+            vec![(VALUES, floats(&values).into())]
         }
         (PackedTarget::Text, AnyTarget::Text(text)) => vec![(TEXT, text.into())],
         (PackedTarget::Mask, AnyTarget::Mask(mask)) => {

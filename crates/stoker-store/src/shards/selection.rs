@@ -100,10 +100,12 @@ impl Shape<'_> {
             };
             images.extend(is_image.then_some(position));
         }
-        if images.is_empty() {
-            let arrays = columns.iter().filter(|(_, column)| column.holds_arrays());
-            images.extend(arrays.map(|&(position, _)| position));
-        }
+        // An array is the image where there is no other, and a mask does not count as one.
+        let files = &shard.contents().files;
+        let are_masks = images.iter().all(|&at| is_among(MASK_NAMES, &files[at].name));
+        let is_image = |name: &str| images.is_empty() || (are_masks && stem(name).is_empty());
+        let arrays = columns.iter().filter(|(_, own)| own.holds_arrays() && is_image(&own.name));
+        images.extend(Vec::from_iter(arrays.map(|&(position, _)| position)));
         Ok(images)
     }
 

@@ -153,9 +153,21 @@ impl Packed {
     }
 }
 
-/// With the fewest digits that give each back. As an f64 it would print with twice as many.
-pub(crate) fn floats(numbers: &[f32]) -> Value {
-    numbers.iter().map(|number| number.to_string().parse::<f64>().ok()).collect()
+/// With the fewest digits that give each back. Widened as it is, it would print with twice as many.
+pub(crate) fn floats(numbers: &[f32]) -> Vec<f64> {
+    numbers.iter().map(|&own| own.to_string().parse().unwrap_or(own.into())).collect()
+}
+
+fn rings(mask: &InstanceMask) -> Option<Vec<&[[f32; 2]]>> {
+    mask.polygons().filter(|rings| !rings.is_empty())
+}
+
+/// With every digit where fewer would round a corner the other way, and so change a pixel.
+fn polygons(mask: &InstanceMask) -> Option<Value> {
+    let exact = Vec::from_iter(rings(mask)?.into_iter().map(<[_]>::as_flattened));
+    let short = Vec::from_iter(exact.iter().map(|ring| floats(ring)));
+    let is_same = InstanceMask::from_polygons(&short, mask.size()).is_ok_and(|own| own == *mask);
+    Some(if is_same { short.into() } else { exact.into() })
 }
 
 /// A field that none of the objects has is null.
@@ -166,20 +178,19 @@ pub(crate) fn objects_cell(all: &Instances) -> Value {
         let cells = Vec::from_iter(all.objects().iter().map(field));
         json!(cells.iter().any(Option::is_some).then_some(cells))
     };
-    fn rings(own: &Instance) -> Option<Vec<&[[f32; 2]]>> {
-        own.mask()?.polygons().filter(|rings| !rings.is_empty())
-    }
     let points = |own: &Instance| {
-        Some(own.key_points().as_flattened()).filter(|all| !all.is_empty()).map(floats)
+        Some(own.key_points().as_flattened())
+            .filter(|all| !all.is_empty())
+            .map(|all| floats(all).into())
     };
     json!({
-        "bbox": each(&|own| floats(&own.coordinates(BoxFormat::Xywh))),
+        "bbox": each(&|own| floats(&own.coordinates(BoxFormat::Xywh)).into()),
         "category": each(&|own| own.label().into()),
         "id": some(&|own| own.id().map(Value::from)),
         "iscrowd": each(&|own| own.is_crowd().into()),
         "difficult": each(&|own| own.is_difficult().into()),
-        "segmentation": some(&|own| Some(rings(own)?.iter().map(|ring| floats(ring.as_flattened())).collect())),
-        "rle": some(&|own| Some(own.mask().filter(|_| rings(own).is_none())?.to_compressed().into())),
+        "segmentation": some(&|own| polygons(own.mask()?)),
+        "rle": some(&|own| Some(own.mask().filter(|mask| rings(mask).is_none())?.to_compressed().into())),
         "keypoints": some(&points),
         "flip_order": some(&|own| own.flip_order().map(Value::from)),
     })
