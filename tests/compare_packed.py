@@ -178,7 +178,7 @@ def compare(rows: Rows, samples: Samples, is_resized: bool) -> None:
             image, target = image.resize((40, 30), Image.Resampling.BILINEAR), halved(target)
         errors = np.abs(found - np.array(image))
         if is_resized and not row["key"].endswith((".png", ".bmp")):
-            # The resize may be a grey level off, after which JPEG rounds its coefficients otherwise.
+            # The resize may be a grey level off, and JPEG then rounds otherwise.
             image.save(file := io.BytesIO(), "JPEG", quality=90)
             pillows = np.abs(np.array(Image.open(file), int) - np.array(image))
             assert errors.mean() < 1.1 * pillows.mean(), row["key"]

@@ -11,7 +11,8 @@ use burn_stoker::random::Generator;
 use burn_stoker::target::ImageId;
 use burn_stoker::{Result, Setting};
 use stoker_tests::files::{files_below, image_folder, list, png, write};
-use stoker_tests::layouts::{Case, exports, generated, reported};
+use stoker_tests::layouts::{Case, Places, exports, generated, reported};
+use stoker_tests::web::WebServer;
 use stoker_tests::{FromFn, assert_close, assert_refused, labelled, numbered, sorted};
 
 const FORMATS: [ShardFormat; 2] = [ShardFormat::WebDataset, ShardFormat::Parquet];
@@ -102,6 +103,23 @@ fn so_does_every_layout_from_public_reports() {
 #[test]
 fn so_does_generated_data() {
     assert_cases_open_again((0..2).flat_map(generated::cases).collect());
+}
+
+#[test]
+fn an_archive_and_a_bucket_pack_as_their_folder_does_and_a_web_server_can_serve_that() {
+    let case = Case::new("pets").photos(["val/cat/a.jpg", "val/dog/b.png", "val/dog/c.jpg"]);
+    let (places, root) = (Places::start(), tempfile::tempdir().unwrap());
+    let (paths, server) = (places.of(&case), WebServer::of_folder(root.path()));
+    let source = AnyDataset::open(&paths[0]).unwrap();
+    for format in FORMATS {
+        for (place, path) in paths.iter().enumerate() {
+            let name = format!("{format:?}{place}");
+            let data = DataPath::new(path).storage(places.storage());
+            in_order(&root.path().join(&name), format).data(data).write().unwrap();
+            let served = DataPath::new(server.url(&name)).storage(places.storage());
+            assert_same(&served.open().unwrap(), &source, &name);
+        }
+    }
 }
 
 fn random_objects(rng: &mut Generator, size: Size) -> Result<Instances> {
