@@ -53,6 +53,7 @@ impl Split {
 
 impl Format {
     /// The format of the shards among a repository's `files`, unless they are mostly loose `images`.
+    #[doc(hidden)]
     pub fn among(files: &[PathBuf], images: usize) -> Option<Self> {
         let count = |format: &Self| files.iter().filter(|file| format.is_of(file)).count();
         // Of equals the last is taken, so tar files win over the Parquet files that img2dataset puts beside them.

@@ -18,6 +18,7 @@ use crate::threads::in_order;
 
 pub(super) struct SplitWriter<'a> {
     pub job: &'a Job<'a>,
+    #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
     pub columns: &'a Columns,
     /// Its position among the job's.
     pub split: usize,
@@ -110,16 +111,15 @@ impl SplitWriter<'_> {
     }
 
     fn open(&self, folder: &Folder) -> Result<Open> {
-        let writer = File::create(self.next_path(folder)).and_then(|file| match self.job.format {
-            #[cfg(feature = "parquet")]
-            Format::Parquet => {
-                let declaration = &self.job.splits[self.split].declaration;
-                let writer = super::parquet::ParquetWriter::new(file, self.columns, declaration)?;
-                Ok(Box::new(writer) as Box<dyn ShardWriter>)
-            }
-            _ => Ok(Box::new(TarWriter::new(file)) as Box<dyn ShardWriter>),
-        });
-        Ok(Open { writer: writer.map_err(|error| cannot_write(&folder.path, error))?, samples: 0 })
+        let failed = |error| cannot_write(&folder.path, error);
+        let file = File::create(self.next_path(folder)).map_err(failed)?;
+        #[cfg(feature = "parquet")]
+        if self.job.format == Format::Parquet {
+            let declaration = &self.job.splits[self.split].declaration;
+            let writer = super::parquet::ParquetWriter::new(file, self.columns, declaration);
+            return Ok(Open { writer: Box::new(writer.map_err(failed)?), samples: 0 });
+        }
+        Ok(Open { writer: Box::new(TarWriter::new(file)), samples: 0 })
     }
 
     fn close(&self, shard: Open, end: usize, stamp: Key, folder: &mut Folder) -> Result<()> {
