@@ -46,11 +46,11 @@ def make(workload: str, data: Path) -> None:
                     (target / f"{copy.stem}.{suffix}").write_bytes(content)
 
 
-def make_large(data: Path) -> None:
+def make_large(data: Path, kinds: dict[str, tuple[int, str, dict[str, int]]] = LARGE) -> None:
     """Enlarge photos to 12 megapixels, with grain, so that they weigh what a camera's files do."""
     rng = np.random.default_rng(0)
     grain = rng.normal(0, 3.5, (3000, 4000, 1)).astype(np.int16)
-    for name, (count, file_name, options) in LARGE.items():
+    for name, (count, file_name, options) in kinds.items():
         for folder in sorted((data / "photos").iterdir())[:count]:
             path = data / name / folder.name / file_name
             if not path.exists():

@@ -1,9 +1,11 @@
 //! Trains a small network on the Fashion-MNIST sample, offline, with a plain training loop.
+//! It saves what `examples/web` needs to serve it.
 //!
 //! `cargo run --release --example quickstart`
 
 use std::path::Path;
 
+use burn::module::Module;
 use burn::nn::loss::CrossEntropyLossConfig;
 use burn::optim::{AdamConfig, GradientsParams};
 use burn::tensor::Device;
@@ -11,6 +13,7 @@ use burn_stoker::prelude::*;
 use stoker_examples::{Classifier, FASHION_SAMPLE, Outcome, accuracy, save_sheet};
 
 const EPOCHS: usize = 4;
+const SAVED: &str = "output/quickstart";
 
 fn main() -> Outcome {
     let device = Device::flex();
@@ -21,22 +24,27 @@ fn main() -> Outcome {
         Compose::new().then(RandomCrop::new(28).padding(2)).then(RandomHorizontalFlip::default());
     let finish = Compose::new().then(ToTensor::new()).then(Normalize::fashion_mnist());
 
+    // The first three steps leave Fashion-MNIST as it is, and fit any other picture to the model.
+    let fit = Compose::new().then(Grayscale::new()).then(Resize::new(28)).then(CenterCrop::new(28));
+    let evaluate = finish.steps().fold(fit, Compose::then);
+
     let fashion = FashionMnist::builder().root(FASHION_SAMPLE);
     let train = fashion.train()?.transform_first(augment);
     save_augmentations(&train, Path::new("output/quickstart.png"))?;
 
-    let train = Loader::builder(train.transform_first(finish.clone()))
+    let train = Loader::builder(train.transform_first(finish))
         .batch_size(64)
         .shuffle(true)
         .seed(7)
         .device(&training_device)
         .build()?;
-    let test = Loader::builder(fashion.test()?.transform_first(finish))
+    let classes = fashion.test()?.class_names();
+    let test = Loader::builder(fashion.test()?.transform_first(evaluate.clone()))
         .batch_size(250)
         .device(&device)
         .build()?;
 
-    let mut model = Classifier::new(&[1, 16, 32], 28, 10, &training_device);
+    let mut model = Classifier::for_fashion(&training_device);
     let mut optimizer = AdamConfig::new().init();
     let cross_entropy = CrossEntropyLossConfig::new().init(&training_device);
     for epoch in 0..EPOCHS {
@@ -53,6 +61,11 @@ fn main() -> Outcome {
     }
 
     println!("test accuracy: {:.1}%", accuracy(&model, &test)?);
+    std::fs::create_dir_all(SAVED)?;
+    std::fs::write(format!("{SAVED}/pipeline.toml"), evaluate.to_toml()?)?;
+    std::fs::write(format!("{SAVED}/classes.json"), serde_json::to_string(&classes)?)?;
+    std::fs::write(format!("{SAVED}/model.bpk"), &*model.valid().into_record().into_bytes()?)?;
+    println!("wrote the model, its pipeline and its classes to {SAVED}");
     Ok(())
 }
 

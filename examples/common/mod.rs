@@ -2,12 +2,14 @@
 
 mod classifier;
 mod draw;
+mod network;
 mod resnet;
 mod scene;
 mod sheet;
 
-pub use classifier::{Classifier, accuracy, train};
+pub use classifier::{accuracy, train};
 pub use draw::draw_objects;
+pub use network::Classifier;
 pub use resnet::ResNet18;
 pub use scene::{landscape, landscape_objects};
 pub use sheet::save_sheet;

@@ -58,6 +58,7 @@ mod repositories;
 mod resume;
 mod samplers;
 mod schedules;
+mod serving;
 mod shared_classes;
 mod sharing;
 mod spatial;

@@ -40,6 +40,8 @@ mod manual {
     #[cfg(feature = "tch")]
     #[doc = include_str!("../../docs/tch.md")]
     struct Tch;
+    #[doc = include_str!("../../docs/serving.md")]
+    struct Serving;
 }
 
 /// The Rust in 0.2.0's manual, with the changelog's upgrade steps applied. A change that breaks one

@@ -41,6 +41,8 @@ pub mod loader;
 mod mapper;
 #[cfg(feature = "burn")]
 mod on_device;
+#[cfg(feature = "serving")]
+mod preprocessor;
 #[cfg(feature = "plain-tch")]
 pub mod tch;
 #[cfg(feature = "burn")]
@@ -52,16 +54,20 @@ mod training;
 pub use device::device_by_name;
 #[cfg(feature = "burn")]
 pub use mapper::{ImageMapper, IntoMapper, TensorMapper};
+#[cfg(feature = "serving")]
+pub use preprocessor::PreprocessorTensorExt;
 #[cfg(any(feature = "burn", feature = "plain-tch"))]
 use stoker_core::failure;
 pub use stoker_core::print_warnings;
 #[doc(inline)]
+#[cfg(feature = "data")]
 pub use stoker_data::{Pretrained, Storage, dataset, download, pack, sampler};
 pub use stoker_vision::{
     ColorMode, DecodeOptions, Depth, Error, ErrorKind, FileFormat, Fill, Image, ImageStack,
     Interpolation, IntoImage, Layout, MAX_OUTPUT_PIXELS, Origin, Padding, PaddingMode, Pixel,
     Result, Setting, Size, random, target, transform,
 };
+pub use stoker_vision::{ImageInput, ModelConfig, Preprocessed, Preprocessor};
 #[cfg(feature = "burn")]
 pub use tensor::{ImageTensorExt, TensorSamples, TransformTensorExt};
 #[cfg(feature = "train")]
@@ -82,4 +88,5 @@ pub mod prelude {
     };
     pub use crate::loader::Loader;
     pub use crate::{ImageTensorExt, IntoMapper, TransformTensorExt};
+    pub use crate::{Preprocessor, PreprocessorTensorExt};
 }

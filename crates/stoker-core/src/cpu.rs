@@ -10,6 +10,9 @@ pub enum Level {
     /// Written by hand.
     #[cfg(target_arch = "aarch64")]
     Neon,
+    /// WebAssembly cannot ask as it runs, but every browser has had these since 2023.
+    #[cfg(target_arch = "wasm32")]
+    Simd128,
     /// With BMI2 and POPCNT.
     #[cfg(target_arch = "x86_64")]
     Avx2,
@@ -26,6 +29,8 @@ impl Level {
             Self::Plain => "none",
             #[cfg(target_arch = "aarch64")]
             Self::Neon => "NEON",
+            #[cfg(target_arch = "wasm32")]
+            Self::Simd128 => "SIMD128",
             #[cfg(target_arch = "x86_64")]
             Self::Avx2 => "AVX2",
             #[cfg(target_arch = "x86_64")]
@@ -49,6 +54,9 @@ fn detected() -> Level {
     if cfg!(all(target_feature = "neon", target_endian = "little")) {
         return Level::Neon;
     }
+    #[cfg(target_arch = "wasm32")]
+    return Level::Simd128;
+    #[cfg(not(target_arch = "wasm32"))]
     Level::Plain
 }
 
@@ -62,7 +70,7 @@ pub fn level() -> Level {
     detected()
 }
 
-/// Whether this processor runs the code of a kernel's `avx2.rs` or `neon.rs`.
+/// Whether this processor runs the code of a kernel's `avx2.rs`, `neon.rs` or `simd128.rs`.
 #[inline]
 pub fn has_vectors() -> bool {
     level() > Level::Plain
@@ -78,10 +86,18 @@ pub fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
         kernel()
     }
 
+    #[cfg(target_arch = "wasm32")]
+    #[target_feature(enable = "simd128")]
+    fn simd128<R>(kernel: impl FnOnce() -> R) -> R {
+        kernel()
+    }
+
     match level() {
         Level::Plain => kernel(),
         #[cfg(target_arch = "aarch64")]
         Level::Neon => kernel(),
+        #[cfg(target_arch = "wasm32")]
+        Level::Simd128 => simd128(kernel),
         #[cfg(target_arch = "x86_64")]
         // SAFETY: `level` found all three on this processor.
         Level::Avx2 | Level::Avx512 => unsafe { avx2(kernel) },
@@ -127,7 +143,13 @@ pub fn widen(bytes: u64) -> [i16; 8] {
         use std::arch::aarch64::*;
         std::mem::transmute(vmovl_s8(vcreate_s8(bytes)))
     }
-    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    // SAFETY: any 16 bytes are eight `i16`.
+    #[cfg(target_arch = "wasm32")]
+    unsafe {
+        use std::arch::wasm32::*;
+        std::mem::transmute(i16x8_extend_low_i8x16(u64x2_splat(bytes)))
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "wasm32")))]
     bytes.to_le_bytes().map(|byte| i16::from(byte as i8))
 }
 
@@ -159,6 +181,8 @@ pub fn on_each_level<R>(mut work: impl FnMut() -> R) -> Vec<R> {
         Level::Plain,
         #[cfg(target_arch = "aarch64")]
         Level::Neon,
+        #[cfg(target_arch = "wasm32")]
+        Level::Simd128,
         #[cfg(target_arch = "x86_64")]
         Level::Avx2,
         #[cfg(target_arch = "x86_64")]

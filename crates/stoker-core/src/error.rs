@@ -33,6 +33,14 @@ pub enum ErrorKind {
     TimedOut,
 }
 
+impl ErrorKind {
+    /// Whether the input is at fault, and not the program or the machine: a bad file, or an image that a step
+    /// cannot take. A server answers these with 400, and the others with 500.
+    pub fn is_bad_input(self) -> bool {
+        matches!(self, Self::BadFile | Self::Incompatible)
+    }
+}
+
 /// A failure, with the sample, file and pipeline step that it concerns.
 ///
 /// It prints as one line, from the outside in:

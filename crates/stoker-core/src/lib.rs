@@ -10,6 +10,7 @@ pub mod cpu;
 mod error;
 pub mod failure;
 pub mod machine;
+#[cfg(feature = "fs")]
 pub mod object;
 pub mod offload;
 pub mod random;

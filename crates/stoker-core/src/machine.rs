@@ -4,8 +4,11 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 /// The cores that this process should keep busy: those that it may use, less the shares of the other
-/// processes that its launcher has started on this machine.
+/// processes that its launcher has started on this machine. Finding out reads files, so it is 1 without `fs`.
 pub fn cores() -> usize {
+    if !cfg!(feature = "fs") {
+        return 1;
+    }
     let allowed = std::thread::available_parallelism().map_or(1, usize::from);
     share_of_cores(&ThisProcess, allowed)
 }
@@ -42,7 +45,7 @@ impl Environment for ThisProcess {
     }
 
     fn file(&self, path: &Path) -> Option<String> {
-        std::fs::read_to_string(path).ok()
+        cfg!(feature = "fs").then(|| std::fs::read_to_string(path).ok())?
     }
 }
 

@@ -1,7 +1,8 @@
 //! Images and transforms, with no tensor library attached.
 //!
 //! This crate is the pixel half of `burn-stoker`, which re-exports all of it. Depend on it alone
-//! to augment images without compiling burn.
+//! to augment images without compiling burn. Without its default features it has no C and opens no files,
+//! and builds for `wasm32-unknown-unknown`: see [`Preprocessor`].
 //!
 //! ```
 //! use stoker_vision::{Image, Layout, random, transform::*};
@@ -29,6 +30,9 @@ mod encode;
 mod from_table;
 mod image;
 mod kernel;
+mod model_config;
+mod preprocessor;
+#[cfg(feature = "fs")]
 mod save;
 pub mod target;
 pub mod transform;
@@ -37,7 +41,9 @@ pub use crate::image::{Fill, Image, ImageStack, IntoImage, Padding, PaddingMode,
 pub use crate::image::{Interpolation, MAX_OUTPUT_PIXELS, Origin};
 pub use decode::{ColorMode, DecodeOptions};
 pub use encode::FileFormat;
+pub use model_config::ModelConfig;
 pub use pixel::{Depth, Layout, Pixel};
+pub use preprocessor::{ImageInput, Preprocessed, Preprocessor};
 use stoker_core::failure;
 #[doc(inline)]
 #[doc(inline)]
@@ -47,9 +53,14 @@ pub use stoker_core::{Error, ErrorKind, Result, Setting};
 /// What `burn-stoker` needs from this crate beyond its interface. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "formats")]
+    pub use crate::decode::DECODERS;
     pub use crate::decode::{
-        DECODERS, JpegIndexes, WindowCache, WindowCost, by_windows, class_ids, decode_sample,
-        decodes_lazily, is_windowed, open_windows, release_memory, room_for_file, size_in_header,
+        JpegIndexes, class_ids, decode_sample, decodes_lazily, release_memory, room_for_file,
+    };
+    #[cfg(feature = "fs")]
+    pub use crate::decode::{
+        WindowCache, WindowCost, by_windows, is_windowed, open_windows, size_in_header,
         window_cache, window_cost,
     };
     pub use crate::encode::little_endian_bytes;
@@ -64,6 +75,7 @@ pub mod internal {
     };
     pub use crate::kernel::color::LUMA_WEIGHTS;
     pub use crate::kernel::pages::prefer_huge_pages;
+    pub use crate::model_config::{Config, find_config, is_model_config};
     pub use crate::random::scope::*;
     pub use crate::target::alignment::{pair, require_aligned};
     pub use crate::target::follow::{pad_target, with_target, without_target};

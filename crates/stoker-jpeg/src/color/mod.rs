@@ -1,17 +1,22 @@
 //! From the planes of a file to grey or RGB, with the rounding of libjpeg, and for inks of Pillow.
 
 #![allow(unsafe_code)]
+#![cfg_attr(target_arch = "wasm32", allow(unused_unsafe, reason = "SIMD128 is safe to call"))]
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod plain;
+#[cfg(target_arch = "wasm32")]
+mod simd128;
 
 #[cfg(target_arch = "x86_64")]
 use self::avx2 as vector;
 #[cfg(target_arch = "aarch64")]
 use self::neon as vector;
+#[cfg(target_arch = "wasm32")]
+use self::simd128 as vector;
 use crate::frame::Colors;
 use crate::upsample::{Plane, Upsampler};
 
@@ -53,7 +58,7 @@ pub(crate) fn write_rows(
 }
 
 fn from_ycbcr(planes: [&[u8]; 3], output: &mut [[u8; 4]]) {
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "wasm32"))]
     if output.len() >= vector::PIXELS && stoker_core::cpu::has_vectors() {
         // SAFETY: this processor has the instructions.
         return unsafe { vector::convert_row(planes, output) };

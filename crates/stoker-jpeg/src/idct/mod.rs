@@ -1,17 +1,22 @@
 //! The inverse cosine transform, with the rounding of libjpeg's default one.
 
 #![allow(unsafe_code)]
+#![cfg_attr(target_arch = "wasm32", allow(unused_unsafe, reason = "SIMD128 is safe to call"))]
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod plain;
+#[cfg(target_arch = "wasm32")]
+mod simd128;
 
 #[cfg(target_arch = "x86_64")]
 use self::avx2 as vector;
 #[cfg(target_arch = "aarch64")]
 use self::neon as vector;
+#[cfg(target_arch = "wasm32")]
+use self::simd128 as vector;
 
 /// Coefficients or a quantisation table, in the zigzag order of a file.
 pub(crate) type Block = [i16; 64];
@@ -92,7 +97,7 @@ pub(crate) fn inverse_transform(
 fn to_side<const SIDE: usize>(pairs: &[[Block; 2]], table: &Block, samples: &mut [u8]) {
     match stoker_core::cpu::level() {
         stoker_core::cpu::Level::Plain => plain::inverse_transform::<SIDE>(pairs, table, samples),
-        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "wasm32"))]
         // SAFETY: every other level has the instructions.
         _ => unsafe { vector::inverse_transform::<SIDE>(pairs, table, samples) },
     }

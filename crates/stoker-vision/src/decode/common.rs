@@ -1,4 +1,4 @@
-//! BMP, GIF, PNM and some WebP, through the `image` crate.
+//! BMP, GIF and PNM, through the `image` crate.
 
 use std::io::Cursor;
 
@@ -56,10 +56,8 @@ fn max_pixels_per_byte(file: &[u8], format: ImageFormat, width: usize) -> f64 {
     match format {
         // Two bytes are a run of up to 255 pixels, or leave the rest of a row blank.
         ImageFormat::Bmp if has_runs() => width.max(255) as f64 / 2.0,
-        ImageFormat::Bmp | ImageFormat::Pnm => 8.0,
         ImageFormat::Gif => MAX_LZW_RATIO,
-        // A lossless WebP of one colour takes a few bytes at any size.
-        _ => f64::INFINITY,
+        _ => 8.0,
     }
 }
 

@@ -3,13 +3,13 @@
 use std::io::Cursor;
 use std::sync::Arc;
 
-use image::ImageFormat;
 use image_webp::WebPDecoder;
 use stoker_core::object::Object;
 use stoker_jpeg::Header;
 
+use super::format::Format;
 use super::orientation::Metadata;
-use super::{DecodeOptions, open_windows, png, room_for_file};
+use super::{DecodeOptions, open_windows, png, room_for_file, webp};
 use crate::{Result, Size};
 
 /// Most JPEG files have reached their first scan within this.
@@ -23,13 +23,13 @@ pub fn size_in_header(options: &DecodeOptions, file: Arc<dyn Object>) -> Result<
         let mut bytes = room_for_file(options, file.size())?;
         file.read_at(0, &mut bytes).map(|()| bytes)
     };
-    let stored = match image::guess_format(&start) {
-        Ok(ImageFormat::Tiff) => return Ok(open_windows(options, file)?.size()),
-        Ok(ImageFormat::Jpeg) => of_jpeg(&start),
+    let stored = match Format::of(&start) {
+        Some(Format::Tiff) => return Ok(open_windows(options, file)?.size()),
+        Some(Format::Jpeg) => of_jpeg(&start),
         // These two may keep their orientation after their pixels.
-        Ok(ImageFormat::Png) if options.exif_orientation => of_png(&whole()?),
-        Ok(ImageFormat::Png) => of_png(&start),
-        Ok(ImageFormat::WebP) => of_webp(&whole()?),
+        Some(Format::Png) if options.exif_orientation => of_png(&whole()?),
+        Some(Format::Png) => of_png(&start),
+        Some(Format::WebP) => of_webp(&whole()?),
         _ => None,
     };
     Ok(match stored {
@@ -57,9 +57,6 @@ fn of_png(file: &[u8]) -> Stored {
 
 fn of_webp(file: &[u8]) -> Stored {
     let mut header = WebPDecoder::new(Cursor::new(file)).ok()?;
-    header.set_memory_limit(file.len());
     let (width, height) = header.dimensions();
-    let [exif, xmp] = [header.exif_metadata(), header.xmp_metadata()].map(|block| block.ok()?);
-    let orientation = Metadata { exif: exif.as_deref(), xmp: xmp.as_deref() }.orientation();
-    Some(([height as usize, width as usize], orientation))
+    Some(([height as usize, width as usize], webp::orientation(&mut header, file)))
 }

@@ -6,7 +6,7 @@ use stoker_jpeg::{Decoder, Flaw, Header, Pixels, Reach};
 
 use super::jpeg_index::Slot;
 use super::orientation::Metadata;
-use super::{DecodeOptions, Opened, bad_file, check_density, damaged, guard, unsupported, zune};
+use super::{DecodeOptions, Opened, bad_file, check_density, damaged, unsupported};
 use crate::failure::out_of_memory;
 use crate::image::{Buffer, Covering, Extent, Maker, Raster, Region, Scratch};
 use crate::kernel::pages::current_core;
@@ -47,7 +47,10 @@ pub(super) fn open(file: Buffer, options: &DecodeOptions, slot: Option<Slot>) ->
         Image::pending(extent, Depth::U8, Maker::File { may_reduce: false }, move |_| {
             // The library paints over some damage, and calls some valid files damaged.
             judge(whole.bytes(), verifies)?;
-            Ok((guard(|| zune::decode(whole.bytes(), extent))?, [0, 0]))
+            #[cfg(feature = "formats")]
+            return Ok((super::guard(|| super::zune::decode(whole.bytes(), extent))?, [0, 0]));
+            #[cfg(not(feature = "formats"))]
+            Err(super::left_out("lossless or fractionally sampled JPEG"))
         })
     };
     let metadata = Metadata { exif: header.exif, xmp: header.xmp };

@@ -1,33 +1,45 @@
 //! Decoding the bytes of image files, whose format is told by their content.
 
 mod class_ids;
+#[cfg(feature = "formats")]
 mod common;
+mod format;
+#[cfg(feature = "fs")]
 mod header;
 mod jpeg;
 mod jpeg_index;
+#[cfg(feature = "libwebp")]
+mod libwebp;
 mod options;
 mod orientation;
+#[cfg(feature = "fs")]
+mod path;
 mod png;
+#[cfg(feature = "formats")]
+mod stored_ids;
+#[cfg(feature = "formats")]
 mod tiff;
 mod webp;
+#[cfg(feature = "fs")]
 mod windows;
+#[cfg(feature = "formats")]
 mod zune;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 use std::sync::Arc;
 
 pub use class_ids::narrowed as class_ids;
+#[cfg(feature = "fs")]
 pub use header::size_in_header;
-use image::ImageFormat;
 pub use jpeg_index::JpegIndexes;
 pub use options::{ColorMode, DecodeOptions};
-use stoker_core::object::{LocalFile, Object};
 use stoker_core::stopwatch::{Stage, in_stage};
+#[cfg(feature = "fs")]
 pub use windows::{
     WindowCache, WindowCost, by_windows, is_windowed, open_windows, window_cache, window_cost,
 };
 
+use self::format::Format;
 use crate::failure::incompatible;
 use crate::image::{Buffer, FileNotes, Inverse, Scratch};
 use crate::{Error, ErrorKind, Image, Result, Setting};
@@ -35,16 +47,19 @@ use crate::{Error, ErrorKind, Image, Result, Setting};
 /// Deflate cannot shrink anything by more than this factor.
 const MAX_DEFLATE_RATIO: f64 = 1032.0;
 /// Nor can LZW, whose codes of 12 bits stand for up to 4,096 values.
+#[cfg(feature = "formats")]
 const MAX_LZW_RATIO: f64 = 2731.0;
 
 /// Each kind of file, and what decodes it in this build.
-pub const DECODERS: [(&str, &str); 6] = [
+#[cfg(feature = "formats")]
+pub const DECODERS: [(&str, &str); 7] = [
     ("JPEG", "stoker-jpeg"),
     ("lossless JPEG", "zune-jpeg"),
     ("PNG", "png"),
     ("TIFF", "oxiarc-tiff"),
-    ("lossy WebP", "libwebp"),
-    ("other WebP, BMP, GIF, PNM", "image"),
+    ("lossy WebP", if cfg!(feature = "libwebp") { "libwebp" } else { "image-webp" }),
+    ("other WebP", "image-webp"),
+    ("BMP, GIF, PNM", "image"),
 ];
 
 /// What a format's decoder gives: the file's own channels, the way up that they are stored.
@@ -62,15 +77,6 @@ impl Opened {
 }
 
 impl Image {
-    /// Opens a JPEG, PNG, WebP, TIFF, BMP, GIF or PNM file as upright RGB. [`DecodeOptions`] has
-    /// other choices.
-    ///
-    /// A JPEG's pixels are decoded when they are first needed, and then only those that a pending
-    /// crop leaves. [`load`](Self::load) decodes them at once.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        DecodeOptions::new().open(path)
-    }
-
     /// Like [`open`](Self::open), from a file's bytes.
     pub fn decode(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
         DecodeOptions::new().decode(bytes)
@@ -78,26 +84,6 @@ impl Image {
 }
 
 impl DecodeOptions {
-    /// [`Image::open`] with these options.
-    ///
-    /// # Errors
-    /// If the file is unreadable, of another format, damaged, cut short or past a limit.
-    pub fn open(&self, path: impl AsRef<Path>) -> Result<Image> {
-        let path = path.as_ref();
-        let open = |file: LocalFile| {
-            if let Some(cache) = window_cache() {
-                return cache.open(Arc::new(file), self);
-            }
-            if is_windowed(&file) {
-                return open_windows(self, Arc::new(file));
-            }
-            let mut bytes = room_for_file(self, file.size())?;
-            file.read_at(0, &mut bytes)?;
-            Ok(self.decode(bytes)?.with_path(path))
-        };
-        LocalFile::at(path).and_then(open).map_err(|error| error.with_path(path))
-    }
-
     /// [`Image::decode`] with these options.
     pub fn decode(&self, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Image> {
         in_stage(Stage::Decode, || self.decode_upright(Buffer::new(bytes), None))
@@ -146,22 +132,32 @@ impl DecodeOptions {
         file: Buffer,
         sample: Option<(&JpegIndexes, usize)>,
     ) -> Result<Opened> {
-        use ImageFormat::*;
-        let (bytes, wants_ids) = (file.bytes(), self.color == ColorMode::ClassIds);
-        let upright = |image| Opened::new(image, None);
-        match image::guess_format(bytes) {
-            Ok(Jpeg) => {
+        let bytes = file.bytes();
+        match Format::of(bytes).ok_or_else(|| unknown_format(bytes))? {
+            Format::Jpeg => {
                 jpeg::open(file, self, sample.map(|(indexes, sample)| indexes.slot(sample, self)))
             }
-            Ok(Png) => png::decode(bytes, self),
-            Ok(Tiff) => tiff::decode(bytes, self),
-            _ if tiff::is_big_tiff(bytes) => tiff::decode(bytes, self),
-            Ok(Gif) if wants_ids => class_ids::of_gif(bytes, self).map(upright),
-            Ok(Bmp) if wants_ids => class_ids::of_bmp(bytes, self).map(upright),
-            Ok(Pnm) if wants_ids => class_ids::of_pnm(bytes, self).map(upright),
-            Ok(WebP) => webp::decode(bytes, self),
-            Ok(format @ (Bmp | Gif | Pnm)) => common::decode(bytes, format, self),
-            _ => Err(unknown_format(bytes)),
+            Format::Png => png::decode(bytes, self),
+            Format::WebP => webp::decode(bytes, self),
+            #[cfg(feature = "formats")]
+            format => self.decode_rarer(bytes, format),
+            #[cfg(not(feature = "formats"))]
+            format => Err(left_out(&format!("{format:?}").to_uppercase())),
+        }
+    }
+
+    #[cfg(feature = "formats")]
+    fn decode_rarer(&self, bytes: &[u8], format: Format) -> Result<Opened> {
+        use image::ImageFormat::{Bmp, Gif, Pnm};
+        let upright = |image| Opened::new(image, None);
+        match (format, self.color == ColorMode::ClassIds) {
+            (Format::Bmp, true) => stored_ids::of_bmp(bytes, self).map(upright),
+            (Format::Gif, true) => stored_ids::of_gif(bytes, self).map(upright),
+            (Format::Pnm, true) => stored_ids::of_pnm(bytes, self).map(upright),
+            (Format::Bmp, false) => common::decode(bytes, Bmp, self),
+            (Format::Gif, false) => common::decode(bytes, Gif, self),
+            (Format::Pnm, false) => common::decode(bytes, Pnm, self),
+            _ => tiff::decode(bytes, self),
         }
     }
 }
@@ -184,8 +180,9 @@ pub fn decode_sample(
 
 /// Whether decoding `file` with `options` reads no more than its header for now.
 pub fn decodes_lazily(options: &DecodeOptions, file: &[u8]) -> bool {
-    let is_jpeg = image::guess_format(file).is_ok_and(|format| format == ImageFormat::Jpeg);
-    is_jpeg && !options.takes_notes && options.color != ColorMode::Gray
+    Format::of(file) == Some(Format::Jpeg)
+        && !options.takes_notes
+        && options.color != ColorMode::Gray
 }
 
 /// Frees the memory that is kept from one sample for the next.
@@ -236,6 +233,13 @@ fn unsupported(format: &str, cause: impl ToString, fix: &str) -> Error {
     bad_file(format!("this kind of {format} file is not supported ({}); {fix}", cause.trim()))
 }
 
+#[cfg(not(feature = "formats"))]
+fn left_out(format: &str) -> Error {
+    bad_file(format!(
+        "this build does not read {format} files; convert it to PNG, or build with the feature `formats`"
+    ))
+}
+
 fn unknown_format(bytes: &[u8]) -> Error {
     bad_file(match bytes.trim_ascii_start() {
         [] => "it is empty; replace or remove it",
@@ -246,6 +250,7 @@ fn unknown_format(bytes: &[u8]) -> Error {
         [_, _, _, _, b'f', b't', b'y', b'p', ..] => {
             "HEIC, AVIF and video files are not supported; convert it to JPEG or PNG"
         }
+        _ if cfg!(not(feature = "formats")) => "it is not a JPEG, PNG or WebP image; convert it",
         _ => "it is not a JPEG, PNG, WebP, TIFF, BMP, GIF or PNM image; convert or remove it",
     })
 }

@@ -1,64 +1,80 @@
-//! WebP. Lossy photos go through libwebp, which gives the `image` crate's pixels in about half its time.
-
-#![allow(unsafe_code)]
+//! WebP, through `image-webp`, and through libwebp where that is built and faster.
 
 use std::io::Cursor;
 
-use image::ImageFormat;
 use image_webp::WebPDecoder;
 
 use super::orientation::Metadata;
-use super::{DecodeOptions, Opened, check_density, common};
+use super::{DecodeOptions, Opened, check_density, damaged};
 use crate::image::{Extent, Raster, Scratch};
 use crate::{Depth, Image, Layout, Result};
 
 /// The modes of a lossy block of 16x16 pixels take at least a bit, since their probabilities are fixed.
+/// A lossless file of one colour takes a few bytes at any size.
 const MAX_LOSSY_PIXELS_PER_BYTE: f64 = 16.0 * 16.0 * 8.0;
 
+/// Decodes the first frame.
 pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
-    let mut header = WebPDecoder::new(Cursor::new(bytes)).ok();
-    let is_lossy = header.as_mut().is_some_and(WebPDecoder::is_lossy);
-    let lossy_still = header.filter(|header| is_lossy && !header.is_animated());
-    if let Some((width, height)) = lossy_still.as_ref().map(WebPDecoder::dimensions) {
-        let size = [height as usize, width as usize];
-        check_density("WEBP", size, bytes.len() as u64, MAX_LOSSY_PIXELS_PER_BYTE)?;
+    let failed = |cause| damaged("WEBP", cause);
+    let mut decoder = WebPDecoder::new(Cursor::new(bytes)).map_err(failed)?;
+    let ((width, height), is_lossy) = (decoder.dimensions(), decoder.is_lossy());
+    let shape @ [height, width, channels] =
+        [height as usize, width as usize, if decoder.has_alpha() { 4 } else { 3 }];
+    let is_lossy_still = is_lossy && !decoder.is_animated();
+    if is_lossy_still {
+        check_density("WEBP", [height, width], bytes.len() as u64, MAX_LOSSY_PIXELS_PER_BYTE)?;
     }
-    let photo = lossy_still.filter(|header| !header.has_alpha());
-    let mut opened =
-        match photo.map(|header| decode_photo(header, bytes, options)).transpose()?.flatten() {
-            Some(opened) => opened,
-            None => common::decode(bytes, ImageFormat::WebP, options)?,
-        };
+    options.check_claim(shape, Depth::U8)?;
+    // The decoder would find this out only after decoding the frame, past any limit.
+    if lossy_frames(bytes).any(|[rows, columns]| rows > height || columns > width) {
+        return Err(damaged("WEBP", "a frame is larger than its canvas"));
+    }
+    let extent = Extent { height, width, channels, order: Layout::Hwc };
+    let mut values = Scratch::<u8>::try_new(extent.values())?;
+    #[cfg(feature = "libwebp")]
+    let is_done = is_lossy_still
+        && channels == 3
+        && super::libwebp::try_decode(bytes, [height, width], &mut values);
+    #[cfg(not(feature = "libwebp"))]
+    let is_done = false;
+    if !is_done {
+        decoder.read_image(&mut values).map_err(failed)?;
+    }
+    let image = Image::from_raster(Raster::new(values, extent));
+    let mut opened = Opened::new(image, orientation(&mut decoder, bytes));
     opened.notes.is_lossy = is_lossy;
     Ok(opened)
 }
 
-/// `None` if libwebp refuses the file. It does not say why, and the other decoder does.
-fn decode_photo(
-    mut header: WebPDecoder<Cursor<&[u8]>>,
-    bytes: &[u8],
-    options: &DecodeOptions,
-) -> Result<Option<Opened>> {
-    let (width, height) = header.dimensions();
-    let extent =
-        Extent { height: height as usize, width: width as usize, channels: 3, order: Layout::Hwc };
-    options.check_claim([extent.height, extent.width, 3], Depth::U8)?;
-    let (mut values, mut size) = (Scratch::<u8>::try_new(extent.values())?, [0; 2]);
-    // SAFETY: each pointer is given with the length of its memory, or is to one number.
-    let is_whole = unsafe {
-        libwebp_sys::WebPGetInfo(bytes.as_ptr(), bytes.len(), &mut size[0], &mut size[1]) != 0
-            && size == [width as i32, height as i32]
-            && !libwebp_sys::WebPDecodeRGBInto(
-                bytes.as_ptr(),
-                bytes.len(),
-                values.as_mut_ptr(),
-                values.len(),
-                3 * size[0],
-            )
-            .is_null()
-    };
-    header.set_memory_limit(bytes.len());
-    let [exif, xmp] = [header.exif_metadata(), header.xmp_metadata()].map(|block| block.ok()?);
-    let orientation = Metadata { exif: exif.as_deref(), xmp: xmp.as_deref() }.orientation();
-    Ok(is_whole.then(|| Opened::new(Image::from_raster(Raster::new(values, extent)), orientation)))
+/// The height and width of each.
+fn lossy_frames(file: &[u8]) -> impl Iterator<Item = [usize; 2]> {
+    let all = chunks(file, 12).flat_map(|(kind, content)| {
+        let of_animation = chunks(if kind == b"ANMF" { content } else { &[] }, 16);
+        of_animation.map(|(_, content)| content).chain([content])
+    });
+    all.filter_map(|content| match *content {
+        [_, _, _, 0x9d, 0x01, 0x2a, a, b, c, d, ..] => {
+            Some([[c, d], [a, b]].map(|side| usize::from(u16::from_le_bytes(side) & 0x3fff)))
+        }
+        _ => None,
+    })
+}
+
+/// The kind and content of each chunk after a header.
+fn chunks(bytes: &[u8], header_bytes: usize) -> impl Iterator<Item = (&[u8; 4], &[u8])> {
+    let mut rest = bytes.get(header_bytes..).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let (kind, after) = rest.split_first_chunk()?;
+        let (&len, after) = after.split_first_chunk()?;
+        let len = after.len().min(u32::from_le_bytes(len) as usize);
+        rest = after.get(len.next_multiple_of(2)..).unwrap_or_default();
+        Some((kind, &after[..len]))
+    })
+}
+
+/// `file` is what `decoder` reads.
+pub(super) fn orientation(decoder: &mut WebPDecoder<Cursor<&[u8]>>, file: &[u8]) -> Option<u32> {
+    decoder.set_memory_limit(file.len());
+    let [exif, xmp] = [decoder.exif_metadata(), decoder.xmp_metadata()].map(|block| block.ok()?);
+    Metadata { exif: exif.as_deref(), xmp: xmp.as_deref() }.orientation()
 }

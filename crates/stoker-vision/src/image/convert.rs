@@ -1,11 +1,14 @@
 //! To and from the `image` and `ndarray` crates.
 
+#[cfg(feature = "formats")]
 use image::{DynamicImage, ImageBuffer};
 use ndarray::{Array, Array2, Array3, ArrayView, Dimension};
 
 use super::Image;
-use crate::failure::{argument, incompatible};
-use crate::{Depth, Error, Layout, Pixel, Result};
+use crate::failure::argument;
+#[cfg(feature = "formats")]
+use crate::{Depth, failure::incompatible};
+use crate::{Error, Layout, Pixel, Result};
 
 /// More channels than this in an undeclared array, with few rows, suggests that it is CHW.
 const USUAL_CHANNELS: usize = 4;
@@ -69,6 +72,7 @@ where
     }
 }
 
+#[cfg(feature = "formats")]
 impl<Color> IntoImage for ImageBuffer<Color, Vec<Color::Subpixel>>
 where
     Color: image::Pixel<Subpixel: Pixel>,
@@ -83,6 +87,7 @@ where
     }
 }
 
+#[cfg(feature = "formats")]
 impl IntoImage for DynamicImage {
     fn into_image(self) -> Result<Image> {
         match self {
@@ -139,6 +144,7 @@ impl Image {
     ///
     /// # Errors
     /// If that crate has no such type: past four channels, or f32 with fewer than three.
+    #[cfg(feature = "formats")]
     pub fn to_dynamic(&self) -> Result<DynamicImage> {
         fn buffer<Color: image::Pixel<Subpixel: Pixel>>(
             image: &Image,

@@ -4,6 +4,7 @@
 //! A kernel with code for an instruction set is a folder: its `mod.rs` chooses among the files.
 
 #![allow(unsafe_code)]
+#![cfg_attr(target_arch = "wasm32", allow(unused_unsafe, reason = "SIMD128 is safe to call"))]
 
 pub(crate) mod axis;
 pub(crate) mod bilinear;

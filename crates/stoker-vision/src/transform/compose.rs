@@ -64,7 +64,7 @@ impl Compose {
     }
 
     /// A `Compose` stays as it is, and anything else becomes the only step.
-    pub(super) fn of(transform: impl Transform) -> Self {
+    pub(crate) fn of(transform: impl Transform) -> Self {
         Self::of_shared(Arc::new(transform))
     }
 

@@ -58,10 +58,6 @@ struct Page {
     no_data: f64,
 }
 
-pub(super) fn is_big_tiff(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"II+\0") || bytes.starts_with(b"MM\0+")
-}
-
 pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
     let mut file = Cursor::new(bytes);
     let tiff = open(&mut file, bytes.len() as u64, options)?;

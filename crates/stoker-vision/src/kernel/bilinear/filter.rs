@@ -22,7 +22,10 @@ pub struct Filter {
     pub weights: Vec<i16>,
     pub taps: usize,
     /// Whether no output reads more than two sources.
-    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), expect(dead_code))]
+    #[cfg_attr(
+        not(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "wasm32")),
+        expect(dead_code)
+    )]
     pub enlarges: bool,
 }
 

@@ -10,6 +10,8 @@ mod filter;
 mod neon;
 mod plain;
 mod rows;
+#[cfg(target_arch = "wasm32")]
+mod simd128;
 
 #[cfg(target_arch = "x86_64")]
 use self::avx2 as vector;
@@ -19,6 +21,8 @@ pub(crate) use self::filter::{Filter, UNIT};
 use self::neon as vector;
 pub(crate) use self::rows::Band;
 use self::rows::Rows;
+#[cfg(target_arch = "wasm32")]
+use self::simd128 as vector;
 
 /// Resizes a plane to a plane, or pixels of three or four bytes to pixels of four.
 pub(crate) fn resize(
@@ -55,7 +59,7 @@ pub(crate) fn resize(
 }
 
 fn blend_rows(rows: &[u8], row_stride: usize, weights: &[i16], line: &mut [u8]) {
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "wasm32"))]
     if line.len() >= vector::BLOCK && stoker_core::cpu::has_vectors() {
         // SAFETY: this processor has the instructions.
         return unsafe { vector::blend_rows(rows, row_stride, weights, line) };
@@ -64,7 +68,7 @@ fn blend_rows(rows: &[u8], row_stride: usize, weights: &[i16], line: &mut [u8]) 
 }
 
 fn blend_columns(lines: &[Vec<u8>; 2], stride: usize, filter: &Filter, rows: [&mut [u8]; 2]) {
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "wasm32"))]
     if stride > 1 && stoker_core::cpu::has_vectors() {
         let blend = if filter.enlarges {
             vector::blend_columns::<true>

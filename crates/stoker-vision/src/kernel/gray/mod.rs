@@ -14,6 +14,8 @@ use crate::pixel::Value;
 pub(crate) fn from_interleaved<const STRIDE: usize>(rgb: &[u8], gray: &mut [u8]) {
     let done = match level() {
         Level::Plain => 0,
+        #[cfg(target_arch = "wasm32")]
+        Level::Simd128 => 0,
         #[cfg(target_arch = "aarch64")]
         // SAFETY: `level` found NEON on this processor.
         Level::Neon => unsafe { neon::from_interleaved::<STRIDE>(rgb, gray) },

@@ -1,6 +1,6 @@
 //! The one pass that pads, crops, flips, reorders, scales and shifts.
 
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "wasm32"))]
 mod convert;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod copy;
@@ -35,6 +35,7 @@ fn try_copy_in_vectors<P: Pixel>(
     if copy::try_copy(gather, output_channels, output) {
         return true;
     }
+    let _ = (gather, output_channels, output);
     false
 }
 
@@ -46,7 +47,7 @@ pub(crate) fn convert<S: Pixel>(
     upcoming: &[u8],
     output: &mut [f32],
 ) {
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "wasm32"))]
     if convert::try_convert(gather, rescale, upcoming, output) {
         return;
     }

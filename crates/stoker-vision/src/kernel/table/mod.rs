@@ -19,6 +19,8 @@ pub(crate) fn tabulate(function: impl Fn(u8) -> u8) -> Table {
 pub(crate) fn look_up(table: &Table, input: &[u8], output: &mut [u8]) {
     let done = match level() {
         Level::Plain => 0,
+        #[cfg(target_arch = "wasm32")]
+        Level::Simd128 => 0,
         #[cfg(target_arch = "aarch64")]
         // SAFETY: `level` found NEON on this processor.
         Level::Neon => unsafe { neon::look_up(table, input, output) },

@@ -173,6 +173,8 @@ impl Places {
         let phases = self.weights.each_ref().map(Vec::as_slice);
         let done = match level() {
             Level::Plain => 0,
+            #[cfg(target_arch = "wasm32")]
+            Level::Simd128 => 0,
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
             // SAFETY: every other level has the instructions.
             _ => unsafe { vector::curve(source, self.width, &self.pixels, phases, output) },
@@ -186,6 +188,8 @@ impl Places {
         let weights = self.weights.each_ref().map(Vec::as_slice);
         let done = match level() {
             Level::Plain => 0,
+            #[cfg(target_arch = "wasm32")]
+            Level::Simd128 => 0,
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
             // SAFETY: every other level has the instructions.
             _ => unsafe { vector::blend(source, self.width, &self.pixels, weights, output) },

@@ -1,17 +1,22 @@
 //! Pipeline files, in TOML or JSON.
 
 mod arguments;
+#[cfg(feature = "fs")]
+mod path;
 mod read;
 mod registry;
 mod text;
 mod write;
 
+#[cfg(feature = "fs")]
 use std::path::Path;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
 pub(crate) use arguments::{one_or_many, short_floats};
+#[cfg(feature = "fs")]
+pub(crate) use path::load;
 pub(crate) use text::matrix;
 
 use super::views::Split;
@@ -34,9 +39,9 @@ macro_rules! pipeline_file {
             ///
             /// # Errors
             /// For an unknown name, a bad value, or steps nested more than 16 deep.
+            #[cfg(feature = "fs")]
             pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-                let path = path.as_ref();
-                text::read(path).and_then(|text| text.parse()).map_err(|error| error.with_path(path))
+                path::load(path.as_ref())
             }
 
             /// The text of a pipeline file. For JSON, use serde.
@@ -92,8 +97,9 @@ pub enum AnyPipeline {
 
 impl AnyPipeline {
     /// As [`Compose::load`].
+    #[cfg(feature = "fs")]
     pub fn load(path: &Path) -> Result<Self> {
-        text::read(path).and_then(|text| text.parse()).map_err(|error| error.with_path(path))
+        path::load(path)
     }
 
     /// Of views, it makes one at random.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::registry::{ENTRIES, arguments_of};
+use super::registry::{Arguments, ENTRIES, arguments_of};
 use super::{MAX_NESTING, VERSION};
 use crate::failure::argument;
 use crate::transform::views::Split;
@@ -28,8 +29,6 @@ const OTHER_NAMES: [(&str, &str); 10] = [
     ("Cast", "ToDtype"),
     ("ToPILImage", "ToImage"),
 ];
-
-type Arguments = Map<String, Value>;
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> + Clone {
     ENTRIES.iter().map(|entry| entry.name).chain(CONTAINERS).chain(SPLITTERS)
@@ -69,18 +68,18 @@ fn fill_in<T>(
     template: &Value,
     required: &[&str],
     given: Arguments,
-    read: impl Fn(Value) -> serde_json::Result<T>,
+    read: impl Fn(&Arguments) -> serde_json::Result<T>,
 ) -> Result<T> {
-    let known: Vec<_> =
-        template.as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
+    let template = template.as_object().cloned().unwrap_or_default();
+    let known: Vec<_> = template.keys().map(String::as_str).collect();
     refuse_unknown(&given, &known)?;
     if let Some(missing) = required.iter().find(|&&key| !given.contains_key(key)) {
         return Err(argument(format!("it has no {missing}; add one")));
     }
     let with = |arguments: &mut dyn Iterator<Item = (&String, &Value)>| {
         let mut merged = template.clone();
-        arguments.for_each(|(key, value)| merged[key] = value.clone());
-        read(merged)
+        merged.extend(arguments.map(|(key, value)| (key.clone(), value.clone())));
+        read(&merged)
     };
     // serde does not say which argument it failed on, so each is tried alone.
     with(&mut given.iter()).map_err(|error| {
@@ -214,7 +213,7 @@ fn adapt(name: &str, arguments: &mut Arguments) -> Result<()> {
 
 /// A step's one argument beside its own steps.
 fn only_argument<T: DeserializeOwned>(key: &str, default: Value, given: Arguments) -> Result<T> {
-    fill_in(&json!({key: default}), &[], given, |mut all| serde_json::from_value(all[key].take()))
+    fill_in(&json!({key: default}), &[], given, |all| T::deserialize(&all[key]))
 }
 
 fn container(name: &str, mut arguments: Arguments, depth: usize) -> Result<Arc<dyn Transform>> {
@@ -265,18 +264,16 @@ pub(super) fn views(steps: Vec<Value>) -> Result<Views> {
 
 fn splitter(name: &str, mut arguments: Arguments) -> Result<Views> {
     let views = Views::of(match name {
-        "FiveCrop" => Split::Five(fill_in(
-            &arguments_of(&FiveCrop::new(1)),
-            &["size"],
-            arguments,
-            serde_json::from_value,
-        )?),
-        "TenCrop" => Split::Ten(fill_in(
-            &arguments_of(&TenCrop::new(1)),
-            &["size"],
-            arguments,
-            serde_json::from_value,
-        )?),
+        "FiveCrop" => {
+            Split::Five(fill_in(&arguments_of(&FiveCrop::new(1)), &["size"], arguments, |all| {
+                Deserialize::deserialize(all)
+            })?)
+        }
+        "TenCrop" => {
+            Split::Ten(fill_in(&arguments_of(&TenCrop::new(1)), &["size"], arguments, |all| {
+                Deserialize::deserialize(all)
+            })?)
+        }
         _ => {
             refuse_unknown(&arguments, &["transforms", "counts"])?;
             let steps = compose(list(&mut arguments, "transforms")?, 1)?.steps;

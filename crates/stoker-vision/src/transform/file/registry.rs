@@ -5,30 +5,34 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::Depth;
 use crate::target::BoxFormat;
 use crate::transform::*;
+
+pub(super) type Arguments = Map<String, Value>;
 
 pub(super) struct Entry {
     pub name: &'static str,
     pub required: &'static [&'static str],
     /// Every argument, with its default, or with any valid value if it is required.
     pub template: fn() -> Value,
-    pub read: fn(Value) -> serde_json::Result<Arc<dyn Transform>>,
+    pub read: fn(&Arguments) -> serde_json::Result<Arc<dyn Transform>>,
     /// The arguments of a step, if it is of this type.
     pub write: fn(&dyn Any) -> Option<Value>,
 }
 
+#[inline(never)]
 pub(super) fn arguments_of(step: &impl Serialize) -> Value {
     serde_json::to_value(step).expect("arguments are numbers, names and lists")
 }
 
+/// Reading from a map alone, and not from any value, halves the code that each type adds to a web page.
 fn read<T: Transform + DeserializeOwned>(
-    arguments: Value,
+    arguments: &Arguments,
 ) -> serde_json::Result<Arc<dyn Transform>> {
-    Ok(Arc::new(serde_json::from_value::<T>(arguments)?))
+    Ok(Arc::new(T::deserialize(arguments)?))
 }
 
 macro_rules! entries {

@@ -7,6 +7,8 @@
 mod avx2;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+#[cfg(target_arch = "wasm32")]
+mod simd128;
 
 use smallvec::SmallVec;
 use stoker_core::cpu::{has_vectors, prefetch};
@@ -15,6 +17,8 @@ use stoker_core::cpu::{has_vectors, prefetch};
 use self::avx2 as vector;
 #[cfg(target_arch = "aarch64")]
 use self::neon as vector;
+#[cfg(target_arch = "wasm32")]
+use self::simd128 as vector;
 use super::{Gather, Rescale};
 use crate::kernel::axis::Walk;
 use crate::{Depth, Layout, Pixel};

@@ -3,9 +3,8 @@
 use serde::Deserialize;
 use stoker_core::warn;
 
-use super::Steps;
+use super::ModelConfig;
 use super::config::Config;
-use crate::failure::bad_file;
 use crate::transform::*;
 use crate::{Interpolation, Result, Size};
 
@@ -64,15 +63,14 @@ pub(super) fn is_config(config: &Config) -> bool {
 pub(super) fn steps(
     mut file: Config,
     model: impl FnOnce() -> Result<Option<Config>>,
-) -> Result<Steps> {
+) -> Result<ModelConfig> {
     let mut config = file.take_object("image_processor")?.unwrap_or(file);
     let named = Processor::named_in(&mut config, model)?;
     let processor = named.unwrap_or(Vit);
     if named.is_none()
         && (!is_config(&config) || config.has("crop_size") || config.has("do_center_crop"))
     {
-        return Err(bad_file(
-            &config.path,
+        return Err(config.bad(
             "it names no processor; add its image_processor_type, or put the model's config.json beside it",
         ));
     }
@@ -94,7 +92,7 @@ pub(super) fn steps(
     let sides = processor.take_sides(&mut config)?;
     let (fit, size) = processor.take_fit(&mut config, sides, interpolation)?;
     let (finish, mean) = processor.take_finish(&mut config)?;
-    let mut steps = Steps { mean, ..Steps::new(fit, size, interpolation, finish) };
+    let mut steps = ModelConfig { mean, ..ModelConfig::new(fit, size, interpolation, finish) };
     let flip = Compose::new().then(RandomHorizontalFlip::default());
     steps.random_fit = match (processor, sides, size) {
         (Detr, Some(Sides::Shortest { shortest_edge, longest_edge }), _) => {
@@ -120,10 +118,9 @@ pub(super) fn steps(
         .into_iter()
         .for_each(|key| config.allow(key, false));
     config.finish(HARMLESS)?;
-    steps.validate().map_err(|error| error.with_path(&config.path))?;
+    steps.validate().map_err(|error| config.blame(error))?;
     if named.is_none() {
-        warn(bad_file(
-            &config.path,
+        warn(config.bad(
             "it names no processor, so it is read as ViT's; to be sure, put the model's config.json beside it",
         ));
     }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::config::Config;
-use super::{Steps, mean_colour};
+use super::{ModelConfig, mean_colour};
 use crate::transform::*;
 use crate::{Interpolation, Result, Size};
 
@@ -36,7 +36,7 @@ pub(super) fn is_config(config: &Config) -> bool {
         || (config.has("input_size") && !config.has("model_type") && !config.has("size"))
 }
 
-pub(super) fn steps(mut file: Config) -> Result<Steps> {
+pub(super) fn steps(mut file: Config) -> Result<ModelConfig> {
     let mut config = file.take_object("pretrained_cfg")?.unwrap_or(file);
     let [channels, height, width] = config.take_or("input_size", [3, 224, 224])?;
     let size = Size::new(height, width);
@@ -84,13 +84,13 @@ pub(super) fn steps(mut file: Config) -> Result<Steps> {
     };
     let (test_fit, fit) = (Some(fit(test_size.unwrap_or(size), test_share)), fit(size, share));
     let finish = Compose::new().then(ToTensor::new()).then(Normalize::new(&mean, std));
-    let steps = Steps {
+    let steps = ModelConfig {
         channels,
         test_fit,
         jitters_colour: true,
         mean,
-        ..Steps::new(fit, Some(size), interpolation, finish)
+        ..ModelConfig::new(fit, Some(size), interpolation, finish)
     };
-    steps.validate().map_err(|error| error.with_path(&config.path))?;
+    steps.validate().map_err(|error| config.blame(error))?;
     Ok(steps)
 }
