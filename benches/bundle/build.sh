@@ -20,8 +20,8 @@ for number in "${!chosen[@]}"; do cp "${chosen[number]}" "$bundle/data/photos/al
 cargo build --manifest-path "$checkout/Cargo.toml" --locked --release --message-format json-render-diagnostics \
   -p stoker-cli -p stoker-tests -p stoker-benches \
   --features stoker-tests/wgpu,stoker-benches/wgpu,stoker-cli/fusion,burn/vulkan \
-  --bin stoker --test suite --bench backends >"$scratch/built"
-for name in stoker suite backends; do
+  --bin stoker --test devices --bench backends >"$scratch/built"
+for name in stoker devices backends; do
   program=$(grep -oP "\"executable\":\"\K[^\"]*/$name(-[0-9a-f]{16})?(?=\")" "$scratch/built")
   strip -o "$bundle/$name" "$program"
 done

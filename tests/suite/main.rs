@@ -2,7 +2,6 @@
 
 mod archives;
 mod arrays;
-mod backends;
 mod batch_samplers;
 mod batching;
 mod block_shuffle;
@@ -45,7 +44,6 @@ mod left_out;
 mod lists;
 mod loader;
 mod mixing;
-mod on_device;
 mod packing;
 mod parquet;
 mod pretrained;

@@ -134,7 +134,7 @@ fn the_device_gives_the_hosts_array_of_either_type() {
     let scene = Scene::new();
     scene.array("in.npy", &[4, 6, 3], (0..72u8).map(|at| at * 3));
     let output = |flag: &str| {
-        scene.run(&format!("apply p.toml in.npy -o out.npy --seed 2 {flag}")).done();
+        scene.run(format!("apply p.toml in.npy -o out.npy --seed 2 {flag}").trim()).done();
     };
     let steps = r#"{type = "RandomResizedCrop", size = [3, 5]}, {type = "RandomInvert", p = 1}"#;
     scene.pipeline(steps);

@@ -88,7 +88,7 @@ fn photos(
     count: usize,
     channels: usize,
     depth: Depth,
-) -> impl Dataset<(Image, (Instances, Mask))> + 'static {
+) -> impl Dataset<(Image, (Instances, Mask, KeyPoints))> + 'static {
     FromFn(count, move |index: usize| {
         let [height, width] = PHOTO_SIZES[index % PHOTO_SIZES.len()].map(|side| side / SHRINKAGE);
         let values = picture(index as u64, [channels, height, width]).permuted_axes([1, 2, 0]);
@@ -108,7 +108,8 @@ fn photos(
         let object = object
             .with_mask(InstanceMask::from_image(&ids, |id| id > 2.0)?)
             .with_key_points([[9.0, 9.0, 2.0]], None)?;
-        Ok((image?, (Instances::new([object], [height, width])?, Mask::new(ids)?)))
+        let point = KeyPoints::new([[9.0, 9.0]], [height, width])?;
+        Ok((image?, (Instances::new([object], [height, width])?, Mask::new(ids)?, point)))
     })
 }
 
@@ -173,7 +174,7 @@ fn compare_every_step(channels: usize, depth: Depth, tolerance: f32) -> Vec<&'st
     let is_refused = |line: &&str| {
         let pipeline = steps(&shrunk(line)).then(ToTensor::new());
         let share =
-            if WITH_THRESHOLDS.iter().any(|name| line.contains(name)) { 0.005 } else { 0.0 };
+            if WITH_THRESHOLDS.iter().any(|name| line.contains(name)) { 0.0005 } else { 0.0 };
         let count = if line.contains("Augment") { 24 } else { 4 };
         !compare(line, [tolerance, share], &mut failures, |device| {
             batch_of(photos(count, channels, depth).transform(pipeline.clone()), device, |batch| {
@@ -249,7 +250,7 @@ fn every_recipe_gives_the_hosts_batches() {
                 ),
             };
             let is_made =
-                compare(&format!("{name}, {depth}"), [tolerance, 0.005], &mut failures, run);
+                compare(&format!("{name}, {depth}"), [tolerance, 0.0005], &mut failures, run);
             assert!(is_made, "{name}, {depth}: {:?}", run(None).err());
         }
     }
