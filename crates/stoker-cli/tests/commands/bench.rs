@@ -53,7 +53,7 @@ fn on_the_device_bytes_are_sent_and_the_hosts_steps_are_named() {
     scene
         .pipeline(r#"{type = "Jpeg", quality = 90}, {type = "RandomInvert"}, {type = "ToTensor"}"#);
     let [on_host, on_device] = ["", "--on-device"]
-        .map(|flag| scene.run(format!("bench p.toml d --json {flag}").trim()).done().json());
+        .map(|flag| scene.run(format!("bench p.toml d --json {flag}").trim()).json());
     let sent = |found: &serde_json::Value| found["bytes_sent_per_image"].as_f64().unwrap();
     assert_eq!(sent(&on_host), f64::from(64 * 64 * 3 * 4));
     assert!(sent(&on_device) < sent(&on_host) / 2.0, "{on_device}");
