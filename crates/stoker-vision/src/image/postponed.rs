@@ -117,12 +117,18 @@ impl Image {
     }
 
     /// Tells the loader if the step that has just ended ran on the host.
-    #[inline]
-    pub(crate) fn report_host<'a>(mut self, step: impl FnOnce() -> &'a str) -> Self {
-        if let Some(reason) = self.state.metadata.host_reason.take() {
-            Context::with_offload(|offload| offload.note(step(), reason));
+    #[inline(always)]
+    pub(crate) fn report_host<'a>(&mut self, name: impl FnOnce() -> &'a str) {
+        if self.state.metadata.host_reason.is_some() {
+            self.tell_loader(name());
         }
-        self
+    }
+
+    #[cold]
+    fn tell_loader(&mut self, step: &str) {
+        if let Some(reason) = self.state.metadata.host_reason.take() {
+            Context::with_offload(|offload| offload.note(step, reason));
+        }
     }
 
     /// Keeps views from trimming the source that they share, so that it is sent once.

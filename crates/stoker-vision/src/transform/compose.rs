@@ -82,8 +82,10 @@ impl Compose {
     ) -> Result<Image> {
         image
             .through(|image| self.steps[position].transform_with(image, targets))
-            .map(|image| image.report_host(|| self.steps[position].name()))
-            .and_then(|image| targets.catch_up(&image).map(|()| image))
+            .and_then(|mut image| {
+                image.report_host(|| self.steps[position].name());
+                targets.catch_up(&image).map(|()| image)
+            })
             .map_err(|error| self.locate(position, error))
     }
 

@@ -9,11 +9,13 @@ use crate::{Error, ErrorKind, Image, Result};
 pub fn run_step(step: &impl Transform, mut image: Image, targets: &mut Targets) -> Result<Image> {
     image.choose_executor();
     let path = image.state.metadata.path.clone();
-    let output =
-        step.transform_with(image, targets).map(|output| output.report_host(|| step.name()));
-    let Some(path) = path else { return output.map_err(|error| name_step(step, error)) };
-    let mut output = output.map_err(|error| name_step(step, error).with_path(&path))?;
-    output.state.metadata.path.get_or_insert(path);
+    let mut output = step.transform_with(image, targets).map_err(|error| {
+        path.iter().fold(name_step(step, error), |error, path| error.with_path(path))
+    })?;
+    output.report_host(|| step.name());
+    if let Some(path) = path {
+        output.state.metadata.path.get_or_insert(path);
+    }
     Ok(output)
 }
 

@@ -67,11 +67,19 @@ impl Group<'_> {
                 index(step, axis, at).max(0) as usize * stride
             })
         };
-        let values = self.scale(pick(values, offsets(ROWS, width) + offsets(COLUMNS, 1)));
-        match self.any_axis(|step, axis, at| index(step, axis, at) < 0) {
-            Some(is_fill) => values
+        let values = pick(values, offsets(ROWS, width) + offsets(COLUMNS, 1));
+        let Some(is_fill) = self.any_axis(|step, axis, at| index(step, axis, at) < 0) else {
+            return self.scale(values);
+        };
+        // A fill that was 0 before the scaling, as most are, can be set in place.
+        let was_zero = |step: &Step| {
+            step.table[channels..2 * channels] == step.table[2 * channels..3 * channels]
+        };
+        match self.steps.iter().all(was_zero) {
+            true => self.scale(values.mask_fill(is_fill.expand(shape), 0.0)),
+            false => self
+                .scale(values)
                 .mask_where(is_fill.expand(shape), self.by_channel(2 * channels).expand(shape)),
-            None => values,
         }
     }
 
