@@ -16,7 +16,7 @@ pub enum Level {
     /// With BMI2 and POPCNT.
     #[cfg(target_arch = "x86_64")]
     Avx2,
-    /// With VBMI, which only look-up tables use.
+    /// With BW, DQ, VL, VBMI, VBMI2 and VNNI, as on Ice Lake, Zen 4 and their successors.
     #[cfg(target_arch = "x86_64")]
     Avx512,
 }
@@ -39,16 +39,19 @@ impl Level {
     }
 }
 
-#[inline]
 fn detected() -> Level {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("bmi2")
         && is_x86_feature_detected!("popcnt")
     {
-        let has_vbmi =
-            is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vbmi");
-        return if has_vbmi { Level::Avx512 } else { Level::Avx2 };
+        let has_avx512 = is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512vl")
+            && is_x86_feature_detected!("avx512vbmi")
+            && is_x86_feature_detected!("avx512vbmi2")
+            && is_x86_feature_detected!("avx512vnni");
+        return if has_avx512 { Level::Avx512 } else { Level::Avx2 };
     }
     #[cfg(target_arch = "aarch64")]
     if cfg!(all(target_feature = "neon", target_endian = "little")) {
@@ -63,17 +66,25 @@ fn detected() -> Level {
 /// The best level that this processor runs.
 #[inline]
 pub fn level() -> Level {
+    static DETECTED: std::sync::LazyLock<Level> = std::sync::LazyLock::new(detected);
     #[cfg(feature = "testing")]
     if let Some(ceiling) = CEILING.get() {
-        return detected().min(ceiling);
+        return ceiling.min(*DETECTED);
     }
-    detected()
+    *DETECTED
 }
 
 /// Whether this processor runs the code of a kernel's `avx2.rs`, `neon.rs` or `simd128.rs`.
 #[inline]
 pub fn has_vectors() -> bool {
     level() > Level::Plain
+}
+
+/// Whether this processor runs the code of a kernel's `avx512.rs`.
+#[cfg(target_arch = "x86_64")]
+#[inline]
+pub fn has_avx512() -> bool {
+    level() == Level::Avx512
 }
 
 /// Runs `kernel` compiled for the best level. The closure, and all that it calls, must be
@@ -83,6 +94,12 @@ pub fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,bmi2,popcnt")]
     fn avx2<R>(kernel: impl FnOnce() -> R) -> R {
+        kernel()
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi2,popcnt")]
+    fn avx512<R>(kernel: impl FnOnce() -> R) -> R {
         kernel()
     }
 
@@ -100,7 +117,10 @@ pub fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
         Level::Simd128 => simd128(kernel),
         #[cfg(target_arch = "x86_64")]
         // SAFETY: `level` found all three on this processor.
-        Level::Avx2 | Level::Avx512 => unsafe { avx2(kernel) },
+        Level::Avx2 => unsafe { avx2(kernel) },
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: `level` found all of those on this processor.
+        Level::Avx512 => unsafe { avx512(kernel) },
     }
 }
 
@@ -108,19 +128,28 @@ pub fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
 /// sees for itself what is being read.
 #[inline(always)]
 pub fn prefetch<T>(values: &[T], index: usize) {
-    #[cfg(target_arch = "x86_64")]
     if let Some(value) = values.get(index) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // Unless its alignment rules that out, a value may end in one more line.
         let last = size_of::<T>().saturating_sub(align_of::<T>()).min(1 << 10);
         for line in 0..last.div_ceil(64) + 1 {
-            let address = std::ptr::from_ref(value).cast::<i8>().wrapping_add(last.min(64 * line));
-            // SAFETY: SSE is part of x86-64, and the address lies in a live value.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(address) };
+            prefetch_address(
+                std::ptr::from_ref(value).cast::<u8>().wrapping_add(last.min(64 * line)),
+            );
         }
     }
+}
+
+/// Likewise, for one cache line.
+#[inline(always)]
+pub fn prefetch_address(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: SSE is part of x86-64, and a prefetch never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address.addr())) };
+    }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (values, index);
+    let _ = address;
 }
 
 /// Far enough ahead of a stream of reads for memory to answer in time.

@@ -91,10 +91,8 @@ impl Decoder {
             window.transform(number, row, &contents.quantisation_tables, &mut self.planes)
         })?;
 
-        if reach == Reach::Whole
-            && let Some(flaw) = worst_flaw(&contents, &mut readers)?
-            && !flaw.is_harmless()
-        {
+        let flaw = if reach == Reach::Whole { worst_flaw(&contents, &mut readers)? } else { None };
+        if let Some(flaw) = flaw.filter(|flaw| !flaw.is_harmless()) {
             return Err(Error::Flawed(flaw));
         }
         let is_suspect = reach == Reach::Region && readers.iter().any(ScanReader::has_overrun);
@@ -111,7 +109,7 @@ impl Decoder {
         if is_suspect {
             self.verify(file)?;
         }
-        Ok(Pixels::new(window, &self.planes))
+        Ok(Pixels::new(window, &self.planes, flaw))
     }
 
     /// The bytes that are kept for the next file.

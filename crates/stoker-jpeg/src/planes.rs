@@ -7,7 +7,7 @@ use crate::frame::{Colors, Frame, MAX_COMPONENTS, Process};
 use crate::idct::{Block, inverse_transform};
 use crate::row::Row;
 use crate::upsample::{MIN_INTERPOLATED_WIDTH, Plane};
-use crate::{Error, Result};
+use crate::{Error, Flaw, Result};
 
 /// Halved samples are interpolated from their neighbours, which lie this many pixels away at most.
 const MARGIN: usize = 2;
@@ -145,13 +145,15 @@ pub struct Pixels<'a> {
     /// The bytes of a pixel: one for grey, and four for colour, of which the last is padding, since those
     /// resize faster than three.
     pub channels: usize,
+    /// The harmless one that [a reading of the whole](crate::Reach::Whole) has found, if any.
+    pub flaw: Option<Flaw>,
     rows: Range<usize>,
     planes: Vec<Plane<'a>>,
     colors: Colors,
 }
 
 impl<'a> Pixels<'a> {
-    pub(crate) fn new(window: Window, planes: &'a [Vec<u8>]) -> Self {
+    pub(crate) fn new(window: Window, planes: &'a [Vec<u8>], flaw: Option<Flaw>) -> Self {
         let Window { pixels: [rows, columns], components, colors, .. } = window;
         let planes = components.iter().zip(planes).map(|(component, values)| Plane {
             values,
@@ -160,7 +162,7 @@ impl<'a> Pixels<'a> {
             is_interpolated: component.is_interpolated,
         });
         let channels = if colors == Colors::Gray { 1 } else { 4 };
-        Self { columns, channels, rows, planes: planes.collect(), colors }
+        Self { columns, channels, flaw, rows, planes: planes.collect(), colors }
     }
 
     /// Fills `output` with whole rows of the region, from the image's row `top` on.

@@ -5,6 +5,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod plain;
@@ -58,6 +60,11 @@ pub(crate) fn write_rows(
 }
 
 fn from_ycbcr(planes: [&[u8]; 3], output: &mut [[u8; 4]]) {
+    #[cfg(target_arch = "x86_64")]
+    if output.len() >= avx512::PIXELS && stoker_core::cpu::has_avx512() {
+        // SAFETY: this processor has the instructions.
+        return unsafe { avx512::convert_row(planes, output) };
+    }
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "wasm32"))]
     if output.len() >= vector::PIXELS && stoker_core::cpu::has_vectors() {
         // SAFETY: this processor has the instructions.

@@ -5,6 +5,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod plain;
@@ -97,6 +99,11 @@ pub(crate) fn inverse_transform(
 fn to_side<const SIDE: usize>(pairs: &[[Block; 2]], table: &Block, samples: &mut [u8]) {
     match stoker_core::cpu::level() {
         stoker_core::cpu::Level::Plain => plain::inverse_transform::<SIDE>(pairs, table, samples),
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: `level` found AVX-512 on this processor.
+        stoker_core::cpu::Level::Avx512 if SIDE == 8 => unsafe {
+            avx512::inverse_transform(pairs, table, samples)
+        },
         #[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "wasm32"))]
         // SAFETY: every other level has the instructions.
         _ => unsafe { vector::inverse_transform::<SIDE>(pairs, table, samples) },
