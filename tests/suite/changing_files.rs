@@ -11,6 +11,9 @@ use stoker_tests::*;
 fn after(change: impl Fn(&Path)) -> [Result<Vec<usize>, Error>; 2] {
     let root = image_folder(["a/0.png", "a/1.png", "a/2.png"]);
     let files = ImageFolder::open(root.path()).unwrap();
+    // A change within one tick of the file system's clock would leave the time as it is.
+    let file = std::fs::File::options().write(true).open(files.path(1)).unwrap();
+    file.set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
     let loader =
         on_flex(files.clone().transform_first(ToTensor::new())).num_workers(0).build().unwrap();
     assert_eq!(epoch(&loader).len(), 3);

@@ -43,7 +43,7 @@ fn each_byte_is_fetched_once_and_the_next_epoch_or_run_fetches_none() {
     let (fixtures, server, bytes) = served();
     let files =
         WebDataset::builder(server.url("{0..3}.tar")).storage(fixtures.storage()).build().unwrap();
-    let loader = on_flex(files.transform_first(ToTensor::new()))
+    let loader = on_flex(without_kept_pixels(&files).transform_first(ToTensor::new()))
         .batch_size(8)
         .shuffle(true)
         .build()

@@ -36,6 +36,7 @@ mod imagefolder;
 mod imagenet;
 mod imports;
 mod items;
+mod kept_pixels;
 mod labels;
 mod launchers;
 mod layouts;

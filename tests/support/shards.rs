@@ -74,11 +74,16 @@ pub fn numbers<T>(dataset: &impl Dataset<Sample<T>>) -> Vec<usize> {
     numbers
 }
 
-/// It must have the samples `expected`, each with its own label.
+/// Small data keeps its pixels, which would hide what a second reading asks of the storage.
+pub fn without_kept_pixels(dataset: &ImageFiles) -> ImageFiles {
+    dataset.clone().decode_options(DecodeOptions::new().jpeg_index_bytes(0))
+}
+
+/// Its storage must have the samples `expected`, each with its own label.
 #[track_caller]
 pub fn assert_samples(dataset: &ImageFiles, expected: impl IntoIterator<Item = usize>) {
     let expected = Vec::from_iter(expected);
-    assert_eq!(numbers(dataset), expected, "{dataset:?}");
+    assert_eq!(numbers(&without_kept_pixels(dataset)), expected, "{dataset:?}");
     assert_eq!(
         dataset.labels(),
         Vec::from_iter(expected.iter().map(|number| number % 3)),

@@ -60,8 +60,8 @@ pub mod internal {
     };
     #[cfg(feature = "fs")]
     pub use crate::decode::{
-        WindowCache, WindowCost, by_windows, is_windowed, open_windows, size_in_header,
-        window_cache, window_cost,
+        WindowCache, WindowCost, by_windows, is_windowed, open_windows, opens_by_windows,
+        size_in_header, window_cache, window_cost,
     };
     pub use crate::encode::little_endian_bytes;
     pub use crate::from_table::{FromTable, hand_over};
@@ -69,9 +69,9 @@ pub mod internal {
     pub use crate::image::plan::{Color, Eraser, Filter, Op, Plan, Sampling};
     pub use crate::image::postponed::{prepare_for_device, run_postponed, stand_in};
     pub use crate::image::{
-        BandLayout, FileNotes, Moments, compact, compact_size, file_notes, file_notes_mut,
-        forbid_reduced_scale, in_row, is_in_windows, is_loaded, moments, of_windows, render_batch,
-        settle, stored_channels, unheeded_orientation,
+        BandLayout, FileNotes, KeptImage, Moments, compact, compact_size, file_notes,
+        file_notes_mut, forbid_reduced_scale, in_row, is_in_windows, is_loaded, moments, of_values,
+        of_windows, render_batch, settle, stored_channels, unheeded_orientation,
     };
     pub use crate::kernel::color::LUMA_WEIGHTS;
     pub use crate::kernel::pages::prefer_huge_pages;

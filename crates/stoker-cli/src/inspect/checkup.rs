@@ -7,9 +7,9 @@ use burn_stoker::dataset::Sample;
 use burn_stoker::inspect::{AnyDataset, AnyTarget, Concern, Warning};
 use burn_stoker::{Depth, Error, Layout, Result};
 use rayon::prelude::*;
-use sha2::{Digest, Sha256};
 use stoker_core::failure::{bad_file, catch_panic};
 use stoker_vision::internal::{file_notes, little_endian_bytes, stored_channels};
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::box_survey::{BoxSurvey, empty_boxes};
 
@@ -70,7 +70,8 @@ struct Examined {
     id: SampleId,
     channels: usize,
     depth: Depth,
-    digest: [u8; 32],
+    /// Among a billion images, two different ones share it by a chance of one in 10^20.
+    digest: ([usize; 3], String, u128),
     warnings: Vec<Warning>,
     boxes: BoxSurvey,
 }
@@ -150,11 +151,7 @@ fn examine(dataset: &AnyDataset, index: usize) -> Result<Examined> {
             "the image holds NaN or infinity, which would spoil training; replace those values";
         return Err(bad_file(image.path().unwrap_or(origin), problem));
     }
-    let digest = Sha256::new()
-        .chain_update(format!("{:?}{depth}", image.shape()))
-        .chain_update(bytes)
-        .finalize()
-        .into();
+    let digest = (image.shape(), depth.to_string(), xxh3_128(&bytes));
     let id = SampleId {
         split: dataset.about().split.clone(),
         index,

@@ -57,6 +57,8 @@ pub struct Context {
     pub stopwatch: Stopwatch,
     /// An index that is read soon after this one, so that a data set can prefetch its row or its label.
     pub next_index: Cell<Option<usize>>,
+    /// The one after that, for a row that leads to more memory.
+    pub later_index: Cell<Option<usize>>,
     /// What the sample's images will take in a batch, as far as is known.
     pub image_bytes: Cell<usize>,
     /// What its target holds, as far as is known.
@@ -223,12 +225,13 @@ impl Context {
         Self::peek(|context| context?.offload.get().map(|offload| read(offload)))
     }
 
-    /// Makes the thread's `next_index` that of the data set from which `indices` choose.
+    /// Makes the thread's `next_index` and `later_index` those of the data set from which `indices` choose.
     #[inline]
     pub fn renumber_next_index(indices: &[usize]) {
         Self::peek(|context| {
-            let next = context.map(|context| &context.next_index);
-            next.inspect(|next| next.set(next.get().and_then(|index| indices.get(index).copied())));
+            for next in context.into_iter().flat_map(|own| [&own.next_index, &own.later_index]) {
+                next.set(next.get().and_then(|index| indices.get(index).copied()));
+            }
         });
     }
 

@@ -238,6 +238,7 @@ impl<I, C: Collator<I>> Source<I, C> {
         let mut position = positions.start;
         while position < positions.end && batch.needs(position) {
             context.next_index.set(pass.order.get(position + 1));
+            context.later_index.set(pass.order.get(position + 2));
             let mut sample = pass.index(position).and_then(|index| {
                 if known_bad.iter().any(|error| error.samples() == [index]) {
                     return Ok(());

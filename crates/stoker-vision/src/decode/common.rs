@@ -9,6 +9,7 @@ use super::{
     DecodeOptions, MAX_LZW_RATIO, Opened, check_density, damaged, past_limit, unsupported,
 };
 use crate::image::{Extent, Raster, Scratch};
+use crate::kernel::color::swap_red_and_blue;
 use crate::{Depth, Error, Image, Layout, Pixel, Result, Setting};
 
 /// Decodes the first frame.
@@ -47,7 +48,28 @@ pub(super) fn read(
         max_pixels_per_byte(file, format, width),
     )?;
     let extent = Extent { height, width, channels, order: Layout::Hwc };
+    if let Some(image) = (format == ImageFormat::Bmp).then(|| plain_bmp(file, extent)).flatten() {
+        return Ok(image);
+    }
     with_pixel!(depth, P => read_as::<P>(decoder, format, extent))
+}
+
+/// The usual kind: 24 bits, no compression, and the lowest row first. The crate takes it a pixel at a time.
+fn plain_bmp(file: &[u8], extent: Extent) -> Option<Image> {
+    let number = |at: usize| file.get(at..)?.first_chunk().map(|&bytes| i32::from_le_bytes(bytes));
+    // These are the header's length, the height, the planes with the bits, and the compression.
+    let fields = (number(14)?, number(22)?, number(26)?, number(30)?);
+    matches!(fields, (40.., 1.., 0x0018_0001, 0)).then_some(())?;
+    let stride = (3 * extent.width).next_multiple_of(4);
+    let stored = file.get(usize::try_from(number(10)?).ok()?..)?.get(..stride * extent.height)?;
+    let pixels = Raster::build(extent, |output: &mut [u8]| {
+        for (row, stored) in
+            output.chunks_exact_mut(3 * extent.width).zip(stored.rchunks_exact(stride))
+        {
+            swap_red_and_blue(stored, row);
+        }
+    });
+    Some(Image::from_raster(pixels))
 }
 
 fn max_pixels_per_byte(file: &[u8], format: ImageFormat, width: usize) -> f64 {

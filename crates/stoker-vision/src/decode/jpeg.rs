@@ -1,5 +1,6 @@
 //! JPEG: the header now, and the needed pixels later.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use stoker_jpeg::{Decoder, Flaw, Header, Pixels, Reach};
@@ -34,12 +35,27 @@ pub(super) fn open(file: Buffer, options: &DecodeOptions, slot: Option<Slot>) ->
     // Some cameras leave the marker out. Only reading every row tells that from a file cut short.
     let has_end = header.scans.windows(2).rev().any(|marker| marker == END_OF_IMAGE);
     let verifies = options.verify;
-    let flaw = if options.takes_notes || !has_end { judge(bytes, verifies)? } else { None };
+    // Whoever takes notes reads every pixel too, so one pass serves for both.
+    let decodes_now =
+        options.takes_notes && verifies && has_end && header.is_decodable && !options.reduced_scale;
+    let judges_now = !decodes_now && (options.takes_notes || !has_end);
+    let mut flaw = if judges_now { judge(bytes, verifies)? } else { None };
 
     let whole = if has_end { file.clone() } else { Buffer::new([bytes, &END_OF_IMAGE].concat()) };
     let extent =
         Extent { height, width, channels: if is_gray { 1 } else { 3 }, order: Layout::Hwc };
-    let image = if header.is_decodable {
+    let image = if decodes_now {
+        let region = stoker_jpeg::Region { rows: 0..height, columns: 0..width, shrink: 1 };
+        let pixels = with_decoder(|decoder| {
+            let pixels = decoder.decode(bytes, &region, None, Reach::Whole).map_err(failed)?;
+            flaw = pixels.flaw;
+            covering(&pixels, 0..height)
+        })?;
+        // Until it is loaded, the image tells the channels of its file, without the padding.
+        Image::pending(extent, Depth::U8, Maker::File { may_reduce: false }, move |_| {
+            Ok(pixels.clone())
+        })
+    } else if header.is_decodable {
         let jpeg = Jpeg { file: whole, slot: slot.unwrap_or_else(Slot::alone), verifies };
         let maker = Maker::File { may_reduce: options.reduced_scale };
         Image::of_decoder(extent, Depth::U8, maker, Arc::new(jpeg))
@@ -150,12 +166,14 @@ impl crate::image::Decoder for Jpeg {
     }
 
     fn cover(&self, region: &Region) -> Result<Covering> {
-        self.with_pixels(region, |pixels| {
-            let (height, width) = (region.rows.len(), pixels.columns.len());
-            let extent = Extent { height, width, channels: pixels.channels, order: Layout::Hwc };
-            let mut values = Scratch::try_new(extent.values())?;
-            pixels.write(region.rows.start, &mut values);
-            Ok((Raster::new(values, extent), [region.rows.start, pixels.columns.start]))
-        })?
+        self.with_pixels(region, |pixels| covering(&pixels, region.rows.clone()))?
     }
+}
+
+fn covering(pixels: &Pixels, rows: Range<usize>) -> Result<Covering> {
+    let (height, width) = (rows.len(), pixels.columns.len());
+    let extent = Extent { height, width, channels: pixels.channels, order: Layout::Hwc };
+    let mut values = Scratch::try_new(extent.values())?;
+    pixels.write(rows.start, &mut values);
+    Ok((Raster::new(values, extent), [rows.start, pixels.columns.start]))
 }

@@ -6,9 +6,11 @@ mod common;
 mod format;
 #[cfg(feature = "fs")]
 mod header;
+#[cfg(feature = "c-decoders")]
+mod inflate;
 mod jpeg;
 mod jpeg_index;
-#[cfg(feature = "libwebp")]
+#[cfg(feature = "c-decoders")]
 mod libwebp;
 mod options;
 mod orientation;
@@ -36,7 +38,8 @@ pub use options::{ColorMode, DecodeOptions};
 use stoker_core::stopwatch::{Stage, in_stage};
 #[cfg(feature = "fs")]
 pub use windows::{
-    WindowCache, WindowCost, by_windows, is_windowed, open_windows, window_cache, window_cost,
+    WindowCache, WindowCost, by_windows, is_windowed, open_windows, opens_by_windows, window_cache,
+    window_cost,
 };
 
 use self::format::Format;
@@ -55,9 +58,12 @@ const MAX_LZW_RATIO: f64 = 2731.0;
 pub const DECODERS: [(&str, &str); 7] = [
     ("JPEG", "stoker-jpeg"),
     ("lossless JPEG", "zune-jpeg"),
-    ("PNG", "png"),
-    ("TIFF", "oxiarc-tiff"),
-    ("lossy WebP", if cfg!(feature = "libwebp") { "libwebp" } else { "image-webp" }),
+    ("PNG", if cfg!(feature = "c-decoders") { "png, libdeflate" } else { "png" }),
+    (
+        "TIFF",
+        if cfg!(feature = "c-decoders") { "oxiarc-tiff, libdeflate, zstd" } else { "oxiarc-tiff" },
+    ),
+    ("lossy WebP", if cfg!(feature = "c-decoders") { "libwebp" } else { "image-webp" }),
     ("other WebP", "image-webp"),
     ("BMP, GIF, PNM", "image"),
 ];
@@ -132,24 +138,23 @@ impl DecodeOptions {
         file: Buffer,
         sample: Option<(&JpegIndexes, usize)>,
     ) -> Result<Opened> {
-        let bytes = file.bytes();
+        let (bytes, slot) =
+            (file.bytes(), || sample.map(|(indexes, sample)| indexes.slot(sample, self)));
         match Format::of(bytes).ok_or_else(|| unknown_format(bytes))? {
-            Format::Jpeg => {
-                jpeg::open(file, self, sample.map(|(indexes, sample)| indexes.slot(sample, self)))
-            }
+            Format::Jpeg => jpeg::open(file, self, slot()),
             Format::Png => png::decode(bytes, self),
-            Format::WebP => webp::decode(bytes, self),
+            Format::WebP => webp::open(&file, self, slot),
             #[cfg(feature = "formats")]
-            format => self.decode_rarer(bytes, format),
+            format => self.decode_rarer(&file, format),
             #[cfg(not(feature = "formats"))]
             format => Err(left_out(&format!("{format:?}").to_uppercase())),
         }
     }
 
     #[cfg(feature = "formats")]
-    fn decode_rarer(&self, bytes: &[u8], format: Format) -> Result<Opened> {
+    fn decode_rarer(&self, file: &Buffer, format: Format) -> Result<Opened> {
         use image::ImageFormat::{Bmp, Gif, Pnm};
-        let upright = |image| Opened::new(image, None);
+        let (bytes, upright) = (file.bytes(), |image| Opened::new(image, None));
         match (format, self.color == ColorMode::ClassIds) {
             (Format::Bmp, true) => stored_ids::of_bmp(bytes, self).map(upright),
             (Format::Gif, true) => stored_ids::of_gif(bytes, self).map(upright),
@@ -157,7 +162,7 @@ impl DecodeOptions {
             (Format::Bmp, false) => common::decode(bytes, Bmp, self),
             (Format::Gif, false) => common::decode(bytes, Gif, self),
             (Format::Pnm, false) => common::decode(bytes, Pnm, self),
-            _ => tiff::decode(bytes, self),
+            _ => tiff::decode(file, self),
         }
     }
 }

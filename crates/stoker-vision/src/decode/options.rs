@@ -93,10 +93,10 @@ options! {
         /// A data set judges each file once, as it first decodes it. With `false`, a damaged file
         /// gives whatever pixels it still has, which may be wrong.
         verify: bool = true,
-        /// The most memory that a data set spends on remembering where the rows of its JPEG files
-        /// start, so that after a file's first reading it reads only what a crop needs. No file takes
-        /// over a 32nd of its size, and no pixel changes. The default is 512 MiB, or an eighth of the
-        /// process's memory if that is less; 0 turns it off.
+        /// The most memory that a data set spends on making later epochs faster. If its decoded pixels fit, it
+        /// keeps them, and all the data sets of a process together keep no more. Otherwise it remembers where the
+        /// rows of its JPEG files start, in at most a 32nd of each file's size. No pixel changes. The default is
+        /// 512 MiB, or an eighth of the process's memory if that is less; 0 turns both off.
         jpeg_index_bytes: u64 = Budget::of_process().jpeg_index_bytes(),
         /// The most pixels that a file may claim. The default is 2^28, or 268 megapixels.
         max_pixels: u64 = 1 << 28,
@@ -130,6 +130,12 @@ impl DecodeOptions {
     #[doc(hidden)]
     pub fn wants_class_ids(&self) -> bool {
         self.color == ColorMode::ClassIds
+    }
+
+    /// What a data set may spend on keeping decoded pixels. Those of a reduced scale depend on the pipeline.
+    #[doc(hidden)]
+    pub fn bytes_for_pixels(&self) -> u64 {
+        if self.reduced_scale || self.takes_notes { 0 } else { self.jpeg_index_bytes }
     }
 
     pub(super) fn states_orientation(&self) -> bool {

@@ -4,18 +4,24 @@ use std::io::Cursor;
 
 use image_webp::WebPDecoder;
 
+use super::jpeg_index::Slot;
 use super::orientation::Metadata;
 use super::{DecodeOptions, Opened, check_density, damaged};
-use crate::image::{Extent, Raster, Scratch};
+use crate::image::{Buffer, Extent, Raster, Scratch};
 use crate::{Depth, Image, Layout, Result};
 
 /// The modes of a lossy block of 16x16 pixels take at least a bit, since their probabilities are fixed.
 /// A lossless file of one colour takes a few bytes at any size.
 const MAX_LOSSY_PIXELS_PER_BYTE: f64 = 16.0 * 16.0 * 8.0;
 
-/// Decodes the first frame.
-pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
-    let failed = |cause| damaged("WEBP", cause);
+/// Decodes the first frame. `slot` gives what a data set remembers of the file.
+#[cfg_attr(not(feature = "c-decoders"), expect(unused_variables))]
+pub(super) fn open(
+    file: &Buffer,
+    options: &DecodeOptions,
+    slot: impl FnOnce() -> Option<Slot>,
+) -> Result<Opened> {
+    let (bytes, failed) = (file.bytes(), |cause| damaged("WEBP", cause));
     let mut decoder = WebPDecoder::new(Cursor::new(bytes)).map_err(failed)?;
     let ((width, height), is_lossy) = (decoder.dimensions(), decoder.is_lossy());
     let shape @ [height, width, channels] =
@@ -30,20 +36,40 @@ pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
         return Err(damaged("WEBP", "a frame is larger than its canvas"));
     }
     let extent = Extent { height, width, channels, order: Layout::Hwc };
-    let mut values = Scratch::<u8>::try_new(extent.values())?;
-    #[cfg(feature = "libwebp")]
-    let is_done = is_lossy_still
-        && channels == 3
-        && super::libwebp::try_decode(bytes, [height, width], &mut values);
-    #[cfg(not(feature = "libwebp"))]
-    let is_done = false;
-    if !is_done {
-        decoder.read_image(&mut values).map_err(failed)?;
-    }
-    let image = Image::from_raster(Raster::new(values, extent));
+    #[cfg(feature = "c-decoders")]
+    let photo =
+        (is_lossy_still && channels == 3).then(|| open_photo(file, extent, slot())).flatten();
+    #[cfg(not(feature = "c-decoders"))]
+    let photo = None;
+    let image = match photo {
+        Some(image) => image,
+        None => {
+            let mut values = Scratch::<u8>::try_new(extent.values())?;
+            decoder.read_image(&mut values).map_err(failed)?;
+            Image::from_raster(Raster::new(values, extent))
+        }
+    };
     let mut opened = Opened::new(image, orientation(&mut decoder, bytes));
     opened.notes.is_lossy = is_lossy;
     Ok(opened)
+}
+
+/// Once a data set has found a photo sound, it decodes only what a crop needs.
+#[cfg(feature = "c-decoders")]
+fn open_photo(file: &Buffer, extent: Extent, slot: Option<Slot>) -> Option<Image> {
+    use crate::image::{Maker, Region};
+    let (file, Extent { height, width, .. }) = (file.clone(), extent);
+    let decode =
+        move |region: &Region| super::libwebp::try_decode(file.bytes(), [height, width], region);
+    if slot.as_ref().is_some_and(Slot::is_sound) {
+        let make = move |region: &Region| {
+            decode(region).ok_or_else(|| damaged("WEBP", "the decoder gave up"))
+        };
+        return Some(Image::pending(extent, Depth::U8, Maker::File { may_reduce: false }, make));
+    }
+    let (pixels, _) = decode(&Region { rows: 0..height, columns: 0..width, shrink: 1 })?;
+    slot.inspect(|slot| slot.remember(true));
+    Some(Image::from_raster(pixels))
 }
 
 /// The height and width of each.

@@ -43,9 +43,14 @@ pub fn window_cache() -> Option<Arc<dyn WindowCache>> {
     mode()?.cache.clone()
 }
 
+/// Whether this thread is within [`by_windows`].
+pub fn opens_by_windows() -> bool {
+    mode().is_some()
+}
+
 /// Whether `file` is to be opened by windows.
 pub fn is_windowed(file: &dyn Object) -> bool {
-    mode().is_some()
+    opens_by_windows()
         && file
             .read(0..4)
             .is_ok_and(|start| matches!(start[..], [b'I', b'I', _, 0] | [b'M', b'M', 0, _]))
@@ -109,7 +114,7 @@ pub fn open_windows(options: &DecodeOptions, file: Arc<dyn Object>) -> Result<Im
     let read = move |window: Window| {
         guard(|| own_options.in_color_mode(tiff.read(window, &own_options)?.image))
     };
-    let sample = read(Window { file: None, area: Rect::new(0, 0, 1, 1) })?;
+    let sample = read(Window { file: None, area: Rect::new(0, 0, 1, 1), bytes: None })?;
     let shape @ [height, width, channels] =
         [whole.height as usize, whole.width as usize, sample.channels()];
     if !Extent::is_possible(shape) {
@@ -120,8 +125,11 @@ pub fn open_windows(options: &DecodeOptions, file: Arc<dyn Object>) -> Result<Im
     let make = move |region @ Region { rows, columns, .. }: &Region| {
         let [x, y, width, height] =
             [columns.start, rows.start, columns.len(), rows.len()].map(|number| number as u32);
-        let mut part =
-            read(Window { file: Some(&mut stream()), area: Rect::new(x, y, width, height) })?;
+        let mut part = read(Window {
+            file: Some(&mut stream()),
+            area: Rect::new(x, y, width, height),
+            bytes: None,
+        })?;
         Ok((part.render_as(Layout::Hwc)?.clone(), region.corner()))
     };
     let image = Image::pending(

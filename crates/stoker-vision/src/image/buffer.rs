@@ -41,6 +41,26 @@ impl Buffer {
         Self(Arc::new(Alias(self.clone())))
     }
 
+    /// Of what lends the bytes, and not of those.
+    #[inline]
+    pub fn address(&self) -> *const u8 {
+        Arc::as_ptr(&self.0).cast()
+    }
+
+    /// Some of its bytes, with no copy.
+    #[cfg(feature = "formats")]
+    pub fn part(&self, range: std::ops::Range<usize>) -> Self {
+        struct Part(Buffer, std::ops::Range<usize>);
+
+        impl Storage for Part {
+            fn bytes(&self) -> &[u8] {
+                &self.0.bytes()[self.1.clone()]
+            }
+        }
+
+        Self(Arc::new(Part(self.clone(), range)))
+    }
+
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         self.0.bytes()

@@ -7,7 +7,7 @@ use crate::failure::incompatible;
 use crate::kernel::View;
 use crate::kernel::color::grayscale;
 use crate::kernel::gray::from_interleaved;
-use crate::{Depth, Layout, Result};
+use crate::{Layout, Pixel, Result};
 
 impl Image {
     /// Repeats grey, and drops alpha.
@@ -25,7 +25,7 @@ impl Image {
         if self.channels() == 3 {
             self.require_unnormalized()?;
             self.load()?;
-            if let Some(gray) = self.gray_of_interleaved() {
+            if let Some(gray) = with_pixel!(self.depth(), P => self.gray_of_interleaved::<P>()) {
                 self.replace(gray);
                 return Ok(self);
             }
@@ -37,20 +37,19 @@ impl Image {
         Ok(self)
     }
 
-    /// A plain crop of interleaved bytes need not be split into planes first.
-    fn gray_of_interleaved(&self) -> Option<Raster> {
+    /// A plain crop of interleaved pixels need not be split into planes first.
+    fn gray_of_interleaved<P: Pixel>(&self) -> Option<Raster> {
         let fused = &self.state.fused;
-        (self.depth() == Depth::U8 && self.is_plain_window() && !fused.repeats_first_channel)
-            .then_some(())?;
-        let View { values, row_stride, pixel_stride, .. } = fused.view::<u8>(self.pixels());
+        (self.is_plain_window() && !fused.repeats_first_channel).then_some(())?;
+        let View { values, row_stride, pixel_stride, .. } = fused.view::<P>(self.pixels());
         let convert = match pixel_stride {
-            3 => from_interleaved::<3>,
-            4 => from_interleaved::<4>,
+            3 => from_interleaved::<P, 3>,
+            4 => from_interleaved::<P, 4>,
             _ => return None,
         };
         let (extent, left) =
             (Extent { channels: 1, ..fused.extent(Layout::Chw) }, fused.columns.bounds().start);
-        Some(Raster::build(extent, |gray: &mut [u8]| {
+        Some(Raster::build(extent, |gray: &mut [P]| {
             for (row, y) in gray.chunks_exact_mut(extent.width).zip(fused.rows.bounds()) {
                 convert(&values[y * row_stride + left * pixel_stride..], row);
             }

@@ -53,7 +53,10 @@ impl Image {
 }
 
 fn add(image: &mut Image, colour: [f32; 3]) -> Result<()> {
-    with_pixel!(image.depth(), P => image.map_planes(|channel, _| move |value: P| P::nearest(value.to_f32() + colour[channel])))
+    with_pixel!(image.depth(), P => image.map_channels(
+        |_, first, count| colour[first..][..count].iter().map(|&own| [own, 0.0]).collect(),
+        |value: P, [amount, _]| P::nearest(value.to_f32() + amount),
+    ))
 }
 
 fn lift_shadows(image: &mut Image, amount: f32) -> Result<()> {
@@ -108,6 +111,10 @@ fn hsv(image: &mut Image, amounts: [f64; 3]) -> Result<()> {
 }
 
 fn solarize(image: &mut Image, threshold: f32) -> Result<()> {
+    if image.depth() == Depth::U16 && threshold <= u16::WHITE {
+        let first = threshold.ceil() as u16;
+        return image.map_points(move |value: u16| if value >= first { !value } else { value });
+    }
     with_pixel!(image.depth(), P => image.map_points(|value: P| if value.to_f32() >= threshold { P::truncated(P::WHITE - value.to_f32()) } else { value }))
 }
 
@@ -118,16 +125,22 @@ pub(super) fn posterizing(bits: u8, depth: Depth) -> (f32, f32) {
 }
 
 fn posterize(image: &mut Image, bits: u8) -> Result<()> {
+    if image.depth() == Depth::U16 {
+        let kept = !(u32::from(u16::MAX) >> bits) as u16;
+        return image.map_points(move |value: u16| value & kept);
+    }
     let (levels, step) = posterizing(bits, image.depth());
     with_pixel!(image.depth(), P => image.map_points(|value: P| P::truncated(truncate_within(value.to_f32() / step, levels - 1.0) as f32 * step)))
 }
 
 fn autocontrast(image: &mut Image) -> Result<()> {
-    with_pixel!(image.depth(), P => image.map_planes(|_, plane: &[P]| {
-        let (low, high) = extremes(plane);
-        let (low, step) = if high > low { (low, (high - low) * (1.0 / P::WHITE)) } else { (0.0, 1.0) };
-        move |value: P| P::truncated(clamp_to((value.to_f32() - low) / step, P::WHITE))
-    }))
+    let stretch = |[low, high]: [f32; 2], white: f32| {
+        if high > low { [low, (high - low) * (1.0 / white)] } else { [0.0, 1.0] }
+    };
+    with_pixel!(image.depth(), P => image.map_channels(
+        |values, _, count| extremes(values, count).into_iter().map(|own| stretch(own, P::WHITE)).collect(),
+        |value: P, [low, step]| P::truncated(clamp_to((value.to_f32() - low) / step, P::WHITE)),
+    ))
 }
 
 /// torchvision equalises any depth as bytes, which this scale and truncating give.
@@ -152,6 +165,18 @@ fn equalize(image: &mut Image) -> Result<()> {
 /// Makes each channel the one that `order` names for it.
 fn permute_channels(image: &mut Image, order: &[usize]) -> Result<()> {
     if order.is_sorted() {
+        return Ok(());
+    }
+    if let (&[red, green, blue], Depth::U16 | Depth::F32) = (order, image.depth())
+        && image.render()?.extent.order == Layout::Hwc
+    {
+        let input = image.pixels();
+        let output = with_pixel!(input.depth, P => Raster::build(input.extent, |output: &mut [P]| {
+            for (result, pixel) in output.as_chunks_mut().0.iter_mut().zip(input.values().as_chunks::<3>().0) {
+                *result = [pixel[red], pixel[green], pixel[blue]];
+            }
+        }));
+        image.replace(output);
         return Ok(());
     }
     let input = image.render_as(Layout::Chw)?;

@@ -1,7 +1,7 @@
 //! Changes that cannot stay pending, each of which leaves the image with new pixels.
 
 use super::{Image, Raster};
-use crate::kernel::color::map_values;
+use crate::kernel::color::{map_interleaved, map_values};
 use crate::kernel::filter::Rows;
 use crate::kernel::table::{look_up, tabulate};
 use crate::pixel::Value;
@@ -64,6 +64,34 @@ impl Image {
                     map_values(plane, output, function);
                 }
             }
+        });
+        self.replace(output);
+        Ok(())
+    }
+
+    /// Maps each value with two numbers of its channel's. `choose` gives those for each channel of some values, and is
+    /// told the number of the first and how many are interleaved there.
+    #[inline(always)]
+    pub(crate) fn map_channels<P: Pixel>(
+        &mut self,
+        choose: impl Fn(&[P], usize, usize) -> Vec<[f32; 2]>,
+        function: impl Fn(P, [f32; 2]) -> P + Copy,
+    ) -> Result<()> {
+        self.load()?;
+        // Bytes are quicker through a table for each plane.
+        if P::DEPTH == Depth::U8
+            || self.channels() != 3
+            || self.pixels().extent.order == Layout::Chw
+        {
+            return self.map_planes(|channel, plane| {
+                let numbers = choose(plane, channel, 1)[0];
+                move |value| function(value, numbers)
+            });
+        }
+        let input = self.render_as(Layout::Hwc)?;
+        let numbers = choose(input.values(), 0, 3);
+        let output = Raster::build(input.extent, |output| {
+            map_interleaved(input.values(), &numbers, output, function)
         });
         self.replace(output);
         Ok(())

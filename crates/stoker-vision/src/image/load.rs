@@ -73,9 +73,21 @@ impl Image {
             std::mem::swap(&mut state.fused.rows, &mut state.fused.columns);
             return Ok(());
         }
-        let pixels = self.render_as(Layout::Hwc)?;
-        let transposed = pixels.transposed([0, 0], [pixels.extent.height, pixels.extent.width]);
-        self.replace(transposed);
+        self.transpose()
+    }
+
+    /// Swaps rows and columns. It is no move, so nothing follows it.
+    pub(super) fn transpose(&mut self) -> Result<()> {
+        if self.state.fused.has_fill() {
+            self.render()?;
+        }
+        self.load()?;
+        let Fused { rows, columns, .. } = &self.state.fused;
+        let pixels =
+            self.pixels().transposed(rows.sources().flatten(), columns.sources().flatten());
+        let Fused { rows, columns, .. } = Fused::identity(pixels.extent);
+        (self.state.fused.rows, self.state.fused.columns) = (rows, columns);
+        self.state.source = Source::Pixels(pixels);
         Ok(())
     }
 
@@ -206,8 +218,13 @@ pub fn compact(image: &mut Image) -> Result<()> {
     let (channels, repeats) = (image.channels(), image.state.fused.repeats_first_channel);
     image.keep_channels(image.distinct_channels());
     let pixels = image.render()?;
-    let exact =
-        with_pixel!(pixels.depth, P => Raster::new(pixels.values::<P>().to_vec(), pixels.extent));
+    // What a data set keeps already is not held twice.
+    let exact = match pixels.is_kept && pixels.buffer.bytes().len() == pixels.bytes().len() {
+        true => pixels.clone(),
+        false => {
+            with_pixel!(pixels.depth, P => Raster::new(pixels.values::<P>().to_vec(), pixels.extent))
+        }
+    };
     image.replace(Raster { is_kept: true, ..exact });
     if repeats {
         image.repeat_first_channel(channels);

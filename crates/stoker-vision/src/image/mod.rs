@@ -15,6 +15,7 @@ mod filter;
 mod fused;
 mod geometry;
 mod interpolation;
+mod kept;
 mod load;
 mod metadata;
 mod moments;
@@ -41,6 +42,7 @@ pub use bands::BandLayout;
 pub(crate) use buffer::Buffer;
 pub use convert::IntoImage;
 pub use interpolation::Interpolation;
+pub use kept::KeptImage;
 pub use load::{
     compact, compact_size, forbid_reduced_scale, is_in_windows, is_loaded, of_windows, settle,
     stored_channels,
@@ -97,8 +99,7 @@ impl Image {
     /// # Errors
     /// If a side is 0, or the shape does not match the number of values.
     pub fn from_vec<P: Pixel>(values: Vec<P>, shape: [usize; 3], layout: Layout) -> Result<Self> {
-        let extent = Extent::checked(1, shape, layout, values.len())?;
-        Ok(Self::from_raster(Raster::new(values, extent)))
+        of_values(values, shape, layout)
     }
 
     /// Like [`from_vec`](Self::from_vec), with a copy of `values`.
@@ -194,6 +195,16 @@ impl Image {
     pub(crate) fn extent(&self, order: Layout) -> Extent {
         self.state.fused.extent(order)
     }
+}
+
+/// Like [`Image::from_vec`], for anything that lends a slice.
+pub fn of_values<P: Pixel>(
+    values: impl AsRef<[P]> + Send + Sync + 'static,
+    shape: [usize; 3],
+    layout: Layout,
+) -> Result<Image> {
+    let extent = Extent::checked(1, shape, layout, values.as_ref().len())?;
+    Ok(Image::from_raster(Raster::new(values, extent)))
 }
 
 impl fmt::Debug for Image {

@@ -40,6 +40,17 @@ impl Projection {
         matches!(self.0, [[_, 0.0, _], [0.0, _, _], [0.0, 0.0, _]])
     }
 
+    /// For a map of pixel centres onto all of an image of `size` that swaps the axes: whether it reverses the image's
+    /// rows, and its columns.
+    pub(super) fn as_transposition(self, size: Size) -> Option<[bool; 2]> {
+        let [[0.0, across, left], [down, 0.0, top], [0.0, 0.0, 1.0]] = self.0 else { return None };
+        let reverses = |line: [f64; 2], side: usize| match line {
+            [1.0, 0.0] => Some(false),
+            _ => (line == [-1.0, side as f64 - 1.0]).then_some(true),
+        };
+        Some([reverses([down, top], size.height)?, reverses([across, left], size.width)?])
+    }
+
     /// Whether it swaps left and right, as a mirror does.
     pub(crate) fn mirrors(self) -> bool {
         let [origin, right, down] =

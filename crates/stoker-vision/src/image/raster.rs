@@ -74,13 +74,22 @@ impl Raster {
         Self::new(scratch, extent)
     }
 
-    /// The transpose of the part of an interleaved raster at `[top, left]`.
-    pub fn transposed(&self, [top, left]: [usize; 2], size @ [height, width]: [usize; 2]) -> Self {
-        let extent = Extent { height: width, width: height, ..self.extent };
+    /// The transpose of some rows and columns, in the order in which they are given.
+    pub fn transposed(
+        &self,
+        rows: impl Iterator<Item = usize>,
+        columns: impl Iterator<Item = usize>,
+    ) -> Self {
+        let Extent { width, channels, order, .. } = self.extent;
+        let size = self.depth.bytes() * if order == Layout::Hwc { channels } else { 1 };
+        let (rows, columns) =
+            (Vec::from_iter(rows.map(|y| y * width * size)), Vec::from_iter(columns));
+        let extent = Extent { height: columns.len(), width: rows.len(), ..self.extent };
         with_pixel!(self.depth, P => Self::build::<P>(extent, |output| {
-            let mut view = self.view();
-            view.values = &view.values[top * view.row_stride + left * view.pixel_stride..];
-            transpose(view, size, output);
+            let outputs = bytemuck::cast_slice_mut(output).chunks_exact_mut(extent.pixels() * size);
+            for (plane, output) in self.bytes().chunks_exact(self.extent.pixels() * size).zip(outputs) {
+                transpose(plane, size, &rows, &columns, output);
+            }
         }))
     }
 

@@ -22,13 +22,19 @@ impl Image {
         Ok(values)
     }
 
+    /// Like [`to_vec`](Self::to_vec), with no copy: the image keeps the values, and lends them.
+    pub fn as_slice<P: Pixel>(&mut self) -> Result<&[P]> {
+        self.require_depth::<P>()?;
+        self.render_as(self.layout()).map(Raster::values)
+    }
+
     /// Like [`to_vec`](Self::to_vec), into a slice of exactly the image's length.
     pub fn write_to<P: Pixel>(&self, output: &mut [P]) -> Result<()> {
         self.write_checked(output, &[])
     }
 
     #[inline]
-    fn write_checked<P: Pixel>(&self, output: &mut [P], upcoming: &[u8]) -> Result<()> {
+    fn require_depth<P: Pixel>(&self) -> Result<()> {
         if P::DEPTH != self.depth() {
             return Err(incompatible(format!(
                 "the image holds {} values, not {}; ask for that type, or convert with ToTensor or ToImage",
@@ -36,6 +42,12 @@ impl Image {
                 P::DEPTH
             )));
         }
+        Ok(())
+    }
+
+    #[inline]
+    fn write_checked<P: Pixel>(&self, output: &mut [P], upcoming: &[u8]) -> Result<()> {
+        self.require_depth::<P>()?;
         if output.len() != self.extent(self.state.fused.layout).values() {
             return Err(argument(format!(
                 "a slice of {} values does not match an image of shape {:?}; give it the product of the sides",

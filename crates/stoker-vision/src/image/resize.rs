@@ -1,32 +1,44 @@
 //! Resizing, which reads a pending crop in place.
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use fast_image_resize::FilterType;
 use stoker_core::stopwatch::{Stage, in_stage};
 use stoker_jpeg::Pixels;
 
 use super::plan::{Op, Sampling};
 use super::source::{Pending, Source, Work};
 use super::{Extent, Image, Interpolation, Maker, Move, Raster, Region, Size};
-use crate::kernel::resize::{Window, convolve, pick_nearest};
-use crate::kernel::{View, bilinear};
+use crate::kernel::resample::Curve;
+use crate::kernel::resize::{convolve, pick_nearest};
+use crate::kernel::{View, Window, bilinear};
 use crate::{Depth, Layout, Pixel, Result};
 
 /// How one pass finds its values.
 enum Kernel {
     Nearest,
     /// Bilinear on bytes, down and across.
-    Triangle([bilinear::Filter; 2]),
-    Convolution(FilterType),
+    Triangle([Rc<bilinear::Filter>; 2]),
+    Convolution(Curve),
 }
 
 /// The filters for the part `rows` and `columns` of a resize.
-fn triangle(from: Size, to: Size, [rows, columns]: [Range<usize>; 2]) -> [bilinear::Filter; 2] {
+fn triangle(from: Size, to: Size, [rows, columns]: [Range<usize>; 2]) -> [Rc<bilinear::Filter>; 2] {
     [
         bilinear::Filter::new(from.height, to.height, rows),
         bilinear::Filter::new(from.width, to.width, columns),
     ]
+}
+
+impl Interpolation {
+    /// Of any but nearest.
+    pub(super) fn curve(self) -> Curve {
+        match self {
+            Self::Bicubic | Self::Random => Curve::CatmullRom,
+            Self::Lanczos => Curve::Lanczos,
+            _ => Curve::Triangle,
+        }
+    }
 }
 
 /// Set where one side must go first.
@@ -133,13 +145,7 @@ impl Image {
             Interpolation::Bilinear if self.depth() == Depth::U8 => {
                 Kernel::Triangle(triangle(self.size(), size, [0..size.height, 0..size.width]))
             }
-            Interpolation::Bilinear | Interpolation::BilinearExact => {
-                Kernel::Convolution(FilterType::Bilinear)
-            }
-            Interpolation::Bicubic | Interpolation::Random => {
-                Kernel::Convolution(FilterType::CatmullRom)
-            }
-            Interpolation::Lanczos => Kernel::Convolution(FilterType::Lanczos3),
+            _ => Kernel::Convolution(interpolation.curve()),
         };
         self.resample(size, &kernel)
     }
@@ -156,7 +162,7 @@ impl Image {
         self.load()?;
         self.apply_table();
         let Extent { channels: stored, order, .. } = self.pixels().extent;
-        let interleaves = self.depth() == Depth::U8
+        let interleaves = self.state.fused.rescalings == 0
             && order == Layout::Hwc
             && matches!(stored, 3 | 4)
             && !self.state.fused.repeats_first_channel;
@@ -197,7 +203,7 @@ impl Image {
     fn resample_while_decoding(
         &self,
         Size { height, width }: Size,
-        filters: &[bilinear::Filter; 2],
+        filters: &[Rc<bilinear::Filter>; 2],
     ) -> Result<Option<Raster>> {
         let Source::Pending(Pending { work: Work::Decode(decoder), is_transposed: false, .. }) =
             &self.state.source
@@ -229,11 +235,13 @@ impl Image {
 
     fn resample_window<P: Pixel>(&self, Size { height, width }: Size, kernel: &Kernel) -> Raster {
         let view = self.state.fused.view::<P>(self.pixels());
-        let (channels, order) = match view.pixel_stride {
-            1 if self.state.fused.repeats_first_channel => (1, Layout::Chw),
-            1 => (self.state.fused.channels, Layout::Chw),
-            _ if matches!(kernel, Kernel::Triangle(_)) => (4, Layout::Hwc),
-            stride => (stride, Layout::Hwc),
+        let (channels, order) = match (view.pixel_stride, kernel) {
+            (1, _) if self.state.fused.repeats_first_channel => (1, Layout::Chw),
+            (1, _) => (self.state.fused.channels, Layout::Chw),
+            (stride, Kernel::Triangle([_, across])) => {
+                (bilinear::output_stride(stride, across), Layout::Hwc)
+            }
+            (stride, _) => (stride, Layout::Hwc),
         };
         let part = height * width * if order == Layout::Hwc { channels } else { 1 };
         Raster::build(Extent { height, width, channels, order }, |output: &mut [P]| {
@@ -246,13 +254,13 @@ impl Image {
                 };
                 match kernel {
                     Kernel::Triangle(filters) => bilinear::resize(
-                        &mut window.as_bytes(),
+                        &mut window.cast::<u8>(),
                         filters,
                         height,
                         bytemuck::cast_slice_mut(output),
                     ),
-                    Kernel::Convolution(filter) => {
-                        convolve(&window, *filter, [height, width], output)
+                    Kernel::Convolution(curve) => {
+                        convolve(&window, *curve, [height, width], output)
                     }
                     Kernel::Nearest => pick_nearest(&window, [height, width], output),
                 }

@@ -134,8 +134,8 @@ impl Pending {
         let region = Region { rows, columns, shrink };
         let (pixels, [top, left]) = self.make(&region)?;
         let Region { rows, columns, .. } = region;
-        let wanted = pixels
-            .transposed([rows.start - top, columns.start - left], [rows.len(), columns.len()]);
+        let wanted =
+            pixels.transposed(rows.clone().map(|y| y - top), columns.clone().map(|x| x - left));
         Ok((wanted, [columns.start, rows.start]))
     }
 }

@@ -107,6 +107,13 @@ impl Image {
         if self.postpones_op() {
             return self.postpone(Some(Op::Move(Move::Warp(warp), sampling)), size).map(|()| self);
         }
+        let swaps_sides = taps == Taps::Nearest && size == Size::new(self.width(), self.height());
+        if let Some(reverses) = to_source.as_transposition(source_size).filter(|_| swaps_sides) {
+            let fused = &mut self.state.fused;
+            let axes = [&mut fused.rows, &mut fused.columns].into_iter().zip(reverses);
+            axes.filter(|(_, reverses)| *reverses).for_each(|(axis, _)| axis.flip());
+            return self.transpose().map(|()| self);
+        }
         let outside = |y: usize| match border {
             PaddingMode::Constant => [0..0, 0..0],
             _ => to_source.ends_outside(y, size.width, source_size),
@@ -141,18 +148,27 @@ impl Image {
         let channels = self.state.fused.channels;
         let extent =
             |channels, order| Extent { height: size.height, width: size.width, channels, order };
-        let warped = if self.depth() == Depth::U8
-            && matches!(channels, 3 | 4)
-            && taps != Taps::Cubic
-        {
-            let source = self.interleaved::<u8>()?;
-            let colour = std::array::from_fn(|at| colours.get(at).map_or(0, |&value| value as u8));
-            Raster::build(extent(4, Layout::Hwc), |output: &mut [u8]| {
-                for (y, row) in output.as_chunks_mut().0.chunks_exact_mut(size.width).enumerate() {
-                    locate_row(y, &mut places);
-                    places.read_quads(source.values().as_chunks().0, row);
-                    outside(y).into_iter().for_each(|end| row[end].fill(colour));
-                }
+        let interleaves = match self.depth() {
+            Depth::U8 => taps != Taps::Cubic,
+            _ => matches!(taps, Taps::Nearest | Taps::Linear),
+        };
+        let warped = if interleaves && matches!(channels, 3 | 4) {
+            with_pixel!(self.depth(), P => {
+                let source = self.interleaved::<P>()?;
+                let stride = source.extent.channels;
+                let colour: [P; 4] = std::array::from_fn(|at| P::truncated(colours.get(at).copied().unwrap_or(0.0)));
+                Raster::build(extent(stride, Layout::Hwc), |output: &mut [P]| {
+                    for (y, row) in output.chunks_exact_mut(size.width * stride).enumerate() {
+                        locate_row(y, &mut places);
+                        places.read_pixels(source.values(), stride, row);
+                        for end in outside(y) {
+                            match stride {
+                                3 => row.as_chunks_mut().0[end].fill([colour[0], colour[1], colour[2]]),
+                                _ => row.as_chunks_mut().0[end].fill(colour),
+                            }
+                        }
+                    }
+                })
             })
         } else {
             let source = self.render_as(Layout::Chw)?;

@@ -17,6 +17,31 @@ pub(crate) fn map_values<S: Copy, D>(input: &[S], output: &mut [D], function: im
     );
 }
 
+/// Like [`map_values`], for pixels of three channels, each with two numbers of its own.
+#[inline(always)]
+pub(crate) fn map_interleaved<P: Pixel>(
+    input: &[P],
+    numbers: &[[f32; 2]],
+    output: &mut [P],
+    function: impl Fn(P, [f32; 2]) -> P,
+) {
+    const LANES: usize = 192;
+    let [first, second]: [[f32; LANES]; 2] =
+        [0, 1].map(|at| std::array::from_fn(|lane| numbers[lane % 3][at]));
+    vectorized(
+        #[inline(always)]
+        move || {
+            for (results, values) in output.chunks_mut(LANES).zip(input.chunks(LANES)) {
+                for ((result, &value), (&first, &second)) in
+                    results.iter_mut().zip(values).zip(first.iter().zip(&second))
+                {
+                    *result = function(value, [first, second]);
+                }
+            }
+        },
+    );
+}
+
 #[inline(always)]
 fn planes<P>(values: &[P]) -> impl Iterator<Item = ((&P, &P), &P)> {
     let (red, rest) = values.split_at(values.len() / 3);
@@ -80,21 +105,21 @@ fn luma([red, green, blue]: [f32; 3]) -> f32 {
 
 /// Grey for display. Integers follow Pillow, so that white stays white; floats follow torchvision.
 pub(crate) fn grayscale<P: Pixel>(rgb: &[P], gray: &mut [P]) {
-    reduce_rgb(
-        rgb,
-        gray,
-        #[inline(always)]
-        |pixel| match P::DEPTH {
-            Depth::F32 => P::truncated(luma(pixel)),
-            _ => P::nearest(pillow_luma(pixel)),
-        },
-    );
+    reduce_rgb(rgb, gray, gray_of);
+}
+
+#[inline(always)]
+pub(super) fn gray_of<P: Pixel>(pixel: [f32; 3]) -> P {
+    match P::DEPTH {
+        Depth::F32 => P::truncated(luma(pixel)),
+        _ => P::nearest(pillow_luma(pixel)),
+    }
 }
 
 pub(crate) const PILLOW_WEIGHTS: [f32; 3] = [0.299, 0.587, 0.114];
 
 #[inline(always)]
-pub(super) fn pillow_luma([red, green, blue]: [f32; 3]) -> f32 {
+fn pillow_luma([red, green, blue]: [f32; 3]) -> f32 {
     red * PILLOW_WEIGHTS[0] + green * PILLOW_WEIGHTS[1] + blue * PILLOW_WEIGHTS[2]
 }
 
@@ -228,6 +253,21 @@ pub(crate) fn add_noise<P: Pixel>(
             for (value, noise) in values.iter_mut().zip(noise) {
                 let noisy = value.to_f32() + (mean + noise * sigma);
                 *value = P::nearest(if clip { clamp_to(noisy, P::WHITE) } else { noisy });
+            }
+        },
+    );
+}
+
+/// For interleaved bytes of three channels.
+#[cfg(feature = "formats")]
+pub(crate) fn swap_red_and_blue(input: &[u8], output: &mut [u8]) {
+    vectorized(
+        #[inline(always)]
+        move || {
+            for (result, pixel) in
+                output.as_chunks_mut::<3>().0.iter_mut().zip(input.as_chunks::<3>().0)
+            {
+                (result[0], result[1], result[2]) = (pixel[2], pixel[1], pixel[0]);
             }
         },
     );

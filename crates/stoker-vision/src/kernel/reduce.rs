@@ -45,31 +45,35 @@ pub(crate) fn squared_deviation<P: Pixel>(values: &[P], mean: f64) -> f64 {
     )
 }
 
-/// The smallest and largest value, leaving NaN out; infinity and its negative if nothing is left.
-pub(crate) fn extremes<P: Pixel>(values: &[P]) -> (f32, f32) {
-    let widen = |(low, high): (f32, f32), value: f32| {
-        (if value < low { value } else { low }, if value > high { value } else { high })
-    };
-    let nothing = (f32::INFINITY, f32::NEG_INFINITY);
+/// Each channel's smallest and largest value, leaving NaN out. If nothing is left, the smallest is the larger.
+/// The channels are 1 or 3, and interleaved.
+pub(crate) fn extremes<P: Pixel>(values: &[P], channels: usize) -> Vec<[f32; 2]> {
+    const LANES: usize = 96;
+    let (mut lows, mut highs) =
+        ([P::truncated(f32::INFINITY); LANES], [P::truncated(f32::NEG_INFINITY); LANES]);
+    let (blocks, rest) = values.as_chunks::<LANES>();
     vectorized(
         #[inline(always)]
         || {
-            if P::DEPTH == Depth::U8 {
-                let bytes = bytemuck::cast_slice::<P, u8>(values).iter();
-                let (low, high) =
-                    bytes.fold((u8::MAX, 0), |(low, high), &byte| (low.min(byte), high.max(byte)));
-                return (f32::from(low), f32::from(high));
-            }
-            let (blocks, rest) = values.as_chunks::<LANES>();
-            let (mut lows, mut highs) = ([nothing.0; LANES], [nothing.1; LANES]);
+            let (mut own_lows, mut own_highs) = (lows, highs);
+            let mut widen = |lane: usize, value: P| {
+                own_lows[lane] = if value < own_lows[lane] { value } else { own_lows[lane] };
+                own_highs[lane] = if value > own_highs[lane] { value } else { own_highs[lane] };
+            };
             for block in blocks {
-                for lane in 0..LANES {
-                    (lows[lane], highs[lane]) =
-                        widen((lows[lane], highs[lane]), block[lane].to_f32());
+                for (lane, &value) in block.iter().enumerate() {
+                    widen(lane, value);
                 }
             }
-            let (low, high) = rest.iter().map(|value| value.to_f32()).fold(nothing, widen);
-            (lows.into_iter().fold(low, f32::min), highs.into_iter().fold(high, f32::max))
+            (lows, highs) = (own_lows, own_highs);
         },
-    )
+    );
+    let of_channel = |channel: usize| {
+        let own = |lanes: &[P; LANES], pick: fn(f32, f32) -> f32| {
+            let all = lanes.iter().chain(rest).skip(channel).step_by(channels);
+            all.map(|value| value.to_f32()).fold(f32::NAN, pick)
+        };
+        [own(&lows, f32::min), own(&highs, f32::max)]
+    };
+    (0..channels).map(of_channel).collect()
 }

@@ -1,4 +1,4 @@
-//! Resampling, on `fast_image_resize`.
+//! Choosing a resizer. Bytes go to `fast_image_resize` for the filters that `bilinear` does not have.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -6,51 +6,42 @@ use std::ops::Range;
 use fast_image_resize::images::{TypedCroppedImage, TypedImage, TypedImageRef};
 use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer, pixels};
 
-use super::View;
+use super::resample::{Curve, resize_floats, resize_words};
+use super::{View, Window};
 use crate::{Depth, Pixel};
 
 thread_local! {
     static RESIZER: RefCell<Resizer> = RefCell::new(Resizer::new());
 }
 
-/// A rectangle in one plane, or in interleaved bytes of three or four to a pixel.
-pub(crate) struct Window<'a, P> {
-    pub source: View<'a, P>,
-    pub rows: Range<usize>,
-    pub columns: Range<usize>,
-}
-
-impl<P: Pixel> Window<'_, P> {
-    /// `P` is `u8`.
-    pub fn as_bytes(&self) -> Window<'_, u8> {
-        let View { values, row_stride, pixel_stride, channel_stride } = self.source;
-        let source =
-            View { values: bytemuck::cast_slice(values), row_stride, pixel_stride, channel_stride };
-        Window { source, rows: self.rows.clone(), columns: self.columns.clone() }
-    }
-}
-
 /// Filters `window` to `[height, width]`, with antialiasing. The output keeps the pixel stride.
 pub(crate) fn convolve<P: Pixel>(
     window: &Window<P>,
-    filter: FilterType,
+    curve: Curve,
     size: [usize; 2],
     output: &mut [P],
 ) {
-    let convolve = match (P::DEPTH, window.source.pixel_stride) {
-        (Depth::U8, 3) => convolve_as::<P, pixels::U8x3>,
-        (Depth::U8, 4) => convolve_as::<P, pixels::U8x4>,
-        (Depth::U8, 1) => convolve_as::<P, pixels::U8>,
-        (Depth::U16, 1) => convolve_as::<P, pixels::U16>,
-        (Depth::F32, 1) => convolve_as::<P, pixels::F32>,
-        (depth, stride) => {
-            unreachable!("{stride} interleaved {depth} channels are split into planes first")
-        }
+    use bytemuck::cast_slice_mut;
+    let filter = match curve {
+        Curve::Triangle => FilterType::Bilinear,
+        Curve::CatmullRom => FilterType::CatmullRom,
+        Curve::Lanczos => FilterType::Lanczos3,
     };
-    convolve(window, filter, size, output);
+    let convolve = match (P::DEPTH, window.source.pixel_stride) {
+        (Depth::F32, _) => {
+            return resize_floats(&window.cast(), curve, size, cast_slice_mut(output));
+        }
+        (Depth::U16, _) => {
+            return resize_words(&window.cast(), curve, size, cast_slice_mut(output));
+        }
+        (_, 3) => convolve_as::<u8, pixels::U8x3>,
+        (_, 4) => convolve_as::<u8, pixels::U8x4>,
+        _ => convolve_as::<u8, pixels::U8>,
+    };
+    convolve(&window.cast(), filter, size, cast_slice_mut(output));
 }
 
-fn convolve_as<P: Pixel, F: PixelTrait>(
+pub(super) fn convolve_as<P: Pixel, F: PixelTrait>(
     window: &Window<P>,
     filter: FilterType,
     [height, width]: [usize; 2],

@@ -19,6 +19,7 @@ use crate::kernel::pages::current_core;
 use crate::{Pixel, Result};
 
 const MIN_SHARED_WORDS: usize = (32 << 10) / size_of::<u32>();
+const WORDS_IN_LINE: usize = 64 / size_of::<u32>();
 const OWN_BYTES: usize = 16 << 20;
 const MAX_BLOCKS: usize = 2048;
 /// How far back a thread looks for a block that its own core used last.
@@ -90,6 +91,8 @@ pub(crate) fn release_scratch() {
 /// Values that hold whatever their last user left.
 pub struct Scratch<P> {
     words: Vec<u32>,
+    /// The first word of the values, which starts a cache line, so that no vector lies across two.
+    start: usize,
     len: usize,
     /// The user that asked for it.
     maker: usize,
@@ -112,13 +115,14 @@ impl<P: Pixel> Scratch<P> {
         len: usize,
         zeros: impl FnOnce(usize) -> Result<Vec<u32>, E>,
     ) -> Result<Self, E> {
-        let words = (len * size_of::<P>()).div_ceil(size_of::<u32>()).max(1);
+        let words = (len * size_of::<P>()).div_ceil(size_of::<u32>()) + WORDS_IN_LINE;
         // Rounding up lets the varied sizes of random crops share a few blocks.
         let rounded = words.next_multiple_of((words.next_power_of_two() / 8).max(1));
         let take = |pool: &mut Pool, user| (pool.take(words, user), user);
         let (reused, maker) = Pool::with(rounded, take).unwrap_or_default();
         let words = reused.map_or_else(|| zeros(rounded), Ok)?;
-        Ok(Self { words, len, maker, pixel: PhantomData })
+        let start = words.as_ptr().addr().wrapping_neg() / size_of::<u32>() % WORDS_IN_LINE;
+        Ok(Self { words, start, len, maker, pixel: PhantomData })
     }
 }
 
@@ -139,14 +143,14 @@ impl<P: Pixel> Deref for Scratch<P> {
 
     #[inline]
     fn deref(&self) -> &[P] {
-        &bytemuck::cast_slice(&self.words)[..self.len]
+        &bytemuck::cast_slice(&self.words[self.start..])[..self.len]
     }
 }
 
 impl<P: Pixel> DerefMut for Scratch<P> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [P] {
-        &mut bytemuck::cast_slice_mut(&mut self.words)[..self.len]
+        &mut bytemuck::cast_slice_mut(&mut self.words[self.start..])[..self.len]
     }
 }
 

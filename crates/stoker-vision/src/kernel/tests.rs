@@ -2,9 +2,10 @@
 
 use super::axis::Axis;
 use super::render::{self, Gather, Rescale};
-use super::{View, bilinear, color, filter, gray, reduce, resize, table, warp};
-use crate::Layout;
+use super::resample::Curve;
+use super::{View, Window, bilinear, color, filter, gray, reduce, resize, table, transpose, warp};
 use crate::random::Generator;
+use crate::{Depth, Layout, Pixel};
 use stoker_core::cpu::on_each_level;
 
 const CASES: usize = if cfg!(miri) { 40 } else { 2000 };
@@ -62,61 +63,78 @@ fn random_axis(rng: &mut Generator, len: usize) -> (Axis, Vec<Option<usize>>) {
 fn rendering_equals_indexing_by_hand() {
     let mut rng = Generator::new(1);
     for case in 0..CASES {
-        let (height, width, stored) = (1 + rng.below(6), 1 + rng.below(45), 1 + rng.below(5));
-        let channels = 1 + rng.below(stored);
-        let values = &random_bytes(&mut rng, height * width * stored);
-        let source = match rng.below(2) {
-            0 => {
-                View { values, row_stride: width, pixel_stride: 1, channel_stride: height * width }
-            }
-            _ => {
-                View { values, row_stride: width * stored, pixel_stride: stored, channel_stride: 1 }
-            }
-        };
-        let ((rows, ys), (columns, xs)) =
-            (random_axis(&mut rng, height), random_axis(&mut rng, width));
-        let layout = [Layout::Chw, Layout::Hwc][rng.below(2)];
-        let fill = [7.0, 8.0, 9.0, 10.0, 11.0];
-        let rescale: Vec<_> = (0..channels)
-            .map(|c| Rescale { shift: [1.0, 0.1 * c as f32], scale: [0.3, 1.7] })
-            .collect();
-
-        let len = ys.len() * xs.len() * channels;
-        let (mut bytes, mut floats) = (vec![0; len], vec![0.0; len]);
-        for (c, (y, x)) in (0..channels)
-            .flat_map(|c| (0..len / channels).map(move |at| (c, at)))
-            .map(|(c, at)| (c, (at / xs.len(), at % xs.len())))
-        {
-            let at = match layout {
-                Layout::Chw => (c * ys.len() + y) * xs.len() + x,
-                Layout::Hwc => (y * xs.len() + x) * channels + c,
-            };
-            let byte = ys[y].zip(xs[x]).map(|(y, x)| {
-                values[y * source.row_stride + x * source.pixel_stride + c * source.channel_stride]
-            });
-            bytes[at] = byte.unwrap_or(fill[c] as u8);
-            floats[at] =
-                byte.map_or(fill[c], |byte| ((f32::from(byte) - 1.0) * 0.3 - 0.1 * c as f32) * 1.7);
+        match case % 4 {
+            0 => render_and_index::<u16>(&mut rng),
+            1 => render_and_index::<f32>(&mut rng),
+            _ => render_and_index::<u8>(&mut rng),
         }
-
-        let gather =
-            Gather { source, rows: &rows, columns: &columns, channels, fill: &fill, layout };
-        on_each_level(|| {
-            let (mut copied, mut converted) = (vec![1; len], vec![f32::NAN; len]);
-            render::copy(&gather, &mut copied);
-            render::convert(&gather, &rescale, values, &mut converted);
-            assert_eq!(copied, bytes, "case {case}");
-            assert_eq!(converted, floats, "case {case}");
-            if layout == Layout::Hwc && matches!(channels, 3 | 4) {
-                let mut quads = vec![1; len / channels * 4];
-                render::copy_to_quads(&gather, &mut quads);
-                assert!(
-                    quads.chunks(4).map(|quad| &quad[..channels]).eq(bytes.chunks(channels)),
-                    "case {case}"
-                );
-            }
-        });
     }
+}
+
+fn random_values<P: Pixel>(rng: &mut Generator, len: usize) -> Vec<P> {
+    (0..len).map(|_| P::nearest(rng.uniform(-0.1, 1.1) as f32 * P::WHITE)).collect()
+}
+
+fn render_and_index<P: Pixel>(rng: &mut Generator) {
+    // Only a large image is copied in the widest vectors.
+    let [rows, columns] = if rng.chance(0.1) { [60, 200] } else { [6, 45] };
+    let (height, width, stored) = (1 + rng.below(rows), 1 + rng.below(columns), 1 + rng.below(5));
+    let (channels, values) =
+        (1 + rng.below(stored), &random_values::<P>(rng, height * width * stored));
+    let source = match rng.below(5) {
+        0 | 1 => {
+            View { values, row_stride: width, pixel_stride: 1, channel_stride: height * width }
+        }
+        2 | 3 => {
+            View { values, row_stride: width * stored, pixel_stride: stored, channel_stride: 1 }
+        }
+        _ => View { values, row_stride: width * stored, pixel_stride: stored, channel_stride: 0 },
+    };
+    let ((rows, ys), (columns, xs)) = (random_axis(rng, height), random_axis(rng, width));
+    let (layout, fill) = ([Layout::Chw, Layout::Hwc][rng.below(2)], [7.0, 8.0, 9.0, 10.0, 11.0]);
+    let rescale = Vec::from_iter(
+        (0..channels).map(|c| Rescale { shift: [1.0, 0.1 * c as f32], scale: [0.3, 1.7] }),
+    );
+
+    let len = ys.len() * xs.len() * channels;
+    let (mut moved, mut floats) = (vec![P::zeroed(); len], vec![0.0; len]);
+    for (c, y, x) in
+        (0..len).map(|at| (at % channels, at / channels / xs.len(), at / channels % xs.len()))
+    {
+        let at = match layout {
+            Layout::Chw => (c * ys.len() + y) * xs.len() + x,
+            Layout::Hwc => (y * xs.len() + x) * channels + c,
+        };
+        let value = ys[y].zip(xs[x]).map(|(y, x)| {
+            values[y * source.row_stride + x * source.pixel_stride + c * source.channel_stride]
+        });
+        moved[at] = value.unwrap_or(P::truncated(fill[c]));
+        floats[at] =
+            value.map_or(fill[c], |own| ((own.to_f32() - 1.0) * 0.3 - 0.1 * c as f32) * 1.7);
+    }
+
+    let gather = Gather { source, rows: &rows, columns: &columns, channels, fill: &fill, layout };
+    on_each_level(|| {
+        let (mut copied, mut converted) = (vec![P::truncated(1.0); len], vec![f32::NAN; len]);
+        render::copy(&gather, &mut copied);
+        render::convert(&gather, &rescale, bytemuck::cast_slice(values), &mut converted);
+        assert_eq!((copied, converted), (moved.clone(), floats.clone()));
+        if P::DEPTH == Depth::U8 && layout == Layout::Hwc && matches!(channels, 3 | 4) {
+            let (mut quads, bytes) =
+                (vec![1; len / channels * 4], bytemuck::cast_slice::<P, u8>(&moved));
+            let source = Window { source, rows: 0..0, columns: 0..0 };
+            let gather = Gather {
+                source: source.cast().source,
+                rows: &rows,
+                columns: &columns,
+                channels,
+                fill: &fill,
+                layout,
+            };
+            render::copy_to_quads(&gather, &mut quads);
+            assert!(quads.chunks(4).map(|quad| &quad[..channels]).eq(bytes.chunks(channels)));
+        }
+    });
 }
 
 #[test]
@@ -130,7 +148,7 @@ fn colour_kernels_and_reductions_agree_on_every_level() {
     }
 }
 
-fn colour_results<P: crate::Pixel>(input: &[P]) -> impl PartialEq + use<P> {
+fn colour_results<P: Pixel>(input: &[P]) -> impl PartialEq + use<P> {
     let [mut gray, mut saturated, mut turned] = [(); 3].map(|()| input.to_vec());
     color::grayscale(input, &mut gray);
     color::saturate(input, 1.6, &mut saturated);
@@ -141,7 +159,7 @@ fn colour_results<P: crate::Pixel>(input: &[P]) -> impl PartialEq + use<P> {
         turned,
         reduce::mean(input),
         reduce::squared_deviation(input, 0.4),
-        reduce::extremes(input),
+        reduce::extremes(input, 3),
     )
 }
 
@@ -185,57 +203,164 @@ fn warps_agree_on_every_level_and_read_in_bounds_wherever_the_places_are() {
     for taps in [warp::Taps::Nearest, warp::Taps::Linear, warp::Taps::Cubic, warp::Taps::SharpCubic]
     {
         let results = on_each_level(|| {
-            let (mut places, mut quads, mut plane) = (
-                warp::Places::new(xs.len(), &size.map(|side| 0..side), taps),
-                vec![[0; 4]; xs.len()],
-                vec![0; xs.len()],
-            );
+            let mut places = warp::Places::new(xs.len(), &size.map(|side| 0..side), taps);
+            let (mut quads, mut plane) = (vec![0; 4 * xs.len()], vec![0; xs.len()]);
             places.set(&xs, &ys);
-            places.read_quads(source.as_chunks().0, &mut quads);
+            places.read_pixels(&source, 4, &mut quads);
             places.read_plane(&source[..13 * 12], &mut plane);
+            for channels in [3, 4]
+                .into_iter()
+                .filter(|_| matches!(taps, warp::Taps::Nearest | warp::Taps::Linear))
+            {
+                assert_pixels_are_read_as_planes::<u16>(&mut places, xs.len(), channels);
+                assert_pixels_are_read_as_planes::<f32>(&mut places, xs.len(), channels);
+            }
             (quads, plane)
         });
         assert!(results.iter().all(|result| *result == results[0]), "{taps:?}");
     }
 }
 
+fn assert_pixels_are_read_as_planes<P: Pixel>(
+    places: &mut warp::Places,
+    len: usize,
+    channels: usize,
+) {
+    let source = random_values::<P>(&mut Generator::new(6), 13 * 12 * channels);
+    let (mut pixels, mut plane) = (vec![P::zeroed(); len * channels], vec![P::zeroed(); len]);
+    places.read_pixels(&source, channels, &mut pixels);
+    for channel in 0..channels {
+        places.read_plane(&plane_of(&source, channel, channels), &mut plane);
+        assert_eq!(plane_of(&pixels, channel, channels), plane);
+    }
+}
+
+fn plane_of<P: Copy>(values: &[P], channel: usize, channels: usize) -> Vec<P> {
+    values.iter().skip(channel).step_by(channels).copied().collect()
+}
+
+/// A window on `values`, which are made for it, and the size to resize it to.
+fn random_resize<'a, P: Pixel>(
+    rng: &mut Generator,
+    values: &'a mut Vec<P>,
+) -> (Window<'a, P>, [usize; 2]) {
+    let [height, width, new_height, new_width] = [20, 150, 20, 90].map(|most| 1 + rng.below(most));
+    let stride = [1, 3, 4][rng.below(3)];
+    *values = random_values(rng, height * width * stride);
+    let source =
+        View { values, row_stride: width * stride, pixel_stride: stride, channel_stride: 1 };
+    (
+        Window { source, rows: rng.below(height)..height, columns: rng.below(width)..width },
+        [new_height, new_width],
+    )
+}
+
 #[test]
 fn bilinear_resizing_agrees_on_every_level_and_with_the_general_resizer() {
-    let mut rng = Generator::new(5);
+    let (mut rng, mut values) = (Generator::new(5), Vec::new());
     for _ in 0..CASES / 4 {
-        let ([height, width, new_height, new_width], stride) =
-            ([(); 4].map(|()| 1 + rng.below(50)), [1, 3, 4][rng.below(3)]);
-        let values = &random_bytes(&mut rng, height * width * stride);
-        let source =
-            View { values, row_stride: width * stride, pixel_stride: stride, channel_stride: 1 };
-        let mut window = resize::Window {
-            source,
-            rows: rng.below(height)..height,
-            columns: rng.below(width)..width,
-        };
-        let output_stride = if stride == 1 { 1 } else { 4 };
+        let (mut window, size @ [height, width]) = random_resize::<u8>(&mut rng, &mut values);
+        let stride = window.source.pixel_stride;
         let results = on_each_level(|| {
-            let mut output = vec![0; new_height * new_width * output_stride];
-            let filters = [(window.rows.len(), new_height), (window.columns.len(), new_width)]
+            let filters = [(window.rows.len(), height), (window.columns.len(), width)]
                 .map(|(from, to)| bilinear::Filter::new(from, to, 0..to));
-            bilinear::resize(&mut window, &filters, new_height, &mut output);
-            output
-                .chunks(output_stride)
-                .flat_map(|pixel| &pixel[..stride])
-                .copied()
-                .collect::<Vec<u8>>()
+            let output_stride = bilinear::output_stride(stride, &filters[1]);
+            let mut output = vec![0; height * width * output_stride];
+            bilinear::resize(&mut window, &filters, height, &mut output);
+            Vec::from_iter(output.chunks(output_stride).flat_map(|pixel| &pixel[..stride]).copied())
         });
         let mut expected = vec![0u8; results[0].len()];
-        resize::convolve(
-            &window,
-            fast_image_resize::FilterType::Bilinear,
-            [new_height, new_width],
-            &mut expected,
-        );
+        resize::convolve(&window, Curve::Triangle, size, &mut expected);
         assert!(results.iter().all(|result| *result == results[0]));
         assert!(
             results[0].iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 1)
         );
+    }
+}
+
+#[test]
+fn resizing_gives_the_general_resizers_16_bits_and_nearly_its_floats() {
+    use fast_image_resize::{FilterType, PixelTrait, pixels};
+
+    fn compare<P: Pixel, Plane: PixelTrait>(rng: &mut Generator, tolerance: f32) {
+        let mut values = Vec::new();
+        let (window, size @ [height, width]) = random_resize::<P>(rng, &mut values);
+        let (curve, filter) = [
+            (Curve::Triangle, FilterType::Bilinear),
+            (Curve::CatmullRom, FilterType::CatmullRom),
+            (Curve::Lanczos, FilterType::Lanczos3),
+        ][rng.below(3)];
+        let View { values, row_stride, pixel_stride: stride, .. } = window.source;
+        let results = on_each_level(|| {
+            let mut output = vec![P::zeroed(); height * width * stride];
+            resize::convolve(&window, curve, size, &mut output);
+            output
+        });
+        assert!(results.iter().all(|result| *result == results[0]));
+        for channel in 0..stride {
+            let (values, mut expected) =
+                (&plane_of(values, channel, stride), vec![P::zeroed(); height * width]);
+            let source = View {
+                values,
+                row_stride: row_stride / stride,
+                pixel_stride: 1,
+                channel_stride: 1,
+            };
+            let plane =
+                Window { source, rows: window.rows.clone(), columns: window.columns.clone() };
+            resize::convolve_as::<P, Plane>(&plane, filter, size, &mut expected);
+            for (found, expected) in
+                plane_of(&results[0], channel, stride).into_iter().zip(expected)
+            {
+                assert!(
+                    (found.to_f32() - expected.to_f32()).abs() <= tolerance,
+                    "{curve:?} {found:?} {expected:?}"
+                );
+            }
+        }
+    }
+
+    let mut rng = Generator::new(7);
+    for _ in 0..CASES / 8 {
+        compare::<u16, pixels::U16>(&mut rng, 0.0);
+        compare::<f32, pixels::F32>(&mut rng, 5e-7);
+    }
+}
+
+#[test]
+fn a_nan_reaches_only_the_outputs_that_weigh_it() {
+    let (mut values, mut output) = ([1.0; 12], [0.0; 4]);
+    values[4] = f32::NAN;
+    let source = View { values: &values, row_stride: 12, pixel_stride: 1, channel_stride: 1 };
+    // The outputs' centres are the sources 1, 4, 7 and 10, and each reaches just short of the next.
+    resize::convolve(
+        &Window { source, rows: 0..1, columns: 0..12 },
+        Curve::Triangle,
+        [1, 4],
+        &mut output,
+    );
+    assert_eq!(output.map(f32::is_nan), [false, true, false, false]);
+}
+
+#[test]
+fn transposing_equals_indexing_by_hand() {
+    let mut rng = Generator::new(8);
+    for _ in 0..CASES / 4 {
+        let [height, width, size] = [50, 20, 16].map(|most| 1 + rng.below(most));
+        let bytes = random_bytes(&mut rng, height * width * size);
+        let [ys, xs] = [height, width].map(|len| {
+            Vec::from_iter(random_axis(&mut rng, len).1.into_iter().map(|at| at.unwrap_or(0)))
+        });
+        let mut found = vec![0; ys.len() * xs.len() * size];
+        transpose::transpose(
+            &bytes,
+            size,
+            &Vec::from_iter(ys.iter().map(|y| y * width * size)),
+            &xs,
+            &mut found,
+        );
+        let pixels = xs.iter().flat_map(|x| ys.iter().map(move |y| (y * width + x) * size));
+        assert!(pixels.flat_map(|start| &bytes[start..][..size]).eq(&found));
     }
 }
 
@@ -249,7 +374,8 @@ fn grey_of_interleaved_bytes_equals_that_of_planes() {
             let plane = |channel| pixels.iter().skip(channel).step_by(stride).copied();
             let mut expected = vec![0; len];
             color::grayscale(&Vec::from_iter((0..3).flat_map(plane)), &mut expected);
-            let convert = [gray::from_interleaved::<3>, gray::from_interleaved::<4>][stride - 3];
+            let convert =
+                [gray::from_interleaved::<u8, 3>, gray::from_interleaved::<u8, 4>][stride - 3];
             on_each_level(|| {
                 let mut found = vec![0; len];
                 convert(&pixels, &mut found);

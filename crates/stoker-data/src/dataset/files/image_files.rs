@@ -5,8 +5,9 @@ use std::sync::Arc;
 use burn_dataset::{Dataset, DatasetError};
 use stoker_core::context::Context;
 use stoker_store::{Tree, in_parallel, is_remote};
-use stoker_vision::internal::JpegIndexes;
+use stoker_vision::internal::{JpegIndexes, opens_by_windows};
 
+use super::kept::KeptImages;
 use super::source::{Decoding, Files};
 use super::targets::Targets;
 use crate::dataset::keys::{self, Keys};
@@ -20,6 +21,7 @@ use crate::{DecodeOptions, Image, Layout, Result, Size, Storage};
 /// Image files with a target each, read when they are asked for. Clones share the index.
 ///
 /// A [`DataPath`](crate::dataset::DataPath) makes one. A file whose content changes between two reads is an error.
+/// Data whose pixels fit in [`jpeg_index_bytes`](DecodeOptions::jpeg_index_bytes) keeps them for later epochs.
 pub struct ImageFiles<T = usize> {
     pub(super) files: Files,
     pub(super) targets: Arc<Targets<T>>,
@@ -28,6 +30,7 @@ pub struct ImageFiles<T = usize> {
     axes: Option<Layout>,
     ignored: Arc<[PathBuf]>,
     jpeg_indexes: Arc<JpegIndexes>,
+    kept: Arc<KeptImages>,
 }
 
 impl ImageFiles<()> {
@@ -39,6 +42,7 @@ impl ImageFiles<()> {
             axes: options.layout,
             ignored,
             jpeg_indexes: JpegIndexes::new(files.len()).into(),
+            kept: KeptImages::new(&files, &options.decoding()).into(),
             files,
         }
     }
@@ -65,8 +69,17 @@ impl<T> ImageFiles<T> {
         targets: impl Into<Arc<Targets<U>>>,
         classes: Arc<[String]>,
     ) -> ImageFiles<U> {
-        let Self { files, options, axes, ignored, jpeg_indexes, .. } = self.clone();
-        ImageFiles { files, targets: targets.into(), classes, options, axes, ignored, jpeg_indexes }
+        let Self { files, options, axes, ignored, jpeg_indexes, kept, .. } = self.clone();
+        ImageFiles {
+            files,
+            targets: targets.into(),
+            classes,
+            options,
+            axes,
+            ignored,
+            jpeg_indexes,
+            kept,
+        }
     }
 
     /// The same files, with other targets.
@@ -88,11 +101,17 @@ impl<T> ImageFiles<T> {
     /// made in `options` change.
     #[must_use]
     pub fn decode_options(self, options: DecodeOptions) -> Self {
-        Self { options: self.options.merged(&options), ..self }
+        let options = self.options.clone().merged(&options);
+        self.read_with(options)
     }
 
     pub(super) fn upright_by_default(self, is_upright: bool) -> Self {
-        Self { options: self.options.upright_by_default(is_upright), ..self }
+        let options = self.options.clone().upright_by_default(is_upright);
+        self.read_with(options)
+    }
+
+    fn read_with(self, options: DecodeOptions) -> Self {
+        Self { kept: KeptImages::new(&self.files, &options).into(), options, ..self }
     }
 
     /// The file of the sample at `index`. One in an archive or a shard has a path through that, such as
@@ -138,7 +157,12 @@ impl<T> ImageFiles<T> {
     }
 
     pub(in crate::dataset) fn image(&self, index: usize) -> Result<Image> {
-        self.image_as(index, &self.options)
+        // Tiles keep what they need in their own way.
+        Context::with(|context| match self.kept.get(index, context) {
+            Some(image) => Ok(image),
+            None if opens_by_windows() => self.image_as(index, &self.options),
+            None => Ok(self.kept.offer(index, self.image_as(index, &self.options)?, context)),
+        })
     }
 
     pub(super) fn image_as(&self, index: usize, options: &DecodeOptions) -> Result<Image> {
@@ -209,6 +233,7 @@ impl<T> Clone for ImageFiles<T> {
             axes: self.axes,
             ignored: self.ignored.clone(),
             jpeg_indexes: self.jpeg_indexes.clone(),
+            kept: self.kept.clone(),
         }
     }
 }

@@ -5,6 +5,7 @@ mod coco_results;
 pub(crate) mod detection;
 pub(super) mod id;
 mod image_files;
+mod kept;
 mod orientation;
 mod rotated;
 pub(super) mod segmentation;

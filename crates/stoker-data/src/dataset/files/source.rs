@@ -126,6 +126,11 @@ impl Files {
         }
     }
 
+    /// Whether they have paths of their own, and are no rows of shards.
+    pub(super) fn are_loose(&self) -> bool {
+        matches!(self.0.places, Places::Names(..))
+    }
+
     pub fn tree(&self) -> &Tree {
         &self.0.tree
     }
@@ -238,9 +243,9 @@ impl Files {
         let image = match decodes_lazily(options, &bytes) {
             true => decode_sample(options, bytes, indexes, index),
             false if is_array(&bytes) => {
-                context.on_core(|| decode_array(path, bytes.to_vec(), options, axes))
+                context.on_core(|| decode_array(path, bytes, options, axes))
             }
-            false => context.on_core(|| options.decode(bytes)),
+            false => context.on_core(|| decode_sample(options, bytes, indexes, index)),
         }?;
         // A file that was caught half written has not been read yet.
         first_read.map_or(Ok(()), |(reads, checksum)| reads.require_same(index, path, checksum))?;

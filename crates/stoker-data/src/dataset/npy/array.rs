@@ -27,7 +27,7 @@ pub(in crate::dataset) struct Array {
     pub element: Element,
     pub is_row_major: bool,
     /// The whole file, or only its start if it is `stored`.
-    bytes: Vec<u8>,
+    bytes: Box<dyn AsRef<[u8]> + Send + Sync>,
     pub data_start: usize,
     /// The file, if the values were left there.
     pub stored: Option<LocalFile>,
@@ -111,7 +111,7 @@ impl Array {
     }
 
     pub fn data(&self) -> &[u8] {
-        &self.bytes[self.data_start..]
+        &(*self.bytes).as_ref()[self.data_start..]
     }
 
     /// Reads the header alone. `None` for a column-major array, whose every image is spread over the whole file.
@@ -121,9 +121,14 @@ impl Array {
         Ok(Some(Self::parse(path.into(), start, Some(file))?).filter(|array| array.is_row_major))
     }
 
-    pub fn parse(path: PathBuf, bytes: Vec<u8>, stored: Option<LocalFile>) -> Result<Self> {
-        let (header, data_start) = parse_header(&path, &bytes)?;
-        let held = stored.as_ref().map_or(bytes.len() as u64, Object::size) - data_start as u64;
+    pub fn parse(
+        path: PathBuf,
+        bytes: impl AsRef<[u8]> + Send + Sync + 'static,
+        stored: Option<LocalFile>,
+    ) -> Result<Self> {
+        let (header, data_start) = parse_header(&path, bytes.as_ref())?;
+        let held =
+            stored.as_ref().map_or(bytes.as_ref().len() as u64, Object::size) - data_start as u64;
         let element = Element::of(&header.dtype()).ok_or_else(|| not_numbers(&path))?;
         let needed = header
             .shape()
@@ -145,7 +150,7 @@ impl Array {
             strides: narrow(header.strides()),
             element,
             is_row_major: header.order() == Order::C,
-            bytes,
+            bytes: Box::new(bytes),
             data_start,
             stored,
         })

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use npyz::TypeChar;
-use stoker_vision::internal::in_row;
+use stoker_vision::internal::{in_row, of_values};
 
 use super::array::Array;
 use super::conversion::Conversion;
@@ -98,6 +98,15 @@ fn stack<P: Pixel + Into<f64>>(
         );
     }
     if is_native && array.is_row_major && bytemuck::try_cast_slice::<u8, P>(array.data()).is_ok() {
+        // The file of one sample is no data set's to keep.
+        if array.strides[0] == 0 && len == 1 {
+            let image = of_values(Values::<P>(array, PhantomData), [a, b, c], layout)?;
+            return Ok(Images::Read {
+                len,
+                read: Arc::new(move |_| Ok(image.clone())),
+                read_all: None,
+            });
+        }
         return ImageStack::new(Values::<P>(array, PhantomData), shape, layout).map(Images::Stack);
     }
     // Each image is converted when it is read, so the array is not held twice.

@@ -20,7 +20,7 @@ pub(crate) fn is_array(file: &[u8]) -> bool {
 /// Its channels stay as they are, whatever the colour mode.
 pub(crate) fn decode_array(
     path: &Path,
-    file: Vec<u8>,
+    file: impl AsRef<[u8]> + Send + Sync + 'static,
     options: &DecodeOptions,
     axes: Option<Layout>,
 ) -> Result<Image> {

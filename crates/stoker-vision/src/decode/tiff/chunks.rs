@@ -1,13 +1,19 @@
 //! From a page's strips or tiles to its samples.
 
-use oxiarc_tiff::decode::{ChunkBuffers, decode_chunk, place_chunk_in_rect};
+use std::io::SeekFrom;
+
+use oxiarc_tiff::decode::{
+    ChunkBuffers, ChunkShape, chunk_output_len, decode_chunk, place_chunk_in_rect,
+};
 use oxiarc_tiff::{
     EndianReader, Leniency, Limits, OutputBudget, SampleType, Warnings, f32_to_f16_bits,
 };
 
-use super::{Page, Window, failed};
+use super::whole_bytes::WholeBytes;
+use super::{Page, Stream, Window, failed};
 use crate::Result;
 use crate::decode::damaged;
+use crate::image::Scratch;
 
 /// Fills `output` with the samples of a window on the page, interleaved, in this machine's byte order.
 ///
@@ -31,8 +37,13 @@ pub(super) fn read(
         output.fill(0);
         return Ok(());
     };
-    let mut reader = EndianReader::new(file, info.endian).map_err(failed)?;
+    let file_len = file.seek(SeekFrom::End(0)).map_err(|error| failed(error.into()))?;
     let (mut buffers, mut budget) = (ChunkBuffers::new(), OutputBudget::new(u64::MAX));
+    let place = |samples: &[u8], shape: &ChunkShape, output: &mut [u8]| {
+        place_chunk_in_rect(samples, shape, output, area, info.samples_per_pixel, info.planar)
+            .map_err(failed)
+    };
+    let whole_bytes = WholeBytes::of(info);
     let (width, height) = info.chunk_dimensions();
     let overlaps = |start: u32, len, own_start: u32, own_len| {
         start < own_start.saturating_add(own_len) && own_start < start.saturating_add(len)
@@ -42,6 +53,27 @@ pub(super) fn read(
         if !overlaps(x, width, area.x, area.width) || !overlaps(y, height, area.y, area.height) {
             continue;
         }
+        let mut read_quickly = |storage: &WholeBytes| {
+            let (shape, len) = (storage.shape(index)?, chunk_output_len(info, index, limits).ok()?);
+            let file = (&mut **file as &mut dyn Stream, file_len);
+            let is_whole_rows = (x, shape.coded_width, shape.samples_per_pixel)
+                == (area.x, area.width, info.samples_per_pixel);
+            let start = y.checked_sub(area.y).map(|rows| rows as usize * shape.row_bytes());
+            if let Some(own) =
+                start.filter(|_| is_whole_rows).and_then(|start| output.get_mut(start..start + len))
+            {
+                return storage.try_read(file, index, &shape, own).map(Ok);
+            }
+            let mut samples = Scratch::try_new(len).ok()?;
+            storage
+                .try_read(file, index, &shape, &mut samples)
+                .map(|()| place(&samples, &shape, output))
+        };
+        if let Some(placed) = whole_bytes.as_ref().and_then(&mut read_quickly) {
+            placed?;
+            continue;
+        }
+        let mut reader = EndianReader::new(&mut **file, info.endian).map_err(failed)?;
         let mut warnings = Warnings::new();
         let shape = decode_chunk(
             &mut reader,
@@ -58,15 +90,7 @@ pub(super) fn read(
         if !warnings.is_empty() {
             return Err(damaged("TIFF", format!("strip or tile {index} ends early")));
         }
-        place_chunk_in_rect(
-            buffers.native(),
-            &shape,
-            output,
-            area,
-            info.samples_per_pixel,
-            info.planar,
-        )
-        .map_err(failed)?;
+        place(buffers.native(), &shape, output)?;
     }
     Ok(())
 }

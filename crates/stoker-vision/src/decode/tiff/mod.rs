@@ -1,7 +1,9 @@
 //! TIFF, through `oxiarc-tiff`, which gives a page's samples as they are stored.
 
 mod chunks;
+mod lzw;
 mod photometric;
+mod whole_bytes;
 
 use std::io::{Cursor, Read, Seek};
 use std::path::Path;
@@ -17,7 +19,7 @@ use super::{
     damaged, past_limit, unsupported,
 };
 use crate::failure::failed_read;
-use crate::image::{Extent, Raster, Scratch};
+use crate::image::{Buffer, Extent, Raster, Scratch};
 use crate::{Error, Image, Layout, Pixel, Result, Setting};
 
 const NEW_SUBFILE_TYPE: u16 = 254;
@@ -41,6 +43,8 @@ pub(super) struct Window<'a> {
     /// With none, the samples are zeros, which is enough to tell what kind of image they make.
     pub file: Option<&'a mut dyn Stream>,
     pub area: Rect,
+    /// The file's bytes, if they are in memory and the area is the whole page.
+    pub bytes: Option<&'a Buffer>,
 }
 
 /// What a file's directories say.
@@ -58,10 +62,10 @@ struct Page {
     no_data: f64,
 }
 
-pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
-    let mut file = Cursor::new(bytes);
-    let tiff = open(&mut file, bytes.len() as u64, options)?;
-    tiff.read(Window { file: Some(&mut file), area: tiff.whole() }, options)
+pub(super) fn decode(bytes: &Buffer, options: &DecodeOptions) -> Result<Opened> {
+    let mut file = Cursor::new(bytes.bytes());
+    let tiff = open(&mut file, bytes.bytes().len() as u64, options)?;
+    tiff.read(Window { file: Some(&mut file), area: tiff.whole(), bytes: Some(bytes) }, options)
 }
 
 pub(super) fn open(file: &mut dyn Stream, len: u64, options: &DecodeOptions) -> Result<Tiff> {

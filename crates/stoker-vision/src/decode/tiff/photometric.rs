@@ -6,9 +6,10 @@ use oxiarc_tiff::{
     UnsupportedError,
 };
 
+use super::whole_bytes::WholeBytes;
 use super::{Page, Window, chunks, failed};
 use crate::decode::{ColorMode, DecodeOptions, damaged};
-use crate::image::{Extent, Raster, Scratch};
+use crate::image::{Buffer, Extent, Raster, Scratch};
 use crate::{Depth, Image, Layout, Pixel, Result};
 
 /// Unsigned samples of up to 16 bits stay integers. All others become f32, with their values unchanged.
@@ -53,6 +54,13 @@ pub(super) fn read(
     options.check_claim(shape, depth)?;
     page.check_density()?;
     let extent = Extent { height, width, channels, order: Layout::Hwc };
+    let is_as_stored = photometric == Photometric::BlackIsZero
+        && matches!(kind, SampleType::U8 | SampleType::U16 | SampleType::F32);
+    if let Some(pixels) =
+        window.bytes.filter(|_| is_as_stored).and_then(|file| in_place(file, info, extent, depth))
+    {
+        return Ok(Image::from_raster(pixels));
+    }
     let mut samples =
         Samples { window, page, limits, extent, photometric, white: 2f64.powi(bits.into()) - 1.0 };
     let holds_numbers =
@@ -63,6 +71,20 @@ pub(super) fn read(
         _ => samples.floats(kind),
     };
     raster.map(Image::from_raster)
+}
+
+/// The file's own memory, where its samples need no decoding and are most of it.
+fn in_place(file: &Buffer, info: &ImageInfo, extent: Extent, depth: Depth) -> Option<Raster> {
+    let (start, len) = (WholeBytes::of(info)?.start_in_file()?, extent.values() * depth.bytes());
+    let samples = file.bytes().get(start..start.checked_add(len)?)?;
+    let is_aligned = samples.as_ptr().addr().is_multiple_of(depth.bytes());
+    (is_aligned && 2 * len > file.bytes().len()).then(|| Raster {
+        buffer: file.part(start..start + len),
+        offset: 0,
+        extent,
+        depth,
+        is_kept: false,
+    })
 }
 
 struct Samples<'a, 'file> {

@@ -1,6 +1,5 @@
 //! The instructions for resizes and blurs, with the weights and the rounding of the host's kernels.
 
-use std::f64::consts::PI;
 use std::ops::Range;
 
 use super::lowering::Lowering;
@@ -12,84 +11,30 @@ use crate::image::{Interpolation, Size};
 use crate::kernel::axis::Axis;
 use crate::kernel::bilinear;
 use crate::kernel::filter::{extended_box, gaussian};
+use crate::kernel::resample::Weights;
 use crate::kernel::resize::centres;
 
 /// `fast_image_resize` holds the weights for bytes in i16, with at most this many bits of fraction.
 const MAX_FRACTION_BITS: i32 = 21;
 
-/// A resize along one axis.
-struct Weights {
-    /// Each output's first source.
-    starts: Vec<usize>,
-    /// As many for each output.
-    weights: Vec<f32>,
-}
-
-impl Weights {
-    fn of_quick_triangle(from: usize, to: usize) -> Self {
+/// Each output's first source along one axis, and as many weights for each.
+fn weights(
+    from: usize,
+    to: usize,
+    interpolation: Interpolation,
+    depth: Depth,
+) -> (Vec<usize>, Vec<f32>) {
+    if interpolation == Interpolation::Bilinear && depth == Depth::U8 {
         let filter = bilinear::Filter::new(from, to, 0..to);
-        let taps = filter.spans.iter().fold(1, |most, &(_, count)| count.max(most));
-        let mut weights = Vec::with_capacity(to * taps);
-        for output in 0..to {
-            weights.extend(
-                filter.weights_of(output)[..taps]
-                    .iter()
-                    .map(|&weight| f32::from(weight) * bilinear::UNIT),
-            );
-        }
-        let starts =
-            filter.spans[..to].iter().map(|(first, _)| filter.reads.start + first).collect();
-        Self { starts, weights }
+        let weights = (0..to).flat_map(|output| &filter.weights_of(output)[..filter.most_taps]);
+        let starts = filter.spans[..to].iter().map(|(first, _)| filter.reads.start + first);
+        return (starts.collect(), weights.map(|&own| f32::from(own) * bilinear::UNIT).collect());
     }
-
-    /// `height` is 0 from `support` on. When shrinking it is stretched, which antialiases.
-    fn of_filter(from: usize, to: usize, support: f64, height: impl Fn(f64) -> f64) -> Self {
-        let scale = from as f64 / to as f64;
-        let (reach, slope) = (support * scale.max(1.0), 1.0 / scale.max(1.0));
-        let taps = ((2.0 * reach).ceil() as usize).min(from);
-        let (mut starts, mut weights, mut heights) =
-            (Vec::with_capacity(to), Vec::with_capacity(to * taps), vec![0.0; taps]);
-        for output in 0..to {
-            let centre = (output as f64 + 0.5) * scale - 0.5;
-            let first = ((centre - reach + 1.0) as usize).min(from - taps);
-            let nearest = first as f64 - centre;
-            for (tap, each) in (0..).zip(&mut heights) {
-                let distance = (nearest + f64::from(tap)).abs() * slope;
-                *each = if distance < support { height(distance) } else { 0.0 };
-            }
-            let unit = 1.0 / heights.iter().sum::<f64>();
-            starts.push(first);
-            weights.extend(heights.iter().map(|height| (height * unit) as f32));
-        }
-        Self { starts, weights }
-    }
-
-    /// Equal weights give equal bytes, which a later threshold cannot set further apart.
-    fn rounded_for_bytes(mut self) -> Self {
-        let largest = self.weights.iter().copied().fold(0.0, f32::max);
-        let fits = |&bits: &i32| (largest * 2f32.powi(bits)).round() <= f32::from(i16::MAX);
-        let unit = 2f32.powi((0..=MAX_FRACTION_BITS).rfind(fits).unwrap_or(0));
-        for weight in &mut self.weights {
-            *weight = (*weight * unit + 0.5f32.copysign(*weight)) as i32 as f32 / unit;
-        }
-        self
-    }
-
-    fn new(from: usize, to: usize, interpolation: Interpolation, depth: Depth) -> Self {
-        let sinc = |x: f64| if x == 0.0 { 1.0 } else { libm::sin(PI * x) / (PI * x) };
-        let weights = match interpolation {
-            Interpolation::Bilinear if depth == Depth::U8 => {
-                return Self::of_quick_triangle(from, to);
-            }
-            Interpolation::Lanczos => Self::of_filter(from, to, 3.0, |x| sinc(x) * sinc(x / 3.0)),
-            Interpolation::Bicubic => Self::of_filter(from, to, 2.0, |x| match x < 1.0 {
-                true => (1.5 * x - 2.5) * x * x + 1.0,
-                false => ((2.5 - 0.5 * x) * x - 4.0) * x + 2.0,
-            }),
-            _ => Self::of_filter(from, to, 1.0, |x| 1.0 - x),
-        };
-        if depth == Depth::U8 { weights.rounded_for_bytes() } else { weights }
-    }
+    let exact = Weights::new(from, to, interpolation.curve());
+    // Equal weights give equal bytes, which a later threshold cannot set further apart.
+    let Weights { starts, weights, .. } =
+        if depth == Depth::U8 { exact.in_fixed_point(16, MAX_FRACTION_BITS) } else { exact };
+    (starts, weights.into_iter().map(|weight| weight as f32).collect())
 }
 
 impl Lowering<'_> {
@@ -114,7 +59,7 @@ impl Lowering<'_> {
             }
             return;
         }
-        // Integers are clamped between the passes, so the order is the host's. `fast_image_resize` goes across first.
+        // Integers are clamped between the passes, so the order is the host's, which for 16 bits goes across first.
         let between = size_between_passes(from, size, interpolation, self.depth);
         if between.map_or(self.depth == Depth::U16, |between| {
             between == Size::new(from.height, size.width)
@@ -128,8 +73,7 @@ impl Lowering<'_> {
             {
                 continue;
             }
-            let Weights { starts, weights } =
-                Weights::new(sources.len(), len, interpolation, self.depth);
+            let (starts, weights) = weights(sources.len(), len, interpolation, self.depth);
             let (taps, weights) = (weights.len() / len, bytemuck::cast_slice(&weights));
             let table = self.push(
                 Kind::Resample,

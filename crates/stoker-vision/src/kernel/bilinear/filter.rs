@@ -1,6 +1,9 @@
 //! The weights that every path blends by.
 
 use std::ops::Range;
+use std::rc::Rc;
+
+use crate::kernel::recent::Recent;
 
 pub const BITS: u32 = 14;
 /// What a weight of 1 stands for.
@@ -21,17 +24,21 @@ pub struct Filter {
     /// `taps` for each output, padded with zeros. They add up to exactly `1 << BITS`.
     pub weights: Vec<i16>,
     pub taps: usize,
-    /// Whether no output reads more than two sources.
-    #[cfg_attr(
-        not(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "wasm32")),
-        expect(dead_code)
-    )]
-    pub enlarges: bool,
+    /// The most sources that an output reads.
+    pub most_taps: usize,
 }
 
 impl Filter {
     /// For the `wanted` ones of all the outputs.
-    pub fn new(sources: usize, outputs: usize, wanted: Range<usize>) -> Self {
+    pub fn new(sources: usize, outputs: usize, wanted: Range<usize>) -> Rc<Self> {
+        thread_local!(static RECENT: Recent<(usize, usize, Range<usize>), Filter> = const { Recent::new() });
+        let key = (sources, outputs, wanted.clone());
+        RECENT.with(|recent| {
+            recent.get(key, sources.max(outputs), || Self::made(sources, outputs, wanted))
+        })
+    }
+
+    fn made(sources: usize, outputs: usize, wanted: Range<usize>) -> Self {
         let scale = sources as f64 / outputs as f64;
         let (reach, slope) = (scale.max(1.0), 1.0 / scale.max(1.0));
         let centre =
@@ -61,7 +68,7 @@ impl Filter {
         }
         let reads = spans[0].0..spans.last().map_or(0, |(first, count)| first + count);
         spans.iter_mut().for_each(|(first, _)| *first -= reads.start);
-        Self { reads, spans, weights, taps, enlarges: most <= 2 }
+        Self { reads, spans, weights, taps, most_taps: most }
     }
 
     pub fn weights_of(&self, output: usize) -> &[i16] {

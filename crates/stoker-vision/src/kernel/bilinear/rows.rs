@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Filter;
-use crate::kernel::resize::Window;
+use crate::kernel::Window;
 use crate::kernel::scratch::Scratch;
 
 /// Few enough for the processor's first cache, and enough that making them is worth starting.
@@ -24,9 +24,7 @@ impl Rows for Window<'_, u8> {
     }
 
     fn rows(&mut self, rows: Range<usize>) -> &[u8] {
-        let [row_stride, pixel_stride] = self.strides();
-        &self.source.values
-            [(self.rows.start + rows.start) * row_stride + self.columns.start * pixel_stride..]
+        &self.values()[rows.start * self.source.row_stride..]
     }
 }
 

@@ -132,9 +132,11 @@ impl<S: Pixel> Gather<'_, S> {
     ) {
         let View { values, row_stride, pixel_stride, channel_stride } = self.source;
         let width = self.columns.len();
-        for (channel, plane) in output.chunks_exact_mut(self.rows.len() * width).enumerate() {
-            let (fill, argument) = (self.fill_of(channel), of_channel(channel));
-            for (mut row, y) in plane.chunks_exact_mut(width).zip(self.rows.sources()) {
+        // Each row serves all channels while it is in the cache.
+        for (number, y) in self.rows.sources().enumerate() {
+            for channel in 0..self.channels {
+                let (fill, argument) = (self.fill_of(channel), of_channel(channel));
+                let mut row = &mut output[(channel * self.rows.len() + number) * width..][..width];
                 let Some(y) = y else {
                     row.fill(fill);
                     continue;

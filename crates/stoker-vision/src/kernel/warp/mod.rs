@@ -4,6 +4,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod plain;
@@ -18,7 +20,7 @@ use self::avx2 as vector;
 use self::neon as vector;
 use self::plain::{PHASES, WEIGHT_BITS, sharp_cubic};
 use super::color::map_values;
-use crate::Pixel;
+use crate::{Depth, Pixel};
 
 /// Wide enough for the four taps of a place that lies wholly outside.
 pub(crate) const BORDER: usize = 4;
@@ -151,16 +153,54 @@ impl Places {
         curve(std::array::from_fn(across), y)
     }
 
-    /// Reads pixels of four bytes, by any taps but Catmull-Rom's.
-    pub fn read_quads(&mut self, source: &[[u8; 4]], output: &mut [[u8; 4]]) {
-        match self.taps {
-            Taps::Nearest => output
-                .iter_mut()
-                .zip(&self.pixels)
-                .for_each(|(result, &at)| *result = source[at as usize]),
-            Taps::Linear => self.blend_quads(source, output),
-            Taps::Cubic | Taps::SharpCubic => self.curve_quads(source, output),
+    /// Reads pixels of `stride` values: four bytes by any taps but Catmull-Rom's, or three or four wider values by
+    /// the nearest or the linear ones.
+    pub fn read_pixels<P: Pixel>(&mut self, source: &[P], stride: usize, output: &mut [P]) {
+        use bytemuck::{cast_slice, cast_slice_mut};
+        match (self.taps, P::DEPTH, stride) {
+            (Taps::Nearest, _, 3) => self.pick::<P, 3>(source, output),
+            (Taps::Nearest, ..) => self.pick::<P, 4>(source, output),
+            (Taps::Linear, Depth::U8, _) => {
+                self.blend_quads(cast_slice(source), cast_slice_mut(output))
+            }
+            (Taps::Linear, _, 3) => self.blend_wide::<P, 3>(source, output),
+            (Taps::Linear, ..) => self.blend_wide::<P, 4>(source, output),
+            _ => self.curve_quads(cast_slice(source), cast_slice_mut(output)),
         }
+    }
+
+    fn pick<P: Pixel, const C: usize>(&self, source: &[P], output: &mut [P]) {
+        // Four values move in one instruction, and the next pixel covers the one too many.
+        let (&last, others) = self.pixels.split_last().expect("a row has pixels");
+        let furthest = vectorized(
+            #[inline(always)]
+            || others.iter().fold(0, |furthest, &at| at.max(furthest)),
+        );
+        assert!(furthest as usize * C + 4 <= source.len() && output.len() == self.pixels.len() * C);
+        for (x, &at) in others.iter().enumerate() {
+            // SAFETY: the assertion covers the furthest read, and a whole pixel follows each write.
+            unsafe {
+                source
+                    .as_ptr()
+                    .add(at as usize * C)
+                    .copy_to_nonoverlapping(output.as_mut_ptr().add(x * C), 4)
+            };
+        }
+        output[others.len() * C..].copy_from_slice(&source[last as usize * C..][..C]);
+    }
+
+    fn blend_wide<P: Pixel, const C: usize>(&self, source: &[P], output: &mut [P]) {
+        let fractions = self.fractions.each_ref().map(Vec::as_slice);
+        let done = match level() {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `level` found AVX-512 on this processor.
+            Level::Avx512 => unsafe {
+                avx512::blend_wide::<P, C>(source, self.width, &self.pixels, fractions, output)
+            },
+            _ => 0,
+        };
+        let (fractions, output) = (fractions.map(|own| &own[done..]), &mut output[done * C..]);
+        plain::blend_wide::<P, C>(source, self.width, &self.pixels[done..], fractions, output);
     }
 
     fn curve_quads(&mut self, source: &[[u8; 4]], output: &mut [[u8; 4]]) {

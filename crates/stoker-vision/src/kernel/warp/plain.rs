@@ -1,6 +1,8 @@
-//! Blending pixels of four bytes on any processor.
+//! Blending interleaved pixels on any processor.
 
 use std::sync::LazyLock;
+
+use crate::Pixel;
 
 pub const WEIGHT_BITS: u32 = 14;
 
@@ -71,5 +73,25 @@ pub fn curve(
             let row = |row: usize| weigh(across, |tap| rows[row][tap][channel].into()) >> ROW_SHIFT;
             (weigh(down, row) >> (2 * CUBIC_BITS - ROW_SHIFT)).clamp(0, 255) as u8
         });
+    }
+}
+
+/// Like [`blend`], for pixels of `C` wider values, and with the `fractions` across and down.
+pub fn blend_wide<P: Pixel, const C: usize>(
+    source: &[P],
+    width: usize,
+    pixels: &[u32],
+    [xs, ys]: [&[f32]; 2],
+    output: &mut [P],
+) {
+    let (source, places) = (source.as_chunks::<C>().0, pixels.iter().zip(xs.iter().zip(ys)));
+    for (result, (&at, (x, y))) in output.as_chunks_mut::<C>().0.iter_mut().zip(places) {
+        let (upper, lower) = (&source[at as usize..][..2], &source[at as usize + width..][..2]);
+        for channel in 0..C {
+            let across = |pair: &[[P; C]]| {
+                pair[0][channel].to_f32() * (1.0 - x) + pair[1][channel].to_f32() * x
+            };
+            result[channel] = P::nearest(across(upper) * (1.0 - y) + across(lower) * y);
+        }
     }
 }

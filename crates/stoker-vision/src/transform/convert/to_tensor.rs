@@ -46,7 +46,7 @@ impl Transform for ToTensor {
         self.validate()?;
         let shift_and_scale = if self.min_max {
             let pixels = image.render()?;
-            let (low, high) = with_pixel!(pixels.depth, P => extremes::<P>(pixels.values()));
+            let [low, high] = with_pixel!(pixels.depth, P => extremes::<P>(pixels.values(), 1)[0]);
             let constant =
                 (low.is_finite() && high - low < f32::MIN_POSITIVE).then_some((low, 0.0));
             Some(constant.or(to_unit(low, high)).ok_or_else(|| {

@@ -5,6 +5,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 #[cfg(target_arch = "wasm32")]
@@ -40,6 +42,13 @@ pub fn try_convert<S: Pixel>(
         && gather.columns.len() >= vector::LANES
         && gather.source.pixel_stride <= MAX_PIXEL_STRIDE
         && gather.source.row_stride < i32::MAX as usize;
+    #[cfg(target_arch = "x86_64")]
+    if applies && gather.columns.len() >= avx512::LANES && stoker_core::cpu::has_avx512() {
+        // SAFETY: this processor has the instructions.
+        if unsafe { avx512::convert(gather, rescale, upcoming, output) } {
+            return true;
+        }
+    }
     let convert = if gather.columns.has_fill() {
         vector::convert::<S, true>
     } else {

@@ -1,11 +1,16 @@
-//! Bytes between planar and interleaved orders, forwards or backwards, sixteen pixels at a time.
+//! Values between planar and interleaved orders, forwards or backwards, a vector of each channel at a time.
 //!
-//! Only the shuffles differ, so a single loop serves every pair of orders.
+//! Only the shuffles differ, so a single loop serves every pair of orders. It serves every depth too, since it
+//! counts a pixel of wider values as several pixels of bytes.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+
+use std::cell::LazyCell;
 
 use stoker_core::cpu::has_vectors;
 
@@ -14,8 +19,9 @@ use self::avx2::Shuffles;
 #[cfg(target_arch = "aarch64")]
 use self::neon::Shuffles;
 use super::gather::{Gather, fill_pixels};
+use crate::kernel::View;
 use crate::kernel::axis::Walk;
-use crate::{Depth, Layout, Pixel};
+use crate::{Layout, Pixel};
 
 const BLOCK: usize = 16;
 
@@ -23,6 +29,7 @@ const BLOCK: usize = 16;
 #[derive(Clone, Copy)]
 struct Side {
     pixel_stride: usize,
+    /// In bytes.
     channel_stride: usize,
 }
 
@@ -30,21 +37,28 @@ impl Side {
     /// Where a vector lies, of the block that starts at `pixel`.
     #[inline(always)]
     fn offset(self, pixel: usize, vector: usize) -> usize {
-        pixel * self.pixel_stride
-            + vector * if self.pixel_stride == 1 { self.channel_stride } else { BLOCK }
+        self.offset_in(BLOCK, pixel, vector)
     }
 
-    /// Where a value lies among the bytes of its block's vectors.
-    fn locate(self, pixel: usize, channel: usize) -> usize {
+    /// Likewise, for vectors of `bytes`.
+    #[inline(always)]
+    fn offset_in(self, bytes: usize, pixel: usize, vector: usize) -> usize {
+        pixel * self.pixel_stride
+            + vector * if self.pixel_stride == 1 { self.channel_stride } else { bytes }
+    }
+
+    /// Where a value of `size` starts among its block's vectors of `bytes`.
+    #[inline(always)]
+    fn locate(self, [bytes, size]: [usize; 2], pixel: usize, channel: usize) -> usize {
         match self.pixel_stride {
-            1 => channel * BLOCK + pixel,
-            stride => pixel * stride + channel * self.channel_stride,
+            1 => channel * bytes + pixel * size,
+            stride => pixel * stride * size + channel * self.channel_stride,
         }
     }
 }
 
 /// For each byte of a block's output vectors, its place in the input ones, or 255.
-type Picks<const OUT: usize> = [[u8; BLOCK]; OUT];
+type Picks<const OUT: usize, const BYTES: usize = BLOCK> = [[u8; BYTES]; OUT];
 
 /// A block of pixels or more, along a row.
 #[derive(Clone, Copy)]
@@ -63,14 +77,13 @@ impl Stretch {
     }
 }
 
-/// Does the work of [`super::copy()`] with `output_channels` bytes a pixel, or returns `false`
+/// Does the work of [`super::copy()`] with `output_channels` values a pixel, or returns `false`
 /// if this path does not apply.
 #[inline]
 pub fn try_copy<P: Pixel>(gather: &Gather<P>, output_channels: usize, output: &mut [P]) -> bool {
     let stride = gather.source.pixel_stride;
-    if P::DEPTH != Depth::U8
-        || (stride == 1 && gather.layout == Layout::Chw)
-        || gather.columns.len() < BLOCK
+    if (stride == 1 && gather.layout == Layout::Chw)
+        || gather.columns.len() * size_of::<P>() < BLOCK
         || !has_vectors()
     {
         return false;
@@ -83,66 +96,94 @@ pub fn try_copy<P: Pixel>(gather: &Gather<P>, output_channels: usize, output: &m
         _ => return false,
     };
     // SAFETY: this processor has the instructions.
-    unsafe { copy(gather, bytemuck::cast_slice_mut(output)) };
+    unsafe { copy(gather, output) };
     true
 }
 
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 #[cfg_attr(target_arch = "aarch64", target_feature(enable = "neon"))]
-fn copy<P: Pixel, const IN: usize, const OUT: usize>(gather: &Gather<P>, output: &mut [u8]) {
-    let input: &[u8] = bytemuck::cast_slice(gather.source.values);
-    let (height, width) = (gather.rows.len(), gather.columns.len());
+fn copy<P: Pixel, const IN: usize, const OUT: usize>(gather: &Gather<P>, output: &mut [P]) {
+    let View { values: input, row_stride, pixel_stride, channel_stride } = gather.source;
+    let (height, width, size) = (gather.rows.len(), gather.columns.len(), size_of::<P>());
     assert_eq!(output.len(), height * width * OUT);
-    let from = Side {
-        pixel_stride: gather.source.pixel_stride,
-        channel_stride: gather.source.channel_stride,
-    };
-    let to = match gather.layout {
-        Layout::Chw => Side { pixel_stride: 1, channel_stride: height * width },
-        Layout::Hwc => Side { pixel_stride: OUT, channel_stride: 1 },
-    };
-    let [forward, backward] = [false, true]
-        .map(|is_backward| Shuffles::<IN, OUT>::new(picks(from, to, gather.channels, is_backward)));
-    let fill: [u8; OUT] = std::array::from_fn(|channel| gather.fill_of(channel));
+    let (output_stride, plane) =
+        if gather.layout == Layout::Chw { (1, height * width) } else { (OUT, 1) };
+    let from = Side { pixel_stride, channel_stride: channel_stride * size };
+    let to = Side { pixel_stride: output_stride, channel_stride: plane * size };
+    let shuffles = [false, true].map(|is_backward| {
+        LazyCell::new(move || {
+            Shuffles::<IN, OUT>::new(picks::<P, _, _>(from, to, gather.channels, is_backward))
+        })
+    });
+    // A small image would spend more on making these than they save.
+    #[cfg(target_arch = "x86_64")]
+    let wide = (stoker_core::cpu::has_avx512() && height * width * size >= 4096).then(|| {
+        [false, true].map(|is_backward| {
+            LazyCell::new(move || picks::<P, OUT, _>(from, to, gather.channels, is_backward))
+        })
+    });
+    let fill: [P; OUT] = std::array::from_fn(|channel| gather.fill_of(channel));
 
     for (y, source_y) in gather.rows.in_source_order() {
-        let mut target = y * width * to.pixel_stride;
-        let row = source_y.unwrap_or(0) * gather.source.row_stride;
+        let (mut end, row) = (y * width * output_stride, source_y.unwrap_or(0) * row_stride);
         for &run in gather.columns.runs() {
-            let walk = if source_y.is_some() { run.walk } else { Walk::Fill };
-            if matches!(walk, Walk::Forward | Walk::Backward) && run.len() >= BLOCK {
-                let source = &input[row + run.span().start * from.pixel_stride..];
-                let shuffles = if walk == Walk::Forward { &forward } else { &backward };
-                let stretch =
-                    Stretch { from, to, len: run.len(), is_backward: walk == Walk::Backward };
-                shuffles.copy(stretch, source, &mut output[target..]);
+            let (walk, output) =
+                (if source_y.is_some() { run.walk } else { Walk::Fill }, &mut output[end..]);
+            end += run.len() * output_stride;
+            if matches!(walk, Walk::Forward | Walk::Backward) && run.len() * size >= BLOCK {
+                let input = bytemuck::cast_slice(&input[row + run.span().start * pixel_stride..]);
+                let (output, is_backward) =
+                    (bytemuck::cast_slice_mut(output), walk == Walk::Backward);
+                let stretch = Stretch { from, to, len: run.len() * size, is_backward };
+                #[cfg(target_arch = "x86_64")]
+                if let Some(wide) = wide.as_ref().filter(|_| stretch.len >= avx512::BYTES) {
+                    // SAFETY: this processor has the instructions.
+                    unsafe {
+                        avx512::copy::<IN, OUT>(
+                            &wide[usize::from(is_backward)],
+                            stretch,
+                            input,
+                            output,
+                        )
+                    };
+                    continue;
+                }
+                shuffles[usize::from(is_backward)].copy(stretch, input, output);
             } else if walk == Walk::Fill && gather.layout == Layout::Hwc {
-                fill_pixels(&mut output[target..].as_chunks_mut().0[..run.len()], fill);
+                fill_pixels(&mut output.as_chunks_mut().0[..run.len()], fill);
             } else if walk == Walk::Fill {
-                (0..OUT).for_each(|channel| {
-                    output[target + channel * to.channel_stride..][..run.len()].fill(fill[channel])
-                });
+                (0..OUT)
+                    .for_each(|channel| output[channel * plane..][..run.len()].fill(fill[channel]));
             } else {
                 for offset in 0..run.len() {
-                    for channel in 0..gather.channels {
-                        output[target + offset * to.pixel_stride + channel * to.channel_stride] =
-                            input[row
-                                + run.source(offset) * from.pixel_stride
-                                + channel * from.channel_stride];
+                    let source = row + run.source(offset) * pixel_stride;
+                    for channel in 0..OUT.min(IN) {
+                        output[offset * output_stride + channel * plane] =
+                            input[source + channel * channel_stride];
                     }
                 }
             }
-            target += run.len() * to.pixel_stride;
         }
     }
 }
 
-fn picks<const OUT: usize>(from: Side, to: Side, channels: usize, is_backward: bool) -> Picks<OUT> {
-    let mut picks = [[u8::MAX; BLOCK]; OUT];
-    for pixel in 0..BLOCK {
-        for channel in 0..channels {
-            let source = from.locate(if is_backward { BLOCK - 1 - pixel } else { pixel }, channel);
-            picks.as_flattened_mut()[to.locate(pixel, channel)] = source as u8;
+#[inline(always)]
+fn picks<P, const OUT: usize, const BYTES: usize>(
+    from: Side,
+    to: Side,
+    channels: usize,
+    is_backward: bool,
+) -> Picks<OUT, BYTES> {
+    let (mut picks, sizes @ [_, size]) = ([[u8::MAX; BYTES]; OUT], [BYTES, size_of::<P>()]);
+    for channel in 0..channels {
+        for pixel in 0..BYTES / size {
+            let source = from.locate(
+                sizes,
+                if is_backward { BYTES / size - 1 - pixel } else { pixel },
+                channel,
+            );
+            let own = &mut picks.as_flattened_mut()[to.locate(sizes, pixel, channel)..][..size];
+            (source..).zip(own).for_each(|(byte, pick)| *pick = byte as u8);
         }
     }
     picks

@@ -1,5 +1,8 @@
 //! PNG, through the `png` crate, since `image` cannot give a palette's indices.
 
+#[cfg(feature = "c-decoders")]
+mod photo;
+
 use std::borrow::Cow;
 use std::io::{Cursor, Read};
 
@@ -14,6 +17,20 @@ use crate::{Depth, Image, Layout, Result};
 const MAX_TEXT_BYTES: u64 = 1 << 20;
 
 pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
+    #[cfg(feature = "c-decoders")]
+    if let Some(photo) = photo::Photo::of(bytes) {
+        let Extent { height, width, channels, .. } = photo.extent;
+        check_size(
+            [height, width, channels],
+            photo.depth,
+            8 * channels * photo.depth.bytes(),
+            bytes,
+            options,
+        )?;
+        if let Some(pixels) = photo.try_decode() {
+            return Ok(Opened::new(Image::from_raster(pixels), orientation(bytes)));
+        }
+    }
     let failed = |cause| damaged("PNG", cause);
     // The claim is judged below, by the caller's limits.
     let limits = png::Limits { bytes: usize::MAX };
@@ -27,9 +44,7 @@ pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
     let is_as_stored = options.color == ColorMode::ClassIds
         || (options.color == ColorMode::Unchanged && color == ColorType::Indexed);
     let channels = if color == ColorType::Indexed && !is_as_stored { 3 } else { color.samples() };
-    options.check_claim([height, width, channels], depth)?;
-    let density = MAX_DEFLATE_RATIO * 8.0 / stored_bits as f64;
-    check_density("PNG", [height, width], bytes.len() as u64, density)?;
+    check_size([height, width, channels], depth, stored_bits, bytes, options)?;
 
     decoder.set_transformations(if is_as_stored {
         Transformations::IDENTITY
@@ -43,7 +58,7 @@ pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
     let raster = if depth == Depth::U16 {
         let mut values = Scratch::<u16>::try_new(extent.values())?;
         reader.next_frame(bytemuck::cast_slice_mut(&mut values)).map_err(failed)?;
-        values.iter_mut().for_each(|value| *value = u16::from_be(*value));
+        from_big_endian(&mut values);
         Raster::new(values, extent)
     } else {
         let mut values = Scratch::<u8>::try_new(extent.values())?;
@@ -61,6 +76,23 @@ pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
     Ok(Opened::new(image, orientation(bytes)))
 }
 
+fn from_big_endian(values: &mut [u16]) {
+    values.iter_mut().for_each(|value| *value = u16::from_be(*value));
+}
+
+/// A pixel takes `stored_bits` in the file.
+fn check_size(
+    shape: [usize; 3],
+    depth: Depth,
+    stored_bits: usize,
+    file: &[u8],
+    options: &DecodeOptions,
+) -> Result<()> {
+    options.check_claim(shape, depth)?;
+    let density = MAX_DEFLATE_RATIO * 8.0 / stored_bits as f64;
+    check_density("PNG", [shape[0], shape[1]], file.len() as u64, density)
+}
+
 fn unpack(packed: &[u8], row_bytes: usize, bits: usize, width: usize, values: &mut [u8]) {
     for (row, packed) in values.chunks_exact_mut(width).zip(packed.chunks(row_bytes)) {
         for (x, value) in row.iter_mut().enumerate() {
@@ -72,8 +104,8 @@ fn unpack(packed: &[u8], row_bytes: usize, bits: usize, width: usize, values: &m
 /// It may come after the pixels, or in a text chunk, where the decoder does not look.
 pub(super) fn orientation(file: &[u8]) -> Option<u32> {
     let (mut exif, mut profile, mut xmp) = (None, None, None);
-    for (kind, content) in chunks(file) {
-        match (kind, split_at_zero(content)) {
+    for Chunk { kind, content, .. } in chunks(file).take_while(|own| own.kind != b"IEND") {
+        match (kind, (kind != b"IDAT").then(|| split_at_zero(content)).flatten()) {
             (b"eXIf", _) => exif = Some(content),
             (_, Some((b"XML:com.adobe.xmp", rest))) => xmp = text(kind, rest),
             (_, Some((b"Raw profile type exif", rest))) => {
@@ -85,17 +117,25 @@ pub(super) fn orientation(file: &[u8]) -> Option<u32> {
     Metadata { exif: exif.or(profile.as_deref()), xmp: xmp.as_deref() }.orientation()
 }
 
-/// The kind and content of each chunk but those of the pixels.
-fn chunks(file: &[u8]) -> impl Iterator<Item = (&[u8; 4], &[u8])> {
+struct Chunk<'a> {
+    kind: &'a [u8; 4],
+    content: &'a [u8],
+    /// The checksum, and the bytes that it is of.
+    #[cfg_attr(not(feature = "c-decoders"), expect(dead_code))]
+    check: (u32, &'a [u8]),
+}
+
+fn chunks(file: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
     let mut rest = &file[8..];
-    let next = move || {
+    std::iter::from_fn(move || {
         let (&len, after) = rest.split_first_chunk()?;
-        let (kind, after) = after.split_first_chunk()?;
-        let (content, after) = after.split_at_checked(u32::from_be_bytes(len) as usize)?;
-        rest = after.get(4..)?;
-        (kind != b"IEND").then_some((kind, content))
-    };
-    std::iter::from_fn(next).filter(|&(kind, _)| kind != b"IDAT")
+        let (checked, after) =
+            after.split_at_checked((u32::from_be_bytes(len) as usize).checked_add(4)?)?;
+        let ((kind, content), (checksum, after)) =
+            (checked.split_first_chunk()?, after.split_first_chunk()?);
+        rest = after;
+        Some(Chunk { kind, content, check: (u32::from_be_bytes(*checksum), checked) })
+    })
 }
 
 fn split_at_zero(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
