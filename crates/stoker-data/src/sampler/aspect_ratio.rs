@@ -1,5 +1,3 @@
-use std::collections::BTreeMap;
-
 use super::{Batching, Epoch, Order, Sampler, check_one_each};
 use crate::failure::argument;
 use crate::{Result, Size};
@@ -36,17 +34,19 @@ impl Sampler for AspectRatioSampler {
     fn order(&self, epoch: &Epoch) -> Order {
         let mut shuffled = Vec::from_iter(0..self.ratios.len());
         epoch.rng().shuffle(&mut shuffled);
+        let group_of = |ratio: &f64| self.bounds.iter().filter(|&bound| bound <= ratio).count();
+        // In a loop of their own, the waits for the ratios overlap.
+        let ratios = Vec::from_iter(shuffled.iter().map(|&index| self.ratios[index]));
         let (mut order, mut waiting) =
-            (Vec::with_capacity(shuffled.len()), BTreeMap::<_, Vec<_>>::new());
-        for index in shuffled {
-            let group = self.bounds.iter().filter(|&&bound| bound <= self.ratios[index]).count();
-            let batch = waiting.entry(group).or_default();
+            (Vec::with_capacity(shuffled.len()), vec![Vec::new(); self.bounds.len() + 1]);
+        for (index, ratio) in shuffled.into_iter().zip(&ratios) {
+            let batch = &mut waiting[group_of(ratio)];
             batch.push(index);
             if batch.len() == self.batch_size {
                 order.append(batch);
             }
         }
-        order.extend(waiting.into_values().flatten());
+        order.extend(waiting.into_iter().flatten());
         order.into()
     }
 

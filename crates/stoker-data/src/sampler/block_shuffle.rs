@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use stoker_vision::internal::Key;
 
+use super::keyed::Keyed;
 use super::order::Computed;
 use super::{Blocks, Epoch, Order, Sampler, Sharded, Stream, check_one_each};
 use crate::Result;
@@ -166,10 +167,11 @@ impl Segments {
             let own =
                 piece.moved(&mut rng, self.window).filter(|&(offset, _)| of(offset) == segment);
             // The bits of numbers that are not negative sort as the numbers do.
-            moved.extend(own.map(|(offset, place)| (offset.to_bits(), blocks.index(place))));
+            moved.extend(
+                own.map(|(offset, place)| Keyed::new((offset.to_bits(), blocks.index(place)))),
+            );
         }
-        moved.sort_unstable();
-        moved.iter().map(|&(_, index)| index).collect()
+        Keyed::sorted(&moved)
     }
 
     fn get(&self, position: usize, blocks: &Blocks) -> usize {

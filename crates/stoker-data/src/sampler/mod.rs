@@ -7,6 +7,7 @@ mod block_shuffle;
 mod blocks;
 mod buckets;
 mod distributed;
+mod keyed;
 mod mixture;
 mod order;
 mod permutation;

@@ -151,6 +151,12 @@ impl Order {
         if let Indices::Computed(order) = &self.indices { order.lanes() } else { None }
     }
 
+    /// Whether every index has been worked out already.
+    #[doc(hidden)]
+    pub fn is_listed(&self) -> bool {
+        matches!(self.indices, Indices::Listed(_))
+    }
+
     pub(super) fn is_counting(&self) -> bool {
         matches!(self.indices, Indices::Counting(_))
     }
@@ -251,7 +257,8 @@ impl Order {
 
     /// The data set indices, in order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
-        (0..).map_while(|position| self.get(position))
+        let listed = if let Indices::Listed(indices) = &self.indices { &indices[..] } else { &[] };
+        listed.iter().copied().chain((listed.len()..).map_while(|position| self.get(position)))
     }
 }
 

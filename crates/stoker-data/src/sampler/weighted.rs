@@ -1,7 +1,15 @@
+use stoker_core::cpu::prefetch;
+use stoker_vision::internal::prefer_huge_pages;
+
+use super::keyed::Keyed;
 use super::{Epoch, Order, Sampler, check_listable, check_one_each};
 use crate::Result;
 use crate::failure::argument;
 use crate::random::Generator;
+
+const DRAWN_TOGETHER: usize = 256;
+/// On average. So many lie in one cache line or two.
+const TOTALS_IN_PART: usize = 2;
 
 /// Draws each sample in proportion to its weight. A weight of 0 is never drawn.
 #[derive(Debug, Clone)]
@@ -29,39 +37,76 @@ impl WeightedRandomSampler {
     }
 
     /// Each weight over the largest, so that no sum overflows.
-    fn relative_weights(&self) -> impl Iterator<Item = f64> {
+    fn relative_weights(&self) -> impl ExactSizeIterator<Item = f64> {
         let largest = self.weights.iter().copied().fold(0.0, f64::max);
         self.weights.iter().map(move |weight| weight / largest)
     }
 
     fn draw_with_replacement(&self, rng: &mut Generator) -> Order {
-        let mut total = 0.0;
-        let running_total = |weight| {
-            total += weight;
-            total
-        };
-        let totals: Vec<f64> = self.relative_weights().map(running_total).collect();
-        // The first total above the draw belongs to a weight that raised it, so never to a zero.
-        let draw = |_| {
-            let point = rng.uniform(0.0, total).min(total.next_down());
-            totals.partition_point(|&total| total <= point)
-        };
-        (0..self.num_samples).map(draw).collect()
+        let totals = RunningTotals::new(self.relative_weights());
+        let mut order = Vec::with_capacity(self.num_samples);
+        prefer_huge_pages(order.spare_capacity_mut());
+        while order.len() < self.num_samples {
+            totals.draw(rng, DRAWN_TOGETHER.min(self.num_samples - order.len()), &mut order);
+        }
+        order.into()
     }
 
     /// Efraimidis and Spirakis: the earliest of exponential arrivals, each at its weight's rate.
     fn draw_without_replacement(&self, rng: &mut Generator) -> Order {
         let candidates =
             self.relative_weights().enumerate().filter(|&(index, _)| self.weights[index] > 0.0);
-        let mut arrivals: Vec<_> =
-            candidates.map(|(index, weight)| (rng.exponential() / weight, index)).collect();
-        let earlier = |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
+        // The bits of numbers that are not negative sort as the numbers do.
+        let arrival =
+            |(index, weight): (usize, f64)| ((rng.exponential() / weight).to_bits(), index);
+        let mut arrivals = Vec::from_iter(candidates.map(arrival).map(Keyed::new));
         if self.num_samples < arrivals.len() {
-            arrivals.select_nth_unstable_by(self.num_samples, earlier);
+            arrivals.select_nth_unstable(self.num_samples);
             arrivals.truncate(self.num_samples);
         }
-        arrivals.sort_unstable_by(earlier);
-        arrivals.into_iter().map(|(_, index)| index).collect()
+        Keyed::sorted(&arrivals).into()
+    }
+}
+
+/// The running totals of the weights, with a guide table (Chen and Asau, 1974) in place of most of a binary search.
+struct RunningTotals {
+    totals: Vec<f64>,
+    /// The first of the totals that lies in each part of their range, and then their number.
+    guide: Vec<usize>,
+    /// From a total to its part.
+    scale: f64,
+}
+
+impl RunningTotals {
+    fn new(weights: impl ExactSizeIterator<Item = f64>) -> Self {
+        let (mut totals, mut total) = (Vec::with_capacity(weights.len()), 0.0);
+        prefer_huge_pages(totals.spare_capacity_mut());
+        totals.extend(weights.map(|weight| {
+            total += weight;
+            total
+        }));
+        let scale = totals.len().div_ceil(TOTALS_IN_PART) as f64 / total;
+        let mut guide = vec![0; (total * scale) as usize + 2];
+        prefer_huge_pages(&mut guide);
+        totals.iter().for_each(|total| guide[(total * scale) as usize + 1] += 1);
+        (1..guide.len()).for_each(|part| guide[part] += guide[part - 1]);
+        Self { totals, guide, scale }
+    }
+
+    /// Adds `count` draws to `order`. They go through each look-up together, so that their waits for memory overlap.
+    fn draw(&self, rng: &mut Generator, count: usize, order: &mut Vec<usize>) {
+        let Self { totals, guide, scale } = self;
+        let (total, mut draws) = (totals[totals.len() - 1], [(0.0, 0); DRAWN_TOGETHER]);
+        for (point, part) in &mut draws[..count] {
+            *point = rng.uniform(0.0, total).min(total.next_down());
+            *part = (*point * scale) as usize;
+            prefetch(guide, *part);
+        }
+        draws[..count].iter().for_each(|&(_, part)| prefetch(totals, guide[part]));
+        // The first total above the draw belongs to a weight that raised it, so never to a zero.
+        order.extend(draws[..count].iter().map(|&(point, part)| {
+            guide[part] + totals[guide[part]..guide[part + 1]].partition_point(|&own| own <= point)
+        }));
     }
 }
 
@@ -95,6 +140,32 @@ impl Sampler for WeightedRandomSampler {
                 self.num_samples
             ))),
             _ => check_listable(self.num_samples),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_guide_table_finds_what_a_scan_of_the_weights_does() {
+        let mut rng = Generator::new(26);
+        for case in 0..200 {
+            let weight = |_| rng.uniform(0.0, 1.0).powi(case % 40) * f64::from(rng.chance(0.7));
+            let weights = Vec::from_iter((0..3 * case).map(weight).chain([1.0]));
+            let (epoch, total) = (Epoch::new(1, 2, weights.len()), weights.iter().sum());
+            let mut points = epoch.rng();
+            let scan = |_| {
+                let (point, mut so_far) = (points.uniform(0.0, total), 0.0);
+                let passes = |weight: &f64| {
+                    so_far += weight;
+                    so_far > point
+                };
+                weights.iter().position(passes).unwrap()
+            };
+            let order = WeightedRandomSampler::new(weights.clone(), 600).order(&epoch);
+            assert!(order.iter().eq((0..600).map(scan)));
         }
     }
 }

@@ -56,6 +56,7 @@ struct Shared {
     skipped: Skipped,
     statistics: Arc<Recorder>,
     identity: OnceLock<state::Identity>,
+    data: OnceLock<fingerprint::DataFingerprint>,
 }
 
 impl RawLoader {
@@ -70,8 +71,9 @@ impl RawLoader {
         let pool = limits.map(start).transpose()?;
         let epochs = Arc::<EpochCounter>::default();
         epochs.set(Point::start_of(settings.start_epoch));
-        let (skipped, identity) = (Skipped::new(settings.max_skipped_share), OnceLock::new());
-        let shared = Shared { pool, settings, sampler, shape, skipped, statistics, identity };
+        let skipped = Skipped::new(settings.max_skipped_share);
+        let (identity, data) = Default::default();
+        let shared = Shared { pool, settings, sampler, shape, skipped, statistics, identity, data };
         let positions = shared.without_dropped(0..shared.shape.num_samples);
         let seed = shared.settings.seed;
         Ok(Self { shared: Arc::new(shared), positions, split: None, epochs, seed })
@@ -223,7 +225,16 @@ impl RawLoader {
 impl Shared {
     fn checked_order(&self, epoch: &Epoch) -> Result<Order> {
         let order = catch_panic("the sampler", || Ok(self.sampler.order(epoch)))?;
-        self.shape.check(&order).map(|()| order)
+        self.shape.check(&order)?;
+        // Hashing a list takes far less than making it again for the first saved state would.
+        if *epoch == self.first_epoch() && order.whole().0.is_listed() {
+            self.identity.get_or_init(|| state::Identity::of(&order));
+        }
+        Ok(order)
+    }
+
+    fn first_epoch(&self) -> Epoch {
+        Epoch::new(self.settings.seed, 0, self.settings.dataset_len)
     }
 
     fn without_dropped(&self, positions: Range<usize>) -> Range<usize> {

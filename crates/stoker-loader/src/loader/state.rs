@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use stoker_core::failure::argument;
 use stoker_core::{Error, Result};
-use stoker_data::sampler::{Epoch, Share};
+use stoker_data::sampler::{Order, Share};
 
 use super::RawLoader;
 use super::epochs::Point;
@@ -12,14 +12,23 @@ use super::fingerprint::DataFingerprint;
 const VERSION: u32 = 3;
 const PAIR_VERSION: u32 = 1;
 
-/// What tells a loader's sampler and data from others. The first epoch's order tells even a user's sampler.
+/// What tells a loader's sampler from others. The first epoch's order tells even a user's.
+#[derive(Clone, Copy)]
 pub(super) struct Identity {
     /// Of the order that all processes share.
     fingerprint: u64,
     /// As version 1 has it, which includes the number of processes.
     old_fingerprint: u64,
     pub share: Share,
-    data: DataFingerprint,
+}
+
+impl Identity {
+    pub fn of(first_order: &Order) -> Self {
+        let (whole, share) = first_order.whole();
+        let (fingerprint, is_whole) = (whole.fingerprint(), std::ptr::eq(whole, first_order));
+        let old_fingerprint = if is_whole { fingerprint } else { share.fingerprint(fingerprint) };
+        Self { fingerprint, old_fingerprint, share }
+    }
 }
 
 /// How far a loader has come, as a few numbers that serde can store beside a checkpoint.
@@ -146,7 +155,7 @@ impl RawLoader {
                 )));
             }
         }
-        if let Some(difference) = data.difference(&identity.data) {
+        if let Some(difference) = data.difference(self.data_fingerprint()) {
             return Err(argument(format!(
                 "the state was saved on {difference}; open the data as it was, or start a whole epoch with set_epoch"
             )));
@@ -168,28 +177,32 @@ impl RawLoader {
     }
 
     fn identity(&self) -> Result<&Identity> {
-        let (shared, settings) = (&self.shared, &self.shared.settings);
-        if let Some(known) = shared.identity.get() {
-            return Ok(known);
-        }
-        let order = shared.checked_order(&Epoch::new(settings.seed, 0, settings.dataset_len))?;
-        let (whole, share) = order.whole();
-        if !shared.shape.batch_size.is_multiple_of(share.group) {
+        let shared = &self.shared;
+        let identity = match shared.identity.get() {
+            Some(known) => known,
+            None => {
+                let order = shared.checked_order(&shared.first_epoch())?;
+                shared.identity.get_or_init(|| Identity::of(&order))
+            }
+        };
+        if !shared.shape.batch_size.is_multiple_of(identity.share.group) {
             return Err(argument(format!(
                 "the sampler deals by batches of {}, but batch_size is {}; make them alike",
-                share.group, shared.shape.batch_size
+                identity.share.group, shared.shape.batch_size
             )));
         }
-        let fingerprint = whole.fingerprint();
-        let old_fingerprint =
-            if std::ptr::eq(whole, &order) { fingerprint } else { share.fingerprint(fingerprint) };
-        let data = DataFingerprint::of(settings.dataset_len, &settings.keys);
-        Ok(shared.identity.get_or_init(|| Identity { fingerprint, old_fingerprint, share, data }))
+        Ok(identity)
+    }
+
+    fn data_fingerprint(&self) -> &DataFingerprint {
+        let settings = &self.shared.settings;
+        self.shared.data.get_or_init(|| DataFingerprint::of(settings.dataset_len, &settings.keys))
     }
 
     fn state_at(&self, Point { epoch, position, offset }: Point) -> Result<LoaderState> {
-        let (settings, Identity { fingerprint, share, data, .. }) =
+        let (settings, Identity { fingerprint, share, .. }) =
             (&self.shared.settings, self.identity()?);
+        let data = self.data_fingerprint();
         let batch_size = self.shared.shape.batch_size;
         Ok(LoaderState {
             version: VERSION,
