@@ -1,12 +1,10 @@
-"""Alternate this library with its peers, and write a table for each workload into the docs.
+"""Alternate this library with its peers, and write a table for each workload into results/.
 
-docs/performance.md says what it needs. Run it with the Python that has torchvision.
+README.md says what it needs. Run it with the Python that has torchvision.
 """
 
 import argparse
-import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,21 +14,21 @@ import detection
 import packing
 import photos
 import storage
-from contenders import Contender, alternate, markdown, ratio
+from contenders import FIRST_EPOCH, HERE, Contender, alternate, build, markdown, publish, ratio
 
-HERE = Path(__file__).parent
-PAGE = HERE.parent / "docs" / "performance.md"
-OURS, FIRST_EPOCHS = "burn-stoker", "in its first epoch"
+OURS, EARLIER = "burn-stoker", "the earlier build"
+BINARY_FILES = "from the binary files"
 CIFAR_PARQUET = "plain_text/train-00000-of-00001.parquet"
 # Each of 2,000 files has the share of the default budget that it would have among ImageNet's.
 IMAGENET_INDEX_BYTES = (512 << 20) * 2000 // 1_281_167
 PEERS = {
     "torchvision": "torchvision, on tensors",
     "pillow": "torchvision, on Pillow",
-    "albumentations": "albumentations",
+    "albumentations": "AlbumentationsX",
     "dali": "DALI",
     "ffcv": "FFCV, from its packed file",
     "datasets_in_arrow": "`datasets`, from its Arrow cache",
+    "tifffile": "tifffile with OpenCV",
     "timm": "timm",
     "timm_prefetcher": "timm, with its prefetcher",
 }
@@ -42,20 +40,12 @@ WORKLOADS = {
     "progressive": ["torchvision", "albumentations", "dali"],
     "png": ["torchvision", "albumentations", "dali"],
     "webp": ["torchvision", "albumentations", "dali"],
+    **{name: ["tifffile"] for name in photos.TIFF_FORMS},
     "randaugment": ["torchvision", "pillow", "dali"],
     "a1": ["timm", "timm_prefetcher"],
     "evaluation": GENERAL_PEERS,
     "large": ["torchvision", "albumentations", "dali", "ffcv"],
 }
-
-
-def build(bench: str, *options: str) -> str:
-    """The path of a benchmark program, built with these options of cargo's."""
-    command = ["cargo", "build", "--release", "--bench", bench, *options]
-    command.append("--message-format=json-render-diagnostics")
-    output = subprocess.run(command, cwd=HERE, check=True, stdout=subprocess.PIPE).stdout
-    programs = [json.loads(line).get("executable") for line in output.splitlines()]
-    return str(next(program for program in programs if program and bench in program))
 
 
 def table(workload: str, contenders: dict[str, Contender]) -> str:
@@ -65,32 +55,24 @@ def table(workload: str, contenders: dict[str, Contender]) -> str:
     for name, each in contenders.items():
         rates = [f"{median(each.rates):,.0f}", f"{min(each.rates):,.0f}-{max(each.rates):,.0f}"]
         over = "" if each is ours else ratio(ours.rates, each.rates)
-        first_batch = "" if name == FIRST_EPOCHS else f"{each.first_batch:.2f}"
-        rows.append([name, *rates, over, f"{each.peak:,.0f}", first_batch])
-    return markdown([*heads, "peak MB", "first batch, s"], rows)
-
-
-def hardware() -> str:
-    info = Path("/proc/cpuinfo").read_text()
-    model = re.findall(r"model name\s*: (.*)", info) or [os.uname().machine]
-    vectors = [flag for flag in ["avx2", "avx512f", "asimd"] if f" {flag} " in info]
-    kind = "A virtual machine" if " hypervisor " in info else "A machine"
-    return f"{kind} with {len(os.sched_getaffinity(0))} cores of {model[0]} ({', '.join(vectors)})."
-
-
-def publish(name: str, text: str) -> None:
-    """Replace what stands between the page's two marks of that name."""
-    print(text, end="\n\n", flush=True)
-    before, _, after = PAGE.read_text().split(mark := f"<!-- {name} -->")
-    PAGE.write_text(f"{before}{mark}\n{text}\n{mark}{after}")
+        rows.append([name, *rates, over, f"{each.peak:,.0f}", f"{each.first_batch:.2f}"])
+    text = markdown([*heads, "peak MB", "first batch, s"], rows)
+    for name in ("DALI", f"{EARLIER}, {FIRST_EPOCH}"):
+        if name in contenders and FIRST_EPOCH in contenders:
+            over = ratio(contenders[FIRST_EPOCH].rates, contenders[name].rates)
+            text += f"\n\nThe first epoch over {name}: {over}."
+    if BINARY_FILES in contenders:
+        text += "\n\nThis data is small enough that its decoded pixels are kept."
+    return text
 
 
 def own_arguments(workload: str, data: Path) -> dict[str, list[str]]:
     if workload == "cifar-parquet":
-        forms = {OURS: "cifar10-parquet-old", "from a paged file": "cifar10-parquet"}
-        return {
-            name: ["cifar", f"--data={data / at / CIFAR_PARQUET}"] for name, at in forms.items()
-        }
+        old, paged = (
+            ["cifar", f"--data={data / folder / CIFAR_PARQUET}"]
+            for folder in ("cifar10-parquet-old", "cifar10-parquet")
+        )
+        return {OURS: old, FIRST_EPOCH: old, "from a paged file": paged, BINARY_FILES: ["cifar"]}
     plain = ["photos", f"--data={data / workload}"] if workload in photos.FORMS else [workload]
     variants = {
         "cifar": {
@@ -105,9 +87,8 @@ def own_arguments(workload: str, data: Path) -> dict[str, list[str]]:
         },
         "large": {"with reduced_scale": "--reduced-scale"},
     }.get(workload, {})
-    if workload in ("photos", "progressive", "evaluation", "large"):
-        variants = {FIRST_EPOCHS: "--first-epochs"} | variants
-    return {OURS: plain} | {name: [*plain, flag] for name, flag in variants.items()}
+    cold = {FIRST_EPOCH: plain} if workload in ("photos", "webp", "evaluation") else {}
+    return {OURS: plain} | cold | {name: [*plain, flag] for name, flag in variants.items()}
 
 
 def main() -> None:
@@ -118,11 +99,13 @@ def main() -> None:
     parser.add_argument("--dali-python", default=sys.executable, help="a Python that has DALI")
     parser.add_argument("--stream-python", default=sys.executable, help="one that has datasets")
     parser.add_argument("--server", help="for storage: a program that serves a folder slowly")
+    parser.add_argument("--program", help="the benchmark `epochs`, if it has been built")
+    parser.add_argument("--earlier", help="the same from another commit, to run beside it")
     parser.add_argument("--rounds", type=int, default=9)
     arguments = parser.parse_args()
 
-    default, data = build("epochs", "--workspace"), Path(os.environ["STOKER_DATA"])
-    publish("hardware", hardware())
+    default = arguments.program or build("epochs", "--workspace")
+    data = Path(os.environ["STOKER_DATA"])
     for workload in arguments.workloads:
         if workload == "storage":
             peer_command = [arguments.stream_python, str(HERE / "peers.py")]
@@ -142,6 +125,10 @@ def main() -> None:
             continue
         photos.make(workload, data)
         commands = {name: [default, *own] for name, own in own_arguments(workload, data).items()}
+        if arguments.earlier:
+            names = {OURS: EARLIER, FIRST_EPOCH: f"{EARLIER}, {FIRST_EPOCH}"}
+            for own in [name for name in names if name in commands]:
+                commands[names[own]] = [arguments.earlier, *commands[own][1:]]
         pythons = {"dali": arguments.dali_python, "datasets_in_arrow": arguments.stream_python}
         for peer in WORKLOADS[workload]:
             python = pythons.get(peer, sys.executable)

@@ -32,9 +32,6 @@ struct Arguments {
     /// The budget for the indexes of JPEG files.
     #[arg(long)]
     index_bytes: Option<u64>,
-    /// Makes every epoch the first of a new data set and loader.
-    #[arg(long)]
-    first_epochs: bool,
     /// Other data: a folder, a zip file, or a pattern of shards.
     #[arg(long)]
     data: Option<String>,
@@ -108,12 +105,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let mixing = MixUpOrCutMix::new(1000).mixup_alpha(0.2).label_smoothing(0.1);
         let sampler = RepeatedSampler::new(RandomSampler::new(), 3);
         compete(start, &builder()?.sampler(sampler).drop_last(true).batcher(mixing).build()?);
-    } else if arguments.first_epochs {
-        take_turns(start, || {
-            let loader =
-                builder().and_then(|builder| builder.build()).expect("the data did not open");
-            Vec::from_iter(sizes(&loader)).into_iter()
-        });
     } else {
         compete(start, &builder()?.build()?);
     }
@@ -121,11 +112,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 fn compete<T: Send + 'static>(start: Instant, loader: &Loader<ImageBatch<T>>) {
-    take_turns(start, || sizes(loader));
-}
-
-fn sizes<T: Send + 'static>(loader: &Loader<ImageBatch<T>>) -> impl Iterator<Item = usize> {
-    loader.iter().map(|batch| batch.expect("a batch failed").images.dims()[0])
+    take_turns(start, || {
+        loader.iter().map(|batch| batch.expect("a batch failed").images.dims()[0])
+    });
 }
 
 fn open(path: &Path, storage: Storage) -> burn_stoker::Result<ImageFiles> {

@@ -10,8 +10,7 @@ import subprocess
 import sys
 import tempfile
 
-from compare import build, publish
-from contenders import markdown
+from contenders import build, markdown, publish
 from PIL import Image
 
 SIZE = (256, 192)

@@ -10,6 +10,7 @@ import functools
 import importlib
 import itertools
 import os
+import random
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -33,7 +34,8 @@ class Workload:
         name = name.removesuffix("-parquet")
         self.max_side = RESIZED if name == "packed" else None
         self.name, self.shards = name, list(shards)
-        self.data = name if name in ("cifar", "large", "progressive", "png", "webp") else "photos"
+        has_files = name.startswith(("cifar", "large", "progressive", "png", "webp", "tiff"))
+        self.data = name if has_files else "photos"
         self.batch_size = {"cifar": 128, "large": 8}.get(self.data, 64)
         self.items: Any
         if name == "cifar":
@@ -151,8 +153,10 @@ def timm_prefetcher(work: Workload) -> Epoch:
     return timm(work, has_prefetcher=True)
 
 
-def albumentations(work: Workload) -> Epoch:
-    os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
+def albumentations_sample(work: Workload) -> Callable[[Any], Any]:
+    os.environ |= dict.fromkeys(
+        ["NO_ALBUMENTATIONS_UPDATE", "ALBUMENTATIONS_NO_TELEMETRY", "ALBUMENTATIONS_OFFLINE"], "1"
+    )
     import albumentations as a
     import cv2
 
@@ -169,7 +173,25 @@ def albumentations(work: Workload) -> Epoch:
     else:
         steps = [a.RandomResizedCrop((SIDE, SIDE)), a.HorizontalFlip()]
     pipeline = a.Compose([*steps, a.Normalize(tuple(work.mean), tuple(work.std)), a.ToTensorV2()])
-    return in_pytorch(work, lambda item: pipeline(image=read(item))["image"])
+    return lambda item: pipeline(image=read(item))["image"]
+
+
+def albumentations(work: Workload) -> Epoch:
+    return in_pytorch(work, albumentations_sample(work))
+
+
+def tifffile(work: Workload) -> Epoch:
+    """With OpenCV alone, since AlbumentationsX lacks 16 bits. The resize does not antialias."""
+    import cv2
+    from sweep.opencv_steps import normalized, resized_crop
+    from tifffile import imread
+
+    def load(path: str) -> Any:
+        crop = resized_crop(imread(path, maxworkers=1), SIDE)
+        return normalized(cv2.flip(crop, 1) if random.getrandbits(1) else crop)
+
+    cv2.setNumThreads(0)
+    return in_pytorch(work, load)
 
 
 def dali(work: Workload) -> Epoch:
@@ -353,7 +375,7 @@ def torchvision_jitter(work: Workload) -> Epoch:
 
 def main(peer: str, workload: str, *shards: str) -> None:
     makers = [torchvision, pillow, albumentations, dali, ffcv, webdataset, datasets]
-    makers += [ultralytics, torchvision_jitter, timm, timm_prefetcher, datasets_in_arrow]
+    makers += [ultralytics, torchvision_jitter, timm, timm_prefetcher, datasets_in_arrow, tifffile]
     work = Workload(workload, shards)
     if shards:
         # Nothing is asked of the Hub, and importing is not counted as opening.

@@ -3,7 +3,9 @@
 import io
 import subprocess
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -26,7 +28,25 @@ def progressive(photo: Path) -> bytes:
     return subprocess.check_output(["jpegtran", "-progressive", photo])
 
 
+def tiff(photo: Path, depth: str, compression: str | None) -> bytes:
+    """With noise in the low bits, as a sensor has."""
+    import tifffile
+
+    values = np.asarray(Image.open(photo).convert("RGB"), "u2") << 8
+    values |= np.random.default_rng(0).integers(0, 64, values.shape, "u2")
+    values = values if depth == "u16" else values.astype("f4") / 65535
+    options: dict[str, Any] = {"compression": compression, "predictor": compression is not None}
+    tifffile.imwrite(file := io.BytesIO(), values, **options)
+    return file.getvalue()
+
+
+TIFF_FORMS = {
+    f"tiff-{depth}-{name}": ("tif", partial(tiff, depth=depth, compression=compression))
+    for depth in ("u16", "f32")
+    for name, compression in (("raw", None), ("deflate", "zlib"))
+}
 FORMS: dict[str, tuple[str, Callable[[Path], bytes]]] = {
+    **TIFF_FORMS,
     "progressive": ("JPEG", progressive),
     "png": ("png", lambda photo: saved(photo, "PNG")),
     "webp": ("webp", lambda photo: saved(photo, "WEBP")),
@@ -40,10 +60,11 @@ def make(workload: str, data: Path) -> None:
         suffix, convert = FORMS[workload]
         for folder in (data / "photos").iterdir():
             if not (target := data / workload / folder.name).exists():
-                content = convert(min(folder.iterdir()))
+                first, *copies = (target / f"{own.stem}.{suffix}" for own in folder.iterdir())
                 target.mkdir(parents=True)
-                for copy in folder.iterdir():
-                    (target / f"{copy.stem}.{suffix}").write_bytes(content)
+                first.write_bytes(convert(min(folder.iterdir())))
+                for copy in copies:
+                    copy.hardlink_to(first)
 
 
 def make_large(data: Path, kinds: dict[str, tuple[int, str, dict[str, int]]] = LARGE) -> None:

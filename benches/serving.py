@@ -19,8 +19,7 @@ from typing import Any
 
 import photos
 import torch
-from compare import build, publish
-from contenders import markdown, ratio
+from contenders import build, markdown, publish, ratio
 from PIL import Image
 from transformers import ConvNextImageProcessor
 

@@ -1,4 +1,4 @@
-"""Writes the files of the benchmark `tables`, and times pandas and `datasets` on them.
+"""Writes the files of the benchmark `tables`, and times `datasets` on them.
 
 usage: tables.py [write]    (needs pandas, pyarrow and datasets; the files go under STOKER_DATA)
 
@@ -23,18 +23,18 @@ FOLDER = Path(os.environ["STOKER_DATA"]) / "tables"
 BATCH, GROUP_ROWS = 256, 100_000
 
 
+def frame(rows: int) -> Any:
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(rows, 8)).astype("f4"), columns=list("abcdefgh"))
+    table["town"] = np.array(["Graz", "Ulm", "Bern"])[rng.integers(0, 3, rows)]
+    table["label"] = rng.integers(0, 10, rows)
+    return table
+
+
 def write() -> None:
     FOLDER.mkdir(exist_ok=True)
     for rows in (100_000, 1_000_000, 10_000_000):
-        rng = np.random.default_rng(0)
-        frame = pd.DataFrame(rng.normal(size=(rows, 8)).astype("f4"), columns=list("abcdefgh"))
-        frame["town"] = pd.Categorical.from_codes(rng.integers(0, 3, rows), ["Graz", "Ulm", "Bern"])
-        frame["label"] = rng.integers(0, 10, rows)
-        frame.astype({"town": str}).to_parquet(
-            FOLDER / f"{rows}.parquet", row_group_size=GROUP_ROWS
-        )
-        if rows <= 1_000_000:
-            frame.to_csv(FOLDER / f"{rows}.csv", index=False)
+        frame(rows).to_parquet(FOLDER / f"{rows}.parquet", row_group_size=GROUP_ROWS)
 
 
 def report(name: str, work: Callable[[], Any]) -> None:
@@ -52,8 +52,6 @@ def epoch(data: Any) -> None:
 
 def main() -> None:
     print("| a million rows | seconds |\n|---|---|")
-    for engine in ("c", "pyarrow"):
-        report(f"pandas, {engine}", partial(pd.read_csv, FOLDER / "1000000.csv", engine=engine))
     datasets.disable_caching()
     data = datasets.Dataset.from_parquet(str(FOLDER / "1000000.parquet"), keep_in_memory=True)
     data = data.remove_columns("town").with_format("numpy")

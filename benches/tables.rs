@@ -1,4 +1,4 @@
-//! Opening a CSV file, and an epoch from Parquet. `tables.py write` makes the files. Linux only.
+//! An epoch of a table from Parquet. `tables.py write` makes the files. Linux only.
 
 use std::hint::black_box;
 use std::path::Path;
@@ -21,11 +21,6 @@ struct Row {
     g: f32,
     h: f32,
     label: usize,
-}
-
-/// With every column cut, and every number parsed.
-fn open(file: &Path) -> Outcome<usize> {
-    Ok(Table::open(file)?.rows::<Row>()?.len())
 }
 
 /// From opening the file to the last batch. With a `cache` that small, the table streams.
@@ -57,14 +52,13 @@ fn report(name: &str, work: impl Fn() -> Outcome<usize>) -> Outcome {
 }
 
 fn main() -> Outcome {
-    let file = |rows: usize, extension| data_folder().join(format!("tables/{rows}.{extension}"));
+    let file = |rows: usize| data_folder().join(format!("tables/{rows}.parquet"));
     println!("| workload | rows | seconds | peak MB |\n|---|---|---|---|");
     for rows in [1_000_000, 10_000_000] {
-        report("Parquet, streamed", || epoch(&file(rows, "parquet"), Some(64 << 20)))?;
+        report("Parquet, streamed", || epoch(&file(rows), Some(64 << 20)))?;
     }
     for rows in [100_000, 1_000_000] {
-        report("Parquet, shuffled", || epoch(&file(rows, "parquet"), None))?;
-        report("opening a CSV file", || open(&file(rows, "csv")))?;
+        report("Parquet, shuffled", || epoch(&file(rows), None))?;
     }
     Ok(())
 }

@@ -1,7 +1,5 @@
 //! The speed of light: this one pipeline written out by hand, with no loader and no tensors.
 
-#![allow(unsafe_code, reason = "the loop is compiled for AVX2")]
-
 use std::hint::black_box;
 
 use burn_stoker::prelude::*;
@@ -78,21 +76,10 @@ impl Loop {
     }
 
     fn fill_batch(&self, indices: &[usize], rng: &mut Generator, batch: &mut [[f32; IMAGE]]) {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            #[target_feature(enable = "avx2")]
-            fn avx2(
-                fused: &Loop,
-                indices: &[usize],
-                rng: &mut Generator,
-                batch: &mut [[f32; IMAGE]],
-            ) {
-                fused.fill_batch_inline(indices, rng, batch);
-            }
-            // SAFETY: this processor has AVX2.
-            return unsafe { avx2(self, indices, rng, batch) };
-        }
-        self.fill_batch_inline(indices, rng, batch);
+        stoker_core::cpu::vectorized(
+            #[inline(always)]
+            || self.fill_batch_inline(indices, rng, batch),
+        );
     }
 
     #[inline(always)]

@@ -13,11 +13,11 @@ pub const WORKERS: usize = 2;
 /// The batch size of the `cifar` workload.
 pub const CIFAR_BATCH: usize = 128;
 
-/// The folder that `STOKER_DATA` names. See docs/performance.md for what it holds.
+/// The folder that `STOKER_DATA` names. See benches/README.md for what it holds.
 pub fn data_folder() -> PathBuf {
     std::env::var_os("STOKER_DATA").map(PathBuf::from).unwrap_or_else(|| {
         eprintln!(
-            "set STOKER_DATA to the folder of benchmark data that docs/performance.md describes"
+            "set STOKER_DATA to the folder of benchmark data that benches/README.md describes"
         );
         std::process::exit(2)
     })
