@@ -4,7 +4,7 @@ use crate::machine;
 
 const MIB: u64 = 1 << 20;
 
-/// The memory that a process may count on. Its shares add up to 13/16 at most, and most have a ceiling,
+/// The memory that a process may count on. Its shares add up to 7/8 at most, and most have a ceiling,
 /// past which more memory gains no speed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Budget {
@@ -42,6 +42,11 @@ impl Budget {
         (self.bytes / 8).min(512 * MIB)
     }
 
+    /// For a data set's indexes of its shards.
+    pub fn shard_index_bytes(self) -> u64 {
+        (self.bytes / 16).min(384 * MIB)
+    }
+
     /// For the whole images that are kept to cut tiles from.
     pub fn tile_bytes(self) -> u64 {
         (self.bytes / 8).min(512 * MIB)
@@ -57,13 +62,14 @@ impl Budget {
 mod tests {
     use super::*;
 
-    fn shares(bytes: u64, cores: usize) -> [u64; 6] {
+    fn shares(bytes: u64, cores: usize) -> [u64; 7] {
         let budget = Budget::new(bytes);
         [
             budget.prefetch_bytes(),
             budget.read_bytes(),
             budget.decoded_bytes(),
             budget.jpeg_index_bytes(),
+            budget.shard_index_bytes(),
             budget.tile_bytes(),
             budget.scratch_bytes(cores),
         ]
@@ -73,7 +79,7 @@ mod tests {
     fn the_shares_fit_in_the_budget_on_any_machine() {
         for bytes in (0..64).map(|bits| 1 << bits).chain([0, u64::MAX]) {
             for cores in [1, 16, 1024] {
-                assert!(shares(bytes, cores).iter().sum::<u64>() <= bytes - bytes / 16 * 3);
+                assert!(shares(bytes, cores).iter().sum::<u64>() <= bytes - bytes / 8);
             }
         }
     }
@@ -81,7 +87,7 @@ mod tests {
     #[test]
     fn the_shares_are_those_of_the_manual() {
         let mebibytes = |total: u64| shares(total * MIB, 16).map(|bytes| bytes / MIB);
-        assert_eq!(mebibytes(1024), [256, 64, 128, 128, 128, 128]);
-        assert_eq!(mebibytes(65_536), [1536, 256, 8192, 512, 512, 1536]);
+        assert_eq!(mebibytes(1024), [256, 64, 128, 128, 64, 128, 128]);
+        assert_eq!(mebibytes(65_536), [1536, 256, 8192, 512, 384, 512, 1536]);
     }
 }

@@ -9,6 +9,7 @@ use std::time::Duration;
 pub(crate) struct Config {
     pub cache_dir: Option<PathBuf>,
     pub disk_cache: Option<u64>,
+    pub index_bytes: Option<u64>,
     pub variables: BTreeMap<String, String>,
     pub timeout: Duration,
     pub retry_for: Duration,
@@ -21,6 +22,7 @@ impl Default for Config {
         Self {
             cache_dir: None,
             disk_cache: None,
+ index_bytes: None,
             variables: BTreeMap::new(),
             timeout: Duration::from_secs(15),
             retry_for: Duration::from_secs(60),

@@ -13,6 +13,7 @@ mod expansion;
 mod file_lock;
 mod first_reads;
 mod image_names;
+mod index_cache;
 mod net;
 mod object;
 mod packed_json;

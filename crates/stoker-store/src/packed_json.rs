@@ -15,10 +15,15 @@ pub(crate) fn to_bytes(value: &impl Serialize) -> Vec<u8> {
     bytes
 }
 
-pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<T> {
+/// The JSON text.
+pub(crate) fn unpack(bytes: &[u8]) -> io::Result<Vec<u8>> {
     let mut json = Vec::new();
     flate2::bufread::ZlibDecoder::new(bytes)
         .take(most_unpacked(bytes.len() as u64))
         .read_to_end(&mut json)?;
-    Ok(serde_json::from_slice(&json)?)
+    Ok(json)
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<T> {
+    Ok(serde_json::from_slice(&unpack(bytes)?)?)
 }

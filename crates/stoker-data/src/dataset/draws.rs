@@ -11,12 +11,17 @@ use super::assert_in_range;
 use super::keys::{self, Keys};
 use crate::Result;
 
+/// The counts of reads are made for so many samples at a time.
+const PAGE: usize = 4096;
+
+type Page = OnceLock<Box<[AtomicU32]>>;
+
 /// In a loader, its seed decides the draws. Elsewhere they follow `seed`, the index, and how often that was read.
 pub(super) struct Draws {
     pub seed: u64,
     pub len: usize,
     keys: Keys,
-    times_read: OnceLock<Box<[AtomicU32]>>,
+    times_read: OnceLock<Box<[Page]>>,
 }
 
 impl Draws {
@@ -31,9 +36,11 @@ impl Draws {
 
     #[cold]
     pub fn own_scope(&self, index: usize) -> Scope {
-        let counts =
-            self.times_read.get_or_init(|| (0..self.len).map(|_| AtomicU32::new(0)).collect());
-        let times_read = counts[index].fetch_add(1, Relaxed).into();
+        let pages =
+            self.times_read.get_or_init(|| (0..self.len.div_ceil(PAGE)).map(|_| Page::new()).collect());
+        let counts = pages[index / PAGE]
+            .get_or_init(|| (0..PAGE.min(self.len)).map(|_| AtomicU32::new(0)).collect());
+        let times_read = counts[index % PAGE].fetch_add(1, Relaxed).into();
         let identity = Key::new(self.seed).with(index as u64);
         Scope::of_sample(identity.with(times_read), identity, times_read)
     }

@@ -2,6 +2,8 @@
 //!
 //! Both are tables. A row is a sample, and a column holds files, such as images, or values, such as labels.
 
+mod dictionary;
+mod files;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod repository;
@@ -19,9 +21,11 @@ use serde_json::Value;
 use stoker_core::failure::bad_file;
 use stoker_core::{Error, ErrorKind, Result};
 
+pub use self::dictionary::Dictionary;
+pub use self::files::Files;
 pub use self::repository::{Card, Split, is_same_split, usual_split};
 pub use self::row_group::RowGroup;
-pub use self::selection::{Choice, Files};
+pub use self::selection::Choice;
 pub use self::web_dataset::write_indexes;
 pub use crate::archive::is_tar;
 use crate::{Object, Tree, extension_of};
@@ -99,6 +103,20 @@ impl Contents {
     fn len(&self) -> usize {
         self.runs.iter().map(|&(rows, _)| rows as usize).sum()
     }
+
+    fn value_column(&self, name: &str) -> Option<usize> {
+        self.values.iter().position(|column| column.name == name)
+    }
+}
+
+/// Refuses a column that has `found` cells for `len` rows.
+fn require_cells(shard: &dyn Shard, name: &str, found: usize, len: usize) -> Result<()> {
+    if found == len {
+        return Ok(());
+    }
+    let cause =
+        format!("its column {name:?} has {found} rows, not {len}; replace it with a whole copy");
+    Err(bad_file(shard.path(), cause))
 }
 
 /// Rows that lie together, and their bytes.
@@ -108,16 +126,21 @@ type Block = (Range<usize>, u64);
 trait Shard: Send + Sync {
     fn path(&self) -> &Path;
 
+    fn tree(&self) -> &Tree;
+
     fn contents(&self) -> &Contents;
 
     /// One for each row.
     fn cells(&self, column: usize) -> Result<Vec<Value>>;
 
+    /// The same as a list in JSON, which is far smaller.
+    fn json(&self, column: usize) -> Result<Vec<u8>>;
+
     /// The rows whose values are stored together, and roughly what those take in memory.
-    fn groups(&self) -> Vec<Block> {
+    fn groups(&self) -> Result<Vec<Block>> {
         let Contents { values, .. } = self.contents();
         let len = self.contents().len();
-        vec![(0..len, (len * values.len() * size_of::<Value>()) as u64)]
+        Ok(vec![(0..len, (len * values.len() * size_of::<Value>()) as u64)])
     }
 
     /// One for each row of a group.
@@ -157,9 +180,7 @@ impl Shards {
         let mut shards = match format {
             Format::WebDataset => web_dataset::open_all(tree, paths)?,
             #[cfg(feature = "parquet")]
-            Format::Parquet => {
-                crate::in_parallel(paths, SHARDS_AT_ONCE, |path| parquet::open(tree, path))?
-            }
+            Format::Parquet => parquet::open_all(tree, paths)?,
             #[cfg(not(feature = "parquet"))]
             Format::Parquet => {
                 let cause = "this build reads no Parquet; turn on burn-stoker's `parquet` feature";
@@ -204,7 +225,7 @@ impl Shards {
             Some((shard.path(), column.classes.as_ref()?))
         });
         let Some((first, classes)) = declared.next() else { return Ok(None) };
-        match declared.find(|(_, other)| *other != classes) {
+        match declared.find(|(_, other)| !Arc::ptr_eq(other, classes) && *other != classes) {
             Some((path, _)) => Err(bad_file(
                 path,
                 format!("its classes are not those of {}; open each by itself", first.display()),

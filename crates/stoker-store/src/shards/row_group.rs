@@ -6,9 +6,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use stoker_core::Result;
-use stoker_core::failure::bad_file;
 
-use super::{Shard, Shards};
+use super::{Shard, Shards, require_cells};
 
 /// The least that must be read of a shard for a row's values.
 #[derive(Clone)]
@@ -23,13 +22,13 @@ pub struct RowGroup {
 
 impl Shards {
     /// In the order of their rows.
-    pub fn groups(&self) -> Vec<RowGroup> {
+    pub fn groups(&self) -> Result<Vec<RowGroup>> {
         let of_shard = |shard: &Arc<dyn Shard>| {
             let group =
                 |(number, (rows, bytes))| RowGroup { shard: shard.clone(), number, rows, bytes };
-            Vec::from_iter(shard.groups().into_iter().enumerate().map(group))
+            Ok(Vec::from_iter(shard.groups()?.into_iter().enumerate().map(group)))
         };
-        self.0.iter().flat_map(of_shard).collect()
+        Ok(self.0.iter().map(of_shard).collect::<Result<Vec<_>>>()?.concat())
     }
 }
 
@@ -40,15 +39,11 @@ impl RowGroup {
     }
 
     fn column(&self, name: &str) -> Option<usize> {
-        self.shard.contents().values.iter().position(|column| column.name == name)
+        self.shard.contents().value_column(name)
     }
 
     fn whole<T>(&self, name: &str, cells: Vec<T>) -> Result<Vec<T>> {
-        let (found, len) = (cells.len(), self.rows.len());
-        let cause = || {
-            format!("its column {name:?} has {found} rows, not {len}; replace it with a whole copy")
-        };
-        if found == len { Ok(cells) } else { Err(bad_file(self.path(), cause())) }
+        require_cells(&*self.shard, name, cells.len(), self.rows.len()).map(|()| cells)
     }
 
     /// Each row's value in the column `name`, which is null if its shard lacks that.

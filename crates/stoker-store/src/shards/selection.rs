@@ -1,16 +1,14 @@
 //! Choosing each row's image, and its mask.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use serde_json::Value;
 use stoker_core::failure::bad_file;
 use stoker_core::{Error, Result, Setting, warn};
 
-use super::{Contents, FileColumn, SHARDS_AT_ONCE, Shard, Shards};
+use super::files::{Files, Runs};
+use super::{Contents, FileColumn, Shard, Shards};
 use crate::image_names::starts_like_image;
-use crate::{Object, has_image_extension, in_parallel};
+use crate::has_image_extension;
 
 const IMAGE_NAMES: &str = "image img images picture photo pixel_values rgb";
 const MASK_NAMES: &str =
@@ -25,20 +23,6 @@ pub struct Choice {
     pub image: Option<String>,
     /// The masks' column.
     pub mask: Option<String>,
-}
-
-#[derive(Clone, Copy)]
-struct Place {
-    shard: u32,
-    row: u32,
-    column: u32,
-}
-
-/// One file from each of some rows.
-#[derive(Clone)]
-pub struct Files {
-    shards: Shards,
-    places: Vec<Place>,
 }
 
 /// `seg` for a tar file's `seg.png`, and nothing for its `png`.
@@ -167,10 +151,11 @@ impl Shards {
 
     /// Every row, for its values alone.
     pub fn rows(&self) -> Files {
-        let places = (0..).zip(self.0.iter()).flat_map(|(shard, own)| {
-            (0..own.contents().len() as u32).map(move |row| Place { shard, row, column: 0 })
-        });
-        Files { shards: self.clone(), places: places.collect() }
+        let mut runs = Runs::default();
+        for (number, shard) in (0..).zip(self.0.iter()) {
+            runs.push(number, 0..shard.contents().len() as u32, 0);
+        }
+        Files::new(self, runs)
     }
 
     /// Each row's image, and its mask.
@@ -198,7 +183,7 @@ impl Shards {
     }
 
     fn select(&self, choice: &Choice, needs_mask: bool) -> Result<[Files; 2]> {
-        let mut selected = [(); 2].map(|()| Files { shards: self.clone(), places: Vec::new() });
+        let mut selected = <[Runs; 2]>::default();
         let (mut sniffed, mut left_out, mut first_left_out) = (HashMap::new(), 0, None);
         for (number, shard) in (0..).zip(self.0.iter()) {
             let Contents { files, shapes, runs, .. } = shard.contents();
@@ -227,21 +212,17 @@ impl Shards {
                     (left_out, first_left_out) = (left_out + len, first_left_out.or(Some(error)));
                     continue;
                 };
-                for (files, column) in
-                    selected.iter_mut().zip(pair).take(1 + usize::from(needs_mask))
-                {
-                    files.places.extend(rows.clone().map(|row| Place {
-                        shard: number,
-                        row,
-                        column: column as u32,
-                    }));
+                for (runs, column) in selected.iter_mut().zip(pair).take(1 + usize::from(needs_mask)) {
+                    runs.push(number, rows.clone(), column as u32);
                 }
             }
         }
-        let Some(first) = selected[0].places.first() else {
+        let selected = selected.map(|runs| Files::new(self, runs));
+        if selected[0].len() == 0 {
             return Err(first_left_out.expect("there are rows, and all were left out"));
-        };
-        self.0[first.shard as usize].require_files(first.column as usize)?;
+        }
+        let (shard, _, column) = selected[0].at(0);
+        shard.require_files(column)?;
         first_left_out.iter().for_each(|error| {
             warn(
                 error
@@ -249,99 +230,6 @@ impl Shards {
                     .with_context(format!("the first of {left_out} sample(s) that are left out")),
             )
         });
-        selected.iter_mut().for_each(|files| files.places.shrink_to_fit());
         Ok(selected)
-    }
-}
-
-impl Files {
-    /// Never 0, unless they are a [selection](Self::select).
-    #[allow(clippy::len_without_is_empty)]
-    pub fn len(&self) -> usize {
-        self.places.len()
-    }
-
-    fn at(&self, index: usize) -> (&dyn Shard, usize, usize) {
-        let Place { shard, row, column } = self.places[index];
-        (&*self.shards.0[shard as usize], row as usize, column as usize)
-    }
-
-    /// Such as `train.tar/0001.jpg`, or `train.parquet/image/17` with rows counted from 0.
-    pub fn path(&self, index: usize) -> PathBuf {
-        let (shard, row, column) = self.at(index);
-        shard.file_path(row, column)
-    }
-
-    /// The shard and the row of a file. Unlike its path, that needs no read.
-    pub fn row(&self, index: usize) -> (&Path, usize) {
-        let (shard, row, _) = self.at(index);
-        (shard.path(), row)
-    }
-
-    /// Finds a file. The first of each part of a shard may have to read that part.
-    pub fn open(&self, index: usize) -> Result<Arc<dyn Object>> {
-        let (shard, row, column) = self.at(index);
-        shard.open(row, column)
-    }
-
-    /// The name of the first file's column.
-    pub fn column(&self) -> &str {
-        let (shard, _, column) = self.at(0);
-        &shard.contents().files[column].name
-    }
-
-    /// The files at `indices`.
-    #[must_use]
-    pub fn select(&self, indices: &[usize]) -> Self {
-        let places = indices.iter().map(|&index| self.places[index]).collect();
-        Self { shards: self.shards.clone(), places }
-    }
-
-    fn by_shard<T: Send>(
-        &self,
-        work: impl Fn(&dyn Shard, &[Place]) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
-        let groups = self.places.chunk_by(|one, next| one.shard == next.shard);
-        in_parallel(groups, SHARDS_AT_ONCE, |places| {
-            work(&*self.shards.0[places[0].shard as usize], places)
-        })
-    }
-
-    /// Their rows' values in the column `name`, which are null in a shard that lacks it.
-    pub fn cells(&self, name: &str) -> Result<Vec<Value>> {
-        let parts = self.by_shard(|shard, places| {
-            let Some(column) =
-                shard.contents().values.iter().position(|column| column.name == name)
-            else {
-                return Ok(vec![Value::Null; places.len()]);
-            };
-            let mut cells = shard.cells(column)?;
-            if cells.len() != shard.contents().len() {
-                let cause = format!(
-                    "its column {name:?} has {} rows, not {}; replace it with a whole copy",
-                    cells.len(),
-                    shard.contents().len()
-                );
-                return Err(bad_file(shard.path(), cause));
-            }
-            Ok(places.iter().map(|place| cells[place.row as usize].take()).collect())
-        })?;
-        Ok(parts.into_iter().flatten().collect())
-    }
-
-    /// The files in order, as runs that lie together: how many, and the bytes that reading them takes.
-    pub fn blocks(&self) -> Result<Vec<(usize, u64)>> {
-        // Rows that were shuffled have no runs.
-        if !self.places.is_sorted_by_key(|place| (place.shard, place.row)) {
-            return Ok(vec![(1, 1); self.len()]);
-        }
-        let parts = self.by_shard(|shard, places| {
-            let before = |row: usize| places.partition_point(|place| (place.row as usize) < row);
-            let blocks = shard.blocks(places[0].column as usize)?.into_iter();
-            Ok(blocks
-                .map(|(rows, bytes)| (before(rows.end) - before(rows.start), bytes))
-                .collect::<Vec<_>>())
-        })?;
-        Ok(parts.concat())
     }
 }

@@ -12,6 +12,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use stoker_core::budget::Budget;
 use stoker_core::{Error, ErrorKind, Result};
 
 pub(crate) use self::pattern::matcher;
@@ -22,6 +23,7 @@ use crate::config::Config;
 use crate::remote::Remote;
 use crate::secrets::Secrets;
 use crate::threads::Memo;
+use crate::index_cache::IndexCache;
 use crate::volume::{Kind, Listing, Volume, name_within};
 use crate::{LocalFile, Object, expand_home};
 
@@ -33,6 +35,7 @@ pub struct Tree(Arc<Shared>);
 struct Shared {
     config: Config,
     cache: Arc<Cache>,
+    indexes: IndexCache,
     secrets: Arc<Secrets>,
     remote: Remote,
     /// `None` for a folder that is only named like an archive.
@@ -69,6 +72,7 @@ impl Tree {
             Self(Arc::new(Shared {
                 config: config.clone(),
                 cache,
+ indexes: IndexCache::new(config.index_bytes.unwrap_or(Budget::of_process().shard_index_bytes())),
                 secrets,
                 remote,
                 archives: Memo::default(),
@@ -81,6 +85,10 @@ impl Tree {
     pub fn storage(&self) -> Storage {
         Storage { config: self.0.config.clone(), tree: Some(self.clone()) }
     }
+
+    pub(crate) fn indexes(&self) -> &IndexCache {
+ &self.0.indexes
+ }
 
     pub(crate) fn cache(&self) -> &Arc<Cache> {
         &self.0.cache

@@ -48,6 +48,13 @@ impl Storage {
         self
     }
 
+    /// The most memory that a data set of shards keeps for where its samples lie and for their classes. What does
+    /// not fit is read again. The default is 384 MiB, or a sixteenth of the memory if that is less.
+    pub fn index_bytes(mut self, bytes: u64) -> Self {
+        self.config.index_bytes = Some(bytes);
+        self
+    }
+
     /// Acts as if this environment variable were set: one of the Hub's, such as `HF_TOKEN`, or one that
     /// starts with `AWS_`, `GOOGLE_` or `AZURE_`.
     pub fn variable(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
@@ -89,6 +96,7 @@ impl fmt::Debug for Storage {
         f.debug_struct("Storage")
             .field("cache_dir", &self.config.cache_dir)
             .field("disk_cache", &self.config.disk_cache)
+            .field("index_bytes", &self.config.index_bytes)
             .field("variables", &self.config.variables.keys())
             .finish_non_exhaustive()
     }

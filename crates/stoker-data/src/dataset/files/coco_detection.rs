@@ -78,7 +78,7 @@ impl CocoDetection {
     }
 
     fn read(&self, index: usize) -> Result<Sample<Boxes>> {
-        let boxes = self.files.targets.cloned(index);
+        let boxes = self.files.targets[index].clone();
         let stated = boxes.canvas();
         let image =
             self.files.fitted(index, (stated != UNKNOWN_SIZE).then_some(stated), &self.doubts)?;

@@ -126,7 +126,7 @@ impl DetectionFiles {
 
     /// The objects of the image at `index`, in pixels. No more than the image's header is read.
     pub(crate) fn objects(&self, index: usize) -> Result<Instances> {
-        let mut objects = self.files.targets.cloned(index);
+        let mut objects = self.files.targets[index].clone();
         if self.notes.are_shares {
             lay_on(&mut objects, self.files.size(index)?, true);
         }
@@ -163,7 +163,7 @@ impl DetectionFiles {
 
     fn read(&self, index: usize) -> Result<Sample<Instances>> {
         assert_in_range(index, self.files.targets.len());
-        let (mut target, stated) = (self.files.targets.cloned(index), self.stated_size(index));
+        let (mut target, stated) = (self.files.targets[index].clone(), self.stated_size(index));
         let image = self.files.fitted(index, stated, &self.doubts)?;
         match stated {
             Some(stated) => {

@@ -126,6 +126,9 @@ impl<T> ImageFiles<T> {
 
     /// Each sample's target, in order. One of `build_multi_label` is held as its labels alone until this
     /// reaches it, and takes four bytes for each class from then on.
+    ///
+    /// # Panics
+    /// If shards have too many labels to hold, and those can no longer be read.
     pub fn targets(&self) -> impl ExactSizeIterator<Item = &T> {
         self.targets.iter()
     }
@@ -190,15 +193,20 @@ impl ImageFiles<Vec<f32>> {
 impl<T: Target + Clone + Send + Sync + 'static> Dataset<Sample<T>> for ImageFiles<T> {
     fn get(&self, index: usize) -> Result<Sample<T>, DatasetError> {
         let image = self.image(index).map_err(|error| error.with_samples([index]))?;
-        Ok(Sample::new(image, self.targets.cloned(index)))
+        let target = self.targets.cloned(index).map_err(|error| error.with_samples([index]))?;
+        Ok(Sample::new(image, target))
     }
 
     fn len(&self) -> usize {
         keys::answer(self.targets.len(), || {
             let (files, targets) = (self.files.clone(), self.targets.clone());
             Keys::new(move |index| match &*targets {
-                Targets::Whole(targets) => files.key(index).with_target(&targets[index]),
                 Targets::MultiHot { .. } => files.key(index),
+                // A label that cannot be read is unknown here, and an error when its sample is read.
+                targets => match targets.get(index) {
+                    Ok(target) => files.key(index).with_target(target),
+                    Err(_) => files.key(index),
+                },
             })
         })
     }
@@ -207,6 +215,10 @@ impl<T: Target + Clone + Send + Sync + 'static> Dataset<Sample<T>> for ImageFile
 impl Labelled for ImageFiles<usize> {
     fn labels(&self) -> Vec<usize> {
         self.targets().copied().collect()
+    }
+
+    fn try_labels(&self) -> Result<Vec<usize>> {
+        (0..self.targets.len()).map(|index| self.targets.cloned(index)).collect()
     }
 
     fn classes(&self) -> Vec<String> {

@@ -3,8 +3,14 @@
 use std::ops::Index;
 use std::sync::OnceLock;
 
+use stoker_store::shards::Dictionary;
+
+use crate::Result;
+
 pub(in crate::dataset) enum Targets<T> {
     Whole(Vec<T>),
+    /// A target for each entry of the dictionary, which tells each sample's.
+    Coded { dictionary: Dictionary, targets: Vec<T> },
     /// A number for each class would take gigabytes, so only each sample's labels are held.
     MultiHot {
         labels: Vec<Vec<usize>>,
@@ -31,6 +37,7 @@ impl<T> Targets<T> {
     pub fn len(&self) -> usize {
         match self {
             Self::Whole(targets) => targets.len(),
+ Self::Coded { dictionary, .. } => dictionary.files().len(),
             Self::MultiHot { labels, .. } => labels.len(),
         }
     }
@@ -39,14 +46,25 @@ impl<T> Targets<T> {
         (0..self.len()).map(|index| &self[index])
     }
 
-    /// Unlike indexing, this leaves nothing behind.
-    pub fn cloned(&self, index: usize) -> T
+    /// Only a dictionary can fail, since large data reads its shards' labels as they are needed.
+    pub fn get(&self, index: usize) -> Result<&T> {
+        Ok(match self {
+            Self::Whole(targets) => &targets[index],
+            Self::Coded { dictionary, targets } => &targets[dictionary.position(index)?],
+            Self::MultiHot { labels, classes, expand, lent } => {
+                lent[index].get_or_init(|| expand(&labels[index], *classes))
+            }
+        })
+    }
+
+    /// Unlike `get`, this leaves nothing behind.
+    pub fn cloned(&self, index: usize) -> Result<T>
     where
         T: Clone,
     {
         match self {
-            Self::Whole(targets) => targets[index].clone(),
-            Self::MultiHot { labels, classes, expand, .. } => expand(&labels[index], *classes),
+            Self::MultiHot { labels, classes, expand, .. } => Ok(expand(&labels[index], *classes)),
+            _ => self.get(index).cloned(),
         }
     }
 }
@@ -55,11 +73,6 @@ impl<T> Index<usize> for Targets<T> {
     type Output = T;
 
     fn index(&self, index: usize) -> &T {
-        match self {
-            Self::Whole(targets) => &targets[index],
-            Self::MultiHot { labels, classes, expand, lent } => {
-                lent[index].get_or_init(|| expand(&labels[index], *classes))
-            }
-        }
+        self.get(index).unwrap_or_else(|error| panic!("{error}"))
     }
 }

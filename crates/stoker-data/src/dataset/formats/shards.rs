@@ -39,7 +39,7 @@ pub(in crate::dataset) fn of_shards(
 ) -> Result<Table> {
     let is_table = lookup.options.read_as == Some(DataLayout::Table);
     if is_table || (!shards.may_have_images() && lookup.options.image_column.is_none()) {
-        return Ok(in_groups(lookup, origin, format, shards));
+        return in_groups(lookup, origin, format, shards);
     }
     let options = &lookup.options;
     let packed =
@@ -48,7 +48,12 @@ pub(in crate::dataset) fn of_shards(
     let choice = Choice { image: options.image_column.clone(), mask: options.mask_column.clone() };
     let rows = shards.images(&choice).map_err(|error| error.with_path(origin))?;
     let images = Files::of_rows(&lookup.tree, origin, rows.clone());
+    let dictionary = |name: &str| {
+        let (rows, name) = (rows.clone(), name.to_owned());
+        once(move || rows.dictionary(&name))
+    };
     let mut table = Table {
+        dictionaries: shards.value_columns().into_iter().map(dictionary).collect(),
         images: Some(FileColumn { name: rows.column().into(), read: known(images.clone()) }),
         locate: Table::of_images(origin, layout_of(format), options, images).locate,
         ..with_values(lookup, origin, format, shards, &rows)
@@ -93,14 +98,14 @@ fn as_packed(mut table: Table, (packed, options): (Packed, Options)) -> Table {
 }
 
 /// The values alone, which are read a row group at a time.
-fn in_groups(lookup: &Lookup, origin: &Path, format: Format, shards: &Shards) -> Table {
-    let (declaring, groups) = (shards.clone(), shards.groups());
+fn in_groups(lookup: &Lookup, origin: &Path, format: Format, shards: &Shards) -> Result<Table> {
+    let (declaring, groups) = (shards.clone(), shards.groups()?);
     let declared = Arc::new(move |name: &str| declaring.classes(name));
     let whole = Table { declared, ..Table::new(origin, layout_of(format), &lookup.options, 0) };
     let names = Vec::from_iter(shards.value_columns().into_iter().map(String::from));
     let sizes = Vec::from_iter(groups.iter().map(|group| (group.rows.len(), group.bytes)));
     let (empty, own) = (whole.clone(), names.clone());
-    whole.in_groups(names, &sizes, move |at| {
+    Ok(whole.in_groups(names, &sizes, move |at| {
         let (group, len) = (groups[at].clone(), groups[at].rows.len());
         let column = |name: &String| {
             let (group, own) = (group.clone(), name.clone());
@@ -117,7 +122,7 @@ fn in_groups(lookup: &Lookup, origin: &Path, format: Format, shards: &Shards) ->
             error.with_context(format!("row {}", group.rows.start + row)).with_path(group.path())
         };
         Ok(Table { len, columns, locate: Arc::new(locate), ..empty.clone() })
-    })
+    }))
 }
 
 /// The values alone, of one Parquet file.

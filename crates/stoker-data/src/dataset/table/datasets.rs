@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::box_format::WrittenBoxes;
 use serde_json::Value;
+use stoker_store::shards::Dictionary;
 
 use super::cells::{Cell, Cells};
 use super::objects::Objects;
@@ -16,7 +17,7 @@ use super::{Earlier, Masks, Table, once};
 use crate::dataset::files::detection::{UNKNOWN_SIZE, relabelled};
 use crate::dataset::files::segmentation::MaskSettings;
 use crate::dataset::files::targets::Targets;
-use crate::dataset::files::{DetectionFiles, ImageFiles, SegmentationFolder};
+use crate::dataset::files::{DetectionFiles, Files, ImageFiles, SegmentationFolder};
 use crate::dataset::labelled::ClassList;
 use crate::dataset::options::DataLayout;
 use crate::dataset::warning::Concern;
@@ -38,8 +39,30 @@ impl Table {
         if self.options.label_column.is_none() && self.class_column.is_none() {
             self.require_a_row_for_each_image()?;
         }
+        if let Some(column) = self.label_column()?
+            && let Some(dictionary) = self.dictionary(column)?
+        {
+            return self.labelled_by(column, dictionary);
+        }
         let (table, labels, classes) = self.with_one_class_each()?;
         Ok(table.images()?.holding(Targets::Whole(labels), classes.into()))
+    }
+
+    /// Only the different values of `column` are given labels, and a sample's value is looked up when it is read.
+    fn labelled_by(&self, column: usize, mut dictionary: Dictionary) -> Result<ImageFiles> {
+        let entries = dictionary.entries();
+        let is_class = Vec::from_iter(entries.iter().map(|own| !self.is_no_class(Cell::Json(&own.1))));
+        if let Some(first) = is_class.iter().position(|&own| !own).map(|at| entries[at].0) {
+            dictionary = dictionary.filter(&is_class)?;
+            self.leave_out(column, "label", first, dictionary.files().len())?;
+        }
+        let kept = Vec::from_iter((0..is_class.len()).filter(|&at| is_class[at]));
+        let (labels, classes) = self.with_each_value(column)?.select(kept.clone()).labels_and_classes()?;
+        let mut targets = vec![0; is_class.len()];
+        kept.into_iter().zip(labels).for_each(|(at, label)| targets[at] = label);
+        let files = Files::of_rows(self.image_files()?.tree(), &self.origin, dictionary.files().clone());
+        let images = ImageFiles::of(files, &self.options, self.ignored.clone());
+        Ok(images.holding(Targets::Coded { dictionary, targets }, classes.into()))
     }
 
     pub(super) fn labels_and_classes(&self) -> Result<(Vec<usize>, Vec<String>)> {
@@ -216,16 +239,23 @@ impl Table {
         what: &str,
         is_missing: impl Fn(Cell) -> bool,
     ) -> Result<Self> {
-        let (cells, name) = (self.cells(column)?, &self.columns[column].name);
+        let cells = self.cells(column)?;
         let Some(first) = cells.iter().position(&is_missing) else { return Ok(self.clone()) };
         let kept = Vec::from_iter((0..self.len).filter(|&row| !is_missing(cells.get(row))));
-        if kept.is_empty() {
+        self.leave_out(column, what, first, kept.len())?;
+        Ok(self.select(kept))
+    }
+
+    /// Refuses the rows with no target, or warns of them. `first` is one, and `kept` rows have a target.
+    fn leave_out(&self, column: usize, what: &str, first: usize, kept: usize) -> Result<()> {
+        let name = &self.columns[column].name;
+        if kept == 0 {
             let cause = format!(
                 "none of its samples has a {what} in the column {name:?}, as in most test splits"
             );
             return Err(bad_file(&self.origin, cause).with_fix("use {}", [Setting::Unlabelled]));
         }
-        let count = self.len - kept.len();
+        let count = self.len - kept;
         let error = self.refuse(
             first,
             format!("it has no {what} in the column {name:?}, as the first of {count} sample(s)"),
@@ -235,10 +265,10 @@ impl Table {
                 .with_fix("fill them in, or leave them out with {}", [Setting::DropUnlabelled]));
         }
         self.options.warn(Concern::LeftOut, error.with_fix("they are left out", []));
-        Ok(self.select(kept))
+        Ok(())
     }
 
-    /// Likewise for a column of classes, in which an empty text may be an image with none of several.
+    /// The rows that have a class in `column`, in which an empty text may be an image with none of several.
     fn with_classes(&self, column: usize, may_be_several: bool) -> Result<Self> {
         let is_none = |cell: Cell| may_be_several && matches!(cell, Cell::Text(_));
         self.complete(column, "label", |cell| self.is_no_class(cell) && !is_none(cell))
@@ -303,6 +333,7 @@ impl Table {
             let ClassColumns::One(column) = columns else {
                 unreachable!("one-hot columns declare their classes")
             };
+            let other = other.with_each_value(column)?;
             let cells = other.cells(column)?;
             let labelled = (0..other.len).filter(|&row| !other.is_no_class(cells.get(row)));
             Ok(other.select(labelled.collect()).own_labels(&columns, may_be_several)?.1.into())

@@ -43,7 +43,7 @@ impl Objects {
         };
         let bad_boxes = self.notes.bad_boxes.iter().filter_map(moved).collect();
         Self {
-            rows: Targets::Whole(rows.iter().map(|&row| self.rows.cloned(row)).collect()).into(),
+            rows: Targets::Whole(rows.iter().map(|&row| self.rows[row].clone()).collect()).into(),
             notes: Notes { bad_boxes, ..self.notes.clone() },
             masks: self.masks.as_ref().map(|masks| masks.select(rows)),
             ..self.clone()

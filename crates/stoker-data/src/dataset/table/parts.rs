@@ -50,7 +50,7 @@ impl Table {
         let (mut table, whole, own) = (self.clone(), self.clone(), make.clone());
         let column = Column { name: name.into(), cells: once(move || own(&whole)) };
         match table.columns.iter_mut().find(|own| own.name == name) {
-            Some(old) => *old = column,
+            Some(old) => (*old, table.dictionaries) = (column, Vec::new()),
             None => table.columns.push(column),
         }
         let (declared, own) = (self.declared.clone(), name.to_owned());

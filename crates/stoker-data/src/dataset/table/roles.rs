@@ -272,12 +272,13 @@ impl Table {
             }
             ClassColumns::One(column) if self.class_column == Some(column) => false,
             ClassColumns::One(column) => {
-                let cells = self.cells(column)?;
+                let table = self.with_each_value(column)?;
+                let cells = table.cells(column)?;
                 if cells.iter().all(|cell| self.is_no_class(cell)) {
                     return Ok(TargetKind::Nothing);
                 }
                 cells.iter().any(|cell| cell.is_list() && items(&cell.json()).len() != 1)
-                    || self.has_separated_classes(column)?
+                    || table.has_separated_classes(column)?
             }
         };
         Ok(if are_several { TargetKind::Classes } else { TargetKind::Class })

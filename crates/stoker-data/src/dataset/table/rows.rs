@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
+use stoker_store::shards::Dictionary;
 
 use super::cells::Cells;
 use super::groups::Groups;
@@ -93,6 +94,8 @@ pub struct Table {
     pub(in crate::dataset) masks: Option<FileColumn<Masks>>,
     pub(in crate::dataset) objects: Option<Read<Objects>>,
     pub(in crate::dataset) columns: Vec<Column>,
+    /// One for each column, while its rows are all of some shards' images and its columns are as stored.
+    pub(in crate::dataset) dictionaries: Vec<Read<Dictionary>>,
     /// What the numbers of a column, or of a `column.field`, stand for, if the data says.
     pub(in crate::dataset) declared: Arc<Declared>,
     pub(in crate::dataset) locate: Locate,
@@ -137,6 +140,7 @@ impl Table {
             masks: None,
             objects: None,
             columns: Vec::new(),
+            dictionaries: Vec::new(),
             declared: Arc::new(|_| Ok(None)),
             locate: Arc::new(move |row, error| error.with_samples([row]).with_path(&path)),
             other_files: None,
@@ -310,9 +314,26 @@ impl Table {
         let locate = table.locate;
         Self {
             len: rows.len(),
+ dictionaries: Vec::new(),
             locate: Arc::new(move |row, error| locate(rows[row], error)),
             ..table
         }
+    }
+
+    /// The different values of a column of shards.
+    pub(super) fn dictionary(&self, column: usize) -> Result<Option<Dictionary>> {
+        let dictionary = self.dictionaries.get(column).map(|read| read());
+        dictionary.transpose().map_err(|error| error.with_path(&self.origin))
+    }
+
+    /// Rows that have every value of `column`, with the first row of each among them. What is judged of those holds
+    /// for all the rows, which shards may have too many of to hold.
+    pub(super) fn with_each_value(&self, column: usize) -> Result<Self> {
+        let Some(dictionary) = self.dictionary(column)? else { return Ok(self.clone()) };
+        let (rows, values): (Vec<_>, Vec<_>) = dictionary.entries().iter().cloned().unzip();
+        let mut table = self.select(rows);
+        table.columns[column].cells = known(Cells::Json(values.into()));
+        Ok(table)
     }
 
     /// The rows of some lists, one after another. A column that one lacks is missing there.
@@ -323,6 +344,7 @@ impl Table {
         let mut all = Self {
             len: tables.iter().map(Self::len).sum(),
             columns: Vec::new(),
+ dictionaries: Vec::new(),
             ..tables[0].clone()
         };
         for name in tables.iter().flat_map(Self::columns) {

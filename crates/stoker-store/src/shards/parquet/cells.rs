@@ -24,6 +24,9 @@ use super::guarded;
 use crate::Object;
 use crate::expansion::require_modest;
 
+/// So many numbers stay in the processor's cache until they are converted.
+const ROWS_AT_A_TIME: usize = 8192;
+
 /// Where a column chunk lies, once it is seen not to expand past the limit.
 pub(super) fn range_of(file: &dyn Object, chunk: &ColumnChunkMetaData) -> Result<Range<u64>> {
     // Some writers put 0 for a dictionary that is not there.
@@ -55,14 +58,8 @@ pub(super) fn read(
         wanted.columns().iter().any(|leaf| leaf.path() == chunk.column_path())
     };
     let chunks = groups.iter().flat_map(|group| group.columns()).filter(is_wanted);
-    let mut ranges = chunks.map(|chunk| range_of(file, chunk)).collect::<Result<Vec<_>>>()?;
-    ranges.sort_by_key(|range| range.start);
-    let parts = ranges
-        .iter()
-        .map(|range| range.start)
-        .zip(file.gather(&ranges)?.into_iter().map(Bytes::from));
     let (chunks, properties) =
-        (Arc::new(Chunks(parts.collect())), Arc::new(ReaderProperties::builder().build()));
+        (Arc::new(Chunks::gather(file, chunks)?), Arc::new(ReaderProperties::builder().build()));
     guarded(file.path(), || {
         let mut cells = Vec::new();
         for group in groups {
@@ -96,48 +93,58 @@ pub(super) fn is_number(column: &ColumnDescriptor) -> bool {
         )
 }
 
-/// The numbers of `field` in one group, with NaN for a null. `None` unless a float holds each exactly.
+pub(super) fn is_integer(field: &Type) -> bool {
+    field.is_primitive() && matches!(field.get_physical_type(), Physical::INT32 | Physical::INT64)
+}
+
+/// Adds a chunk's numbers to `all`.
+fn append<T: DataType>(
+    mut reader: ColumnReaderImpl<T>,
+    all: &mut Vec<f64>,
+    convert: impl Fn(&T::T) -> f64,
+) -> parquet::errors::Result<()> {
+    let (mut levels, mut values) = (Vec::new(), Vec::new());
+    while let (1.., ..) = reader.read_records(ROWS_AT_A_TIME, Some(&mut levels), None, &mut values)? {
+        let mut numbers = values.iter().map(&convert);
+        if values.len() < levels.len() {
+            let of_level = |&level: &i16| if level == 0 { Some(f64::NAN) } else { numbers.next() };
+            all.extend(levels.iter().map_while(of_level));
+        } else {
+            all.extend(numbers);
+        }
+        levels.clear();
+        values.clear();
+    }
+    Ok(())
+}
+
+/// The numbers of `field` in each row, with NaN for a null. `None` unless a float holds each exactly.
 pub(super) fn numbers(
     file: &dyn Object,
-    group: &RowGroupMetaData,
+    groups: &[RowGroupMetaData],
     field: &TypePtr,
 ) -> Result<Option<Vec<f64>>> {
-    fn read_all<T: DataType>(
-        mut reader: ColumnReaderImpl<T>,
-        rows: usize,
-        convert: impl Fn(&T::T) -> Option<f64>,
-    ) -> parquet::errors::Result<Option<Vec<f64>>> {
-        let (mut levels, mut values) = (Vec::new(), Vec::new());
-        reader.read_records(rows, Some(&mut levels), None, &mut values)?;
-        let (has_nulls, mut values) = (values.len() < levels.len(), values.iter().map(convert));
-        let of_level = |&level: &i16| if level == 0 { Some(f64::NAN) } else { values.next()? };
-        Ok(if has_nulls { levels.iter().map(of_level).collect() } else { values.collect() })
-    }
-
     let is_it = |chunk: &&ColumnChunkMetaData| {
         is_number(chunk.column_descr()) && chunk.column_descr().name() == field.name()
     };
-    let Some(chunk) = group.columns().iter().find(is_it) else { return Ok(None) };
-    let (range, rows) = (range_of(file, chunk)?, group.num_rows() as usize);
-    let bytes = Chunks(vec![(
-        range.start,
-        file.gather(std::slice::from_ref(&range))?.swap_remove(0).into(),
-    )]);
+    let chunks = groups.iter().map(|group| group.columns().iter().find(is_it));
+    let Some(chunks) = chunks.collect::<Option<Vec<_>>>() else { return Ok(None) };
+    let bytes = Arc::new(Chunks::gather(file, chunks.iter().copied())?);
+    let lens = groups.iter().map(|group| group.num_rows() as usize);
+    let mut all = Vec::with_capacity(lens.clone().sum());
     guarded(file.path(), || {
-        let pages = SerializedPageReader::new(Arc::new(bytes), chunk, rows, None)?;
-        match get_column_reader(chunk.column_descr_ptr(), Box::new(pages)) {
-            ColumnReader::Int32ColumnReader(own) => {
-                read_all(own, rows, |&value| Some(value.into()))
+        for (chunk, rows) in chunks.iter().zip(lens) {
+            let pages = SerializedPageReader::new(bytes.clone(), chunk, rows, None)?;
+            match get_column_reader(chunk.column_descr_ptr(), Box::new(pages)) {
+                ColumnReader::Int32ColumnReader(own) => append(own, &mut all, |&own| own.into())?,
+                ColumnReader::Int64ColumnReader(own) => append(own, &mut all, |&own| own as f64)?,
+                ColumnReader::FloatColumnReader(own) => append(own, &mut all, |&own| own.into())?,
+                ColumnReader::DoubleColumnReader(own) => append(own, &mut all, |&own| own)?,
+                _ => return Ok(None),
             }
-            ColumnReader::Int64ColumnReader(own) => read_all(own, rows, |&value| {
-                (value.unsigned_abs() < 1 << f64::MANTISSA_DIGITS).then_some(value as f64)
-            }),
-            ColumnReader::FloatColumnReader(own) => {
-                read_all(own, rows, |&value| Some(value.into()))
-            }
-            ColumnReader::DoubleColumnReader(own) => read_all(own, rows, |&value| Some(value)),
-            _ => Ok(None),
         }
+        let is_rounded = |number: &f64| number.abs() >= (1_u64 << f64::MANTISSA_DIGITS) as f64;
+        Ok((!is_integer(field) || !all.iter().any(is_rounded)).then_some(all))
     })
 }
 
@@ -183,6 +190,13 @@ fn to_float(decimal: &Decimal) -> f64 {
 struct Chunks(Vec<(u64, Bytes)>);
 
 impl Chunks {
+    fn gather<'a>(file: &dyn Object, chunks: impl Iterator<Item = &'a ColumnChunkMetaData>) -> Result<Self> {
+        let mut ranges = chunks.map(|chunk| range_of(file, chunk)).collect::<Result<Vec<_>>>()?;
+        ranges.sort_by_key(|range| range.start);
+        let parts = file.gather(&ranges)?.into_iter().map(Bytes::from);
+        Ok(Self(ranges.iter().map(|range| range.start).zip(parts).collect()))
+    }
+
     fn rest_from(&self, start: u64) -> parquet::errors::Result<Bytes> {
         let found = self.0[..self.0.partition_point(|&(offset, _)| offset <= start)].last();
         let rest = found.filter(|(offset, bytes)| start - offset <= bytes.len() as u64);

@@ -8,7 +8,7 @@ mod units;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parquet::file::metadata::{
     ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
@@ -16,26 +16,31 @@ use parquet::file::metadata::{
 };
 use serde_json::Value;
 use stoker_core::failure::{bad_file, failed_read};
+use stoker_core::object::changed;
 use stoker_core::{Error, ErrorKind, Result};
 
 use self::columns::{Binary, Columns, Source, json_in_footer};
 use self::units::Units;
-use super::{Block, Contents, DECLARATION_KEY, Shard};
+use super::{Block, Contents, DECLARATION_KEY, SHARDS_AT_ONCE, Shard, ValueColumn};
 use crate::expansion::require_modest;
-use crate::threads::Lazy;
-use crate::{Object, Tree, is_remote};
+use crate::index_cache::{Cached, Extent};
+use crate::{Object, Tree, in_parallel, is_remote};
 
 /// What is read of a file's end, in the hope that its footer fits.
 const FOOTER_GUESS: u64 = 64 << 10;
 /// What the index takes for a row.
 const BYTES_FOR_ROW: u64 = 32;
+/// What a path takes, roughly, in a JSON object of its own.
+const BYTES_FOR_PATH: usize = 768;
 /// A column chunk this small holds no images, unless they are all alike.
 const TINY_CHUNK: i64 = 4096;
 
 struct ParquetFile {
     tree: Tree,
     file: Arc<dyn Object>,
-    groups: Vec<RowGroupMetaData>,
+    groups: Cached<Vec<RowGroupMetaData>>,
+    /// Of the footer, which must be the same when it is read again.
+    checksum: u32,
     contents: Contents,
     /// One for each of the contents' values, and of its files.
     sources: Vec<Source>,
@@ -44,9 +49,9 @@ struct ParquetFile {
 
 struct BinaryColumn {
     binary: Binary,
-    units: Lazy<Units>,
+    units: Cached<Units>,
     /// The paths beside the bytes, which are read only for a row that has no bytes.
-    paths: Lazy<Vec<Value>>,
+    paths: Cached<Vec<Value>>,
 }
 
 /// Runs the `parquet` crate, which panics on some damaged files.
@@ -61,7 +66,8 @@ fn damaged(path: &Path, cause: &str) -> Error {
     failed_read(path, std::io::Error::other(cause))
 }
 
-fn footer(file: &dyn Object) -> Result<ParquetMetaData> {
+/// With the checksum of its bytes.
+fn footer(file: &dyn Object) -> Result<(ParquetMetaData, u32)> {
     let (path, size) = (file.path(), file.size());
     let last = |len: u64| {
         file.gather(std::slice::from_ref(&(size.saturating_sub(len)..size)))
@@ -93,14 +99,42 @@ fn footer(file: &dyn Object) -> Result<ParquetMetaData> {
     let options =
         ParquetMetaDataOptions::new().with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
     let bytes = &tail[tail.len() - len as usize..tail.len() - 8];
-    guarded(path, || ParquetMetaDataReader::decode_metadata_with_options(bytes, Some(&options)))
+    let decode = || ParquetMetaDataReader::decode_metadata_with_options(bytes, Some(&options));
+    Ok((guarded(path, decode)?, crc32fast::hash(bytes)))
 }
 
-pub(super) fn open(tree: &Tree, path: &Path) -> Result<Arc<dyn Shard>> {
+fn filled_groups(footer: &ParquetMetaData) -> (Vec<RowGroupMetaData>, Extent) {
+    let groups = footer.row_groups().iter().filter(|group| group.num_rows() != 0).cloned();
+    (groups.collect(), Extent { bytes: footer.memory_size(), samples: 0 })
+}
+
+/// Each file names the classes, which would take more memory than all else that is kept of it.
+fn share_classes(columns: &mut [ValueColumn], others: &[ValueColumn]) {
+    for (own, other) in columns.iter_mut().zip(others) {
+        if own.classes == other.classes {
+            own.classes = other.classes.clone();
+        }
+        share_classes(&mut own.fields, &other.fields);
+    }
+}
+
+pub(super) fn open_all(tree: &Tree, paths: &[PathBuf]) -> Result<Vec<Arc<dyn Shard>>> {
+    let first = OnceLock::new();
+    in_parallel(paths, SHARDS_AT_ONCE, |path| {
+        let mut file = open(tree, path)?;
+        let first: &Contents = first.get_or_init(|| file.contents.clone());
+        share_classes(&mut file.contents.values, &first.values);
+        if file.contents.declaration == first.declaration {
+            file.contents.declaration = first.declaration.clone();
+        }
+        Ok(Arc::new(file) as _)
+    })
+}
+
+fn open(tree: &Tree, path: &Path) -> Result<ParquetFile> {
     let file = tree.open(path)?;
-    let footer = footer(&*file)?;
-    let groups: Vec<_> =
-        footer.row_groups().iter().filter(|group| group.num_rows() != 0).cloned().collect();
+    let ((footer, checksum), cached) = (footer(&*file)?, Cached::new());
+    let groups = cached.get(tree.indexes(), || Ok(filled_groups(&footer)))?;
     let rows = groups
         .iter()
         .try_fold(0_u32, |rows, group| rows.checked_add(group.num_rows().try_into().ok()?));
@@ -120,23 +154,36 @@ pub(super) fn open(tree: &Tree, path: &Path) -> Result<Arc<dyn Shard>> {
     };
     let binaries = binaries
         .into_iter()
-        .map(|binary| BinaryColumn { binary, units: Lazy::new(), paths: Lazy::new() })
+        .map(|binary| BinaryColumn { binary, units: Cached::new(), paths: Cached::new() })
         .collect();
-    Ok(Arc::new(ParquetFile { tree: tree.clone(), file, groups, contents, sources, binaries }))
+    Ok(ParquetFile { tree: tree.clone(), file, groups: cached, checksum, contents, sources, binaries })
 }
 
 impl ParquetFile {
-    fn units(&self, column: usize) -> Result<&Units> {
+    fn row_groups(&self) -> Result<Arc<Vec<RowGroupMetaData>>> {
+        self.groups.get(self.tree.indexes(), || match footer(&*self.file)? {
+            (footer, checksum) if checksum == self.checksum => Ok(filled_groups(&footer)),
+            _ => Err(changed(self.path(), "its footer differs")),
+        })
+    }
+
+    fn units(&self, column: usize) -> Result<Arc<Units>> {
         let BinaryColumn { binary, units, .. } = &self.binaries[column];
-        units.get(|| Units::of(&self.file, &self.groups, binary.leaf, self.tree.cache()))
+        units.get(self.tree.indexes(), || Units::of(&self.file, &self.row_groups()?, binary.leaf))
     }
 
     /// The file that a row with no bytes names. A relative path starts from this file's folder, or one above.
     fn named_file(&self, row: usize, column: usize) -> Result<Arc<dyn Object>> {
         let BinaryColumn { binary, paths, .. } = &self.binaries[column];
-        let read = |field| paths.get(|| cells::read(&*self.file, &self.groups, field));
-        let cell =
-            binary.path_field.as_ref().map(read).transpose()?.and_then(|paths| paths.get(row));
+        let read = |field| {
+            paths.get(self.tree.indexes(), || {
+                let cells = cells::read(&*self.file, &self.row_groups()?, field)?;
+                let samples = cells.len();
+                Ok((cells, Extent { bytes: samples * BYTES_FOR_PATH, samples }))
+            })
+        };
+        let paths = binary.path_field.as_ref().map(read).transpose()?;
+        let cell = paths.as_ref().and_then(|paths| paths.get(row));
         let Some(name) = cell.and_then(|cell| cell["path"].as_str()) else {
             return Err(bad_file(
                 &self.file_path(row, column),
@@ -178,18 +225,37 @@ impl Shard for ParquetFile {
         self.file.path()
     }
 
+    fn tree(&self) -> &Tree {
+ &self.tree
+ }
+
     fn contents(&self) -> &Contents {
         &self.contents
     }
 
     fn cells(&self, column: usize) -> Result<Vec<Value>> {
         match &self.sources[column] {
-            Source::Field(field) => cells::read(&*self.file, &self.groups, field),
+            Source::Field(field) => cells::read(&*self.file, &self.row_groups()?, field),
             Source::Folder(value) => Ok(vec![value.clone(); self.contents.len()]),
         }
     }
 
-    fn groups(&self) -> Vec<Block> {
+    fn json(&self, column: usize) -> Result<Vec<u8>> {
+        let integers = match &self.sources[column] {
+            Source::Field(field) if cells::is_integer(field) => {
+                cells::numbers(&*self.file, &self.row_groups()?, field)?
+            }
+            _ => None,
+        };
+        let integer = |number: f64| (!number.is_nan()).then_some(number as i64);
+        match integers {
+            Some(all) => serde_json::to_vec(&Vec::from_iter(all.into_iter().map(integer))),
+            None => serde_json::to_vec(&self.cells(column)?),
+        }
+        .map_err(Error::other)
+    }
+
+    fn groups(&self) -> Result<Vec<Block>> {
         let bytes = |chunk: &ColumnChunkMetaData| {
             let each = if cells::is_number(chunk.column_descr()) {
                 size_of::<f64>()
@@ -212,21 +278,21 @@ impl Shard for ParquetFile {
                     .min(u64::from(u32::MAX) << 8),
             ))
         };
-        self.groups.iter().scan(0, block).collect()
+        Ok(self.row_groups()?.iter().scan(0, block).collect())
     }
 
     fn cells_in(&self, group: usize, column: usize) -> Result<Vec<Value>> {
         match &self.sources[column] {
-            Source::Field(field) => cells::read(&*self.file, &self.groups[group..=group], field),
+            Source::Field(field) => cells::read(&*self.file, &self.row_groups()?[group..=group], field),
             Source::Folder(value) => {
-                Ok(vec![value.clone(); self.groups[group].num_rows() as usize])
+                Ok(vec![value.clone(); self.row_groups()?[group].num_rows() as usize])
             }
         }
     }
 
     fn numbers_in(&self, group: usize, column: usize) -> Result<Option<Vec<f64>>> {
         match &self.sources[column] {
-            Source::Field(field) => cells::numbers(&*self.file, &self.groups[group], field),
+            Source::Field(field) => cells::numbers(&*self.file, &self.row_groups()?[group..=group], field),
             Source::Folder(_) => Ok(None),
         }
     }
@@ -236,7 +302,7 @@ impl Shard for ParquetFile {
     }
 
     fn open(&self, row: usize, column: usize) -> Result<Arc<dyn Object>> {
-        match self.units(column)?.find(row)? {
+        match self.units(column)?.find(row, &self.tree)? {
             Some((whole, range)) => {
                 Ok(Arc::new(crate::Part { path: self.file_path(row, column), whole, range }))
             }
@@ -248,7 +314,7 @@ impl Shard for ParquetFile {
         let is_tiny = |group: &RowGroupMetaData| {
             group.column(self.binaries[column].binary.leaf).uncompressed_size() < TINY_CHUNK
         };
-        let rows = 0..if self.groups.iter().all(is_tiny) { self.contents.len() } else { 0 };
+        let rows = 0..if self.row_groups()?.iter().all(is_tiny) { self.contents.len() } else { 0 };
         let mut first_error = None;
         let finds_one = rows.take(100).any(|row| {
             self.open(row, column).map_err(|error| first_error.get_or_insert(error)).is_ok()

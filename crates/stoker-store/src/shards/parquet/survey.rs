@@ -18,12 +18,16 @@ use super::guarded;
 use super::snappy::{self, SnappyPage};
 use crate::cache::{Cache, Unpacked};
 use crate::expansion::most_unpacked;
+use crate::index_cache::Extent;
 use crate::threads::Allowance;
 use crate::{Object, Part};
 
 /// The bytes of all the pages that are being decoded.
 static DECODING: Allowance = Allowance::new(512 << 20);
 const ROWS_AT_A_TIME: usize = 64;
+/// What a survey keeps of a page: its objects, and with Snappy 16 bytes or more for each 64 KiB.
+const PAGE_BYTES: usize = 512;
+const PAGE_RATIO: usize = 2048;
 
 type Parsed<T> = parquet::errors::Result<T>;
 
@@ -211,11 +215,13 @@ pub(super) struct Survey {
 pub(super) type Located = (Arc<dyn Object>, Range<u64>);
 
 impl Survey {
-    pub fn of(source: &Pages, cache: &Arc<Cache>) -> Result<Self> {
+    pub fn of(source: &Pages, cache: &Arc<Cache>) -> Result<(Self, Extent)> {
         source.with_decoded(|decoded| {
             let pages =
                 source.in_place(&decoded).map_or_else(|| source.unpacked(&decoded, cache), Ok)?;
-            Ok(Self { pages, spots: decoded.spots })
+            let of_pages = decoded.pages.iter().map(|page| PAGE_BYTES + page.len() / PAGE_RATIO);
+            let bytes = size_of_val(&decoded.spots[..]) + of_pages.sum::<usize>();
+            Ok((Self { pages, spots: decoded.spots }, Extent { bytes, samples: source.rows }))
         })
     }
 

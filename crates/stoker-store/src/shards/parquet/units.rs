@@ -12,20 +12,22 @@ use stoker_core::Result;
 use super::cells::range_of;
 use super::survey::{Located, Pages, Survey};
 use super::{damaged, guarded};
-use crate::Object;
-use crate::cache::Cache;
+use crate::index_cache::{Cached, Extent};
 use crate::shards::{BLOCK_BYTES, Block};
-use crate::threads::Lazy;
+use crate::{Object, Tree};
+
+/// What a unit and a chunk's metadata take, with what they point to.
+const UNIT_BYTES: usize = size_of::<Unit>() + 64;
+const CHUNK_BYTES: usize = size_of::<ColumnChunkMetaData>() + 256;
 
 struct Unit {
     rows: Range<usize>,
     pages: Pages,
-    survey: Lazy<Survey>,
+    survey: Cached<Survey>,
 }
 
 pub(super) struct Units {
     units: Vec<Unit>,
-    cache: Arc<Cache>,
 }
 
 fn index_range(chunk: &ColumnChunkMetaData) -> Option<Range<u64>> {
@@ -40,8 +42,7 @@ impl Units {
         file: &Arc<dyn Object>,
         groups: &[RowGroupMetaData],
         leaf: usize,
-        cache: &Arc<Cache>,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Extent)> {
         let index_ranges: Vec<_> = guarded(file.path(), || {
             Ok(groups.iter().map(|group| index_range(group.column(leaf))).collect())
         })?;
@@ -79,19 +80,21 @@ impl Units {
                 units.push(Unit {
                     rows: group_start + first_row..group_start + end_row,
                     pages,
-                    survey: Lazy::new(),
+                    survey: Cached::new(),
                 });
             }
             group_start += len;
         }
-        Ok(Self { units, cache: cache.clone() })
+        units.shrink_to_fit();
+        let bytes = units.len() * UNIT_BYTES + groups.len() * CHUNK_BYTES;
+        Ok((Self { units }, Extent { bytes, samples: 0 }))
     }
 
     /// `None` for a null.
-    pub fn find(&self, row: usize) -> Result<Option<Located>> {
+    pub fn find(&self, row: usize, tree: &Tree) -> Result<Option<Located>> {
         let Unit { rows, pages, survey } =
             &self.units[self.units.partition_point(|unit| unit.rows.end <= row)];
-        Ok(survey.get(|| Survey::of(pages, &self.cache))?.find(row - rows.start))
+        Ok(survey.get(tree.indexes(), || Survey::of(pages, tree.cache()))?.find(row - rows.start))
     }
 
     pub fn blocks(&self) -> Vec<Block> {

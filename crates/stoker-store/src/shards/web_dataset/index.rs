@@ -106,9 +106,13 @@ fn damaged(file: &dyn Object) -> Error {
         .with_path(file.path())
 }
 
-fn parse<T: DeserializeOwned>(file: &dyn Object, range: Range<u64>) -> Result<T> {
+fn unpack(file: &dyn Object, range: Range<u64>) -> Result<Vec<u8>> {
     file.require_within(&range).map_err(|_| damaged(file))?;
-    packed_json::parse(&file.read(range)?).map_err(|_| damaged(file))
+    packed_json::unpack(&file.read(range)?).map_err(|_| damaged(file))
+}
+
+fn parse<T: DeserializeOwned>(file: &dyn Object, range: Range<u64>) -> Result<T> {
+    serde_json::from_slice(&unpack(file, range)?).map_err(|_| damaged(file))
 }
 
 impl Entry {
@@ -148,15 +152,29 @@ pub(super) fn open(file: Arc<dyn Object>) -> Result<(BTreeMap<String, Entry>, Se
 }
 
 impl Sections {
+    /// Where the samples of a shard are, or with `column` that column's cells.
+    fn range(&self, entry: &Entry, column: Option<usize>) -> Range<u64> {
+        let Range { start, end } = entry.sections[column.map_or(0, |column| column + 1)];
+        self.start.saturating_add(start)..self.start.saturating_add(end)
+    }
+
     /// A list with an item for each of the shard's rows: its samples, or with `column` that column's cells.
     pub fn read<T: DeserializeOwned>(
         &self,
         entry: &Entry,
         column: Option<usize>,
     ) -> Result<Vec<T>> {
-        let Range { start, end } = entry.sections[column.map_or(0, |column| column + 1)];
-        let rows: Vec<T> =
-            parse(&*self.file, self.start.saturating_add(start)..self.start.saturating_add(end))?;
+        let rows: Vec<T> = parse(&*self.file, self.range(entry, column))?;
         if rows.len() == entry.contents.len() { Ok(rows) } else { Err(damaged(&*self.file)) }
+    }
+
+    /// A column's cells, unparsed.
+    pub fn json(&self, entry: &Entry, column: usize) -> Result<Vec<u8>> {
+        unpack(&*self.file, self.range(entry, Some(column)))
+    }
+
+    /// Tells this index from any other.
+    pub fn version(&self) -> String {
+        self.file.version()
     }
 }

@@ -3,6 +3,7 @@
 
 mod index;
 pub(super) mod info;
+mod sample_table;
 mod samples;
 mod shard;
 

@@ -8,6 +8,7 @@ use stoker_core::object::changed;
 use stoker_core::{Error, ErrorKind, Result};
 
 use super::index::{Entry, Sections};
+use super::sample_table::SampleTable;
 use super::samples::{Member, Sample, holds_value};
 use crate::archive::tar;
 use crate::shards::{BLOCK_BYTES, Block, Contents, Shard};
@@ -23,7 +24,7 @@ pub(super) struct TarShard {
     entry: Entry,
     sections: Sections,
     content: Lazy<Arc<dyn Object>>,
-    samples: Lazy<Vec<Sample>>,
+    samples: SampleTable,
 }
 
 /// No fault of one sample's, so it is never skipped as a bad file.
@@ -42,7 +43,7 @@ impl TarShard {
             entry,
             sections,
             content: Lazy::new(),
-            samples: Lazy::new(),
+            samples: SampleTable::new(),
         }
     }
 
@@ -62,8 +63,16 @@ impl TarShard {
         })
     }
 
-    fn sample(&self, row: usize) -> Result<&Sample> {
-        Ok(&self.samples.get(|| self.sections.read(&self.entry, None))?[row])
+    fn sample(&self, row: usize) -> Result<Sample> {
+        self.samples.get(row, &self.tree, &self.path, &self.entry, &self.sections)
+    }
+
+    fn member_path(&self, key: &str, column: usize) -> PathBuf {
+        let name = match self.contents().files[column].name.as_str() {
+            "" => key.into(),
+            field => format!("{key}.{field}"),
+        };
+        self.path.join(crate::volume::harmless(&name))
     }
 }
 
@@ -71,6 +80,10 @@ impl Shard for TarShard {
     fn path(&self) -> &Path {
         &self.path
     }
+
+    fn tree(&self) -> &Tree {
+ &self.tree
+ }
 
     fn contents(&self) -> &Contents {
         &self.entry.contents
@@ -80,16 +93,13 @@ impl Shard for TarShard {
         self.sections.read(&self.entry, Some(column))
     }
 
+    fn json(&self, column: usize) -> Result<Vec<u8>> {
+        self.sections.json(&self.entry, column)
+    }
+
     fn file_path(&self, row: usize, column: usize) -> PathBuf {
-        let (key, field) = (
-            self.sample(row).map_or(row.to_string(), |sample| sample.key.to_string()),
-            &self.contents().files[column].name,
-        );
-        self.path.join(crate::volume::harmless(&if field.is_empty() {
-            key
-        } else {
-            format!("{key}.{field}")
-        }))
+        let key = self.sample(row).map_or_else(|_| row.to_string().into(), |sample| sample.key);
+        self.member_path(&key, column)
     }
 
     fn open(&self, row: usize, column: usize) -> Result<Arc<dyn Object>> {
@@ -100,14 +110,12 @@ impl Shard for TarShard {
                 error
             }
         };
-        let (whole, members) = (
-            self.attach(|| self.tree.open(&self.path).map_err(gone))?.clone(),
-            &self.sample(row)?.members,
-        );
+        let whole = self.attach(|| self.tree.open(&self.path).map_err(gone))?.clone();
+        let Sample { key, members } = self.sample(row)?;
         let own = members.iter().find(|member| member.column == column);
         let Member { range, checksum, .. } =
             own.ok_or_else(|| not_as_indexed(&self.path, "a member is missing"))?;
-        let part = Part { path: self.file_path(row, column), whole, range: range.clone() };
+        let part = Part { path: self.member_path(&key, column), whole, range: range.clone() };
         if checksum.is_none() {
             return Ok(Arc::new(part));
         }

@@ -1,0 +1,169 @@
+//! What a data set keeps in memory of its shards' indexes, within a budget.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Once, PoisonError, RwLock, Weak};
+
+use stoker_core::{Error, ErrorKind, Result, Setting, warn};
+
+use crate::threads::lock;
+
+/// One sample needs several entries, which must not evict each other however large they are.
+const FEWEST_ENTRIES: usize = 8;
+/// What an entry takes beside its value.
+const OVERHEAD: usize = 192;
+/// Uses are counted up to this, so that threads do not write to an entry at each read.
+const COUNTED_USES: u8 = 16;
+const WASTED_ENTRIES_TO_WARN: usize = 256;
+
+/// The oldest entries are evicted first.
+pub(crate) struct IndexCache {
+    budget: u64,
+    queue: Mutex<Queue>,
+    warning: Once,
+}
+
+#[derive(Default)]
+struct Queue {
+    entries: VecDeque<(Weak<dyn Evict>, Extent)>,
+    bytes: u64,
+    /// The entries that were evicted nearly unused, since one last was not.
+    wasted: usize,
+}
+
+/// How large a value is.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    pub bytes: usize,
+    /// The samples that it locates. It is 0 for a value that opening the data reads too.
+    pub samples: usize,
+}
+
+trait Evict: Send + Sync {
+    /// Drops the value, and gives how often that was used.
+    fn evict(&self) -> u8;
+}
+
+/// A value that the first thread to need it makes, and that is made again if its cache has evicted it.
+pub(crate) struct Cached<T>(Arc<Entry<T>>);
+
+struct Entry<T> {
+    value: RwLock<Option<Arc<T>>>,
+    making: Mutex<()>,
+    uses: AtomicU8,
+}
+
+impl<T: Send + Sync> Evict for Entry<T> {
+    fn evict(&self) -> u8 {
+        *self.value.write().unwrap_or_else(PoisonError::into_inner) = None;
+        self.uses.swap(0, Relaxed)
+    }
+}
+
+impl<T: Send + Sync + 'static> Cached<T> {
+    pub fn new() -> Self {
+        Self(Entry { value: None.into(), making: Mutex::new(()), uses: 0.into() }.into())
+    }
+
+    /// The value, if it is in memory.
+    pub fn known(&self) -> Option<Arc<T>> {
+        let Entry { value, uses, .. } = &*self.0;
+        let value = value.read().unwrap_or_else(PoisonError::into_inner).clone()?;
+        if uses.load(Relaxed) < COUNTED_USES {
+            uses.fetch_add(1, Relaxed);
+        }
+        Some(value)
+    }
+
+    /// A failure is not kept.
+    pub fn get(
+        &self,
+        cache: &IndexCache,
+        make: impl FnOnce() -> Result<(T, Extent)>,
+    ) -> Result<Arc<T>> {
+        if let Some(value) = self.known() {
+            return Ok(value);
+        }
+        let _making = lock(&self.0.making);
+        if let Some(value) = self.known() {
+            return Ok(value);
+        }
+        let (value, extent) = make()?;
+        let value = Arc::new(value);
+        *self.0.value.write().unwrap_or_else(PoisonError::into_inner) = Some(value.clone());
+        self.0.uses.store(1, Relaxed);
+        cache.admit(Arc::downgrade(&self.0) as _, extent);
+        Ok(value)
+    }
+}
+
+impl IndexCache {
+    pub fn new(budget: u64) -> Self {
+        Self { budget, queue: Mutex::default(), warning: Once::new() }
+    }
+
+    pub fn budget(&self) -> u64 {
+        self.budget
+    }
+
+    fn admit(&self, entry: Weak<dyn Evict>, extent: Extent) {
+        let mut queue = lock(&self.queue);
+        queue.entries.push_back((entry, extent));
+        queue.bytes += (extent.bytes + OVERHEAD) as u64;
+        while queue.bytes > self.budget
+            && queue.entries.len() > FEWEST_ENTRIES
+            && let Some((oldest, Extent { bytes, samples })) = queue.entries.pop_front()
+        {
+            queue.bytes -= (bytes + OVERHEAD) as u64;
+            let uses = oldest.upgrade().map(|oldest| usize::from(oldest.evict()));
+            if let Some(uses) = uses.filter(|_| samples > 0) {
+                let is_wasted = 4 * uses <= samples.min(COUNTED_USES.into());
+                queue.wasted = if is_wasted { queue.wasted + 1 } else { 0 };
+            }
+        }
+        let is_thrashing = queue.wasted >= WASTED_ENTRIES_TO_WARN;
+        drop(queue);
+        if is_thrashing {
+            let cause = "the shards' indexes do not fit in memory, so this order reads one for nearly every sample";
+            let fix = "raise Storage::index_bytes, or use {}";
+            let error = Error::new(ErrorKind::Other, cause).with_fix(fix, [Setting::BlockShuffle]);
+            self.warning.call_once(|| warn(error));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_values_are_dropped_and_made_again() {
+        let (cache, alive) = (IndexCache::new(10 * (1000 + OVERHEAD as u64)), Arc::new(()));
+        let entries = Vec::from_iter((0..30).map(|_| Cached::new()));
+        let is_made = |at: usize| {
+            let mut is_made = false;
+            let make = || {
+                is_made = true;
+                Ok((alive.clone(), Extent { bytes: 1000, samples: 0 }))
+            };
+            entries[at].get(&cache, make).unwrap();
+            is_made
+        };
+        assert!((0..30).all(is_made));
+        assert_eq!(Arc::strong_count(&alive) - 1, 10);
+        assert_eq!([29, 20, 19, 21, 20].map(is_made), [false, false, true, false, true]);
+    }
+
+    #[test]
+    fn only_an_order_that_hardly_uses_its_entries_is_warned_of() {
+        let warns = [1, 20].map(|uses| {
+            let cache = IndexCache::new(0);
+            for entry in Vec::from_iter((0..400).map(|_| Cached::new())).iter() {
+                let make = || Ok(((), Extent { bytes: 1, samples: 20 }));
+                (0..uses).for_each(|_| drop(entry.get(&cache, make)));
+            }
+            cache.warning.is_completed()
+        });
+        assert_eq!(warns, [true, false]);
+    }
+}
