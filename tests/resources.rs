@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use burn_stoker::batch::Upload;
 use burn_stoker::prelude::*;
 use stoker_tests::allocator::{Counting, allocations, live_bytes, peak_bytes};
-use stoker_tests::files::{cifar_record, write};
+use stoker_tests::files::{cifar_record, files_below, write};
 use stoker_tests::gate::wait_until;
 use stoker_tests::*;
 
@@ -234,4 +234,51 @@ fn several_labels_for_each_image_take_memory_by_their_number() {
         loader.state().unwrap();
     });
     assert!(peak < ROWS * CLASSES * 4 / 20, "{peak} bytes");
+}
+
+#[test]
+fn shards_take_no_memory_for_each_sample_past_their_budget() {
+    const SAMPLES_IN_SHARD: usize = 1000;
+    let _alone = ONE_AT_A_TIME.lock();
+    for (format, extension) in [(ShardFormat::WebDataset, "tar"), (ShardFormat::Parquet, "parquet")]
+    {
+        let root = tempfile::tempdir().unwrap();
+        let (packed, images) =
+            (root.path().join("packed"), ndarray::Array4::<u8>::zeros((SAMPLES_IN_SHARD, 1, 1, 3)));
+        let samples = ArrayDataset::new(images, (0..SAMPLES_IN_SHARD).map(|index| index % 100));
+        let classes = (0..100).map(|class| format!("class {class}"));
+        Pack::new(&packed)
+            .format(format)
+            .classes(classes)
+            .split("train", samples.unwrap())
+            .write()
+            .unwrap();
+        let shard =
+            files_below(&packed).into_iter().find(|name| name.ends_with(extension)).unwrap();
+        let [few, many] = [10, 30].map(|shards| {
+            let folder = root.path().join(shards.to_string());
+            std::fs::create_dir(&folder).unwrap();
+            for number in 0..shards {
+                std::fs::hard_link(
+                    packed.join(&shard),
+                    folder.join(format!("{number}.{extension}")),
+                )
+                .unwrap();
+            }
+            let storage = Storage::new().cache_dir(root.path().join("cache")).index_bytes(0);
+            let path = DataPath::new(folder).storage(storage);
+            if format == ShardFormat::WebDataset {
+                path.write_index(None).unwrap();
+            }
+            let data = path.build_labelled().unwrap();
+            for index in (7..data.len()).step_by(SAMPLES_IN_SHARD / 2) {
+                data.get(index).unwrap();
+            }
+            let with_data = live_bytes();
+            drop(data);
+            with_data - live_bytes()
+        });
+        // Each further shard takes a few kilobytes, and a label alone would take four bytes.
+        assert!(many < few + 20 * SAMPLES_IN_SHARD * 3, "{extension}: {few} bytes grew to {many}");
+    }
 }

@@ -38,6 +38,7 @@ mod imports;
 mod items;
 mod kept_pixels;
 mod labels;
+mod large_shards;
 mod launchers;
 mod layouts;
 mod left_behind;

@@ -351,3 +351,29 @@ fn so_they_are_in_folders_shards_and_annotation_files() {
         [(2, 100), (1, 100)]
     );
 }
+
+#[test]
+fn any_json_lines_give_the_values_that_serde_json_reads_from_each() {
+    let mut rng = Generator::new(0);
+    let numbers = ["null", "-1", "7", "0.25", "-1e-3"];
+    let others = ["3.0", "-0", "9007199254740993", "1e300", "\"7\"", "[1]", "true"];
+    // The file is parsed in pieces, and each later column first has another value in a later one.
+    let row = |number: usize| {
+        let entry = |_| {
+            let key = rng.below(others.len() + 1).min(number / 1000);
+            let is_other = key > 0 && number > 2000 * key && rng.below(50) == 0;
+            format!(
+                "\"k{key}\": {}",
+                if is_other { others[key - 1] } else { numbers[rng.below(5)] }
+            )
+        };
+        format!("{{{}}}\n", Vec::from_iter((0..number % 7).map(entry)).join(", "))
+    };
+    let (text, folder) = (String::from_iter((0..16_000).map(row)), tempfile::tempdir().unwrap());
+    let table = Table::open(write(folder.path().join("rows.jsonl"), &text)).unwrap();
+    assert_eq!((table.len(), table.columns().count()), (16_000, 8));
+    for (index, line) in text.lines().enumerate() {
+        let expected: serde_json::Value = serde_json::from_str(line).unwrap();
+        assert!(table.get(index).unwrap().iter().all(|(key, own)| *own == expected[key]), "{line}");
+    }
+}

@@ -22,7 +22,7 @@ impl Default for Config {
         Self {
             cache_dir: None,
             disk_cache: None,
- index_bytes: None,
+            index_bytes: None,
             variables: BTreeMap::new(),
             timeout: Duration::from_secs(15),
             retry_for: Duration::from_secs(60),

@@ -36,8 +36,9 @@ impl Draws {
 
     #[cold]
     pub fn own_scope(&self, index: usize) -> Scope {
-        let pages =
-            self.times_read.get_or_init(|| (0..self.len.div_ceil(PAGE)).map(|_| Page::new()).collect());
+        let pages = self
+            .times_read
+            .get_or_init(|| (0..self.len.div_ceil(PAGE)).map(|_| Page::new()).collect());
         let counts = pages[index / PAGE]
             .get_or_init(|| (0..PAGE.min(self.len)).map(|_| AtomicU32::new(0)).collect());
         let times_read = counts[index % PAGE].fetch_add(1, Relaxed).into();

@@ -1,13 +1,18 @@
 //! Text files, as editors and spreadsheets save them.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
-use stoker_store::Tree;
+use stoker_core::machine::cores;
+use stoker_core::object::zeros;
+use stoker_store::{LocalFile, Object, Tree, in_parallel};
+use stoker_vision::internal::prefer_huge_pages;
 
 use crate::failure::{argument, bad_file};
 use crate::{Error, Result, Setting};
+
+/// A thread reads so much of a large file at a time.
+const READ_BYTES: usize = 8 << 20;
 
 pub(crate) struct Text {
     /// Bytes that the encoding does not allow have become U+FFFD.
@@ -35,10 +40,21 @@ fn declared(file: &[u8]) -> Option<&'static Encoding> {
     Encoding::for_label(&declaration.encoding()?.ok()?).map(Encoding::output_encoding)
 }
 
+/// Most of the time that a large local file takes goes to faulting its memory in.
+fn read_whole(tree: &Tree, path: &Path) -> Result<Vec<u8>> {
+    let is_large = |file: &LocalFile| file.size() > READ_BYTES as u64;
+    let Some(file) = LocalFile::at(path).ok().filter(is_large) else { return tree.read(path) };
+    let mut bytes = zeros(file.size()).map_err(|error| error.with_path(path))?;
+    prefer_huge_pages(&mut bytes);
+    let parts = (0..).step_by(READ_BYTES).zip(bytes.chunks_mut(READ_BYTES));
+    in_parallel(parts, cores(), |(offset, part)| file.read_at(offset, part))?;
+    Ok(bytes)
+}
+
 impl Text {
     /// A byte-order mark overrules `encoding`. The default is the one that an XML file declares, or else UTF-8.
     pub fn read(tree: &Tree, path: &Path, encoding: Option<&str>) -> Result<Self> {
-        Self::decode(tree.read(path)?, path, encoding_called(encoding)?)
+        Self::decode(read_whole(tree, path)?, path, encoding_called(encoding)?)
     }
 
     /// Likewise, of no more than the first `bytes`.
@@ -63,15 +79,16 @@ impl Text {
                 "it is a workbook or an archive, not text; unpack it, or save it as CSV",
             ));
         }
-        let (content, encoding, is_broken) = encoding.decode(&bytes);
-        let content = match content {
-            // A COCO file has hundreds of megabytes, which are not worth a copy.
-            Cow::Borrowed(text) if text.len() == bytes.len() => {
-                String::from_utf8(bytes).map_err(Error::other)?
-            }
-            other => other.into_owned(),
+        // A COCO file has hundreds of megabytes, which are not worth a copy.
+        let bytes = match encoding == UTF_8 && Encoding::for_bom(&bytes).is_none() {
+            true => match String::from_utf8(bytes) {
+                Ok(content) => return Ok(Self { content, broken_in: None }),
+                Err(error) => error.into_bytes(),
+            },
+            false => bytes,
         };
-        Ok(Self { content, broken_in: is_broken.then_some(encoding) })
+        let (content, encoding, is_broken) = encoding.decode(&bytes);
+        Ok(Self { content: content.into_owned(), broken_in: is_broken.then_some(encoding) })
     }
 
     /// The lines that are not blank, without the space round them, each with its number from 1.
@@ -89,7 +106,7 @@ impl Text {
 
     /// Refuses the first row that its encoding could not give.
     pub fn require_every_row_intact(&self) -> Result<()> {
-        if self.broken_in.is_none() && !self.content.contains('\0') {
+        if self.broken_in.is_none() && memchr::memchr(0, self.content.as_bytes()).is_none() {
             return Ok(());
         }
         self.lines().try_for_each(|(line, row)| {

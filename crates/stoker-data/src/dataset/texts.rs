@@ -19,21 +19,6 @@ impl Texts {
         self.ends.push(self.joined.len());
     }
 
-    /// Adds the texts that `joined` is made of, which have these `lens`.
-    #[inline]
-    pub fn push_many(&mut self, joined: &str, lens: impl Iterator<Item = usize>) {
-        let mut end = self.joined.len();
-        self.ends.extend(lens.map(|len| {
-            end += len;
-            end
-        }));
-        self.joined.push_str(joined);
-    }
-
-    pub fn with_capacity(bytes: usize) -> Self {
-        Self { joined: String::with_capacity(bytes), ends: Vec::new() }
-    }
-
     pub fn len(&self) -> usize {
         self.ends.len()
     }

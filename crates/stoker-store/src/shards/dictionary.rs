@@ -45,20 +45,25 @@ enum Codes {
 }
 
 fn unreadable(shard: &dyn Shard, name: &str, error: serde_json::Error) -> Error {
-    let cause = format!("its column {name:?} cannot be read ({error}); replace it with a whole copy");
+    let cause =
+        format!("its column {name:?} cannot be read ({error}); replace it with a whole copy");
     bad_file(shard.path(), cause)
 }
 
 /// Shows `work` the JSON text of each row's value, which is null in a shard that lacks the column.
-fn with_texts<T>(shard: &dyn Shard, name: &str, work: impl FnOnce(&[&RawValue]) -> Result<T>) -> Result<T> {
+fn with_texts<T>(
+    shard: &dyn Shard,
+    name: &str,
+    work: impl FnOnce(&[&RawValue]) -> Result<T>,
+) -> Result<T> {
     let len = shard.contents().len();
     let Some(column) = shard.contents().value_column(name) else {
         return work(&vec![RawValue::NULL; len]);
     };
     let json = shard.json(column)?;
     let json = str::from_utf8(&json).unwrap_or_default();
-    let texts: Vec<&RawValue> = serde_json::from_str(json)
-        .map_err(|error| unreadable(shard, name, error))?;
+    let texts: Vec<&RawValue> =
+        serde_json::from_str(json).map_err(|error| unreadable(shard, name, error))?;
     require_cells(shard, name, texts.len(), len)?;
     work(&texts)
 }
@@ -72,7 +77,8 @@ impl Files {
     pub fn dictionary(&self, name: &str) -> Result<Dictionary> {
         let shards = &self.shards.0;
         let rows = shards.iter().map(|shard| shard.contents().len() as u64).sum::<u64>();
-        let is_held = rows * size_of::<u32>() as u64 <= shards[0].tree().indexes().budget() / HELD_SHARE;
+        let is_held =
+            rows * size_of::<u32>() as u64 <= shards[0].tree().indexes().budget() / HELD_SHARE;
         // The list has each code's value, and the first file with it.
         let found = RwLock::new((CodeBook::default(), Vec::<(AtomicUsize, Value)>::new()));
         let read = || found.read().unwrap_or_else(PoisonError::into_inner);
@@ -80,12 +86,17 @@ impl Files {
             let codes = with_texts(shard, name, |texts| {
                 let mut codes = look_up(&read().0, texts);
                 if codes.contains(&UNKNOWN) {
-                    let (book, entries) = &mut *found.write().unwrap_or_else(PoisonError::into_inner);
-                    for (code, text) in codes.iter_mut().zip(texts).filter(|own| *own.0 == UNKNOWN) {
+                    let (book, entries) =
+                        &mut *found.write().unwrap_or_else(PoisonError::into_inner);
+                    for (code, text) in codes.iter_mut().zip(texts).filter(|own| *own.0 == UNKNOWN)
+                    {
                         *code = book.get(text.get()).copied().unwrap_or(entries.len() as u32);
                         if *code as usize == entries.len() {
                             let value = serde_json::from_str(text.get());
-                            entries.push((usize::MAX.into(), value.map_err(|error| unreadable(shard, name, error))?));
+                            entries.push((
+                                usize::MAX.into(),
+                                value.map_err(|error| unreadable(shard, name, error))?,
+                            ));
                             book.insert(text.get().into(), *code);
                         }
                     }

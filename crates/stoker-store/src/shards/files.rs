@@ -39,7 +39,10 @@ impl Runs {
         let len = rows.end - rows.start;
         match self.0.last_mut() {
             _ if len == 0 => {}
-            Some(last) if (last.shard, last.row + last.len, last.column) == (shard, rows.start, column) => {
+            Some(last)
+                if (last.shard, last.row + last.len, last.column)
+                    == (shard, rows.start, column) =>
+            {
                 last.len += len;
             }
             last => {
@@ -82,9 +85,9 @@ impl Files {
         assert!(index < self.len(), "there is no file {index}");
         // Shards mostly have one length, and then this guess spares the search.
         let guess = self.runs.get(index / self.runs[0].len as usize);
-        let run = guess.filter(|run| (run.start..run.end()).contains(&index)).unwrap_or_else(|| {
-            &self.runs[self.runs.partition_point(|run| run.start <= index) - 1]
-        });
+        let run = guess
+            .filter(|run| (run.start..run.end()).contains(&index))
+            .unwrap_or_else(|| &self.runs[self.runs.partition_point(|run| run.start <= index) - 1]);
         (run, run.row as usize + (index - run.start))
     }
 
@@ -153,19 +156,23 @@ impl Files {
 
     /// The files in order, as runs that lie together: how many, and the bytes that reading them takes.
     pub fn blocks(&self) -> Result<Vec<(usize, u64)>> {
-        let precedes = |one: &Run, next: &Run| (one.shard, one.row + one.len - 1) <= (next.shard, next.row);
+        let precedes =
+            |one: &Run, next: &Run| (one.shard, one.row + one.len - 1) <= (next.shard, next.row);
         // Rows that were shuffled have no runs.
         if !self.runs.is_sorted_by(precedes) {
             return Ok(vec![(1, 1); self.len()]);
         }
         let parts = self.by_shard(|shard, runs| {
             // The index of the first file that is not before `row`.
-            let from = |row: usize| match runs.get(runs.partition_point(|run| run.rows().end <= row)) {
-                Some(run) => run.start + row.saturating_sub(run.row as usize),
-                None => runs[runs.len() - 1].end(),
-            };
+            let from =
+                |row: usize| match runs.get(runs.partition_point(|run| run.rows().end <= row)) {
+                    Some(run) => run.start + row.saturating_sub(run.row as usize),
+                    None => runs[runs.len() - 1].end(),
+                };
             let blocks = shard.blocks(runs[0].column as usize)?.into_iter();
-            Ok(Vec::from_iter(blocks.map(|(rows, bytes)| (from(rows.end) - from(rows.start), bytes))))
+            Ok(Vec::from_iter(
+                blocks.map(|(rows, bytes)| (from(rows.end) - from(rows.start), bytes)),
+            ))
         })?;
         Ok(parts.concat())
     }

@@ -7,8 +7,8 @@ use stoker_core::{Error, Result, Setting, warn};
 
 use super::files::{Files, Runs};
 use super::{Contents, FileColumn, Shard, Shards};
-use crate::image_names::starts_like_image;
 use crate::has_image_extension;
+use crate::image_names::starts_like_image;
 
 const IMAGE_NAMES: &str = "image img images picture photo pixel_values rgb";
 const MASK_NAMES: &str =
@@ -212,7 +212,9 @@ impl Shards {
                     (left_out, first_left_out) = (left_out + len, first_left_out.or(Some(error)));
                     continue;
                 };
-                for (runs, column) in selected.iter_mut().zip(pair).take(1 + usize::from(needs_mask)) {
+                for (runs, column) in
+                    selected.iter_mut().zip(pair).take(1 + usize::from(needs_mask))
+                {
                     runs.push(number, rows.clone(), column as u32);
                 }
             }

@@ -20,10 +20,10 @@ pub use self::storage::Storage;
 use crate::archive::{Archive, is_archive};
 use crate::cache::Cache;
 use crate::config::Config;
+use crate::index_cache::IndexCache;
 use crate::remote::Remote;
 use crate::secrets::Secrets;
 use crate::threads::Memo;
-use crate::index_cache::IndexCache;
 use crate::volume::{Kind, Listing, Volume, name_within};
 use crate::{LocalFile, Object, expand_home};
 
@@ -72,7 +72,9 @@ impl Tree {
             Self(Arc::new(Shared {
                 config: config.clone(),
                 cache,
- indexes: IndexCache::new(config.index_bytes.unwrap_or(Budget::of_process().shard_index_bytes())),
+                indexes: IndexCache::new(
+                    config.index_bytes.unwrap_or(Budget::of_process().shard_index_bytes()),
+                ),
                 secrets,
                 remote,
                 archives: Memo::default(),
@@ -87,8 +89,8 @@ impl Tree {
     }
 
     pub(crate) fn indexes(&self) -> &IndexCache {
- &self.0.indexes
- }
+        &self.0.indexes
+    }
 
     pub(crate) fn cache(&self) -> &Arc<Cache> {
         &self.0.cache

@@ -61,7 +61,8 @@ impl JpegIndexes {
     /// Every sample has an equal share, so that the last to be read fare no worse than the first.
     pub(super) fn slot(&self, sample: usize, options: &DecodeOptions) -> Slot {
         let share = usize::try_from(options.jpeg_index_bytes).unwrap_or(usize::MAX) / self.samples;
-        let indexes = share.checked_sub(OVERHEAD).map(|bytes| (made(&self.indexes, self.samples), bytes));
+        let indexes =
+            share.checked_sub(OVERHEAD).map(|bytes| (made(&self.indexes, self.samples), bytes));
         Slot { sample, verdicts: made(&self.verdicts, self.verdict_bytes), indexes }
     }
 }

@@ -40,7 +40,9 @@ impl Stored {
 impl<T: Debug + Clone + Send + Sync + 'static> ImageFiles<T> {
     pub(crate) fn stored(&self) -> Stored {
         let targets = self.targets.clone();
-        let target = Box::new(move |index| targets.cloned(index).map_or_else(|error| error.to_string(), |own| format!("{own:?}")));
+        let target = Box::new(move |index| {
+            targets.cloned(index).map_or_else(|error| error.to_string(), |own| format!("{own:?}"))
+        });
         Stored { images: self.files.clone(), masks: None, target }
     }
 }

@@ -10,7 +10,10 @@ use crate::Result;
 pub(in crate::dataset) enum Targets<T> {
     Whole(Vec<T>),
     /// A target for each entry of the dictionary, which tells each sample's.
-    Coded { dictionary: Dictionary, targets: Vec<T> },
+    Coded {
+        dictionary: Dictionary,
+        targets: Vec<T>,
+    },
     /// A number for each class would take gigabytes, so only each sample's labels are held.
     MultiHot {
         labels: Vec<Vec<usize>>,
@@ -37,7 +40,7 @@ impl<T> Targets<T> {
     pub fn len(&self) -> usize {
         match self {
             Self::Whole(targets) => targets.len(),
- Self::Coded { dictionary, .. } => dictionary.files().len(),
+            Self::Coded { dictionary, .. } => dictionary.files().len(),
             Self::MultiHot { labels, .. } => labels.len(),
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::grid::Grid;
 use crate::dataset::names::is_among;
 use crate::dataset::texts::Texts;
 
@@ -19,22 +20,6 @@ pub(in crate::dataset) enum Cells {
     Numbers(Arc<Numbers>),
     /// One column of it.
     Grid(Arc<Grid>, usize),
-}
-
-/// The text of all of a table's cells, row by row, in the pieces that were parsed together.
-pub(in crate::dataset) struct Grid {
-    /// Each with its first row.
-    pub pieces: Vec<(usize, Texts)>,
-    pub width: usize,
-    pub len: usize,
-}
-
-impl Grid {
-    #[inline]
-    fn get(&self, row: usize, column: usize) -> &str {
-        let (first, texts) = &self.pieces[self.pieces.partition_point(|own| own.0 <= row) - 1];
-        texts.get((row - first) * self.width + column)
-    }
 }
 
 /// A float holds every whole number below this.

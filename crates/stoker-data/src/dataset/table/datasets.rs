@@ -51,16 +51,19 @@ impl Table {
     /// Only the different values of `column` are given labels, and a sample's value is looked up when it is read.
     fn labelled_by(&self, column: usize, mut dictionary: Dictionary) -> Result<ImageFiles> {
         let entries = dictionary.entries();
-        let is_class = Vec::from_iter(entries.iter().map(|own| !self.is_no_class(Cell::Json(&own.1))));
+        let is_class =
+            Vec::from_iter(entries.iter().map(|own| !self.is_no_class(Cell::Json(&own.1))));
         if let Some(first) = is_class.iter().position(|&own| !own).map(|at| entries[at].0) {
             dictionary = dictionary.filter(&is_class)?;
             self.leave_out(column, "label", first, dictionary.files().len())?;
         }
         let kept = Vec::from_iter((0..is_class.len()).filter(|&at| is_class[at]));
-        let (labels, classes) = self.with_each_value(column)?.select(kept.clone()).labels_and_classes()?;
+        let (labels, classes) =
+            self.with_each_value(column)?.select(kept.clone()).labels_and_classes()?;
         let mut targets = vec![0; is_class.len()];
         kept.into_iter().zip(labels).for_each(|(at, label)| targets[at] = label);
-        let files = Files::of_rows(self.image_files()?.tree(), &self.origin, dictionary.files().clone());
+        let files =
+            Files::of_rows(self.image_files()?.tree(), &self.origin, dictionary.files().clone());
         let images = ImageFiles::of(files, &self.options, self.ignored.clone());
         Ok(images.holding(Targets::Coded { dictionary, targets }, classes.into()))
     }

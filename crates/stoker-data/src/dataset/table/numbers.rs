@@ -154,8 +154,12 @@ impl Table {
             }
             Ok(Numbers { values, shape: shape.unwrap_or_default(), len: self.len }.into())
         };
-        let threads = if self.len > ROWS_FOR_THREADS { stoker_core::machine::cores() } else { 1 };
-        stoker_store::in_parallel(all.into_iter().zip(columns), threads, of_column)
+        stoker_store::in_parallel(all.into_iter().zip(columns), self.threads(), of_column)
+    }
+
+    /// For working on several columns at once.
+    pub(super) fn threads(&self) -> usize {
+        if self.len > ROWS_FOR_THREADS { stoker_core::machine::cores() } else { 1 }
     }
 
     /// A column of one number in each row.

@@ -11,7 +11,8 @@ use stoker_core::warn;
 
 use super::cells::{Cells, Numbers};
 use super::fault::Fault;
-use super::{Column, Earlier, Table, known};
+use super::keyed::KeyedRows;
+use super::{Earlier, Table, known};
 use crate::dataset::options::DataLayout;
 use crate::dataset::{Labelled, Subset, assert_in_range};
 use crate::failure::argument;
@@ -24,21 +25,9 @@ impl Table {
             Value::Object(fields) => Ok(fields),
             _ => Err(argument("a row has no named fields; give structs or maps")),
         };
-        let records = rows.into_iter().map(record).collect::<Result<Vec<_>>>()?;
-        let table = Self::new(Path::new("rows"), DataLayout::Table, &Arc::default(), 0);
-        Ok(table.of_records(records))
-    }
-
-    /// Fills a table that has no columns. A key that a record lacks is missing there.
-    pub(in crate::dataset) fn of_records(self, mut records: Vec<Map<String, Value>>) -> Self {
-        let names = std::collections::BTreeSet::from_iter(records.iter().flat_map(Map::keys));
-        let names = Vec::from_iter(names.into_iter().cloned());
-        let column = |name: String| {
-            let cells = records.iter_mut().map(|own| own.remove(&name).unwrap_or_default());
-            Column { cells: known(Cells::Json(cells.collect())), name }
-        };
-        let columns = names.into_iter().map(column).collect();
-        Self { len: records.len(), columns, ..self }
+        let mut all = KeyedRows::default();
+        rows.into_iter().try_for_each(|row| record(row).map(|own| all.push(own)))?;
+        Ok(all.fill(Self::new(Path::new("rows"), DataLayout::Table, &Arc::default(), 0)))
     }
 
     /// With a column `name`, whose cells are lists of the numbers in `columns`: a field of `Vec<f32>`. A column of lists

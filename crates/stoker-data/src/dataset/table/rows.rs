@@ -314,7 +314,7 @@ impl Table {
         let locate = table.locate;
         Self {
             len: rows.len(),
- dictionaries: Vec::new(),
+            dictionaries: Vec::new(),
             locate: Arc::new(move |row, error| locate(rows[row], error)),
             ..table
         }
@@ -344,7 +344,7 @@ impl Table {
         let mut all = Self {
             len: tables.iter().map(Self::len).sum(),
             columns: Vec::new(),
- dictionaries: Vec::new(),
+            dictionaries: Vec::new(),
             ..tables[0].clone()
         };
         for name in tables.iter().flat_map(Self::columns) {

@@ -104,7 +104,9 @@ fn append<T: DataType>(
     convert: impl Fn(&T::T) -> f64,
 ) -> parquet::errors::Result<()> {
     let (mut levels, mut values) = (Vec::new(), Vec::new());
-    while let (1.., ..) = reader.read_records(ROWS_AT_A_TIME, Some(&mut levels), None, &mut values)? {
+    while let (1.., ..) =
+        reader.read_records(ROWS_AT_A_TIME, Some(&mut levels), None, &mut values)?
+    {
         let mut numbers = values.iter().map(&convert);
         if values.len() < levels.len() {
             let of_level = |&level: &i16| if level == 0 { Some(f64::NAN) } else { numbers.next() };
@@ -190,7 +192,10 @@ fn to_float(decimal: &Decimal) -> f64 {
 struct Chunks(Vec<(u64, Bytes)>);
 
 impl Chunks {
-    fn gather<'a>(file: &dyn Object, chunks: impl Iterator<Item = &'a ColumnChunkMetaData>) -> Result<Self> {
+    fn gather<'a>(
+        file: &dyn Object,
+        chunks: impl Iterator<Item = &'a ColumnChunkMetaData>,
+    ) -> Result<Self> {
         let mut ranges = chunks.map(|chunk| range_of(file, chunk)).collect::<Result<Vec<_>>>()?;
         ranges.sort_by_key(|range| range.start);
         let parts = file.gather(&ranges)?.into_iter().map(Bytes::from);

@@ -156,7 +156,15 @@ fn open(tree: &Tree, path: &Path) -> Result<ParquetFile> {
         .into_iter()
         .map(|binary| BinaryColumn { binary, units: Cached::new(), paths: Cached::new() })
         .collect();
-    Ok(ParquetFile { tree: tree.clone(), file, groups: cached, checksum, contents, sources, binaries })
+    Ok(ParquetFile {
+        tree: tree.clone(),
+        file,
+        groups: cached,
+        checksum,
+        contents,
+        sources,
+        binaries,
+    })
 }
 
 impl ParquetFile {
@@ -226,8 +234,8 @@ impl Shard for ParquetFile {
     }
 
     fn tree(&self) -> &Tree {
- &self.tree
- }
+        &self.tree
+    }
 
     fn contents(&self) -> &Contents {
         &self.contents
@@ -283,7 +291,9 @@ impl Shard for ParquetFile {
 
     fn cells_in(&self, group: usize, column: usize) -> Result<Vec<Value>> {
         match &self.sources[column] {
-            Source::Field(field) => cells::read(&*self.file, &self.row_groups()?[group..=group], field),
+            Source::Field(field) => {
+                cells::read(&*self.file, &self.row_groups()?[group..=group], field)
+            }
             Source::Folder(value) => {
                 Ok(vec![value.clone(); self.row_groups()?[group].num_rows() as usize])
             }
@@ -292,7 +302,9 @@ impl Shard for ParquetFile {
 
     fn numbers_in(&self, group: usize, column: usize) -> Result<Option<Vec<f64>>> {
         match &self.sources[column] {
-            Source::Field(field) => cells::numbers(&*self.file, &self.row_groups()?[group..=group], field),
+            Source::Field(field) => {
+                cells::numbers(&*self.file, &self.row_groups()?[group..=group], field)
+            }
             Source::Folder(_) => Ok(None),
         }
     }

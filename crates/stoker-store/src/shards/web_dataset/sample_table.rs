@@ -100,7 +100,10 @@ fn encode(samples: &[Sample]) -> Vec<u8> {
 }
 
 /// `read` is given an offset in the table and a length.
-fn sample_at<B: AsRef<[u8]>>(row: usize, read: impl Fn(usize, usize) -> Option<B>) -> Option<Sample> {
+fn sample_at<B: AsRef<[u8]>>(
+    row: usize,
+    read: impl Fn(usize, usize) -> Option<B>,
+) -> Option<Sample> {
     fn take(record: &mut &[u8]) -> Option<u64> {
         let digits = record.split_off(..=record.iter().position(|&byte| byte <= 0x7f)?)?;
         Some(digits.iter().rfold(0, |number, &byte| number << 7 | u64::from(byte & 0x7f)))
@@ -112,11 +115,16 @@ fn sample_at<B: AsRef<[u8]>>(row: usize, read: impl Fn(usize, usize) -> Option<B
     let record = read(start, end.checked_sub(start)?)?;
     let record = &mut record.as_ref();
     let key_len = take(record)? as usize;
-    let (key, mut members) = (str::from_utf8(record.split_off(..key_len)?).ok()?.into(), Vec::new());
+    let (key, mut members) =
+        (str::from_utf8(record.split_off(..key_len)?).ok()?.into(), Vec::new());
     while let Some(column) = take(record) {
         let (start, len, checksum) = (take(record)?, take(record)?, take(record)?);
         let checksum = checksum.checked_sub(1).map(|own| own as u32);
-        members.push(Member { column: column as usize, range: start..start.wrapping_add(len), checksum });
+        members.push(Member {
+            column: column as usize,
+            range: start..start.wrapping_add(len),
+            checksum,
+        });
     }
     Some(Sample { key, members })
 }

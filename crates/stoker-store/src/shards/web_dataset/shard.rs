@@ -82,8 +82,8 @@ impl Shard for TarShard {
     }
 
     fn tree(&self) -> &Tree {
- &self.tree
- }
+        &self.tree
+    }
 
     fn contents(&self) -> &Contents {
         &self.entry.contents

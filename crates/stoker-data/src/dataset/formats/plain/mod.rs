@@ -1,12 +1,12 @@
 //! Tables in CSV, TSV or JSON Lines that name no images.
 
 mod delimited;
+mod unquoted;
 
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
 use stoker_core::machine::cores;
 use stoker_store::{extension_of, in_parallel};
 
@@ -15,12 +15,15 @@ use crate::dataset::inventory::Lookup;
 use crate::dataset::names::is_among;
 use crate::dataset::options::DataLayout;
 use crate::dataset::table::Table;
+use crate::dataset::table::keyed::KeyedRows;
 use crate::dataset::table::rows::Locate;
 use crate::failure::bad_file;
 use crate::{Error, Result};
 
 /// A thread parses at least so much.
-const MIN_CHUNK_BYTES: usize = 1 << 20;
+const MIN_CHUNK_BYTES: usize = 256 << 10;
+/// A chunk is to fit in a piece of a grid, with the rest of its last line.
+const MAX_CHUNK_BYTES: usize = 1 << 30;
 
 pub(in crate::dataset) fn is_table(path: &Path) -> bool {
     is_among("csv tsv jsonl ndjson", &extension_of(path))
@@ -32,11 +35,12 @@ pub(in crate::dataset) fn read(lookup: &Lookup, path: &Path) -> Result<Table> {
     if !text.content.contains('\n') {
         text.content = text.content.replace('\r', "\n");
     }
-    let content = text.content.trim_end_matches('\u{1a}');
+    let mut content = text.content;
+    content.truncate(content.trim_end_matches('\u{1a}').len());
     let table = Table::new(path, DataLayout::Table, &lookup.options, 0);
     let table = match is_among("jsonl ndjson", &extension_of(path)) {
-        true => of_json_lines(content, table)?,
-        false => delimited::read(content, table)?,
+        true => of_json_lines(&content, table)?,
+        false => delimited::read(&content.into(), table)?,
     };
     if table.is_empty() { Err(bad_file(path, "it has no rows; add some")) } else { Ok(table) }
 }
@@ -44,13 +48,13 @@ pub(in crate::dataset) fn read(lookup: &Lookup, path: &Path) -> Result<Table> {
 /// Pieces of `text` that end at line breaks, each with the number of its first line.
 fn chunks(text: &str, mut line: u64) -> Vec<(Range<usize>, u64)> {
     let (size, mut all, mut start) =
-        (text.len().div_ceil(cores()).max(MIN_CHUNK_BYTES), Vec::new(), 0);
+        (text.len().div_ceil(cores()).clamp(MIN_CHUNK_BYTES, MAX_CHUNK_BYTES), Vec::new(), 0);
     while start < text.len() {
         let from = text.len().min(start + size);
         let end =
             memchr::memchr(b'\n', &text.as_bytes()[from..]).map_or(text.len(), |at| from + at + 1);
         all.push((start..end, line));
-        line += line_breaks(&text.as_bytes()[start..end]);
+        line += if end < text.len() { line_breaks(&text.as_bytes()[start..end]) } else { 0 };
         start = end;
     }
     all
@@ -109,23 +113,23 @@ fn without_nan(row: &str) -> String {
 
 fn of_json_lines(text: &str, table: Table) -> Result<Table> {
     let parse = |(range, first): (Range<usize>, u64)| {
-        let (mut records, mut lines) = (Vec::<Map<String, Value>>::new(), Lines::default());
+        let (mut records, mut lines) = (KeyedRows::default(), Lines::default());
         let own = text[range].lines().map(|row| row.trim_start_matches('\u{feff}').trim());
         for (line, row) in (first..).zip(own).filter(|(_, row)| !row.is_empty()) {
-            let record =
-                serde_json::from_str(row).or_else(|_| serde_json::from_str(&without_nan(row)));
-            records.push(record.map_err(|error| {
-                let cause = format!("it is not a JSON object ({error}); correct or remove it");
-                bad_row(line, cause).with_path(&table.origin)
-            })?);
+            if !records.push_json(row) {
+                records.push(serde_json::from_str(&without_nan(row)).map_err(|error| {
+                    let cause = format!("it is not a JSON object ({error}); correct or remove it");
+                    bad_row(line, cause).with_path(&table.origin)
+                })?);
+            }
             lines.push(line);
         }
         Ok((records, lines))
     };
-    let (mut records, mut lines) = (Vec::new(), Lines::default());
+    let (mut records, mut lines) = (KeyedRows::default(), Lines::default());
     for (own, more) in in_parallel(chunks(text, 1), cores(), parse)? {
-        records.extend(own);
+        records.append(own);
         lines.append(&more);
     }
-    Ok(Table { locate: lines.into_locate(&table.origin), ..table.of_records(records) })
+    Ok(Table { locate: lines.into_locate(&table.origin), ..records.fill(table) })
 }

@@ -8,6 +8,7 @@ use serde::de::{
 };
 use serde::forward_to_deserialize_any;
 use serde_json::Value;
+use stoker_store::in_parallel;
 use stoker_vision::internal::hand_over;
 
 use super::cell::CellReader;
@@ -72,7 +73,7 @@ impl Part {
         let column = |field: &Field| {
             Ok((table.columns[field.column].name.clone(), table.cells(field.column)?))
         };
-        let columns = fields.iter().map(column).collect::<Result<Vec<_>>>()?;
+        let columns = in_parallel(fields, table.threads(), column)?;
         let numeric = fields
             .iter()
             .zip(&columns)
