@@ -13,6 +13,7 @@ pub mod machine;
 #[cfg(feature = "fs")]
 pub mod object;
 pub mod offload;
+pub mod pages;
 pub mod random;
 mod setting;
 pub mod stopwatch;

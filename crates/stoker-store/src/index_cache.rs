@@ -1,9 +1,11 @@
 //! What a data set keeps in memory of its shards' indexes, within a budget.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Once, PoisonError, RwLock, Weak};
 
+use stoker_core::budget::Budget;
+use stoker_core::pages::release_free_pages;
 use stoker_core::{Error, ErrorKind, Result, Setting, warn};
 
 use crate::threads::lock;
@@ -14,11 +16,16 @@ const FEWEST_ENTRIES: usize = 8;
 const OVERHEAD: usize = 192;
 /// Uses are counted up to this, so that threads do not write to an entry at each read.
 const COUNTED_USES: u8 = 16;
+/// What a photo takes in either format's index, with some to spare.
+const SAMPLE_BYTES: u64 = 96;
+/// Free memory goes back to the system each time so much has been evicted.
+const BYTES_TO_RELEASE: usize = 64 << 20;
 const WASTED_ENTRIES_TO_WARN: usize = 256;
 
 /// The oldest entries are evicted first.
 pub(crate) struct IndexCache {
-    budget: u64,
+    given_budget: Option<u64>,
+    default_budget: AtomicU64,
     queue: Mutex<Queue>,
     warning: Once,
 }
@@ -27,6 +34,7 @@ pub(crate) struct IndexCache {
 struct Queue {
     entries: VecDeque<(Weak<dyn Evict>, Extent)>,
     bytes: u64,
+    unreleased_bytes: usize,
     /// The entries that were evicted nearly unused, since one last was not.
     wasted: usize,
 }
@@ -98,23 +106,31 @@ impl<T: Send + Sync + 'static> Cached<T> {
 }
 
 impl IndexCache {
-    pub fn new(budget: u64) -> Self {
-        Self { budget, queue: Mutex::default(), warning: Once::new() }
+    pub fn new(given_budget: Option<u64>) -> Self {
+        let default_budget = Budget::of_process().shard_index_bytes(0).into();
+        Self { given_budget, default_budget, queue: Mutex::default(), warning: Once::new() }
+    }
+
+    /// Raises the default budget, if the indexes of so many `samples` can then be held whole.
+    pub fn make_room_for(&self, samples: u64) {
+        let budget = Budget::of_process().shard_index_bytes(samples.saturating_mul(SAMPLE_BYTES));
+        self.default_budget.fetch_max(budget, Relaxed);
     }
 
     pub fn budget(&self) -> u64 {
-        self.budget
+        self.given_budget.unwrap_or_else(|| self.default_budget.load(Relaxed))
     }
 
     fn admit(&self, entry: Weak<dyn Evict>, extent: Extent) {
         let mut queue = lock(&self.queue);
         queue.entries.push_back((entry, extent));
         queue.bytes += (extent.bytes + OVERHEAD) as u64;
-        while queue.bytes > self.budget
+        while queue.bytes > self.budget()
             && queue.entries.len() > FEWEST_ENTRIES
             && let Some((oldest, Extent { bytes, samples })) = queue.entries.pop_front()
         {
             queue.bytes -= (bytes + OVERHEAD) as u64;
+            queue.unreleased_bytes += bytes;
             let uses = oldest.upgrade().map(|oldest| usize::from(oldest.evict()));
             if let Some(uses) = uses.filter(|_| samples > 0) {
                 let is_wasted = 4 * uses <= samples.min(COUNTED_USES.into());
@@ -122,7 +138,12 @@ impl IndexCache {
             }
         }
         let is_thrashing = queue.wasted >= WASTED_ENTRIES_TO_WARN;
+        let releases = queue.unreleased_bytes >= BYTES_TO_RELEASE;
+        queue.unreleased_bytes %= BYTES_TO_RELEASE;
         drop(queue);
+        if releases {
+            release_free_pages();
+        }
         if is_thrashing {
             let cause = "the shards' indexes do not fit in memory, so this order reads one for nearly every sample";
             let fix = "raise Storage::index_bytes, or use {}";
@@ -138,7 +159,7 @@ mod tests {
 
     #[test]
     fn the_oldest_values_are_dropped_and_made_again() {
-        let (cache, alive) = (IndexCache::new(10 * (1000 + OVERHEAD as u64)), Arc::new(()));
+        let (cache, alive) = (IndexCache::new(Some(10 * (1000 + OVERHEAD as u64))), Arc::new(()));
         let entries = Vec::from_iter((0..30).map(|_| Cached::new()));
         let is_made = |at: usize| {
             let mut is_made = false;
@@ -157,7 +178,7 @@ mod tests {
     #[test]
     fn only_an_order_that_hardly_uses_its_entries_is_warned_of() {
         let warns = [1, 20].map(|uses| {
-            let cache = IndexCache::new(0);
+            let cache = IndexCache::new(Some(0));
             for entry in Vec::from_iter((0..400).map(|_| Cached::new())).iter() {
                 let make = || Ok(((), Extent { bytes: 1, samples: 20 }));
                 (0..uses).for_each(|_| drop(entry.get(&cache, make)));

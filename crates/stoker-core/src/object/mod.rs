@@ -75,6 +75,7 @@ pub fn zeros(len: u64) -> Result<Vec<u8>> {
     Vec::<u8>::new().try_reserve_exact(capacity).map_err(|_| out_of_memory(len))?;
     let mut buffer = vec![0; capacity];
     buffer.truncate(len);
+    crate::pages::prefer_huge_pages(&mut buffer);
     Ok(buffer)
 }
 

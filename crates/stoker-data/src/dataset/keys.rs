@@ -30,8 +30,9 @@ impl SampleKey {
         Self { location: Some(location.value()), file: Some(file.value()), ..Self::default() }
     }
 
-    pub fn of_row(shard: &Path, row: usize) -> Self {
-        Self { location: Some(hash(shard.file_name()).with(row as u64).value()), ..Self::default() }
+    /// `shard` is the hash of its name.
+    pub fn of_row(shard: Key, row: usize) -> Self {
+        Self { location: Some(shard.with(row as u64).value()), ..Self::default() }
     }
 
     /// The key of an item that is made of this sample and `other`.
@@ -54,6 +55,10 @@ impl SampleKey {
     pub fn with_target(self, target: &dyn std::any::Any) -> Self {
         Self { label: target.downcast_ref::<usize>().map(|&label| label as u64), ..self }
     }
+}
+
+pub(super) fn name_hash(path: &Path) -> Key {
+    hash(path.file_name())
 }
 
 /// Saved states hold these, so it must not change.

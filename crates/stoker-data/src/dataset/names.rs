@@ -128,6 +128,10 @@ impl ColumnNames {
     }
 }
 
+pub(crate) fn is_json_lines(path: &std::path::Path) -> bool {
+    is_among("jsonl ndjson", &stoker_store::extension_of(path))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

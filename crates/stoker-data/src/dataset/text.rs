@@ -6,7 +6,6 @@ use encoding_rs::{Encoding, UTF_8};
 use stoker_core::machine::cores;
 use stoker_core::object::zeros;
 use stoker_store::{LocalFile, Object, Tree, in_parallel};
-use stoker_vision::internal::prefer_huge_pages;
 
 use crate::failure::{argument, bad_file};
 use crate::{Error, Result, Setting};
@@ -40,12 +39,11 @@ fn declared(file: &[u8]) -> Option<&'static Encoding> {
     Encoding::for_label(&declaration.encoding()?.ok()?).map(Encoding::output_encoding)
 }
 
-/// Most of the time that a large local file takes goes to faulting its memory in.
+/// A large local file is read on every core, since most of its time goes to faulting its memory in.
 fn read_whole(tree: &Tree, path: &Path) -> Result<Vec<u8>> {
     let is_large = |file: &LocalFile| file.size() > READ_BYTES as u64;
     let Some(file) = LocalFile::at(path).ok().filter(is_large) else { return tree.read(path) };
     let mut bytes = zeros(file.size()).map_err(|error| error.with_path(path))?;
-    prefer_huge_pages(&mut bytes);
     let parts = (0..).step_by(READ_BYTES).zip(bytes.chunks_mut(READ_BYTES));
     in_parallel(parts, cores(), |(offset, part)| file.read_at(offset, part))?;
     Ok(bytes)

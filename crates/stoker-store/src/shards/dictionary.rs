@@ -76,7 +76,7 @@ impl Files {
     /// Reads the column `name` once, a few shards at a time.
     pub fn dictionary(&self, name: &str) -> Result<Dictionary> {
         let shards = &self.shards.0;
-        let rows = shards.iter().map(|shard| shard.contents().len() as u64).sum::<u64>();
+        let rows = self.shards.row_count();
         let is_held =
             rows * size_of::<u32>() as u64 <= shards[0].tree().indexes().budget() / HELD_SHARE;
         // The list has each code's value, and the first file with it.

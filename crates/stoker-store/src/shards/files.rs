@@ -108,6 +108,17 @@ impl Files {
         (shard.path(), row)
     }
 
+    /// Likewise, with the shard's position among [the paths](Self::shard_paths).
+    pub fn numbered_row(&self, index: usize) -> (usize, usize) {
+        let (run, row) = self.locate(index);
+        (run.shard as usize, row)
+    }
+
+    /// Those of all the shards that the files were chosen from.
+    pub fn shard_paths(&self) -> impl Iterator<Item = &Path> {
+        self.shards.0.iter().map(|shard| shard.path())
+    }
+
     /// Finds a file. The first of each part of a shard may have to read that part.
     pub fn open(&self, index: usize) -> Result<Arc<dyn Object>> {
         let (shard, row, column) = self.at(index);

@@ -196,7 +196,13 @@ impl Shards {
             let error = Error::new(ErrorKind::NotFound, "it holds no samples; check the path");
             return Err(paths.iter().fold(error, Error::with_path));
         }
-        Ok(Self(shards.into()))
+        let shards = Self(shards.into());
+        tree.indexes().make_room_for(shards.row_count());
+        Ok(shards)
+    }
+
+    fn row_count(&self) -> u64 {
+        self.0.iter().map(|shard| shard.contents().len() as u64).sum()
     }
 
     /// The names of all the columns of values, each once.

@@ -12,7 +12,6 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use stoker_core::budget::Budget;
 use stoker_core::{Error, ErrorKind, Result};
 
 pub(crate) use self::pattern::matcher;
@@ -72,9 +71,7 @@ impl Tree {
             Self(Arc::new(Shared {
                 config: config.clone(),
                 cache,
-                indexes: IndexCache::new(
-                    config.index_bytes.unwrap_or(Budget::of_process().shard_index_bytes()),
-                ),
+                indexes: IndexCache::new(config.index_bytes),
                 secrets,
                 remote,
                 archives: Memo::default(),

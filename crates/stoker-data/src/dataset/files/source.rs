@@ -3,18 +3,18 @@
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use stoker_core::context::Context;
 use stoker_store::shards::{self, BLOCK_BYTES};
 use stoker_store::{FirstReads, Object, Tree};
 use stoker_vision::internal::{
-    JpegIndexes, decode_sample, decodes_lazily, is_windowed, open_windows, room_for_file,
+    JpegIndexes, Key, decode_sample, decodes_lazily, is_windowed, open_windows, room_for_file,
     size_in_header,
 };
 
 use crate::dataset::Blocks;
-use crate::dataset::keys::SampleKey;
+use crate::dataset::keys::{SampleKey, name_hash};
 use crate::dataset::npy::sample::{decode_array, is_array};
 use crate::dataset::texts::Texts;
 use crate::dataset::tiles::DecodedFiles;
@@ -72,6 +72,8 @@ struct Source {
     /// What relative names start from, or the path or the pattern that led to the shards.
     root: PathBuf,
     places: Places,
+    /// The hash of each shard's name.
+    shard_keys: OnceLock<Vec<Key>>,
 }
 
 enum Places {
@@ -91,7 +93,12 @@ pub(super) struct Decoding<'a> {
 
 impl Files {
     fn new(tree: &Tree, root: &Path, places: Places) -> Self {
-        Self(Arc::new(Source { tree: tree.clone(), root: root.into(), places }))
+        Self(Arc::new(Source {
+            tree: tree.clone(),
+            root: root.into(),
+            places,
+            shard_keys: OnceLock::new(),
+        }))
     }
 
     /// The `names` are relative to `root`, unless they are absolute.
@@ -110,7 +117,7 @@ impl Files {
     }
 
     pub fn select(&self, indices: &[usize]) -> Self {
-        let Source { tree, root, places } = &*self.0;
+        let Source { tree, root, places, .. } = &*self.0;
         match places {
             Places::Names(names, _) => {
                 Self::of_names(tree, root, indices.iter().map(|&index| names.get(index)).collect())
@@ -154,8 +161,10 @@ impl Files {
         match &self.0.places {
             Places::Names(names, _) => SampleKey::of_file(names.get(index)),
             Places::Rows(rows) => {
-                let (shard, row) = rows.row(index);
-                SampleKey::of_row(shard, row)
+                let (shard, row) = rows.numbered_row(index);
+                let keys =
+                    self.0.shard_keys.get_or_init(|| rows.shard_paths().map(name_hash).collect());
+                SampleKey::of_row(keys[shard], row)
             }
         }
     }

@@ -59,9 +59,12 @@ impl Numbers {
         &self.values[row * self.width()..][..self.width()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, row: usize) -> Cell<'_> {
-        Cell::Numbers(self.of_row(row), &self.shape)
+        match self.shape[..] {
+            [] => Cell::Numbers(std::slice::from_ref(&self.values[row]), &[]),
+            _ => Cell::Numbers(self.of_row(row), &self.shape),
+        }
     }
 }
 
@@ -85,7 +88,7 @@ impl Cells {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize) -> Cell<'_> {
         match self {
             Self::Text(texts) => Cell::Text(texts.get(row)),

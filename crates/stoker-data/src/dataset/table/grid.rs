@@ -33,7 +33,7 @@ impl Grid {
         grid
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize, column: usize) -> &str {
         let (first, Piece { text, offset, bounds }) =
             &self.pieces[self.pieces.partition_point(|own| own.0 <= row) - 1];

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
+use stoker_core::pages::prefer_huge_pages;
 
 use super::cells::{Cell, Cells, MAX_EXACT, Numbers};
 use super::{Column, Table, known};
@@ -15,6 +17,8 @@ pub(in crate::dataset) struct KeyedRows {
     columns: Vec<(String, Values)>,
     positions: HashMap<String, usize>,
     len: usize,
+    /// The rows that are expected.
+    capacity: usize,
 }
 
 /// A column, up to the last row that has its key.
@@ -28,9 +32,12 @@ enum Values {
 #[inline]
 fn exact_number(value: &Value) -> Option<f64> {
     let Value::Number(number) = value else { return value.is_null().then_some(f64::NAN) };
-    let is_exact =
-        |own: &f64| own.abs() < MAX_EXACT && number.is_f64() != (*own as i64 as f64 == *own);
-    number.as_f64().filter(is_exact)
+    number.as_f64().filter(|&own| is_exact(own, number.is_f64()))
+}
+
+#[inline]
+fn is_exact(number: f64, is_float: bool) -> bool {
+    number.abs() < MAX_EXACT && is_float != (number as i64 as f64 == number)
 }
 
 impl Values {
@@ -44,15 +51,18 @@ impl Values {
 
     fn as_json(&mut self) -> &mut Vec<Value> {
         if let Self::Numbers(numbers) = self {
-            let value = |number| Cell::Numbers(&[number], &[]).json().into_owned();
-            *self = Self::Json(numbers.iter().copied().map(value).collect());
+            let mut values = Vec::with_capacity(numbers.capacity());
+            prefer_huge_pages(values.spare_capacity_mut());
+            values.extend(
+                numbers.iter().map(|&number| Cell::Numbers(&[number], &[]).json().into_owned()),
+            );
+            *self = Self::Json(values);
         }
         let Self::Json(values) = self else { unreachable!("it has been converted") };
         values
     }
 
     /// It replaces any value that `row` has.
-    #[inline]
     fn set_last(&mut self, row: usize, value: Value) {
         self.resize(row);
         match (&mut *self, exact_number(&value)) {
@@ -63,17 +73,26 @@ impl Values {
 }
 
 impl KeyedRows {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { capacity, ..Self::default() }
+    }
+
     /// Most rows have the same keys in the same order, so `guess` is mostly right.
     #[inline]
     fn position(&mut self, key: &str, guess: usize) -> usize {
         if self.columns.get(guess).is_some_and(|(name, _)| name == key) {
             return guess;
         }
-        self.positions.get(key).copied().unwrap_or_else(|| {
-            self.positions.insert(key.into(), self.columns.len());
-            self.columns.push((key.into(), Values::Numbers(Vec::new())));
-            self.columns.len() - 1
-        })
+        self.positions.get(key).copied().unwrap_or_else(|| self.add_column(key))
+    }
+
+    #[cold]
+    fn add_column(&mut self, key: &str) -> usize {
+        let mut numbers = Vec::with_capacity(self.capacity);
+        prefer_huge_pages(numbers.spare_capacity_mut());
+        self.positions.insert(key.into(), self.columns.len());
+        self.columns.push((key.into(), Values::Numbers(numbers)));
+        self.columns.len() - 1
     }
 
     pub fn push(&mut self, row: Map<String, Value>) {
@@ -134,7 +153,7 @@ impl<'de> Visitor<'de> for &mut KeyedRows {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         let mut guess = 0;
         while let Some(at) = map.next_key_seed(Key { rows: self, guess })? {
-            self.columns[at].1.set_last(self.len, map.next_value()?);
+            map.next_value_seed(Entry { values: &mut self.columns[at].1, row: self.len })?;
             guess = at + 1;
         }
         Ok(())
@@ -166,5 +185,68 @@ impl Visitor<'_> for Key<'_> {
     #[inline]
     fn visit_str<E>(self, key: &str) -> Result<usize, E> {
         Ok(self.rows.position(key, self.guess))
+    }
+}
+
+/// Reads a value into its column. Most are floats, which need not become a `Value` on the way.
+struct Entry<'a> {
+    values: &'a mut Values,
+    row: usize,
+}
+
+impl Entry<'_> {
+    fn set<E>(self, value: impl Into<Value>) -> Result<(), E> {
+        self.values.set_last(self.row, value.into());
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Entry<'_> {
+    type Value = ();
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! visit {
+    ($($method:ident $kind:ty),*) => {$(
+        fn $method<E>(self, value: $kind) -> Result<(), E> {
+            self.set(value)
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Entry<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a value")
+    }
+
+    visit!(visit_bool bool, visit_i64 i64, visit_u64 u64, visit_str &str);
+
+    #[inline]
+    fn visit_f64<E>(self, number: f64) -> Result<(), E> {
+        match self.values {
+            Values::Numbers(all) if all.len() == self.row && is_exact(number, true) => {
+                all.push(number)
+            }
+            _ => return self.set(number),
+        }
+        Ok(())
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        self.set(Value::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<(), A::Error> {
+        self.set(Value::deserialize(SeqAccessDeserializer::new(items))?)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<(), A::Error> {
+        self.set(Value::deserialize(MapAccessDeserializer::new(fields))?)
     }
 }

@@ -3,6 +3,7 @@
 mod box_format;
 pub(super) mod cells;
 mod datasets;
+mod decimal;
 mod encoder;
 mod fault;
 pub(super) mod grid;

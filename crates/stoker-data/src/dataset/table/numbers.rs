@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Table;
 use super::cells::{Cell, Cells, Numbers};
+use super::decimal::parse_short;
 use super::fault::Fault;
 use crate::{Error, Result};
 
@@ -49,9 +50,25 @@ pub(super) struct Notation {
 }
 
 impl Notation {
+    /// The commonest cells, which are plainly numbers. Any other is for `of_cell` to judge.
+    #[inline(always)]
+    pub fn of_plain_cell(self, cell: Cell) -> Option<f64> {
+        match cell {
+            Cell::Text(text) if self.mark.map_or(!self.has_semicolons, |mark| mark == '.') => {
+                parse_short(text)
+            }
+            Cell::Numbers(&[number], []) => Some(number).filter(|own| own.is_finite()),
+            _ => None,
+        }
+    }
+
     /// `None` for a missing number.
     #[inline]
     pub fn of_cell(self, cell: Cell) -> Result<Option<f64>, Fault> {
+        self.of_plain_cell(cell).map_or_else(|| self.of_any_cell(cell), |number| Ok(Some(number)))
+    }
+
+    fn of_any_cell(self, cell: Cell) -> Result<Option<f64>, Fault> {
         let number = match cell.as_str() {
             Some(text) => parse(text, self.mark.unwrap_or('.')),
             None => cell.number().filter(|own| own.is_finite()),
@@ -183,7 +200,8 @@ impl Table {
             }
         };
         let texts = Vec::from_iter(columns.iter().filter(|own| !matches!(own, Cells::Numbers(_))));
-        let mut cells = (0..self.len).flat_map(|row| texts.iter().map(move |cells| cells.get(row)));
+        let rows = if texts.is_empty() { 0 } else { self.len };
+        let mut cells = (0..rows).flat_map(|row| texts.iter().map(move |cells| cells.get(row)));
         let given = self.options.decimal_comma.map(|comma| if comma { ',' } else { '.' });
         Notation {
             mark: given.or_else(|| cells.find_map(decide)),

@@ -19,6 +19,7 @@ use parquet::record::reader::RowIter;
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor, Type, TypePtr};
 use serde_json::Value;
 use stoker_core::Result;
+use stoker_core::pages::prefer_huge_pages;
 
 use super::guarded;
 use crate::Object;
@@ -134,6 +135,7 @@ pub(super) fn numbers(
     let bytes = Arc::new(Chunks::gather(file, chunks.iter().copied())?);
     let lens = groups.iter().map(|group| group.num_rows() as usize);
     let mut all = Vec::with_capacity(lens.clone().sum());
+    prefer_huge_pages(all.spare_capacity_mut());
     guarded(file.path(), || {
         for (chunk, rows) in chunks.iter().zip(lens) {
             let pages = SerializedPageReader::new(bytes.clone(), chunk, rows, None)?;
@@ -146,7 +148,8 @@ pub(super) fn numbers(
             }
         }
         let is_rounded = |number: &f64| number.abs() >= (1_u64 << f64::MANTISSA_DIGITS) as f64;
-        Ok((!is_integer(field) || !all.iter().any(is_rounded)).then_some(all))
+        let may_be_rounded = field.get_physical_type() == Physical::INT64;
+        Ok((!may_be_rounded || !all.iter().any(is_rounded)).then_some(all))
     })
 }
 

@@ -10,14 +10,16 @@ use parquet::schema::types::{ColumnDescriptor, Type, TypePtr};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::shards::{FileColumn, ValueColumn};
+use crate::shards::{DECLARATION_KEY, FileColumn, ValueColumn};
 
+#[derive(Clone)]
 pub(super) enum Source {
     Field(TypePtr),
     /// From a folder such as `label=cat`, in which Spark and Hive keep what all of a file's rows share.
     Folder(Value),
 }
 
+#[derive(Clone)]
 pub(super) struct Binary {
     /// The position of its bytes among the file's leaf columns.
     pub leaf: usize,
@@ -25,19 +27,32 @@ pub(super) struct Binary {
     pub path_field: Option<TypePtr>,
 }
 
+#[derive(Clone)]
 pub(super) struct Columns {
     pub values: Vec<(ValueColumn, Source)>,
     pub files: Vec<(FileColumn, Binary)>,
+    pub declaration: Option<Arc<Value>>,
 }
 
-pub(super) fn json_in_footer(about: &FileMetaData, key: &str) -> Option<Value> {
-    let pair = about.key_value_metadata()?.iter().find(|pair| pair.key == key)?;
-    serde_json::from_str(pair.value.as_ref()?).ok()
+const FEATURES_KEY: &str = "huggingface";
+
+fn text_in_footer<'a>(about: &'a FileMetaData, key: &str) -> Option<&'a str> {
+    about.key_value_metadata()?.iter().find(|pair| pair.key == key)?.value.as_deref()
+}
+
+fn json_in_footer(about: &FileMetaData, key: &str) -> Option<Value> {
+    serde_json::from_str(text_in_footer(about, key)?).ok()
+}
+
+/// Whether two files have the same [`Columns`].
+pub(super) fn are_alike(one: &FileMetaData, other: &FileMetaData) -> bool {
+    let agree = |key| text_in_footer(one, key) == text_in_footer(other, key);
+    one.schema() == other.schema() && agree(FEATURES_KEY) && agree(DECLARATION_KEY)
 }
 
 /// What `datasets` says of each column.
 fn features(about: &FileMetaData) -> Option<Value> {
-    Some(json_in_footer(about, "huggingface")?.pointer_mut("/info/features")?.take())
+    Some(json_in_footer(about, FEATURES_KEY)?.pointer_mut("/info/features")?.take())
 }
 
 /// Of a `ClassLabel`, or of a list of them.
@@ -79,10 +94,11 @@ fn only_path(field: &Type) -> Result<Option<TypePtr>> {
 }
 
 impl Columns {
-    pub fn of(about: &FileMetaData, path: &Path) -> Result<Self> {
+    pub fn of(about: &FileMetaData) -> Result<Self> {
         let (features, leaves) =
             (features(about).unwrap_or_default(), about.schema_descr().columns());
-        let mut columns = Self { values: Vec::new(), files: Vec::new() };
+        let declaration = json_in_footer(about, DECLARATION_KEY).map(Arc::new);
+        let mut columns = Self { values: Vec::new(), files: Vec::new(), declaration };
         for field in about.schema().get_fields() {
             let (name, feature) = (field.name().to_owned(), &features[field.name()]);
             let is_own = |parts: &[String]| {
@@ -110,6 +126,11 @@ impl Columns {
                 )),
             }
         }
+        Ok(columns)
+    }
+
+    /// With the columns that the folders of `path` give.
+    pub fn with_folders(mut self, path: &Path) -> Self {
         for (name, text) in path
             .ancestors()
             .skip(1)
@@ -118,13 +139,13 @@ impl Columns {
             let text =
                 Some(text).filter(|&text| !matches!(text, "__HIVE_DEFAULT_PARTITION__" | "NULL"));
             let value = text.map(|text| percent_decode_str(text).decode_utf8_lossy()).into();
-            if columns.values.iter().all(|(column, _)| column.name != name) {
-                columns.values.push((
+            if self.values.iter().all(|(column, _)| column.name != name) {
+                self.values.push((
                     ValueColumn { name: name.into(), classes: None, fields: Vec::new() },
                     Source::Folder(value),
                 ));
             }
         }
-        Ok(columns)
+        self
     }
 }

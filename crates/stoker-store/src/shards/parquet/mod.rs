@@ -11,17 +11,17 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use parquet::file::metadata::{
-    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
-    ParquetStatisticsPolicy, RowGroupMetaData,
+    ColumnChunkMetaData, FileMetaData, ParquetMetaData, ParquetMetaDataOptions,
+    ParquetMetaDataReader, ParquetStatisticsPolicy, RowGroupMetaData,
 };
 use serde_json::Value;
 use stoker_core::failure::{bad_file, failed_read};
 use stoker_core::object::changed;
 use stoker_core::{Error, ErrorKind, Result};
 
-use self::columns::{Binary, Columns, Source, json_in_footer};
+use self::columns::{Binary, Columns, Source, are_alike};
 use self::units::Units;
-use super::{Block, Contents, DECLARATION_KEY, SHARDS_AT_ONCE, Shard, ValueColumn};
+use super::{Block, Contents, SHARDS_AT_ONCE, Shard};
 use crate::expansion::require_modest;
 use crate::index_cache::{Cached, Extent};
 use crate::{Object, Tree, in_parallel, is_remote};
@@ -108,30 +108,23 @@ fn filled_groups(footer: &ParquetMetaData) -> (Vec<RowGroupMetaData>, Extent) {
     (groups.collect(), Extent { bytes: footer.memory_size(), samples: 0 })
 }
 
-/// Each file names the classes, which would take more memory than all else that is kept of it.
-fn share_classes(columns: &mut [ValueColumn], others: &[ValueColumn]) {
-    for (own, other) in columns.iter_mut().zip(others) {
-        if own.classes == other.classes {
-            own.classes = other.classes.clone();
-        }
-        share_classes(&mut own.fields, &other.fields);
-    }
-}
-
 pub(super) fn open_all(tree: &Tree, paths: &[PathBuf]) -> Result<Vec<Arc<dyn Shard>>> {
-    let first = OnceLock::new();
-    in_parallel(paths, SHARDS_AT_ONCE, |path| {
-        let mut file = open(tree, path)?;
-        let first: &Contents = first.get_or_init(|| file.contents.clone());
-        share_classes(&mut file.contents.values, &first.values);
-        if file.contents.declaration == first.declaration {
-            file.contents.declaration = first.declaration.clone();
-        }
-        Ok(Arc::new(file) as _)
-    })
+    // Each file names the classes, which would take more time and memory than all the rest of it.
+    let first = OnceLock::<(FileMetaData, Columns)>::new();
+    let columns_of = |about: &FileMetaData| match first.get() {
+        Some((known, columns)) if are_alike(known, about) => Ok(columns.clone()),
+        _ => Columns::of(about).inspect(|columns| {
+            first.get_or_init(|| (about.clone(), columns.clone()));
+        }),
+    };
+    in_parallel(paths, SHARDS_AT_ONCE, |path| Ok(Arc::new(open(tree, path, columns_of)?) as _))
 }
 
-fn open(tree: &Tree, path: &Path) -> Result<ParquetFile> {
+fn open(
+    tree: &Tree,
+    path: &Path,
+    columns_of: impl Fn(&FileMetaData) -> parquet::errors::Result<Columns>,
+) -> Result<ParquetFile> {
     let file = tree.open(path)?;
     let ((footer, checksum), cached) = (footer(&*file)?, Cached::new());
     let groups = cached.get(tree.indexes(), || Ok(filled_groups(&footer)))?;
@@ -141,10 +134,10 @@ fn open(tree: &Tree, path: &Path) -> Result<ParquetFile> {
     let rows = rows.filter(|&rows| i64::from(rows) == footer.file_metadata().num_rows());
     let rows = rows.ok_or_else(|| damaged(path, "its rows do not add up"))?;
     require_modest(path, file.size(), u64::from(rows) * BYTES_FOR_ROW)?;
-    let Columns { values, files } = guarded(path, || Columns::of(footer.file_metadata(), path))?;
+    let Columns { values, files, declaration } =
+        guarded(path, || columns_of(footer.file_metadata()))?.with_folders(path);
     let ((values, sources), (files, binaries)): ((Vec<_>, _), (Vec<_>, Vec<_>)) =
         (values.into_iter().unzip(), files.into_iter().unzip());
-    let declaration = json_in_footer(footer.file_metadata(), DECLARATION_KEY).map(Arc::new);
     let contents = Contents {
         values,
         shapes: vec![(0..files.len()).collect()],

@@ -18,6 +18,7 @@ use super::plain::Lines;
 use super::shards;
 use crate::dataset::files::Files;
 use crate::dataset::inventory::Lookup;
+use crate::dataset::names::is_json_lines;
 use crate::dataset::names::names_targets;
 use crate::dataset::options::{DataLayout, Options};
 use crate::dataset::table::cells::{Cell, Cells};
@@ -35,6 +36,8 @@ pub(in crate::dataset) fn is_metadata(name: &str) -> bool {
 
 /// So much of a file tells whether it is a list of images.
 const JUDGED_BYTES: u64 = 1 << 20;
+/// Of JSON Lines no more lines than this do, since each is parsed for its keys.
+const JUDGED_JSON_LINES: usize = 256;
 /// A list with no header that has a path, four numbers and a name is RetinaNet's.
 const BOX_HEADER: [&str; 6] = ["path", "xmin", "ymin", "xmax", "ymax", "class"];
 
@@ -46,6 +49,11 @@ pub(in crate::dataset) fn require_paths(lookup: &Lookup, list: &Path) -> Result<
     start.content.truncate(
         start.content.rfind(['\n', '\r']).filter(|_| is_cut).unwrap_or(start.content.len()),
     );
+    if is_json_lines(list)
+        && let Some((end, _)) = start.content.match_indices('\n').nth(JUDGED_JSON_LINES)
+    {
+        start.content.truncate(end);
+    }
     let (locator, template) = (Locator::new(lookup, list, Vec::new()), Template::default());
     // A column that is named but not there is another fault.
     let options = Options { header: lookup.options.header, ..Options::default() };

@@ -3,6 +3,7 @@
 //!
 //! A header that names the paths, and every column that the user names, settles all that. Otherwise the files on disk do.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -153,11 +154,11 @@ impl Search<'_> {
 
     /// The outline in which row `at` is the first to name a file, if it does.
     fn by_files(&self, reading: &Reading, at: usize) -> Result<Option<Outline>> {
-        let (syntax, mut rows) = (reading.syntax, reading.rows.clone());
+        let (syntax, mut rows) = (reading.syntax, Cow::from(&reading.rows));
         let above = at.checked_sub(1).map(|above| &reading.rows[above]);
         let Some(path) = self.path_position(syntax, above, &rows[at..])? else { return Ok(None) };
         if syntax == Syntax::Spaced {
-            rows.iter_mut().for_each(|row| self.join_path(row, path));
+            rows.to_mut().iter_mut().for_each(|row| self.join_path(row, path));
         }
         // A line that this syntax does not cut may well end in an image's extension.
         let is_uncut = rows[at].cells.len() == 1 && syntax != Syntax::JsonLines;
@@ -200,9 +201,9 @@ impl Search<'_> {
         rows: &[Record],
     ) -> Result<Option<usize>> {
         let cell = |row: &Record, position: usize| {
-            let mut row = row.clone();
+            let mut row = Cow::Borrowed(row);
             if syntax == Syntax::Spaced {
-                self.join_path(&mut row, position);
+                self.join_path(row.to_mut(), position);
             }
             self.path_of(&row, above, position)
         };

@@ -8,10 +8,10 @@ use std::path::Path;
 
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
-use stoker_store::extension_of;
 
 use crate::Result;
 use crate::dataset::formats::csv_records::{bad_row, for_each_record};
+use crate::dataset::names::is_json_lines;
 use crate::dataset::text::Text;
 
 /// How a row is cut into cells.
@@ -48,9 +48,9 @@ impl Document {
             text.content = text.content.replace("\r\n", "\n").replace('\r', "\n");
         }
         text.require_every_row_intact()?;
-        let syntaxes: &[_] = match extension_of(path).as_str() {
-            "jsonl" | "ndjson" => &[JsonLines],
-            _ => &[Delimited(b','), Delimited(b';'), Delimited(b'\t'), Delimited(b'|'), Spaced],
+        let syntaxes: &[_] = match is_json_lines(path) {
+            true => &[JsonLines],
+            false => &[Delimited(b','), Delimited(b';'), Delimited(b'\t'), Delimited(b'|'), Spaced],
         };
         Ok(Self { text: text.content, syntaxes, keys: OnceCell::new() })
     }

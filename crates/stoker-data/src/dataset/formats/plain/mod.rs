@@ -3,6 +3,7 @@
 mod delimited;
 mod unquoted;
 
+use std::mem::replace;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use stoker_store::{extension_of, in_parallel};
 
 use super::csv_records::bad_row;
 use crate::dataset::inventory::Lookup;
-use crate::dataset::names::is_among;
+use crate::dataset::names::{is_among, is_json_lines};
 use crate::dataset::options::DataLayout;
 use crate::dataset::table::Table;
 use crate::dataset::table::keyed::KeyedRows;
@@ -26,7 +27,7 @@ const MIN_CHUNK_BYTES: usize = 256 << 10;
 const MAX_CHUNK_BYTES: usize = 1 << 30;
 
 pub(in crate::dataset) fn is_table(path: &Path) -> bool {
-    is_among("csv tsv jsonl ndjson", &extension_of(path))
+    is_among("csv tsv", &extension_of(path)) || is_json_lines(path)
 }
 
 pub(in crate::dataset) fn read(lookup: &Lookup, path: &Path) -> Result<Table> {
@@ -38,7 +39,7 @@ pub(in crate::dataset) fn read(lookup: &Lookup, path: &Path) -> Result<Table> {
     let mut content = text.content;
     content.truncate(content.trim_end_matches('\u{1a}').len());
     let table = Table::new(path, DataLayout::Table, &lookup.options, 0);
-    let table = match is_among("jsonl ndjson", &extension_of(path)) {
+    let table = match is_json_lines(path) {
         true => of_json_lines(&content, table)?,
         false => delimited::read(&content.into(), table)?,
     };
@@ -113,8 +114,11 @@ fn without_nan(row: &str) -> String {
 
 fn of_json_lines(text: &str, table: Table) -> Result<Table> {
     let parse = |(range, first): (Range<usize>, u64)| {
-        let (mut records, mut lines) = (KeyedRows::default(), Lines::default());
-        let own = text[range].lines().map(|row| row.trim_start_matches('\u{feff}').trim());
+        let (text, mut start) = (&text[range], 0);
+        let ends = Vec::from_iter(memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]));
+        let (mut records, mut lines) = (KeyedRows::with_capacity(ends.len()), Lines::default());
+        let own = ends.iter().map(|&end| &text[replace(&mut start, end + 1)..end]);
+        let own = own.map(|row| row.trim_start_matches('\u{feff}').trim());
         for (line, row) in (first..).zip(own).filter(|(_, row)| !row.is_empty()) {
             if !records.push_json(row) {
                 records.push(serde_json::from_str(&without_nan(row)).map_err(|error| {

@@ -1,6 +1,6 @@
 //! Finding the cells of CSV text that has no quotation marks, which needs no copy of them.
 
-use stoker_vision::internal::prefer_huge_pages;
+use stoker_core::pages::prefer_huge_pages;
 
 use super::Lines;
 use crate::dataset::table::grid::MAX_PIECE_BYTES;

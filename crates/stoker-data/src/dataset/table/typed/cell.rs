@@ -21,13 +21,27 @@ impl<'a> CellReader<'a> {
         CellReader { cell, notation: self.notation, is_text: self.is_text }
     }
 
-    #[inline]
+    #[inline(always)]
     fn float(self) -> Result<f64, Fault> {
+        self.notation.of_plain_cell(self.cell).map_or_else(|| self.any_float(), Ok)
+    }
+
+    #[inline(never)]
+    fn any_float(self) -> Result<f64, Fault> {
         self.notation.of_cell(self.cell)?.ok_or_else(Fault::missing)
     }
 
     #[inline]
     fn integer<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let is_whole = |&own: &f64| own.abs() < MAX_EXACT && own as i64 as f64 == own;
+        match self.notation.of_plain_cell(self.cell).filter(is_whole) {
+            Some(number) => visitor.visit_i64(number as i64),
+            None => self.any_integer(visitor),
+        }
+    }
+
+    #[inline(never)]
+    fn any_integer<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         // Ids and times in nanoseconds have more digits than a float.
         let (signed, unsigned) = match self.cell {
             Cell::Json(Value::Number(number)) => (number.as_i64(), number.as_u64()),
@@ -121,7 +135,7 @@ impl<'de> Deserializer<'de> for CellReader<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.float()? as f32 {
             number if number.is_finite() => visitor.visit_f32(number),
@@ -129,7 +143,7 @@ impl<'de> Deserializer<'de> for CellReader<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         visitor.visit_f64(self.float()?)
     }

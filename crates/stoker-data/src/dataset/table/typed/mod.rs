@@ -29,7 +29,7 @@ use crate::{Result, Setting};
 /// It holds the block shuffle's default window twice.
 const LARGEST_DEFAULT_CACHE: u64 = 2 << 30;
 /// A thread takes so many rows at a time.
-const ROWS_AT_ONCE: usize = 1 << 14;
+const ROWS_AT_ONCE: usize = 1 << 12;
 /// Loading a smaller group for one row does little harm.
 const SMALL_GROUP_BYTES: u64 = 1 << 20;
 const WASTED_GROUPS_TO_WARN: usize = 32;
@@ -98,7 +98,11 @@ impl Table {
             rows.at(first, |place| rows.plan.check::<T>(place))?;
         }
         let check = |row| rows.at(row, |place| rows.plan.check::<T>(place));
-        in_parallel(chunks(checked), machine::cores(), |mut own| own.try_for_each(check))?;
+        in_parallel(
+            chunks(checked),
+            if checked > ROWS_AT_ONCE { machine::cores() } else { 1 },
+            |mut own| own.try_for_each(check),
+        )?;
         Ok(rows)
     }
 

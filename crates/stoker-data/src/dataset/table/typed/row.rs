@@ -83,28 +83,44 @@ impl Part {
     }
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
     /// The value of `fields[at]`.
-    #[inline]
+    #[inline(always)]
     pub fn value<'de, S: DeserializeSeed<'de>>(
         self,
         fields: &[Field],
         at: usize,
         seed: S,
     ) -> Result<S::Value> {
-        let (field, (name, cells)) = (&fields[at], &self.part.columns[at]);
-        let mut cell = cells.get(self.in_part);
-        if let Some(labels) = &field.labels {
-            cell = Cell::Label(labels[self.row]);
-        } else if let Some(classes) = &field.classes {
-            let class =
-                cell.number().map(|label| classes.get(label as usize).filter(|_| label >= 0.0));
-            cell = class.map_or(cell, |class| Cell::Json(class.unwrap_or(&Value::Null)));
+        let field = &fields[at];
+        let (cell, notation) = (self.cell(field, at), self.part.notation);
+        seed.deserialize(CellReader { cell, notation, is_text: field.kind == Kind::Text })
+            .map_err(|fault| self.refuse(field, at, fault))
+    }
+
+    #[inline(always)]
+    fn cell<'b>(self, field: &'b Field, at: usize) -> Cell<'b>
+    where
+        'a: 'b,
+    {
+        let cell = self.part.columns[at].1.get(self.in_part);
+        match (&field.labels, &field.classes) {
+            (None, None) => cell,
+            (Some(labels), _) => Cell::Label(labels[self.row]),
+            (_, Some(classes)) => {
+                let class =
+                    cell.number().map(|label| classes.get(label as usize).filter(|_| label >= 0.0));
+                class.map_or(cell, |class| Cell::Json(class.unwrap_or(&Value::Null)))
+            }
         }
-        let reader =
-            CellReader { cell, notation: self.part.notation, is_text: field.kind == Kind::Text };
-        seed.deserialize(reader)
-            .map_err(|fault| (self.part.locate)(self.in_part, fault.of_cell(cell, name)))
+    }
+
+    #[cold]
+    fn refuse(self, field: &Field, at: usize, fault: Fault) -> Error {
+        (self.part.locate)(
+            self.in_part,
+            fault.of_cell(self.cell(field, at), &self.part.columns[at].0),
+        )
     }
 }
 
