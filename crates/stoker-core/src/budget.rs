@@ -46,7 +46,7 @@ impl Budget {
     /// gains little unless it holds them all.
     pub fn shard_index_bytes(self, whole: u64) -> u64 {
         let share = (self.bytes / 16).min(8192 * MIB);
-        share.min(384 * MIB).max(if whole <= share { whole } else { 0 })
+        share.min(256 * MIB).max(if whole <= share { whole } else { 0 })
     }
 
     /// For the whole images that are kept to cut tiles from.
@@ -90,12 +90,12 @@ mod tests {
     fn the_shares_are_those_of_the_manual() {
         let mebibytes = |total: u64| shares(total * MIB, 16).map(|bytes| bytes / MIB);
         assert_eq!(mebibytes(1024), [256, 64, 128, 128, 64, 128, 128]);
-        assert_eq!(mebibytes(65_536), [1536, 256, 8192, 512, 384, 512, 1536]);
+        assert_eq!(mebibytes(65_536), [1536, 256, 8192, 512, 256, 512, 1536]);
     }
 
     #[test]
     fn shards_take_more_than_the_ceiling_only_for_indexes_that_fit_whole() {
         let mebibytes = |whole| Budget::new(16_384 * MIB).shard_index_bytes(whole * MIB) / MIB;
-        assert_eq!([1, 700, 1024, 1025].map(mebibytes), [384, 700, 1024, 384]);
+        assert_eq!([1, 700, 1024, 1025].map(mebibytes), [256, 700, 1024, 256]);
     }
 }

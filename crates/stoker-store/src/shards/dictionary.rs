@@ -8,6 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use stoker_core::failure::bad_file;
 use stoker_core::object::changed;
+use stoker_core::pages::release_free_pages;
 use stoker_core::{Error, Result};
 
 use super::files::{Files, Runs};
@@ -126,6 +127,10 @@ impl Files {
         for (code, (first, value)) in found {
             positions[code] = entries.len();
             entries.push((first.into_inner(), value));
+        }
+        if !is_held {
+            // Opening so many shards has left much free memory with the threads that did it.
+            release_free_pages();
         }
         let column = Column { name: name.into(), book, positions, entries, codes };
         Ok(Dictionary { files: self.clone(), column: column.into() })

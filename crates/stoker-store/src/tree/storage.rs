@@ -50,7 +50,7 @@ impl Storage {
 
     /// The most memory that a data set of shards keeps for where its samples lie and for their classes. What does
     /// not fit is read again. By default all is kept if that takes no more than a sixteenth of the
-    /// memory, and otherwise at most 384 MiB.
+    /// memory, and otherwise at most 256 MiB.
     pub fn index_bytes(mut self, bytes: u64) -> Self {
         self.config.index_bytes = Some(bytes);
         self
