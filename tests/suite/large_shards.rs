@@ -84,7 +84,7 @@ fn bad_labels_are_found_on_opening_and_the_first_is_named() {
     let is_missing = |number: usize| [137, 138, 201].contains(&number);
     write_tars(&fixtures, |number| if is_missing(number) { "" } else { NAMES[2 - number % 3] });
     let path = cramped(&fixtures, "tar");
-    assert_refused(path.build_labelled(), &["13.tar", "row 7", "the first of 3 sample(s)"]);
+    assert_refused(path.build_labelled(), &["sample 137:", "137.png", "the first of 3 sample(s)"]);
 
     let path = path.drop_unlabelled(true);
     let data = path.build_labelled().unwrap();
@@ -92,7 +92,10 @@ fn bad_labels_are_found_on_opening_and_the_first_is_named() {
     for (index, number) in (0..SAMPLES).filter(|&number| !is_missing(number)).enumerate() {
         assert_is(data.get(index).unwrap(), number);
     }
-    assert_refused(path.classes(["ant", "cat"]).build_labelled(), &["00.tar", "row 1", "\"bee\""]);
+    assert_refused(
+        path.classes(["ant", "cat"]).build_labelled(),
+        &["sample 1:", "00.tar", "\"bee\""],
+    );
 }
 
 #[test]
