@@ -98,16 +98,18 @@ pub(super) fn is_integer(field: &Type) -> bool {
     field.is_primitive() && matches!(field.get_physical_type(), Physical::INT32 | Physical::INT64)
 }
 
-/// Adds a chunk's numbers to `all`.
+/// Adds the numbers of a chunk's `rows` to `all`.
 fn append<T: DataType>(
     mut reader: ColumnReaderImpl<T>,
+    mut rows: usize,
     all: &mut Vec<f64>,
     convert: impl Fn(&T::T) -> f64,
 ) -> parquet::errors::Result<()> {
     let (mut levels, mut values) = (Vec::new(), Vec::new());
-    while let (1.., ..) =
-        reader.read_records(ROWS_AT_A_TIME, Some(&mut levels), None, &mut values)?
+    while let (read @ 1.., ..) =
+        reader.read_records(rows.min(ROWS_AT_A_TIME), Some(&mut levels), None, &mut values)?
     {
+        rows = rows.saturating_sub(read);
         let mut numbers = values.iter().map(&convert);
         if values.len() < levels.len() {
             let of_level = |&level: &i16| if level == 0 { Some(f64::NAN) } else { numbers.next() };
@@ -140,10 +142,16 @@ pub(super) fn numbers(
         for (chunk, rows) in chunks.iter().zip(lens) {
             let pages = SerializedPageReader::new(bytes.clone(), chunk, rows, None)?;
             match get_column_reader(chunk.column_descr_ptr(), Box::new(pages)) {
-                ColumnReader::Int32ColumnReader(own) => append(own, &mut all, |&own| own.into())?,
-                ColumnReader::Int64ColumnReader(own) => append(own, &mut all, |&own| own as f64)?,
-                ColumnReader::FloatColumnReader(own) => append(own, &mut all, |&own| own.into())?,
-                ColumnReader::DoubleColumnReader(own) => append(own, &mut all, |&own| own)?,
+                ColumnReader::Int32ColumnReader(own) => {
+                    append(own, rows, &mut all, |&own| own.into())?
+                }
+                ColumnReader::Int64ColumnReader(own) => {
+                    append(own, rows, &mut all, |&own| own as f64)?
+                }
+                ColumnReader::FloatColumnReader(own) => {
+                    append(own, rows, &mut all, |&own| own.into())?
+                }
+                ColumnReader::DoubleColumnReader(own) => append(own, rows, &mut all, |&own| own)?,
                 _ => return Ok(None),
             }
         }
