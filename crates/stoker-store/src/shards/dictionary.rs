@@ -177,6 +177,14 @@ impl Dictionary {
         Ok(self.column.positions[code as usize])
     }
 
+    /// Starts to fetch what [`position`](Self::position) will need into the processor's cache.
+    pub fn prefetch(&self, index: usize) {
+        let (run, row) = self.files.locate(index);
+        if let Codes::Held(codes) = &self.column.codes[run.shard as usize] {
+            stoker_core::cpu::prefetch(codes, row);
+        }
+    }
+
     /// Of the files whose values are to be kept, as `is_kept` says of each entry.
     pub fn filter(&self, is_kept: &[bool]) -> Result<Self> {
         let Column { codes, positions, .. } = &*self.column;

@@ -162,7 +162,10 @@ impl<T> ImageFiles<T> {
     pub(in crate::dataset) fn image(&self, index: usize) -> Result<Image> {
         // Tiles keep what they need in their own way.
         Context::with(|context| match self.kept.get(index, context) {
-            Some(image) => Ok(image),
+            Some(image) => {
+                context.next_index.get().inspect(|&next| self.targets.prefetch(next));
+                Ok(image)
+            }
             None if opens_by_windows() => self.image_as(index, &self.options),
             None => Ok(self.kept.offer(index, self.image_as(index, &self.options)?, context)),
         })

@@ -3,6 +3,7 @@
 use std::ops::Index;
 use std::sync::OnceLock;
 
+use stoker_core::cpu::prefetch;
 use stoker_store::shards::Dictionary;
 
 use crate::Result;
@@ -58,6 +59,15 @@ impl<T> Targets<T> {
                 lent[index].get_or_init(|| expand(&labels[index], *classes))
             }
         })
+    }
+
+    /// A shuffled sample's target is seldom in the processor's cache. Any `index` will do.
+    pub fn prefetch(&self, index: usize) {
+        match self {
+            Self::Whole(targets) => prefetch(targets, index),
+            Self::Coded { dictionary, .. } if index < self.len() => dictionary.prefetch(index),
+            _ => {}
+        }
     }
 
     /// Unlike `get`, this leaves nothing behind.
