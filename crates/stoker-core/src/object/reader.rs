@@ -17,7 +17,8 @@ pub struct Reader {
 impl Reader {
     /// It reads `capacity` bytes at a time.
     pub fn new(object: Arc<dyn Object>, capacity: u64) -> Self {
-        let buffer = vec![0; capacity.min(object.size()) as usize];
+        let mut buffer = vec![0; capacity.min(object.size()) as usize];
+        crate::pages::prefer_huge_pages(&mut buffer);
         Self { object, position: 0, buffer, buffered: 0..0 }
     }
 }

@@ -57,8 +57,14 @@ pub(super) fn open_all(tree: &Tree, paths: &[PathBuf]) -> Result<Vec<Arc<dyn Sha
     for folder in paths.iter().map(|path| folder_of(path)) {
         if !beside.contains_key(folder) {
             let path = folder.join(index::FILE_NAME);
-            let index = tree.is_file(&path).then(|| index::open(tree.open(&path)?)).transpose()?;
-            let info = Info::of(tree, folder)?;
+            // Each costs a request to a server, even where there is no such file.
+            let (index, info) = std::thread::scope(|scope| {
+                let read_info = || Info::of(tree, folder);
+                let helper = std::thread::Builder::new().spawn_scoped(scope, read_info);
+                let index = tree.is_file(&path).then(|| index::open(tree.open(&path)?));
+                (index, helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(read_info))
+            });
+            let (index, info) = (index.transpose()?, info?);
             beside.insert(folder, (index, tree.is_unlisted(folder), info.classes(), info.shards()));
         }
     }
