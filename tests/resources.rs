@@ -270,7 +270,8 @@ fn shards_take_no_memory_for_each_sample_past_their_budget() {
             if format == ShardFormat::WebDataset {
                 path.write_index(None).unwrap();
             }
-            let data = path.build_labelled().unwrap();
+            // Data this small would keep its pixels, which have a budget of their own.
+            let data = stoker_tests::shards::without_kept_pixels(&path.build_labelled().unwrap());
             for index in (7..data.len()).step_by(SAMPLES_IN_SHARD / 2) {
                 data.get(index).unwrap();
             }

@@ -3,7 +3,7 @@
 use burn_stoker::prelude::*;
 use burn_stoker::random::Generator;
 use stoker_tests::files::{files_below, png, tar, write};
-use stoker_tests::shards::Fixtures;
+use stoker_tests::shards::{Fixtures, without_kept_pixels};
 use stoker_tests::{assert_refused, epoch, indices, on_flex, sorted};
 
 const SHARDS: usize = 24;
@@ -49,7 +49,8 @@ fn any_order_gives_each_sample_with_its_label_in_either_format() {
         cramped(&fixtures, "tar").storage(no_disk),
         cramped(&fixtures, "parquet"),
     ] {
-        let (data, mut rng) = (path.build_labelled().unwrap(), Generator::new(0));
+        let (data, mut rng) =
+            (without_kept_pixels(&path.build_labelled().unwrap()), Generator::new(0));
         assert_eq!(data.classes(), NAMES);
         assert!(data.targets().copied().eq((0..SAMPLES).map(|number| 2 - number % 3)));
         for number in (0..1000).map(|_| rng.below(SAMPLES)) {
@@ -65,8 +66,10 @@ fn any_order_gives_each_sample_with_its_label_in_either_format() {
 fn only_an_index_that_is_needed_again_goes_to_the_disk_cache_and_it_may_be_lost_there() {
     let fixtures = Fixtures::empty();
     write_tars(&fixtures, |number| NAMES[2 - number % 3]);
-    let (data, cache) =
-        (cramped(&fixtures, "tar").build_labelled().unwrap(), fixtures.path("cache"));
+    let (data, cache) = (
+        without_kept_pixels(&cramped(&fixtures, "tar").build_labelled().unwrap()),
+        fixtures.path("cache"),
+    );
     let entries_after_a_pass = || {
         (0..SAMPLES).for_each(|number| assert_is(data.get(number).unwrap(), number));
         if cache.exists() { files_below(&cache).len() } else { 0 }
