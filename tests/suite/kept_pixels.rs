@@ -5,7 +5,7 @@
 use burn_stoker::DecodeOptions;
 use burn_stoker::prelude::*;
 use stoker_tests::files::{IMAGE_KINDS, bytes_read, jpeg_kinds, write};
-use stoker_tests::shards::{assert_samples, write_shards};
+use stoker_tests::shards::{assert_samples, numbers, write_shards};
 use stoker_tests::*;
 
 /// Reading the count itself takes a few bytes.
@@ -40,6 +40,8 @@ fn small_images_are_read_once() {
     let files = WebDataset::open(folder.path()).unwrap();
     assert!(pass(&files) > NOTHING && pass(&files) < NOTHING);
     assert_samples(&files, 0..40);
+    // That reads the storage, and this the kept pixels.
+    assert_eq!(numbers(&files), Vec::from_iter(0..40));
     assert!(files.get(3).unwrap().image.path().unwrap().ends_with("0.tar/3.png"));
     let unkept = with_budget(&files, 0);
     assert!(pass(&unkept) > NOTHING && pass(&unkept) > NOTHING);
