@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import math
 import struct
 import tarfile
 import zipfile
@@ -99,7 +100,10 @@ def shard_index() -> bytes:
 
 def cards() -> list[bytes]:
     card = b"---\nconfigs:\n- config_name: a\n  data_files:\n  - split: train\n    path: t*\n---\n"
-    return [card + b"\0{}\0rain-{0..1}.t?r", *(b"\0" + info for info in fixtures("_info.json"))]
+    declaration = {"version": 1, "target": "class", "names": ["a"], "options": {"color": "gray"}}
+    split = {"name": "train", "filenames": ["train-0.tar"], "stoker": declaration}
+    infos = [*fixtures("_info.json"), json.dumps({"splits": {"train": split}}).encode()]
+    return [card + b"\0{}\0rain-{0..1}.t?r", *(b"\0" + info for info in infos)]
 
 
 def coco() -> bytes:
@@ -137,6 +141,72 @@ def plain_meta() -> bytes:
     return file[:128] + zlib.decompress(file[136:])
 
 
+def images(*endings: str) -> list[bytes]:
+    reference = ROOT / "crates/stoker-vision/tests/reference"
+    files = [path.read_bytes() for path in reference.glob("images/*") if path.suffix in endings]
+    with zipfile.ZipFile(reference / "kinds.zip") as archive:
+        files += [archive.read(name) for name in archive.namelist() if name.endswith(endings)]
+    return [file for file in files if len(file) < 12_000]
+
+
+def pngs() -> list[bytes]:
+    """Five rows of nine pixels, with each filter in turn."""
+    chunks = [b"", b"PLTE" + bytes(range(48)), b"eXIfII*\0\x08\0\0\0\1\0\x12\1\3\0\1\0\0\0\6\0"]
+    return [
+        bytes([9, 5, bits, color, 0, len(chunk)])
+        + chunk
+        + b"".join(bytes([row, *range(9 * channels * bits // 8)]) for row in range(5))
+        for bits in (8, 16)
+        for color, channels in [(0, 1), (2, 3), (3, 1), (4, 2), (6, 4)]
+        for chunk in chunks
+    ]
+
+
+def arrays() -> list[bytes]:
+    def npy(kind: str, shape: tuple[int, ...], order: bool) -> bytes:
+        header = str({"descr": kind, "fortran_order": order, "shape": shape}).encode() + b"\n"
+        values = bytes(math.prod(shape) * int(kind[2]))
+        return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + values
+
+    kinds, shapes = ("|u1", ">u2", "<i8", "<f4"), ((6,), (5, 6), (5, 6, 3), (2, 3, 5, 6))
+    files = [
+        npy(kind, shape, order) for kind in kinds for shape in shapes for order in (False, True)
+    ]
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("x_train.npy", npy("|u1", (2, 5, 6), False))
+    return [*files, packed.getvalue()]
+
+
+def settings() -> list[bytes]:
+    steps = [
+        'column = "a", type = "fill_number", value = 1.0',
+        'column = "a", type = "standardize", mean = 1.0, std = 2.0',
+        'column = "b", type = "fill_text", value = "y"',
+        'column = "b", type = "categories", vocabulary = ["x", "y"]',
+        'column = "b", type = "one_hot", vocabulary = ["x"]',
+        'column = "c", type = "gather", columns = ["a", "b"]',
+    ]
+    encoder = "version = 1\nstep = [" + ", ".join(f"{{{step}}}" for step in steps) + "]"
+    profile = "[profile a]\nregion = b\ns3 =\n  endpoint_url = c\n"
+    policies = ["rand-m9-n2-mstd0.5-inc1-p0.5-mmax20", "augmix-m5-w4-d2-a0.2-b1", "v0r-mstd1", "3a"]
+    return [text.encode() for text in (encoder, profile, *policies)]
+
+
+def layouts() -> list[bytes]:
+    folders = [
+        ["train/cat/a.pgm", "train/dog/b.pgm", "val/cat/c.pgm"],
+        ["cat.1.pgm", "cat.2.pgm", "dog.1.pgm", "dog.2.pgm", "test/1.pgm"],
+        ["images/train/a.pgm", "labels/train/a.txt\n0 .5 .5 1 1", "classes.txt\ncat"],
+        ["images/a.pgm", "masks/a_mask.pgm", "class_dict.csv\nname,r,g,b\ncat,1,1,1"],
+        ["x/a.pgm", "x/b.pgm", "train.csv\nid,label,split\na,1,train\nb,0,val"],
+        ["a.pgm", 'metadata.jsonl\n{"file_name": "a.pgm", "text": "a cat"}'],
+        ["JPEGImages/a.pgm", "Annotations/a.xml\n<annotation/>", "ImageSets/Main/val.txt\na"],
+        ["a.pgm", "a.caption\na cat", 'a.json\n{"label": 1}'],
+    ]
+    return ["\0".join(files).encode() for files in folders]
+
+
 def main() -> None:
     seeds = {
         "idx": idx(),
@@ -144,6 +214,12 @@ def main() -> None:
         "pickle": [path.read_bytes() for path in ROOT.glob("tests/fixtures/*.pickle")],
         "jpeg": [path.read_bytes() for path in ROOT.glob("crates/*/tests/reference/images/*.jp*")],
         "jpeg_index": jpegs_with_regions(),
+        "png": pngs(),
+        "tiff": images(".tif", ".tiff"),
+        "picture": images(".bmp", ".webp", ".gif", ".ppm"),
+        "arrays": arrays(),
+        "settings": settings(),
+        "layout": layouts(),
         "list": lists(),
         "annotations": [coco()],
         "labels": labels(),

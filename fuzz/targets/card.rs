@@ -1,6 +1,6 @@
 #![no_main]
 
-use burn_stoker::prelude::*;
+use stoker_data::prelude::*;
 use stoker_fuzz::{file, folder, read_some, storage};
 
 // The input is a repository's README, its `_info.json` and a pattern, with a zero between them.

@@ -1,6 +1,6 @@
 #![no_main]
 
-use burn_stoker::prelude::*;
+use stoker_data::prelude::*;
 use stoker_fuzz::{assert_whole_or_refused, file, folder};
 
 // The input is read both as loose records and as an archive.

@@ -1,6 +1,6 @@
 #![no_main]
 
-use burn_stoker::prelude::*;
+use stoker_data::prelude::*;
 use stoker_fuzz::{file, folder, read_some};
 
 // The input is the meta.mat of ImageNet's devkit.

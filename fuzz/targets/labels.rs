@@ -1,6 +1,6 @@
 #![no_main]
 
-use burn_stoker::prelude::*;
+use stoker_data::prelude::*;
 use stoker_fuzz::{file, folder, image, move_some};
 
 // The input is YOLO's rows, its `data.yaml` without the folders, and VOC's XML, with a zero between them.

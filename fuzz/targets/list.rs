@@ -1,6 +1,6 @@
 #![no_main]
 
-use burn_stoker::prelude::*;
+use stoker_data::prelude::*;
 use stoker_fuzz::file;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

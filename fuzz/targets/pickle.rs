@@ -1,6 +1,6 @@
 #![no_main]
 
-use burn_stoker::prelude::*;
+use stoker_data::prelude::*;
 use stoker_fuzz::{assert_whole_or_refused, file, folder};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -1,6 +1,6 @@
 #![no_main]
 
-use burn_stoker::prelude::*;
+use stoker_data::prelude::*;
 
 /// A pipeline may ask for a huge image or a million operations, which is slow but no fault.
 fn has_only_small_numbers(text: &str) -> bool {
@@ -16,6 +16,6 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     assert_eq!(written.parse::<Compose>().unwrap().to_toml().unwrap(), written);
     if pipeline.steps().len() <= 3 && has_only_small_numbers(text) {
         let image = ndarray::Array3::from_shape_fn((7, 9, 3), |(y, x, c)| (y * 31 + x * c) as u8);
-        let _ = burn_stoker::random::with_seed(0, || pipeline.apply(image));
+        let _ = stoker_data::random::with_seed(0, || pipeline.apply(image));
     }
 });

@@ -1,6 +1,6 @@
 #![no_main]
 
-use burn_stoker::prelude::*;
+use stoker_data::prelude::*;
 use stoker_fuzz::{file, folder, image, move_some};
 
 // The input is Labelme's file and a legend of masks, with a zero between them.

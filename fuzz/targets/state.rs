@@ -2,14 +2,28 @@
 
 use std::sync::LazyLock;
 
-use burn_stoker::batch::{HostBatch, HostBatcher};
-use burn_stoker::loader::LoaderState;
-use burn_stoker::prelude::*;
+use stoker_data::collate::{BatchContext, Slot};
+use stoker_data::prelude::*;
+use stoker_loader::{Collated, Collator, Items, LoaderState, RawLoader, Settings};
 
-static LOADER: LazyLock<Loader<HostBatch>> = LazyLock::new(|| {
-    let data = ArrayDataset::new(ndarray::Array3::<f32>::zeros((10, 8, 8)), 0..10).unwrap();
-    let builder = Loader::builder(data).batcher(HostBatcher::new());
-    builder.batch_size(3).shuffle(true).seed(7).num_workers(0).build().unwrap()
+/// A batch is its items.
+struct List;
+
+impl Collator<usize> for List {
+    fn prepare(&self, _: &mut usize, _: Slot<'_>) -> stoker_data::Result<()> {
+        Ok(())
+    }
+
+    fn collate(&self, items: Vec<usize>, _: &BatchContext) -> stoker_data::Result<Collated> {
+        Ok(Collated::Finished(Box::new(items)))
+    }
+}
+
+static LOADER: LazyLock<RawLoader> = LazyLock::new(|| {
+    let mut settings = Settings::new(&InMemory::new(0..10));
+    (settings.batch_size, settings.shuffle, settings.seed) = (Some(3), true, 7);
+    settings.options.num_workers = Some(0);
+    RawLoader::new(settings).unwrap()
 });
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -17,8 +31,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if LOADER.restore(&state).is_ok() {
         let own = LOADER.state().unwrap();
         assert_eq!(own.epoch(), state.epoch());
-        assert!(
-            LOADER.iter().map(Result::unwrap).count() <= LOADER.len().saturating_sub(own.batches())
-        );
+        let batches = LOADER.iter(Items::new(InMemory::new(0..10)), List);
+        assert!(batches.map(Result::unwrap).count() <= LOADER.len().saturating_sub(own.batches()));
     }
 });

@@ -1,6 +1,6 @@
 #![no_main]
 
-use burn_stoker::prelude::*;
+use stoker_data::prelude::*;
 use stoker_fuzz::{file, storage};
 
 // The library catches the `parquet` crate's panics, at which libFuzzer's hook would stop first.

@@ -30,13 +30,13 @@ impl Cloud {
     pub(super) fn advice_on_credentials(self) -> &'static str {
         match self {
             Self::Amazon => {
-                "check the credentials in the AWS_ variables or in ~/.aws, or for public data set AWS_SKIP_SIGNATURE=true"
+                "check the credentials in the AWS_ variables or in ~/.aws, or for public dataset AWS_SKIP_SIGNATURE=true"
             }
             Self::Google => {
-                "check the credentials in the GOOGLE_ variables, or for public data set GOOGLE_SKIP_SIGNATURE=true"
+                "check the credentials in the GOOGLE_ variables, or for public dataset GOOGLE_SKIP_SIGNATURE=true"
             }
             Self::Azure => {
-                "check the credentials in the AZURE_ variables, or for public data set AZURE_SKIP_SIGNATURE=true"
+                "check the credentials in the AZURE_ variables, or for public dataset AZURE_SKIP_SIGNATURE=true"
             }
         }
     }

@@ -4,6 +4,7 @@ mod backend;
 mod cloud;
 mod connector;
 mod credentials;
+mod ini;
 mod profile;
 mod store;
 

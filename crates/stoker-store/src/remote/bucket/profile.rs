@@ -8,10 +8,8 @@ use stoker_core::failure::argument;
 use stoker_core::{Error, Result};
 
 use super::cloud::{Variables, is_on};
+use super::ini::{self, Section};
 use crate::expand_home;
-
-/// A setting that is indented below another is called `outer.inner`.
-pub(super) type Section = BTreeMap<String, String>;
 
 /// Any of these in a profile says where its credentials come from.
 const SOURCES_OF_CREDENTIALS: [&str; 6] = [
@@ -113,34 +111,12 @@ fn has_any(settings: &Section, names: &[&str]) -> bool {
     names.iter().any(|name| settings.contains_key(*name))
 }
 
-/// AWS nests settings by indenting them, which general readers of INI files do not keep apart.
 fn sections_of(path: &Path) -> Result<BTreeMap<String, Section>> {
     let text = match std::fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
         text => text.map_err(|error| Error::io(path, error))?,
     };
-    let (mut sections, mut title) = (BTreeMap::<String, Section>::new(), String::new());
-    let mut outer: Option<(String, usize)> = None;
-    for line in text.trim_start_matches('\u{feff}').lines() {
-        let (content, indent) = (line.trim(), line.len() - line.trim_start().len());
-        if let Some((inner, _)) = content.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
-            title = Vec::from_iter(inner.replace(['"', '\''], "").split_whitespace()).join(" ");
-            sections.entry(title.clone()).or_default();
-            outer = None;
-        } else if let Some((key, value)) = content.split_once('=')
-            && !content.starts_with(['#', ';'])
-        {
-            let (key, value) = (key.trim().to_lowercase(), value.trim());
-            outer.take_if(|(_, outer_indent)| indent <= *outer_indent);
-            let key = outer.as_ref().map_or(key.clone(), |(outer, _)| format!("{outer}.{key}"));
-            if value.is_empty() {
-                outer.get_or_insert((key, indent));
-            } else {
-                sections.entry(title.clone()).or_default().insert(key, value.into());
-            }
-        }
-    }
-    Ok(sections)
+    Ok(ini::parse(&text))
 }
 
 #[cfg(test)]
