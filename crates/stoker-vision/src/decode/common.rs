@@ -89,8 +89,9 @@ fn read_as<P: Pixel>(
     extent: Extent,
 ) -> Result<Image> {
     let mut values = Scratch::<P>::try_new(extent.values())?;
-    // A BMP with runs may leave pixels out. The others touch memory only as they fill it.
-    if format == ImageFormat::Bmp {
+    // A BMP with runs may leave pixels out, and so does a GIF whose indices are past its palette. Those would
+    // otherwise show an earlier image.
+    if format != ImageFormat::Pnm {
         values.fill(P::zeroed());
     }
     decoder

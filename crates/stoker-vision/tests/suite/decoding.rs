@@ -218,3 +218,24 @@ fn limits_are_adjustable_and_hold_for_every_format() {
         DecodeOptions::new().max_pixels(37 * 53).open(path(&name)).unwrap();
     }
 }
+
+/// Pillow gives green and black for this file, whose palette has two colours and whose indices are 1 and 3.
+#[test]
+fn an_index_past_a_gifs_palette_is_black_whatever_was_decoded_before() {
+    let gif = |indices: &[u8]| {
+        let start = b"GIF89a\x02\0\x01\0\x80\0\0\xff\0\0\0\xff\0,\0\0\0\0\x02\0\x01\0\0\x02\x02";
+        Image::decode([start, indices, b"\0;"].concat()).unwrap().to_vec::<u8>().unwrap()
+    };
+    assert_eq!(gif(b"\x4c\x0a"), [0, 255, 0, 0, 255, 0]);
+    assert_eq!(gif(b"\xcc\x0a"), [0, 255, 0, 0, 0, 0]);
+}
+
+#[test]
+fn a_palette_that_ends_within_a_colour_is_refused() {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, 1, 1);
+    encoder.set_color(png::ColorType::Indexed);
+    encoder.set_palette(&[1, 2, 3, 4][..]);
+    encoder.write_header().unwrap().write_image_data(&[0]).unwrap();
+    assert_refused(Image::decode(file), &["PNG", "palette"]);
+}

@@ -52,6 +52,15 @@ pub(super) fn decode(bytes: &[u8], options: &DecodeOptions) -> Result<Opened> {
         Transformations::EXPAND
     });
     let mut reader = decoder.read_info().map_err(failed)?;
+    // The crate panics at such a palette, and on wasm32 no panic can be caught.
+    if reader
+        .info()
+        .palette
+        .as_ref()
+        .is_some_and(|own| color == ColorType::Indexed && own.len() % 3 != 0)
+    {
+        return Err(damaged("PNG", "its palette ends within a colour"));
+    }
     // A transparent colour adds an alpha channel, which is dropped below.
     let stored_channels = reader.output_color_type().0.samples();
     let extent = Extent { height, width, channels: stored_channels, order: Layout::Hwc };
