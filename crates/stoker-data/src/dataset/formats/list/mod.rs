@@ -57,14 +57,20 @@ pub(in crate::dataset) fn require_paths(lookup: &Lookup, list: &Path) -> Result<
     let (locator, template) = (Locator::new(lookup, list, Vec::new()), Template::default());
     // A column that is named but not there is another fault.
     let options = Options { header: lookup.options.header, ..Options::default() };
-    let search = Search { options: &options, template: &template, locator: &locator };
+    let search =
+        Search { options: &options, template: &template, locator: &locator, may_be_table: true };
     search.outline(&Document::new(start, list)?).map(drop).map_err(|error| error.with_path(list))
 }
 
 pub(in crate::dataset) fn read(lookup: &Lookup, list: &Path, layout: DataLayout) -> Result<Table> {
     let locator = Arc::new(Locator::new(lookup, list, Vec::new()));
     let template = Template::parse(lookup.options.path_template.as_deref())?;
-    let search = Search { options: &lookup.options, template: &template, locator: &locator };
+    let search = Search {
+        options: &lookup.options,
+        template: &template,
+        locator: &locator,
+        may_be_table: false,
+    };
     let read = || match Format::of(list) {
         Some(Format::Parquet) => {
             let table = Table { layout, ..shards::values(lookup, list)? };

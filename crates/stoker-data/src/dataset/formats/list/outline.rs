@@ -43,6 +43,8 @@ pub(super) struct Search<'a> {
     pub options: &'a Options,
     pub template: &'a Template,
     pub locator: &'a Locator,
+    /// Whether the file is a plain table unless its paths are beyond doubt.
+    pub may_be_table: bool,
 }
 
 /// The first rows, cut in one way.
@@ -155,8 +157,7 @@ impl Search<'_> {
     /// The outline in which row `at` is the first to name a file, if it does.
     fn by_files(&self, reading: &Reading, at: usize) -> Result<Option<Outline>> {
         let (syntax, mut rows) = (reading.syntax, Cow::from(&reading.rows));
-        let above = at.checked_sub(1).map(|above| &reading.rows[above]);
-        let Some(path) = self.path_position(syntax, above, &rows[at..])? else { return Ok(None) };
+        let Some(path) = self.path_position(reading, at)? else { return Ok(None) };
         if syntax == Syntax::Spaced {
             rows.to_mut().iter_mut().for_each(|row| self.join_path(row, path));
         }
@@ -193,13 +194,10 @@ impl Search<'_> {
         self.finish(syntax, header, data, path).map(Some)
     }
 
-    /// The column of paths, if the first of `rows` has one.
-    fn path_position(
-        &self,
-        syntax: Syntax,
-        above: Option<&Record>,
-        rows: &[Record],
-    ) -> Result<Option<usize>> {
+    /// The column of paths, if row `at` has one.
+    fn path_position(&self, reading: &Reading, at: usize) -> Result<Option<usize>> {
+        let (syntax, rows) = (reading.syntax, &reading.rows[at..]);
+        let above = at.checked_sub(1).map(|above| &reading.rows[above]);
         let cell = |row: &Record, position: usize| {
             let mut row = Cow::Borrowed(row);
             if syntax == Syntax::Spaced {
@@ -208,6 +206,7 @@ impl Search<'_> {
             self.path_of(&row, above, position)
         };
         let by_name = above.map(|header| self.paths().matches(header)).unwrap_or_default();
+        let needs_proof = self.may_be_table && by_name.is_empty();
         let mut positions: Vec<_> = match (self.paths(), by_name) {
             (Column::Given(_), by_name) if by_name.is_empty() => {
                 self.paths().position().into_iter().collect()
@@ -216,6 +215,15 @@ impl Search<'_> {
             _ => (0..rows[0].cells.len().min(MAX_SEARCHED_CELLS)).collect(),
         };
         positions.retain(|&position| self.names_file(&cell(&rows[0], position)));
+        // A table's 3 names a file by chance if 3.jpg lies nearby, but most of its rows do not each name their own.
+        let is_proven = |&position: &usize| {
+            let all = reading.rows.iter().filter(|row| position < row.cells.len());
+            let cells = Vec::from_iter(all.map(|row| cell(row, position)));
+            let found = HashSet::<_>::from_iter(cells.iter().filter(|cell| self.names_file(cell)));
+            has_image_extension(Path::new(&cell(&rows[0], position)))
+                || 2 * found.len() >= cells.len()
+        };
+        positions.retain(|position| !needs_proof || is_proven(position));
         let is_mask = |&position: &usize| {
             above.is_some_and(|header| names_targets(header.cell(position)))
                 || names_targets(rows[0].cell(position))
