@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use burn::data::dataset::DatasetError;
 use burn::tensor::Device;
+use burn_stoker::ImageStack;
 use burn_stoker::prelude::*;
 use clap::{Parser, ValueEnum};
 use stoker_benches::*;
@@ -35,7 +36,7 @@ struct Arguments {
     bench: bool,
 }
 
-/// A data set of `len` items that goes round and round another, and waits before each read.
+/// A dataset of `len` items that goes round and round another, and waits before each read.
 struct Repeated<D> {
     inner: D,
     len: usize,

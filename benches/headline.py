@@ -1,4 +1,4 @@
-"""Write the table and the chart of docs/performance.md from the files in results/."""
+"""Write the table and the chart of docs/reference/performance.md from the files in results/."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from compare import OURS, PEERS
 from contenders import HERE, RESULTS, markdown
 from matplotlib import pyplot
 
-DOCS = HERE.parent / "docs"
+DOCS = HERE.parent / "docs" / "reference"
 TITLES = {
     "cifar": "CIFAR-10",
     "cifar-parquet": "CIFAR-10 from Parquet",
@@ -28,7 +28,6 @@ TITLES = {
 @dataclass
 class Row:
     title: str
-    link: str
     rate: str
     peer: str
     ratio: float
@@ -40,8 +39,7 @@ def beside_fastest_peer(workload: str) -> Row:
     rate = next(rate for name, rate, *_ in rows if name == OURS)
     ratios = {row[0]: float(row[3].split("x")[0]) for row in rows if row[0] in PEERS.values()}
     peer = min(ratios, key=ratios.__getitem__)
-    link = f"../benches/results/{workload}.md"
-    return Row(TITLES[workload], link, rate, peer.split(",")[0], ratios[peer])
+    return Row(TITLES[workload], rate, peer.split(",")[0], ratios[peer])
 
 
 def draw(rows: list[Row]) -> None:
@@ -61,9 +59,7 @@ def draw(rows: list[Row]) -> None:
 
 def main() -> None:
     rows = [beside_fastest_peer(workload) for workload in TITLES]
-    cells = [
-        [f"[{row.title}]({row.link})", row.rate, row.peer, f"{row.ratio:.1f}x"] for row in rows
-    ]
+    cells = [[row.title, row.rate, row.peer, f"{row.ratio:.1f}x"] for row in rows]
     table = markdown(["workload", "images/s", "the fastest peer", "over it"], cells)
     page, mark = DOCS / "performance.md", "<!-- headline -->"
     page.write_text(re.sub(f"(?s){mark}.*{mark}", f"{mark}\n{table}\n{mark}", page.read_text()))

@@ -10,7 +10,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let before = resident_megabytes("VmRSS");
     let cifar = Cifar10::builder().root(data_folder()).train()?;
     println!("pixels: {:.1} MB", (cifar.len() * 3 * 32 * 32) as f64 / 1e6);
-    println!("data set open: {:.1} MB", resident_megabytes("VmRSS") - before);
+    println!("dataset open: {:.1} MB", resident_megabytes("VmRSS") - before);
     let loader = Loader::builder(cifar.transform_first(cifar_pipeline()))
         .batch_size(CIFAR_BATCH)
         .shuffle(true)

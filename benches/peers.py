@@ -50,7 +50,7 @@ class Workload:
 
 
 class Mapped:
-    """A map-style data set, as PyTorch and FFCV take one."""
+    """A map-style dataset, as PyTorch and FFCV take one."""
 
     def __init__(self, work: Workload, load: Callable[[Any], Any]) -> None:
         self.items, self.load = work.items, load
@@ -329,7 +329,7 @@ def datasets_in_arrow(work: Workload) -> Epoch:
 
 
 def ultralytics(work: Workload) -> Epoch:
-    """Its own data set and loader, with the default augmentation of its trainer."""
+    """Its own dataset and loader, with the default augmentation of its trainer."""
     # It would otherwise ask the network whether it is there, report usage, and install packages.
     settings = DATA / "detection/settings"
     settings.mkdir(exist_ok=True)

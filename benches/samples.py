@@ -34,7 +34,7 @@ Size = tuple[int, int]
 
 
 class Mapped:
-    """A map-style data set."""
+    """A map-style dataset."""
 
     def __init__(self, items: Sequence[Any], load: Callable[[Any], Any]) -> None:
         self.items, self.load = items, load
@@ -105,7 +105,7 @@ def sequences() -> Settings:
         {"input_ids": torch.randint(30_000, (length,)).tolist(), "label": index % 4}
         for index, length in enumerate(lengths)
     ]
-    # The collator asks its tokeniser only how to pad.
+    # The collator asks its tokenizer only how to pad.
     words = Tokenizer(models.WordLevel({"[PAD]": 0}, "[PAD]"))
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=words, pad_token="[PAD]")
     options = {
@@ -266,7 +266,7 @@ def main() -> None:
     parser.add_argument("--shapes", action="store_true", help="show 3 batches, and time nothing")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    # The data sets hold closures, which only a forked worker can be given.
+    # The datasets hold closures, which only a forked worker can be given.
     torch.multiprocessing.set_start_method("fork")
     for name in arguments.workloads:
         print(f"\n{name}")

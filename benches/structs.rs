@@ -16,7 +16,7 @@ struct Picture {
     class: usize,
 }
 
-/// A data set whose own items are structs, so that no step is added to make them.
+/// A dataset whose own items are structs, so that no step is added to make them.
 struct Pictures<D>(D);
 
 impl<D: Dataset<Sample>> Dataset<Picture> for Pictures<D> {

@@ -6,22 +6,8 @@ use std::time::Instant;
 
 use burn::tensor::Device;
 use burn_stoker::prelude::*;
-use serde::Deserialize;
-use stoker_benches::{WORKERS, data_folder, resident_megabytes, spread};
+use stoker_benches::{Row, WORKERS, data_folder, resident_megabytes, spread};
 use stoker_examples::Outcome;
-
-#[derive(Deserialize, Collate)]
-struct Row {
-    a: f32,
-    b: f32,
-    c: f32,
-    d: f32,
-    e: f32,
-    f: f32,
-    g: f32,
-    h: f32,
-    label: usize,
-}
 
 /// From opening the file to the last batch. With a `cache` that small, the table streams.
 fn epoch(file: &Path, cache: Option<u64>) -> Outcome<usize> {

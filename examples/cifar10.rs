@@ -28,12 +28,15 @@ struct Arguments {
     /// flex, ndarray, wgpu, libtorch or cuda. All but flex need their cargo feature.
     #[arg(long, default_value = "flex")]
     device: String,
-    /// Transform on the device, and leave the host only the random draws.
+    /// Transform on the device, and leave the host only the random parameters.
     #[arg(long)]
     on_device: bool,
     /// Passes over the training split.
     #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..))]
     epochs: u16,
+    /// The samples in a step.
+    #[arg(long, default_value_t = 64)]
+    batch_size: usize,
     /// Go on from the latest checkpoint in the output folder. Give the same `--epochs` again.
     #[arg(long)]
     resume: bool,
@@ -43,7 +46,10 @@ struct Arguments {
 }
 
 fn main() -> Outcome {
-    let arguments = Arguments::parse();
+    run(Arguments::parse())
+}
+
+fn run(arguments: Arguments) -> Outcome {
     let epochs = usize::from(arguments.epochs);
     let device = burn_stoker::device_by_name(&arguments.device)?;
     device.seed(7);
@@ -57,7 +63,7 @@ fn main() -> Outcome {
         .then(RandomHorizontalFlip::default())
         .then(finish.clone());
     let train = Loader::builder(train.transform_first(augment))
-        .batch_size(64)
+        .batch_size(arguments.batch_size)
         .shuffle(true)
         .drop_last(true)
         .seed(7)
@@ -138,4 +144,24 @@ fn latest_checkpoint(output: &Path, epochs: usize) -> Outcome<usize> {
         .rev()
         .find(is_whole)
         .ok_or_else(|| format!("{} holds no checkpoint; run without --resume", folder.display()))?)
+}
+
+#[test]
+fn it_trains_and_resumes_only_the_same_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name).display().to_string();
+    stoker_examples::made_up::cifar10(folder.path(), 1).unwrap();
+    let (data, output) = (path(""), path("output"));
+    let run_with = |more: &[&str]| {
+        let usual = ["", "--data", &data, "--output", &output, "--batch-size", "4"];
+        run(Arguments::parse_from(usual.iter().chain(more)))
+    };
+    run_with(&["--epochs", "1"]).unwrap();
+    assert_eq!(latest_checkpoint(Path::new(&output), 1).unwrap(), 1);
+    assert!(
+        run_with(&["--epochs", "2", "--resume"]).unwrap_err().to_string().contains("--epochs 1")
+    );
+    std::fs::remove_file(path("output/model.bpk")).unwrap();
+    run_with(&["--epochs", "1", "--resume"]).unwrap();
+    assert!(Path::new(&path("output/model.bpk")).is_file());
 }

@@ -9,6 +9,7 @@ use burn::nn::loss::CrossEntropyLossConfig;
 use burn::nn::{Linear, LinearConfig};
 use burn::optim::{AdamConfig, GradientsParams};
 use burn::tensor::{Device, Int, Tensor};
+use burn_stoker::batch::ItemBatch;
 use burn_stoker::prelude::*;
 use burn_stoker::random::Generator;
 use stoker_examples::Outcome;

@@ -37,8 +37,11 @@ struct Arguments {
 }
 
 fn main() -> Outcome {
-    let (Arguments { data, model, imagenet, epochs, output, device }, start) =
-        (Arguments::parse(), Instant::now());
+    run(Arguments::parse())
+}
+
+fn run(Arguments { data, model, imagenet, epochs, output, device }: Arguments) -> Outcome {
+    let start = Instant::now();
     let (model, device) = (Pretrained::open(model)?, burn_stoker::device_by_name(&device)?);
     let network = ResNet18::pretrained(model.file("model.safetensors")?, &device)?;
     if imagenet {
@@ -48,7 +51,6 @@ fn main() -> Outcome {
         return predict(&loader, |images| network.forward(images), &classes, &output).map(drop);
     }
 
-    // The data code.
     let all = if data.is_dir() { ImageFolder::open(data)? } else { Parquet::open(data)? };
     let [train, valid] = stratified_split(all.clone(), [0.8, 0.2], 0)?;
     let batches = |samples| Loader::builder(samples).batch_size(32).device(&device);
@@ -111,4 +113,35 @@ fn predict<T: Send + 'static>(
     file.flush()?;
     println!("wrote {}", output.display());
     Ok(predicted)
+}
+
+#[test]
+fn it_writes_a_class_beside_each_validation_file() {
+    let folder = tempfile::tempdir().unwrap();
+    use burn::store::{BurnToPyTorchAdapter, ModuleSnapshot, SafetensorsStore};
+    use stoker_examples::made_up;
+
+    let path = |name| folder.path().join(name).display().to_string();
+    made_up::photos(&folder.path().join("pets"), &["cat", "dog"], 3).unwrap();
+    std::fs::write(path("config.json"), made_up::TIMM_CONFIG).unwrap();
+    let mut weights = SafetensorsStore::from_file(path("model.safetensors"))
+        .with_to_adapter(BurnToPyTorchAdapter);
+    ResNet18::new(&Device::flex()).save_into(&mut weights).unwrap();
+
+    let output = path("predictions.csv");
+    run(Arguments::parse_from([
+        "",
+        &path("pets"),
+        "--model",
+        &path(""),
+        "--epochs",
+        "1",
+        "--output",
+        &output,
+    ]))
+    .unwrap();
+    let table = ImageList::open(&output).unwrap();
+    assert!(
+        !table.is_empty() && table.classes().iter().all(|class| class == "cat" || class == "dog")
+    );
 }

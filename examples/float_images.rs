@@ -13,7 +13,11 @@ use tiff::encoder::{TiffEncoder, colortype::Gray32Float};
 const SIDE: u32 = 64;
 
 fn main() -> Outcome {
-    let root = Path::new("output/elevation");
+    run(Path::new("output/elevation")).map(drop)
+}
+
+/// Gives the lowest and the highest value under each scaling.
+fn run(root: &Path) -> Outcome<Vec<(f32, f32)>> {
     write_elevation_maps(root)?;
     let maps =
         ImageFolder::open(root)?.decode_options(DecodeOptions::new().color(ColorMode::Unchanged));
@@ -29,6 +33,7 @@ fn main() -> Outcome {
         ("each map's own range to 0..1", Compose::new().then(ToTensor::new().min_max(true))),
         ("standardised", Compose::new().then(ToTensor::new()).then(statistics.normalize())),
     ];
+    let mut ranges = Vec::new();
     for (name, scaling) in scalings {
         // Resizing clamps nothing, so it can come before the scaling.
         let pipeline = Compose::new()
@@ -46,9 +51,10 @@ fn main() -> Outcome {
                 images.clone().max().into_scalar::<f32>(),
             );
             println!("{name}: {:?} from {low:.2} to {high:.2}", images.dims());
+            ranges.push((low, high));
         }
     }
-    Ok(())
+    Ok(ranges)
 }
 
 /// Made-up heights in metres.
@@ -65,4 +71,14 @@ fn write_elevation_maps(root: &Path) -> Outcome {
         }
     }
     Ok(())
+}
+
+#[test]
+fn each_scaling_gives_its_range() {
+    let folder = tempfile::tempdir().unwrap();
+    let [kept, known, own, standardised] = run(folder.path()).unwrap()[..] else { panic!() };
+    assert!(kept.0 < -4000.0 && kept.1 > 3500.0, "{kept:?}");
+    assert!((known.0 - (kept.0 + 5000.0) / 10_000.0).abs() < 1e-4, "{known:?}");
+    assert!(own.0.abs() < 1e-4 && (own.1 - 1.0).abs() < 1e-4, "{own:?}");
+    assert!(standardised.0 < -1.0 && standardised.1 < 2.0, "{standardised:?}");
 }

@@ -28,7 +28,11 @@ struct Arguments {
 }
 
 fn main() -> Outcome {
-    let arguments = Arguments::parse();
+    run(Arguments::parse()).map(drop)
+}
+
+/// Gives the errors of the training files that it has skipped.
+fn run(arguments: Arguments) -> Outcome<Vec<burn_stoker::Error>> {
     let size = usize::from(arguments.size);
     let device = burn_stoker::device_by_name(&arguments.device)?;
     let training_device = device.clone().autodiff();
@@ -59,7 +63,7 @@ fn main() -> Outcome {
     let evaluate =
         Compose::new().then(Resize::new(size * 8 / 7)).then(CenterCrop::new(size)).then(finish);
 
-    // The cache comes before the random steps, so every epoch is augmented anew.
+    // The cache comes before the random transforms, so every epoch is augmented anew.
     let train_set = train_files.cached(2 << 30).max_side(size * 2).transform_first(augment);
     let train_loader = Loader::builder(train_set)
         .batch_size(32)
@@ -77,5 +81,18 @@ fn main() -> Outcome {
     let model = train(model, &train_loader, arguments.epochs)?;
     println!("skipped {} bad training file(s)", train_loader.skipped().len());
     println!("validation accuracy: {:.1}%", accuracy(&model, &valid_loader)?);
-    Ok(())
+    Ok(train_loader.skipped())
+}
+
+#[test]
+fn it_trains_past_a_bad_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name).display().to_string();
+    for split in ["mine", "other"] {
+        stoker_examples::made_up::photos(&folder.path().join(split), &["cat", "dog"], 3).unwrap();
+    }
+    std::fs::write(path("mine/cat/1.jpg"), "no photo").unwrap();
+    let arguments = ["", &path("mine"), "--valid", &path("other"), "--size", "16", "--epochs", "1"];
+    let skipped = run(Arguments::parse_from(arguments)).unwrap();
+    assert!(skipped.len() == 1 && skipped[0].path().unwrap().ends_with("cat/1.jpg"), "{skipped:?}");
 }

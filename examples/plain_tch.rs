@@ -7,6 +7,12 @@ use stoker_examples::{FASHION_SAMPLE, Outcome};
 use tch::nn::{self, Module, OptimizerConfig};
 
 fn main() -> Outcome {
+    println!("test accuracy: {:.1}%", run()?);
+    Ok(())
+}
+
+/// Gives the test accuracy, in percent.
+fn run() -> Outcome<f64> {
     let device = tch::Device::cuda_if_available();
     let fashion = FashionMnist::builder().root(FASHION_SAMPLE);
     let finish = Compose::new().then(ToTensor::new()).then(Normalize::fashion_mnist());
@@ -31,6 +37,10 @@ fn main() -> Outcome {
         let is_right = model.forward(&images).argmax(1, false).eq_tensor(&targets);
         correct += is_right.sum(None).int64_value(&[]);
     }
-    println!("test accuracy: {:.1}%", 100.0 * correct as f64 / test.num_items() as f64);
-    Ok(())
+    Ok(100.0 * correct as f64 / test.num_items() as f64)
+}
+
+#[test]
+fn it_learns() {
+    assert!(run().unwrap() > 70.0);
 }

@@ -33,18 +33,16 @@ impl Segmenter {
 }
 
 fn main() -> Outcome {
-    let root = Path::new("output/segmentation");
-    let [train, test] = [("train", 200, 1), ("test", 20, 2)].map(|(split, count, seed)| {
-        draw_shapes(&root.join(split), count, seed)?;
-        Outcome::Ok(
-            SegmentationFolder::builder(
-                root.join(split).join("images"),
-                root.join(split).join("masks"),
-            )
-            .fill(IGNORED)
-            .build()?,
-        )
-    });
+    println!("pixel accuracy: {:.1}%", run(Path::new("output/segmentation"), 200)?);
+    Ok(())
+}
+
+/// Trains on `count` images, and gives the percentage of test pixels that it labels rightly.
+fn run(root: &Path, count: usize) -> Outcome<f64> {
+    draw_shapes(&root.join("train"), count, 1)?;
+    draw_shapes(&root.join("test"), count / 10, 2)?;
+    let [train, test] =
+        ["train", "test"].map(|split| DataPath::new(root).split(split).fill(IGNORED).build_masks());
     let augment = Compose::new()
         .then(RandomResize::new(32, 64))
         .then(RandomRotation::new(30).interpolation(Interpolation::Bilinear))
@@ -52,7 +50,7 @@ fn main() -> Outcome {
         .then(ColorJitter::new().brightness(0.2));
     // `transform` moves the mask too, where `transform_first` would not.
     let train = train?.transform(augment);
-    save_pairs(&train, &root.join("augmented.png"))?;
+    save_pairs(&train, &root.with_extension("png"))?;
 
     let (device, finish) =
         (Device::flex(), Compose::new().then(ToTensor::new()).then(Normalize::new([0.45], [0.25])));
@@ -96,8 +94,7 @@ fn main() -> Outcome {
             .sum()
             .into_scalar::<i32>();
     }
-    println!("pixel accuracy: {:.1}%", 100.0 * f64::from(correct) / counted as f64);
-    Ok(())
+    Ok(100.0 * f64::from(correct) / counted as f64)
 }
 
 fn cross_entropy(scores: Tensor<4>, masks: Tensor<3, Int>) -> Tensor<1> {
@@ -145,4 +142,11 @@ fn save_pairs(dataset: &impl Dataset<Sample<Mask>>, path: &Path) -> Outcome {
     save_sheet(&rows, 2, path)?;
     println!("wrote {}", path.display());
     Ok(())
+}
+
+#[test]
+fn it_labels_most_pixels_rightly() {
+    let folder = tempfile::tempdir().unwrap();
+    let accuracy = run(&folder.path().join("shapes"), 40).unwrap();
+    assert!(accuracy > 80.0, "{accuracy}");
 }

@@ -3,7 +3,7 @@
 //!
 //! `cargo run --release --example super_resolution`
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use burn::module::Module;
 use burn::nn::PaddingConfig2d;
@@ -15,21 +15,27 @@ use burn_stoker::prelude::*;
 use burn_stoker::random::Generator;
 use stoker_examples::Outcome;
 
-/// The steps draw for `low`. `high` follows at its own scale, and is normalised too.
+/// The transforms act on `low`. `high` follows at its own scale, and is normalised too.
 #[derive(Collate)]
 struct Pair {
     low: Image,
     high: Image,
 }
 
-/// The two folders are paired in the order of their files' names.
+/// Each file in `low` goes with the one of its name in `high`.
 fn loaders(root: &Path, device: &Device) -> Outcome<[Loader<PairBatch>; 2]> {
     let files = |folder| ImageFolder::builder(root.join(folder)).build_unlabelled();
     let crop = |side| Compose::new().then(RandomCrop::new(side)).then(RandomQuarterTurn::new());
     let finish = Compose::new().then(ToTensor::new()).then(Normalize::new([0.5], [0.5]));
 
-    let paired = Zipped::new(files("low")?, files("high")?)?
-        .transform(|(x, y): (Sample<()>, Sample<()>)| Ok(Pair { low: x.image, high: y.image }))
+    let (lows, highs) = (files("low")?, root.join("high"));
+    let partners =
+        (0..lows.len()).map(|index| highs.join(lows.path(index).file_name().unwrap_or_default()));
+    let paired = lows
+        .with_targets(partners)?
+        .transform(|low: Sample<PathBuf>| {
+            Ok(Pair { low: low.image, high: Image::open(low.target)? })
+        })
         .transform(crop(8).then(finish.clone()));
 
     let blur = Compose::new().then(GaussianBlur::new(5)).then(Resize::new(8));

@@ -1,4 +1,4 @@
-//! Trains a classifier of reviews, in batches of like lengths. The tokeniser is one of the `tokenizers` crate. It
+//! Trains a classifier of reviews, in batches of like lengths. The tokenizer is one of the `tokenizers` crate. It
 //! writes its own reviews.
 //!
 //! `cargo run --release --example text_classification`
@@ -21,7 +21,7 @@ struct Review {
     label: usize,
 }
 
-/// The texts are tokenised at once, since the buckets are made of their lengths.
+/// The texts are tokenized at once, since the buckets are made of their lengths.
 fn loader(
     texts: &[(String, usize)],
     tokenizer: &Tokenizer,

@@ -1,4 +1,4 @@
-"""Pack small data sets with `stoker pack`, and read the shards with `webdataset` and `datasets`.
+"""Pack small datasets with `stoker pack`, and read the shards with `webdataset` and `datasets`.
 
 usage: compare_packed.py STOKER    (needs webdataset, datasets and Pillow)
 

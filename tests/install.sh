@@ -46,5 +46,5 @@ for crate in stoker-core stoker-store stoker-jpeg stoker-vision stoker-data stok
 done
 cargo install -q --path stoker-cli --root from-packages "${patches[@]}"
 try_program from-packages
-try_example with-packages 'version = "0.2"' "${patches[@]}"
+try_example with-packages 'version = "0.3"' "${patches[@]}"
 echo "== All worked"

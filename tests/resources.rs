@@ -2,7 +2,10 @@
 
 use std::sync::Mutex;
 
+use burn_stoker::ImageStack;
 use burn_stoker::batch::Upload;
+use burn_stoker::pack::Pack;
+use burn_stoker::pack::ShardFormat;
 use burn_stoker::prelude::*;
 use stoker_tests::allocator::{Counting, allocations, live_bytes, peak_bytes};
 use stoker_tests::files::{cifar_record, files_below, write};

@@ -1,4 +1,4 @@
-//! Serves a folder as the data set `me/data` of a Hub on loopback, and prints what `HF_ENDPOINT` must be.
+//! Serves a folder as the dataset `me/data` of a Hub on loopback, and prints what `HF_ENDPOINT` must be.
 
 fn main() {
     let folder = std::env::args().nth(1).expect("give the folder to serve");

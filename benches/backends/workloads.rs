@@ -1,6 +1,7 @@
 //! The data and the pipelines, and a loader for each way to the device.
 
 use burn::tensor::Device;
+use burn_stoker::ImageStack;
 use burn_stoker::batch::{MultiViewBatch, Upload};
 use burn_stoker::loader::{LoaderBuilder, LoaderStatistics};
 use burn_stoker::prelude::*;
@@ -18,7 +19,7 @@ pub enum Way {
     /// The host transforms.
     Host(Upload),
     Device,
-    /// Likewise, with a data set that stays there.
+    /// Likewise, with a dataset that stays there.
     Kept,
     /// As `Device`, but with only the crop and its resize, and with nothing sent. What is left is reading,
     /// decoding, and resizing the crops that are too large for the device.

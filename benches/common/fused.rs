@@ -24,7 +24,7 @@ impl Loop {
     pub fn new(cifar: &ArrayDataset) -> Result<Self, Box<dyn std::error::Error>> {
         let mut pixels = Vec::with_capacity(cifar.len() * IMAGE + 2 * PAD);
         // As the library's own copy has them.
-        stoker_vision::internal::prefer_huge_pages(&mut pixels);
+        stoker_core::pages::prefer_huge_pages(&mut pixels);
         pixels.extend([0; PAD]);
         for sample in cifar.iter() {
             pixels.extend(sample?.image.to_vec::<u8>()?);

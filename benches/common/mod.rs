@@ -8,6 +8,21 @@ use std::time::{Duration, Instant};
 
 use burn_stoker::prelude::*;
 
+/// A row of the tables that `tables.py` and the sweep write.
+#[derive(serde::Deserialize, Collate)]
+#[allow(missing_docs)]
+pub struct Row {
+    pub a: f32,
+    pub b: f32,
+    pub c: f32,
+    pub d: f32,
+    pub e: f32,
+    pub f: f32,
+    pub g: f32,
+    pub h: f32,
+    pub label: usize,
+}
+
 /// The number of workers that every contender gets.
 pub const WORKERS: usize = 2;
 /// The batch size of the `cifar` workload.

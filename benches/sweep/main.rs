@@ -14,6 +14,7 @@ use burn_stoker::prelude::*;
 use burn_stoker::sampler::Epoch;
 use burn_stoker::{ColorMode, DecodeOptions, Depth};
 use serde::Deserialize;
+use stoker_benches::Row;
 use stoker_examples::Outcome;
 
 /// Does a case's work once, and counts its samples.
@@ -26,7 +27,7 @@ enum Case {
     Step { pipeline: String, images: PathBuf },
     /// Opening each file, and a pipeline on it.
     Files { pipeline: String, paths: Vec<PathBuf> },
-    /// Opening a data set, and reading each of its samples in a random order.
+    /// Opening a dataset, and reading each of its samples in a random order.
     Source { path: PathBuf },
     /// Opening a table, and parsing its numbers.
     Table { path: PathBuf },
@@ -34,20 +35,6 @@ enum Case {
     Sampler { name: String, len: usize },
     /// A later epoch of a workload, through one interface.
     Way { name: String, workload: String },
-}
-
-#[derive(Deserialize)]
-#[expect(dead_code, reason = "parsing them is the work")]
-struct Row {
-    a: f32,
-    b: f32,
-    c: f32,
-    d: f32,
-    e: f32,
-    f: f32,
-    g: f32,
-    h: f32,
-    label: usize,
 }
 
 /// Does whatever is pending on the image, as `numpy.ascontiguousarray` does for the peers.
@@ -84,7 +71,7 @@ fn files(pipeline: Compose, paths: Vec<PathBuf>) -> Work {
         paths[0].extension().is_some_and(|extension| extension == "npy"),
     );
     Box::new(move || {
-        // Only a data set reads an array as an image.
+        // Only a dataset reads an array as an image.
         let arrays = is_array.then(|| ImageFiles::new(paths.iter().map(|path| (path, ()))));
         for (index, path) in paths.iter().enumerate() {
             let image = match &arrays {

@@ -1,7 +1,8 @@
-//! What the examples share: two networks, a training loop, a picture, and ways to draw.
+//! What the examples share: two networks, a training loop, a picture, ways to draw, and data for tests.
 
 mod classifier;
 mod draw;
+pub mod made_up;
 mod network;
 mod resnet;
 mod scene;

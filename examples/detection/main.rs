@@ -17,15 +17,17 @@ use detector::Detector;
 use stoker_examples::{Outcome, draw_objects, save_sheet};
 
 const SIDE: usize = 64;
-const EPOCHS: u64 = 30;
 
 fn main() -> Outcome {
-    let root = Path::new("output/detection");
-    scenes::write(root)?;
+    run(Path::new("output/detection"), 800, 30)
+}
+
+fn run(root: &Path, count: usize, epochs: u64) -> Outcome {
+    scenes::write(root, count)?;
     let (train, valid) = (Yolo::open(root)?, Yolo::builder(root).split("val").build()?);
     let device = Device::flex();
     device.seed(7);
-    let model = trained(train, &device.clone().autodiff())?.valid();
+    let model = trained(train, epochs, &device.clone().autodiff())?.valid();
 
     let fitted = valid
         .clone()
@@ -64,7 +66,7 @@ fn main() -> Outcome {
     Ok(())
 }
 
-fn trained(files: DetectionFiles, device: &Device) -> Outcome<Detector> {
+fn trained(files: DetectionFiles, epochs: u64, device: &Device) -> Outcome<Detector> {
     let mut model = Detector::new(files.classes().len(), device);
     let warp = RandomAffine::new(0).translate(0.1, 0.1).scale(0.75, 1.25).size(SIDE);
     let augment = Compose::new()
@@ -75,7 +77,7 @@ fn trained(files: DetectionFiles, device: &Device) -> Outcome<Detector> {
         .then(ToTensor::new());
     let mosaics = (files.transform(Resize::new(SIDE).max_size(SIDE)).cached(usize::MAX))
         .combined(Mosaic::new(2 * SIDE).fill(114))
-        .until_epoch(EPOCHS - 5);
+        .until_epoch(epochs.saturating_sub(5));
     let loader = Loader::builder(mosaics.transform(augment))
         .batch_size(16)
         .shuffle(true)
@@ -83,8 +85,8 @@ fn trained(files: DetectionFiles, device: &Device) -> Outcome<Detector> {
         .build()?;
 
     let mut optimizer = AdamConfig::new().init();
-    for epoch in 0..EPOCHS {
-        let (rate, mut losses) = (5e-3 * (1.0 - epoch as f64 / EPOCHS as f64), Vec::new());
+    for epoch in 0..epochs {
+        let (rate, mut losses) = (5e-3 * (1.0 - epoch as f64 / epochs as f64), Vec::new());
         for batch in &loader {
             let ImageBatch { images, targets, .. } = batch?;
             let loss = model.loss(images, targets);
@@ -98,4 +100,14 @@ fn trained(files: DetectionFiles, device: &Device) -> Outcome<Detector> {
         println!("epoch {epoch}: loss {:.3}", losses.iter().sum::<f32>() / losses.len() as f32);
     }
     Ok(model)
+}
+
+#[test]
+fn it_writes_its_results_and_a_picture_of_each_validation_image() {
+    let folder = tempfile::tempdir().unwrap();
+    run(folder.path(), 8, 1).unwrap();
+    let results = std::fs::read(folder.path().join("results.json")).unwrap();
+    assert!(serde_json::from_slice::<serde_json::Value>(&results).unwrap().is_array());
+    // Two scenes of at least 90 pixels a side are enlarged twice.
+    assert!(Image::open(folder.path().join("predictions.png")).unwrap().width() > 2 * 2 * 90);
 }

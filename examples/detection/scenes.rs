@@ -1,4 +1,4 @@
-//! Scenes of discs, squares and triangles, written as a YOLO data set.
+//! Scenes of discs, squares and triangles, written as a YOLO dataset.
 
 use std::fmt::Write;
 use std::fs;
@@ -10,9 +10,10 @@ use stoker_examples::Outcome;
 
 const DESCRIPTION: &str = "train: images/train\nval: images/val\nnames: [disc, square, triangle]\n";
 
-pub fn write(root: &Path) -> Outcome {
+/// `count` are for training, and a quarter as many more for validation.
+pub fn write(root: &Path, count: usize) -> Outcome {
     let mut rng = Generator::new(1);
-    for (split, count) in [("train", 800), ("val", 200)] {
+    for (split, count) in [("train", count), ("val", count / 4)] {
         let [images, labels] = ["images", "labels"].map(|kind| root.join(kind).join(split));
         fs::create_dir_all(&images).and_then(|()| fs::create_dir_all(&labels))?;
         for number in 0..count {

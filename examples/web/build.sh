@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the page into output/web, with what the quickstart has saved. docs/serving.md says what it needs.
+# Builds the page into output/web, with what the quickstart has saved. docs/guides/serving.md says what it needs.
 set -euo pipefail
 cd "$(dirname "$0")"
 saved=../../output/quickstart

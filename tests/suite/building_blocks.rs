@@ -1,4 +1,4 @@
-//! Joining, zipping, filtering and relabelling data sets.
+//! Joining, zipping, filtering and relabelling datasets.
 
 use std::path::PathBuf;
 use std::sync::Arc;

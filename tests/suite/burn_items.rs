@@ -1,4 +1,4 @@
-//! The items of burn's own vision data sets.
+//! The items of burn's own vision datasets.
 
 use burn::data::dataset::vision::{ImageFolderDataset, MnistItem};
 use burn_stoker::prelude::*;

@@ -1,4 +1,4 @@
-//! A data set's `decode_options` changes only the settings that were made.
+//! A dataset's `decode_options` changes only the settings that were made.
 
 use burn_stoker::prelude::*;
 use stoker_tests::files::{IMAGE_KINDS, write};

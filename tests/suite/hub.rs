@@ -1,4 +1,4 @@
-//! Data sets on the Hub, through a stand-in on loopback.
+//! Datasets on the Hub, through a stand-in on loopback.
 
 use std::collections::HashSet;
 

@@ -131,7 +131,7 @@ fn tiny_imagenet_opens_in_its_zip_file() {
     let archive = write(folder.path().join("tiny-imagenet-200.zip"), archive);
     assert_eq!(listed(&archive, "train"), [(format!("{DOG}_0"), 1)]);
     assert_eq!(listed(&archive, "val"), [("val_1".into(), 0), ("val_0".into(), 2)]);
-    let test = TinyImageNet::builder(&archive).split("test");
+    let test = ImageNet::builder(&archive).split("test");
     assert_eq!(test.build_unlabelled().unwrap().len(), 1);
     assert_refused(test.build(), &["test", "no classes", "build_unlabelled"]);
 }

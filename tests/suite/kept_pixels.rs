@@ -1,4 +1,4 @@
-//! A data set that is small enough keeps its decoded pixels, and gives the same batches.
+//! A dataset that is small enough keeps its decoded pixels, and gives the same batches.
 
 #![cfg(target_os = "linux")]
 

@@ -1,5 +1,7 @@
 //! Shards whose indexes and labels do not fit in their budget, and so are read again.
 
+use burn_stoker::pack::Pack;
+use burn_stoker::pack::ShardFormat;
 use burn_stoker::prelude::*;
 use burn_stoker::random::Generator;
 use stoker_tests::files::{files_below, png, tar, write};

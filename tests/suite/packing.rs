@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use burn_stoker::pack::Pack;
 use burn_stoker::pack::PackedSplit;
+use burn_stoker::pack::ShardFormat;
 use burn_stoker::prelude::*;
 use burn_stoker::random::Generator;
 use burn_stoker::target::ImageId;

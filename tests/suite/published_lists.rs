@@ -1,4 +1,4 @@
-//! `ImageList`, on lists as data sets are published.
+//! `ImageList`, on lists as datasets are published.
 
 use burn_stoker::prelude::*;
 use stoker_tests::assert_refused;

@@ -48,7 +48,7 @@ fn restoring_at_every_step_gives_the_remaining_batches_and_reads_no_others() {
 fn a_state_from_another_loader_is_refused_with_the_reason() {
     let state = settings(augmented(18)).build().unwrap().state().unwrap();
     let others = [
-        (settings(augmented(19)), "data set length is 18, but the loader's is 19"),
+        (settings(augmented(19)), "dataset length is 18, but the loader's is 19"),
         (settings(augmented(18)).batch_size(5), "batch_size is 4"),
         (settings(augmented(18)).seed(1), "seed is 9"),
         (settings(augmented(18)).drop_last(true), "drop_last"),

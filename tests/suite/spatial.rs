@@ -1,4 +1,4 @@
-//! Data sets and batches of masks, boxes and key points.
+//! Datasets and batches of masks, boxes and key points.
 
 use burn_stoker::prelude::*;
 use ndarray::Array2;

@@ -1,5 +1,6 @@
 //! Flat files of tokens.
 
+use burn_stoker::dataset::Window;
 use burn_stoker::prelude::*;
 use ndarray::{Array1, array};
 use stoker_tests::files::write;

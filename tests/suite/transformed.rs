@@ -78,3 +78,13 @@ fn arrays_and_targets_must_agree() {
     );
     assert_refused(labelled([0, 2]).with_classes(["a", "b"]), &["sample 1", "label is 2"]);
 }
+
+#[test]
+fn a_clone_goes_on_with_the_draws_of_its_original() {
+    let pixels = |data: &dyn Dataset<Sample>| data.get(0).unwrap().image.to_vec::<f32>().unwrap();
+    let [alone, cloned] =
+        [(); 2].map(|()| stoker_tests::numbered(1).transform_first(stoker_tests::augmentation()));
+    let expected = [pixels(&alone), pixels(&alone)];
+    assert_ne!(expected[0], expected[1]);
+    assert_eq!([pixels(&cloned.clone()), pixels(&cloned)], expected);
+}

@@ -255,6 +255,8 @@ fn a_test_split_may_lack_an_optional_field_and_shares_the_classes() {
     let owls = Subset::new(Table::open(folder.path()).unwrap(), [0]).unwrap();
     assert_eq!(first(Table::from(&owls)).label, Some(1));
     let unlabelled = Table::open(folder.path().join("test.csv")).unwrap();
+    let wrapped = Joined::unmatched([Subset::repeat(unlabelled.clone(), 2).unwrap()]).transform(Ok);
+    assert_refused(stratified_k_fold(wrapped, 2, 0), &["test.csv", "classes"]);
     assert_refused(stratified_k_fold(unlabelled, 2, 0), &["test.csv", "classes"]);
 }
 
@@ -376,4 +378,19 @@ fn any_json_lines_give_the_values_that_serde_json_reads_from_each() {
         let expected: serde_json::Value = serde_json::from_str(line).unwrap();
         assert!(table.get(index).unwrap().iter().all(|(key, own)| *own == expected[key]), "{line}");
     }
+}
+
+#[test]
+fn a_table_stays_one_beside_photos_that_its_cells_happen_to_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let photos = ["0", "1", "2", "3", "Ulm"].map(|stem| format!("photos/{stem}.png"));
+    Case::new("").photos(photos).write_to(folder.path());
+    let open = |header: &str, rows: usize, row: &dyn Fn(usize) -> String| {
+        let path = folder.path().join("rows.csv");
+        write(&path, format!("{header}\n{}", Vec::from_iter((0..rows).map(row)).join("\n")));
+        Table::open(path).unwrap()
+    };
+    let table = open("rooms,town,price", 12, &|row| format!("{},Ulm,{}", row % 3, 99 * row));
+    assert_eq!((table.has_images(), table.column_as::<usize>("price").unwrap()[2]), (false, 198));
+    assert!(open("specimen,price", 4, &|row| format!("{row},9.5")).has_images());
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use burn_stoker::dataset::Window;
 use burn_stoker::prelude::*;
 use burn_stoker::random::Generator;
 use ndarray::{Array2, array};

@@ -1,4 +1,4 @@
-//! Small files in the formats of the well-known data sets.
+//! Small files in the formats of the well-known datasets.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -2,48 +2,6 @@
 
 #![allow(missing_docs)]
 
-/// The Rust in the manual is compiled, and run unless it says otherwise.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../../README.md")]
-    struct Readme;
-    #[doc = include_str!("../../docs/datasets.md")]
-    struct Datasets;
-    #[doc = include_str!("../../docs/samples.md")]
-    struct Samples;
-    #[doc = include_str!("../../docs/storage.md")]
-    struct Storage;
-    #[doc = include_str!("../../docs/packing.md")]
-    struct Packing;
-    #[doc = include_str!("../../docs/detection.md")]
-    struct Detection;
-    #[doc = include_str!("../../docs/fine-tuning.md")]
-    struct FineTuning;
-    #[doc = include_str!("../../docs/loader.md")]
-    struct Loader;
-    #[doc = include_str!("../../docs/transforms.md")]
-    struct Transforms;
-    #[doc = include_str!("../../docs/backends.md")]
-    struct Backends;
-    #[doc = include_str!("../../docs/on-device.md")]
-    struct OnDevice;
-    #[doc = include_str!("../../docs/distributed.md")]
-    struct Distributed;
-    #[doc = include_str!("../../docs/extending.md")]
-    struct Extending;
-    #[doc = include_str!("../../docs/reproducibility.md")]
-    struct Reproducibility;
-    #[doc = include_str!("../../docs/sequences.md")]
-    struct Sequences;
-    #[doc = include_str!("../../docs/tables.md")]
-    struct Tables;
-    #[cfg(feature = "tch")]
-    #[doc = include_str!("../../docs/tch.md")]
-    struct Tch;
-    #[doc = include_str!("../../docs/serving.md")]
-    struct Serving;
-}
-
 /// The Rust in 0.2.0's manual, with the changelog's upgrade steps applied. A change that breaks one
 /// of these programs needs such a step.
 #[cfg(doctest)]
@@ -151,7 +109,7 @@ pub fn on_flex<I: 'static>(dataset: impl Dataset<I> + 'static) -> LoaderBuilder<
     Loader::builder(dataset).device(&Device::flex())
 }
 
-/// A data set of `len` items that a closure makes.
+/// A dataset of `len` items that a closure makes.
 pub struct FromFn<F>(pub usize, pub F);
 
 impl<I, F: Fn(usize) -> Result<I, DatasetError> + Send + Sync> Dataset<I> for FromFn<F> {

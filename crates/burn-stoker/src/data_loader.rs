@@ -26,7 +26,7 @@ impl<O: Send + 'static> DataLoader<O> for Loader<O> {
         Arc::new(loader)
     }
 
-    /// Slices each epoch's order, not the data set, so the slices share one shuffle. Those that burn
+    /// Slices each epoch's order, not the dataset, so the slices share one shuffle. Those that burn
     /// cuts for its devices have [equal steps](LoaderBuilder::equal_steps).
     fn slice(&self, start: usize, end: usize) -> Arc<dyn DataLoader<O>> {
         let mut loader = self.clone();

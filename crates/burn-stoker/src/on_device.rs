@@ -59,7 +59,7 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         self
     }
 
-    /// Like [`transform_on_device`](Self::transform_on_device), for a data set that is sent only once.
+    /// Like [`transform_on_device`](Self::transform_on_device), for a dataset that is sent only once.
     fn keep_on_device(mut self) -> Self {
         self.settings.offload = Some(Arc::new(Offload::new(true)));
         self

@@ -14,7 +14,7 @@ use crate::terminal;
 
 #[derive(Args)]
 pub struct Data {
-    /// The top folder or the archive of a data set of any layout; Parquet or tar shards; a list, COCO, YOLO or NumPy file; or a URL, such as s3://BUCKET/X or hf://datasets/OWNER/NAME
+    /// The top folder or the archive of a dataset of any layout; Parquet or tar shards; a list, COCO, YOLO or NumPy file; or a URL, such as s3://BUCKET/X or hf://datasets/OWNER/NAME
     data: PathBuf,
     #[command(flatten)]
     flags: Flags<Self>,

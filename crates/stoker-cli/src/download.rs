@@ -8,11 +8,11 @@ use clap::{Args, ValueEnum};
 
 use crate::terminal::{Report, counted};
 
-/// Fetch and verify a data set
+/// Fetch and verify a dataset
 #[derive(Args)]
 #[command(after_help = "Examples:\n  stoker download cifar10\n  stoker download mnist --root data")]
 pub struct Download {
-    /// The data set
+    /// The dataset
     #[arg(ignore_case = true)]
     name: Name,
     /// Where to put it [default: $BURN_STOKER_CACHE, or burn-stoker in your cache folder]

@@ -1,4 +1,4 @@
-//! A flag for each option of a data set, made from the option's one definition.
+//! A flag for each option of a dataset, made from the option's one definition.
 
 use std::marker::PhantomData;
 

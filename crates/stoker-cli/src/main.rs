@@ -27,7 +27,7 @@ use crate::terminal::Report;
 const BAD_DATA: u8 = 1;
 const BAD_USAGE: u8 = 2;
 
-/// Check image data sets, and see and time what a pipeline does to them.
+/// Check image datasets, and see and time what a pipeline does to them.
 #[derive(Parser)]
 #[command(
     name = "stoker",

@@ -37,12 +37,12 @@ impl Budget {
         self.bytes / 8
     }
 
-    /// For a data set's indexes of its JPEG files.
+    /// For a dataset's indexes of its JPEG files.
     pub fn jpeg_index_bytes(self) -> u64 {
         (self.bytes / 8).min(512 * MIB)
     }
 
-    /// For a data set's indexes of its shards, which take `whole` bytes in all. Past the ceiling, more memory
+    /// For a dataset's indexes of its shards, which take `whole` bytes in all. Past the ceiling, more memory
     /// gains little unless it holds them all.
     pub fn shard_index_bytes(self, whole: u64) -> u64 {
         let share = (self.bytes / 16).min(8192 * MIB);

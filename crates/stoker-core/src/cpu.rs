@@ -139,7 +139,7 @@ pub fn prefetch<T>(values: &[T], index: usize) {
     }
 }
 
-/// Likewise, for one cache line.
+/// Asks for one cache line ahead of its use.
 #[inline(always)]
 pub fn prefetch_address(address: *const u8) {
     #[cfg(target_arch = "x86_64")]

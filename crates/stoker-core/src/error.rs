@@ -25,7 +25,7 @@ pub enum ErrorKind {
     Io,
     /// No mirror delivered a file.
     Download,
-    /// A data set, transform or batcher panicked.
+    /// A dataset, transform or batcher panicked.
     Panic,
     /// An error from outside this library.
     Other,
@@ -45,6 +45,17 @@ impl ErrorKind {
 ///
 /// It prints as one line, from the outside in:
 /// `sample 17: cats/3.jpg: step 2 (RandomCrop): the cause; the fix`.
+///
+/// A loader yields burn's `DatasetError`. `Error::from`, or `?`, gives this one back.
+///
+/// ```
+/// # extern crate stoker_core as burn_stoker;
+/// use burn_stoker::{Error, ErrorKind};
+///
+/// let error = Error::new(ErrorKind::BadFile, "it is empty; remove it").with_path("cats/3.jpg").with_samples([17]);
+/// assert_eq!(error.to_string(), "sample 17: cats/3.jpg: it is empty; remove it");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, thiserror::Error)]
 #[error(transparent)]
 pub struct Error(Box<Details>);
@@ -117,7 +128,7 @@ impl Error {
         self
     }
 
-    /// Names the samples at fault by their data set indices, in place of any named before.
+    /// Names the samples at fault by their dataset indices, in place of any named before.
     #[must_use]
     #[doc(hidden)]
     pub fn with_samples(mut self, indices: impl Into<Vec<usize>>) -> Self {
@@ -163,7 +174,7 @@ impl Error {
         self.0.path.as_deref()
     }
 
-    /// The data set indices of the samples at fault. A failed batcher names its whole batch.
+    /// The dataset indices of the samples at fault. A failed batcher names its whole batch.
     pub fn samples(&self) -> &[usize] {
         &self.0.samples
     }

@@ -8,12 +8,14 @@ use crate::warn;
 /// Its presence in a read's context makes steps leave their work on pixels to the batch's device.
 #[derive(Debug, Default)]
 pub struct Offload {
-    /// Whether the data set's pixels stay on the device from one batch to the next.
+    /// Whether the dataset's pixels stay on the device from one batch to the next.
     pub keeps_data: bool,
     host_steps: Mutex<Vec<HostStep>>,
 }
 
 /// A step that has run on the host, with every step before it, although a device was to run it.
+///
+/// The steps after it go to the device. Those beneath `cached` always run on the host, and so do the moves of masks, boxes and key points.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HostStep {
@@ -29,13 +31,14 @@ pub struct HostStep {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reason {
-    /// It has no form for a device.
+    /// It has no form for a device: `Jpeg`, `AugMix`, `LinearTransformation`, and the transforms of `combined`.
     HostOnly,
-    /// It needs the values of the pixels.
+    /// It needs the values of the pixels, as `ToTensor` with `min_max` does.
     ReadsPixels,
-    /// It makes an image from scratch.
+    /// It makes an image from scratch. A transform of your own that only calls `Image`'s methods and other transforms runs on the device.
     NewImage,
-    /// Its input has over four times the pixels of its output, so sending the output is cheaper.
+    /// Its input has over 65,536 pixels, and over four times those of its output, so sending the output is cheaper. Over a
+    /// megapixel of a tiled TIFF counts too, as do colour changes before a resize under `reduced_scale`. This reason gives no warning.
     LargeInput,
     /// Its input has NaN or infinite values, which a device's filters would spread further than the host's.
     NotFinite,

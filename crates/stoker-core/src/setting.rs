@@ -1,6 +1,6 @@
-//! The one definition of each option of a data set, and the other settings that an error can offer as its fix.
+//! The one definition of each option of a dataset, and the other settings that an error can offer as its fix.
 
-/// Hands the macro `$then` every option of a data set, under its heading in `stoker --help`.
+/// Hands the macro `$then` every option of a dataset, under its heading in `stoker --help`.
 ///
 /// This crate makes of each a [`Setting`], `stoker-data` a field and a builder method, and the program a flag.
 /// An entry is its text, its variant, its method, its type, its flag's value, and the sets of layouts that it
@@ -174,7 +174,7 @@ macro_rules! settings {
                 }
             }
 
-            /// `None` unless it is an option of a data set.
+            /// `None` unless it is an option of a dataset.
             #[doc(hidden)]
             pub fn flag(self) -> Option<Flag> {
                 match self {
@@ -189,8 +189,8 @@ macro_rules! settings {
 data_options! { settings,
     others {
         /// Keeps every band of an image file.
-        ColorUnchanged "ColorMode::Unchanged" "--color unchanged";
-        /// Fetches a built-in data set.
+        ColorUnchanged "DecodeOptions::color(ColorMode::Unchanged)" "--color unchanged";
+        /// Fetches a built-in dataset.
         Download "download(true)" "`stoker download`";
         /// The most bytes that are kept on disk.
         DiskCache "Storage::disk_cache" "--disk-cache";
@@ -208,7 +208,7 @@ data_options! { settings,
         NumWorkers "num_workers" "--workers";
         /// Replaces what is in the folder that shards are written to.
         Overwrite "overwrite(true)" "--overwrite";
-        /// Packs the rest of a data set that has bad files.
+        /// Packs the rest of a dataset that has bad files.
         SkipBadFiles "skip_bad_files(true)" "--skip-bad-files";
     }
 }

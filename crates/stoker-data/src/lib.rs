@@ -1,4 +1,4 @@
-//! The data sets, samplers and host collation of `burn-stoker`. Of burn it needs only `burn-dataset`, so it
+//! The datasets, samplers and host collation of `burn-stoker`. Of burn it needs only `burn-dataset`, so it
 //! builds without any tensors.
 //!
 //! A [`sampler`] chooses the indices, a [`dataset`] reads and transforms their samples, and [`collate`] lays
@@ -32,14 +32,12 @@ pub mod prelude {
         DataLayout, DataPath, DatasetExt, DetectionFiles, Emnist, Encoder, FashionMnist,
         FittedEncoder, Frames, HubDataset, ImageFiles, ImageFolder, ImageList, ImageNet, Impute,
         InMemory, IntoSample, Joined, Kmnist, Labelled, Mnist, NamedClasses, Npy, Parquet, Paths,
-        Retargeted, Rows, Sample, SegmentationFolder, Series, SlidingWindow, Subset, Table, Tiles,
-        TinyImageNet, TokenFile, TokenFormat, Voc, WebDataset, Window, Windows, WithLabels, Yolo,
-        Zipped, group_k_fold, group_split, indices_per_class, k_fold, random_split,
-        stratified_group_k_fold, stratified_group_split, stratified_k_fold, stratified_split,
-        time_k_fold, time_split,
+        Retargeted, Sample, SegmentationFolder, Series, SlidingWindow, Subset, Table, Tiles,
+        TokenFile, TokenFormat, Voc, WebDataset, Windows, WithLabels, Yolo, Zipped, group_k_fold,
+        group_split, indices_per_class, k_fold, random_split, stratified_group_k_fold,
+        stratified_group_split, stratified_k_fold, stratified_split, time_k_fold, time_split,
     };
     pub use crate::inspect::{AnyDataset, AnyTarget};
-    pub use crate::pack::{Pack, ShardFormat};
     pub use crate::sampler::{
         AspectBuckets, AspectRatioSampler, BlockShuffleSampler, BucketSampler,
         ClassBalancedSampler, DistributedSampler, MixtureSampler, PermutationSampler, PkSampler,
@@ -47,12 +45,12 @@ pub mod prelude {
         WeightedRandomSampler,
     };
     pub use crate::target::{
-        BoxFormat, Boxes, Dense, Flow, Follows, Instance, InstanceMask, Instances, KeyPoints, Mask,
+        BoxFormat, Boxes, Dense, Flow, Instance, InstanceMask, Instances, KeyPoints, Mask,
         RotatedBoxes, Stitcher, Target,
     };
     pub use crate::transform::*;
     pub use crate::{
-        ColorMode, DecodeOptions, Depth, FileFormat, Image, ImageStack, Interpolation, IntoImage,
-        Layout, PaddingMode, Pretrained, Size, Storage,
+        ColorMode, DecodeOptions, Depth, Image, Interpolation, IntoImage, Layout, PaddingMode,
+        Pretrained, Size, Storage,
     };
 }

@@ -26,6 +26,8 @@ const MAX_CONFIG_BYTES: u64 = 32 << 20;
 /// let weights = model.file("model.safetensors")?;
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
+///
+/// [`ModelConfig`] lists the configs that are understood. A name on the Hub needs the feature `remote`.
 #[derive(Debug, Clone)]
 pub struct Pretrained {
     tree: Tree,

@@ -26,6 +26,10 @@ use self::parse::Item;
 /// | `list` | stays on the host, as a `Vec` of any type |
 /// | `fixed` | is left alone by pipelines |
 /// | `follows = Color` | is a further image, which gets the steps of that `Follows`; the default is `Normalization` |
+///
+/// A further image has the first one's size or a whole multiple of it, so the smallest comes first. A `Vec` beside boxes has an
+/// entry for each box, unless it is `pad` or `fixed`. Beside an image, an array of two axes or more does not compile until it is a
+/// `Mask`, a `Dense` or `fixed`, so that none is left behind unseen. `MixUp`, `CutMix`, `transform_views` and `Tiles` take `Sample`s only.
 #[proc_macro_derive(Collate, attributes(collate))]
 pub fn derive_collate(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     derive(input, quote!(::burn_stoker::batch))

@@ -13,7 +13,7 @@ const MAX_SCANS: usize = 100;
 pub(crate) struct Contents<'a> {
     pub frame: Frame,
     pub scans: Vec<(Scan<'a>, Intervals)>,
-    /// Of all scans.
+    /// The bytes of all scans.
     pub data: &'a [u8],
     /// Each component's, as it stood at that component's first scan.
     pub quantisation_tables: [Option<Block>; MAX_COMPONENTS],

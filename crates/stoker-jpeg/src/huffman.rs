@@ -14,7 +14,7 @@ pub(crate) const END: usize = 128;
 /// A code, and the value that follows it. One of no bits is not valid, or is in the other table.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Symbol {
-    /// Of both.
+    /// The length of the code and the value together.
     pub bits: u8,
     /// The coefficients that it passes, its own included.
     pub advance: u8,
@@ -98,7 +98,7 @@ impl Table {
         table
     }
 
-    /// Of how a block's first coefficient, or a lossless sample, differs from what was predicted.
+    /// The table for how a block's first coefficient, or a lossless sample, differs from what was predicted.
     pub fn of_differences(definition: Definition) -> Option<Self> {
         // The largest difference of a lossless frame has no further bits.
         let meaning = |high, size| matches!((high, size), (0, _) | (1, 0)).then_some((size, 0));

@@ -20,7 +20,7 @@ pub struct Index(pub(crate) OnceLock<Marks>);
 #[derive(Default)]
 pub(crate) struct Marks {
     pub cell: Cell,
-    /// Of the scans that they were found in, so that a file which was swapped unnoticed is not read by them.
+    /// The length of the scans that were indexed, so that a file which was swapped unnoticed is not read by the index.
     pub data_len: u32,
     /// Scan by scan.
     pub marks: Box<[Mark]>,

@@ -118,14 +118,14 @@ fn nonzero_positions(block: &Block) -> u64 {
 }
 
 #[inline(always)]
-fn list(positions: u64, room: &mut [u8; 64 + 8]) -> &[u8] {
+fn list(positions: u64, buffer: &mut [u8; 64 + 8]) -> &[u8] {
     let mut len = 0;
     for (eighth, set) in (0..).zip(positions.to_le_bytes()) {
         let listed = LISTS[usize::from(set)] + 8 * eighth * EACH_BYTE;
-        room[len..len + 8].copy_from_slice(&listed.to_le_bytes());
+        buffer[len..len + 8].copy_from_slice(&listed.to_le_bytes());
         len += set.count_ones() as usize;
     }
-    &room[..len]
+    &buffer[..len]
 }
 
 /// `corrections` has a bit for each of `positions`, from its top. One that is set takes its coefficient

@@ -10,7 +10,10 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
+use stoker_data::ImageStack;
 use stoker_data::collate::{BatchContext, Slot};
+use stoker_data::pack::Pack;
+use stoker_data::pack::ShardFormat;
 use stoker_data::prelude::*;
 use stoker_data::random::Generator;
 use stoker_loader::{Collated, Collator, Items, RawLoader, Settings};

@@ -2,7 +2,7 @@
 //! what is promised.
 //!
 //! A [`RawLoader`] counts the epochs, and saves and restores its state. For each epoch it hands a
-//! [`Collator`] and the data set's [`Items`] to its threads, and [`RawBatches`] gives their batches in order.
+//! [`Collator`] and the dataset's [`Items`] to its threads, and [`RawBatches`] gives their batches in order.
 //!
 //! | module | holds |
 //! |---|---|

@@ -18,7 +18,7 @@ pub struct LoaderStatistics {
     pub batches: u64,
     /// How long the consumer waited for them.
     pub waiting: Duration,
-    /// In the data set, outside its decoding and transforms. Slow reads overlap, so this can be
+    /// In the dataset, outside its decoding and transforms. Slow reads overlap, so this can be
     /// far longer than they held anything up.
     pub reading: Duration,
     /// Making pixels of files.
@@ -126,7 +126,7 @@ impl LoaderStatistics {
             Stage::Reading => self.lacks_readers.then(|| raise(Setting::ReadsInFlight)),
             Stage::Decoding => Some(format!("keep the images in memory with {}", name(Setting::Cache))),
             Stage::Transforming => Some("crop before costly steps".into()),
-            Stage::Batching => is_on_uploaders.then(|| "move the batcher's work on the host into the data set, since few threads use an accelerator".into()),
+            Stage::Batching => is_on_uploaders.then(|| "move the batcher's work on the host into the dataset, since few threads use an accelerator".into()),
             Stage::Uploading if self.is_offloaded => Some("try the transforms on the host, since the device cannot keep up".into()),
             Stage::Uploading => Some("end the pipeline with ToTensor and Normalize on u8, so that an accelerator is sent bytes".into()),
         };

@@ -12,7 +12,7 @@ use stoker_loader::{Collated, Collator, Items, LoaderState, RawLoader, Settings}
 
 const KINDS: usize = 13;
 
-/// A data set of this length, in blocks of seven samples.
+/// A dataset of this length, in blocks of seven samples.
 struct InBlocks(usize);
 
 impl Sharded for InBlocks {

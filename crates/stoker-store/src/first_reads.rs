@@ -31,7 +31,7 @@ impl FirstReads {
         match self.0[index].compare_exchange(0, checksum, Relaxed, Relaxed) {
             Err(first) if first != checksum => Err(bad_file(
                 path,
-                "it has changed since it was first read; restore it, or open the data set again",
+                "it has changed since it was first read; restore it, or open the dataset again",
             )),
             _ => Ok(()),
         }

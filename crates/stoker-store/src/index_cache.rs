@@ -1,4 +1,4 @@
-//! What a data set keeps in memory of its shards' indexes, within a budget.
+//! What a dataset keeps in memory of its shards' indexes, within a budget.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
@@ -32,7 +32,7 @@ pub(crate) struct IndexCache {
 
 #[derive(Default)]
 struct Queue {
-    entries: VecDeque<(Weak<dyn Evict>, Extent)>,
+    entries: VecDeque<(Weak<dyn Evict>, Footprint)>,
     bytes: u64,
     unreleased_bytes: usize,
     /// The entries that were evicted nearly unused, since one last was not.
@@ -41,7 +41,7 @@ struct Queue {
 
 /// How large a value is.
 #[derive(Clone, Copy)]
-pub(crate) struct Extent {
+pub(crate) struct Footprint {
     pub bytes: usize,
     /// The samples that it locates. It is 0 for a value that opening the data reads too.
     pub samples: usize,
@@ -87,7 +87,7 @@ impl<T: Send + Sync + 'static> Cached<T> {
     pub fn get(
         &self,
         cache: &IndexCache,
-        make: impl FnOnce() -> Result<(T, Extent)>,
+        make: impl FnOnce() -> Result<(T, Footprint)>,
     ) -> Result<Arc<T>> {
         if let Some(value) = self.known() {
             return Ok(value);
@@ -96,11 +96,11 @@ impl<T: Send + Sync + 'static> Cached<T> {
         if let Some(value) = self.known() {
             return Ok(value);
         }
-        let (value, extent) = make()?;
+        let (value, footprint) = make()?;
         let value = Arc::new(value);
         *self.0.value.write().unwrap_or_else(PoisonError::into_inner) = Some(value.clone());
         self.0.uses.store(1, Relaxed);
-        cache.admit(Arc::downgrade(&self.0) as _, extent);
+        cache.admit(Arc::downgrade(&self.0) as _, footprint);
         Ok(value)
     }
 }
@@ -121,13 +121,13 @@ impl IndexCache {
         self.given_budget.unwrap_or_else(|| self.default_budget.load(Relaxed))
     }
 
-    fn admit(&self, entry: Weak<dyn Evict>, extent: Extent) {
+    fn admit(&self, entry: Weak<dyn Evict>, footprint: Footprint) {
         let mut queue = lock(&self.queue);
-        queue.entries.push_back((entry, extent));
-        queue.bytes += (extent.bytes + OVERHEAD) as u64;
+        queue.entries.push_back((entry, footprint));
+        queue.bytes += (footprint.bytes + OVERHEAD) as u64;
         while queue.bytes > self.budget()
             && queue.entries.len() > FEWEST_ENTRIES
-            && let Some((oldest, Extent { bytes, samples })) = queue.entries.pop_front()
+            && let Some((oldest, Footprint { bytes, samples })) = queue.entries.pop_front()
         {
             queue.bytes -= (bytes + OVERHEAD) as u64;
             queue.unreleased_bytes += bytes;
@@ -165,7 +165,7 @@ mod tests {
             let mut is_made = false;
             let make = || {
                 is_made = true;
-                Ok((alive.clone(), Extent { bytes: 1000, samples: 0 }))
+                Ok((alive.clone(), Footprint { bytes: 1000, samples: 0 }))
             };
             entries[at].get(&cache, make).unwrap();
             is_made
@@ -180,7 +180,7 @@ mod tests {
         let warns = [1, 20].map(|uses| {
             let cache = IndexCache::new(Some(0));
             for entry in Vec::from_iter((0..400).map(|_| Cached::new())).iter() {
-                let make = || Ok(((), Extent { bytes: 1, samples: 20 }));
+                let make = || Ok(((), Footprint { bytes: 1, samples: 20 }));
                 (0..uses).for_each(|_| drop(entry.get(&cache, make)));
             }
             cache.warning.is_completed()

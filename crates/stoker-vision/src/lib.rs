@@ -18,6 +18,12 @@
 //! assert_eq!(output.shape(), [3, 32, 32]);
 //! # Ok::<(), stoker_vision::Error>(())
 //! ```
+//!
+//! | default feature | adds |
+//! |---|---|
+//! | `formats` | TIFF, BMP, GIF, PNM and lossless JPEG, and the `image` crate's types. It is all Rust |
+//! | `fs` | `formats`, `Image::open`, `Image::save` and each `load`. It also keeps scratch memory for every core, which helps a server on many threads |
+//! | `c-decoders` | libwebp, libdeflate and zstd, for faster WebP, PNG and TIFF with the same pixels |
 
 #[macro_use]
 mod pixel;
@@ -46,7 +52,6 @@ pub use pixel::{Depth, Layout, Pixel};
 pub use preprocessor::{ImageInput, Preprocessed, Preprocessor};
 use stoker_core::failure;
 #[doc(inline)]
-#[doc(inline)]
 pub use stoker_core::random;
 pub use stoker_core::{Error, ErrorKind, Result, Setting};
 
@@ -56,7 +61,8 @@ pub mod internal {
     #[cfg(feature = "formats")]
     pub use crate::decode::DECODERS;
     pub use crate::decode::{
-        JpegIndexes, class_ids, decode_sample, decodes_lazily, release_memory, room_for_file,
+        Format, JpegIndexes, class_ids, decode_sample, decodes_lazily, release_memory,
+        room_for_file,
     };
     #[cfg(feature = "fs")]
     pub use crate::decode::{
@@ -74,7 +80,6 @@ pub mod internal {
         of_windows, render_batch, settle, stored_channels, unheeded_orientation,
     };
     pub use crate::kernel::color::LUMA_WEIGHTS;
-    pub use crate::kernel::pages::prefer_huge_pages;
     pub use crate::model_config::{Config, find_config, is_model_config};
     pub use crate::random::scope::*;
     pub use crate::target::alignment::{pair, require_aligned};

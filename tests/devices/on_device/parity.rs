@@ -1,4 +1,4 @@
-//! Every step and every recipe gives the host's batches, within the tolerances of docs/on-device.md.
+//! Every step and every recipe gives the host's batches, within the tolerances of docs/reference/transforms.md.
 
 use burn::tensor::{Device, Tensor};
 use burn_stoker::batch::{MultiViewBatch, TryBatcher};

@@ -145,7 +145,7 @@ fn what_cannot_run_on_a_tensor_is_refused_by_name() {
     let flip = || Compose::new().then(RandomInvert::new(1.0));
     refused(
         flip().then(AugMix::new()),
-        &["step 2 (AugMix)", "no form for a device", "data set's pipeline"],
+        &["step 2 (AugMix)", "no form for a device", "dataset's pipeline"],
     );
     refused(flip().then(ToTensor::new().min_max(true)), &["step 2 (ToTensor)", "reads the values"]);
     refused(

@@ -2,6 +2,7 @@
 
 mod v0_1;
 mod v0_2;
+mod v0_3;
 
 use burn_stoker::prelude::*;
 use serde_json::Value;

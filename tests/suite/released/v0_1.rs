@@ -7,7 +7,7 @@ use stoker_tests::*;
 
 use super::{fingerprint, json, path};
 
-fn loader() -> Loader {
+pub(super) fn loader() -> Loader {
     builder().shuffle(true).build().unwrap()
 }
 
@@ -20,7 +20,7 @@ fn builder() -> burn_stoker::loader::LoaderBuilder<Sample> {
 }
 
 #[track_caller]
-fn assert_batches_from(start: usize, found: &[Seen]) {
+pub(super) fn assert_batches_from(start: usize, found: &[Seen]) {
     let expected: Vec<Value> = from_value(json("0.1.0/batches.json")).unwrap();
     assert_eq!(found.len(), expected.len() - start);
     for (found, expected) in found.iter().zip(&expected[start..]) {

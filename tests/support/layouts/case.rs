@@ -1,4 +1,4 @@
-//! A small data set as some tool writes it, and what it holds.
+//! A small dataset as some tool writes it, and what it holds.
 
 use std::io::Cursor;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! One made-up data set, written in each layout with random names, splits and litter.
+//! One made-up dataset, written in each layout with random names, splits and litter.
 
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};

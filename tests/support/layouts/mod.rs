@@ -1,4 +1,4 @@
-//! Small data sets as tools export them, and reading any back as lines of text.
+//! Small datasets as tools export them, and reading any back as lines of text.
 
 mod case;
 pub mod exports;

@@ -9,7 +9,32 @@ use crate::Result;
 #[doc(hidden)]
 pub type Staged<B, O> = Box<dyn FnOnce(&B, &Device) -> Result<O> + Send>;
 
-/// burn's `Batcher`, for batchers that can fail.
+/// burn's `Batcher`, for batchers that can fail. It is PyTorch's `collate_fn`.
+///
+/// Build on [`ImageBatcher`](super::ImageBatcher) to keep its speed. On a GPU a batcher runs on one of two uploader threads, so do
+/// heavy work on the host in the dataset.
+///
+/// ```
+/// # use burn_stoker::prelude::*;
+/// # let dataset = ArrayDataset::new(ndarray::Array4::<u8>::zeros((10, 8, 8, 3)), 0..10)?.transform_first(ToTensor::new());
+/// use burn::tensor::{Device, Tensor};
+/// use burn_stoker::batch::TryBatcher;
+///
+/// /// Yields each image as one row.
+/// struct Flatten(ImageBatcher);
+///
+/// impl TryBatcher<Sample> for Flatten {
+///     type Batch = Tensor<2>;
+///
+///     fn try_batch(&self, items: Vec<Sample>, device: &Device) -> burn_stoker::Result<Tensor<2>> {
+///         Ok(self.0.try_batch(items, device)?.images.flatten(1, 3))
+///     }
+/// }
+///
+/// let loader = Loader::builder(dataset).batch_size(4).batcher(Flatten(ImageBatcher::new())).build()?;
+/// assert_eq!(loader.iter().next().unwrap()?.dims(), [4, 192]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot batch items of type `{I}`",
     note = "the default batcher takes structs with `#[derive(Collate)]`, and images whose target implements `Collate`",

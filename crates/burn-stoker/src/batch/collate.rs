@@ -40,6 +40,33 @@ use crate::{Image, Result};
 ///
 /// Coordinates and other numbers are f32 even where the device's own type is shorter, since bf16 would round
 /// a box past 512 to 4 pixels. Only images and [pictures](crate::target::Dense::picture) take that type.
+///
+/// [Derive it](macro@super::Collate) for a struct. Implement it for an enum, or for a batch of another form:
+///
+/// ```
+/// # use burn_stoker::prelude::*;
+/// use burn::tensor::{Device, Int, Tensor};
+///
+/// #[derive(Clone, Copy)]
+/// enum Turn {
+///     Left,
+///     Right,
+/// }
+///
+/// // It has nothing that moves with an image.
+/// impl Target for Turn {}
+///
+/// impl Collate for Turn {
+///     type Batch = Tensor<1, Int>;
+///
+///     fn collate(turns: Vec<Self>, device: &Device) -> burn_stoker::Result<Self::Batch> {
+///         Collate::collate(turns.into_iter().map(|turn| turn as usize).collect(), device)
+///     }
+/// }
+///
+/// assert_eq!(Turn::collate(vec![Turn::Left, Turn::Right], &Device::flex())?.dims(), [2]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "values of type `{Self}` cannot be gathered into a batch",
     note = "derive or implement `Collate` for it, or give the loader a `.batcher(..)`"

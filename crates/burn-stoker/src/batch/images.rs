@@ -18,6 +18,16 @@ use crate::target::Target;
 use crate::{Image, Origin, Result, Size};
 
 /// Images and their targets on a device. The targets are class indices by default.
+///
+/// ```
+/// # use burn_stoker::prelude::*;
+/// # let dataset = ArrayDataset::new(ndarray::Array4::<u8>::zeros((10, 8, 8, 3)), 0..10)?.transform_first(ToTensor::new());
+/// # let loader = Loader::builder(dataset).batch_size(2).build()?;
+/// let batch = loader.iter().next().unwrap()?;
+/// assert_eq!(batch.keys(), ["0", "1"]);
+/// let ImageBatch { images, targets, .. } = batch;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, MaybeClone)]
 #[non_exhaustive]
 pub struct ImageBatch<T = Tensor<1, Int>> {
@@ -25,7 +35,7 @@ pub struct ImageBatch<T = Tensor<1, Int>> {
     pub images: Tensor<4>,
     /// See [`Collate`].
     pub targets: T,
-    /// Each sample's index in the loader's data set. It is empty under burn's own loader, which
+    /// Each sample's index in the loader's dataset. It is empty under burn's own loader, which
     /// does not tell a batcher the indices.
     pub indices: Vec<usize>,
     /// Each image's file, if it has one. Unlike the index, it is the same through any subset or wrapper.
@@ -97,6 +107,16 @@ impl<T> MultiViewBatch<T> {
 /// uploads that once. It also takes structs that [derive](macro@super::Collate) `Collate`, and plain values.
 ///
 /// As a burn `Batcher` it panics where [`try_batch`](TryBatcher::try_batch) gives an error.
+///
+/// ```
+/// # use burn_stoker::prelude::*;
+/// # let dataset = ArrayDataset::new(ndarray::Array4::<u8>::zeros((10, 8, 8, 3)), 0..10)?.transform_first(ToTensor::new());
+/// let padding = ImageBatcher::new().pad_to_multiple(32);
+/// let loader = Loader::builder(dataset).batch_size(2).batcher(padding).build()?;
+/// let batch = loader.iter().next().unwrap()?;
+/// assert_eq!((batch.images.dims(), batch.sizes[0]), ([2, 3, 32, 32], Size::new(8, 8)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct ImageBatcher {
     route: Route,
@@ -141,7 +161,7 @@ impl ImageBatcher {
         self.route.stacker.prepare(views, slot, device, self.pad_to_multiple.is_none())
     }
 
-    /// Likewise, for the `images` that a sample has in one view.
+    /// Prepares the `images` that a sample has in one view.
     #[inline]
     pub(super) fn prepare_view(
         &self,

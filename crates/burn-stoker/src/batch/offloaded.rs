@@ -7,12 +7,12 @@ use stoker_core::context::Context;
 use stoker_data::collate::{BatchContext, BufferPool, Lease, Memory, check_alike};
 use stoker_vision::internal::{KeptPixels, Sources, prepare_for_device};
 
-use super::executor::{Input, Runnable};
+use super::executor::{Executable, Input};
 use super::memo::Memo;
 use super::upload;
 use crate::{Depth, Image, Layout, Result};
 
-/// Data sets' pixels, on each device that has asked for a batch of them.
+/// Datasets' pixels, on each device that has asked for a batch of them.
 pub(super) type KeptCopies = Memo<KeptPixels, Input>;
 
 /// One tensor of a batch.
@@ -21,7 +21,7 @@ pub(super) struct Offloaded {
     pixels: Arc<Mutex<Pixels>>,
     depth: Depth,
     layout: Layout,
-    program: Runnable,
+    program: Executable,
 }
 
 #[allow(clippy::large_enum_variant, reason = "there is one for each batch")]
@@ -67,7 +67,7 @@ impl Offloaded {
             let program = sources.program(view)?;
             Context::note_collated_bytes(program.size());
             let (pixels, depth, layout) = (pixels.clone(), sources.depth(), program.layout);
-            Ok(Self { pixels, depth, layout, program: Runnable::new(program, device) })
+            Ok(Self { pixels, depth, layout, program: Executable::new(program, device) })
         };
         (0..views.len()).map(of_view).collect()
     }

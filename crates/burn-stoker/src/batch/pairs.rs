@@ -1,4 +1,4 @@
-//! Batching the pairs of a [`Zipped`](crate::dataset::Zipped) data set.
+//! Batching the pairs of a [`Zipped`](crate::dataset::Zipped) dataset.
 
 use stoker_data::collate::{BatchContext, item};
 

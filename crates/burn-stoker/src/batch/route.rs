@@ -24,12 +24,12 @@ pub(super) struct Route {
 }
 
 /// A batch's images, ready to be sent.
-pub(super) enum Outgoing {
+pub(super) enum StagedImages {
     Stacked(Stacked),
     Offloaded(Offloaded),
 }
 
-impl Outgoing {
+impl StagedImages {
     /// Its pixels, if the host has transformed them.
     pub fn stacked(&mut self) -> Option<&mut Stacked> {
         if let Self::Stacked(stacked) = self { Some(stacked) } else { None }
@@ -44,7 +44,7 @@ impl Route {
         first_view: usize,
         batch: &BatchContext,
         device: &Device,
-    ) -> Result<Vec<Outgoing>> {
+    ) -> Result<Vec<StagedImages>> {
         if let Some(dtype) = self.dtype.filter(|&dtype| !device.supports_dtype(dtype)) {
             return Err(argument(format!(
                 "{device:?} cannot compute in {dtype:?}; choose another dtype or device"
@@ -52,29 +52,30 @@ impl Route {
         }
         if let Some(keeps_data) = Context::with_offload(|offload| offload.keeps_data) {
             let views = Offloaded::of_views(views, keeps_data, &self.stacker.pool, batch, device)?;
-            return Ok(views.into_iter().map(Outgoing::Offloaded).collect());
+            return Ok(views.into_iter().map(StagedImages::Offloaded).collect());
         }
-        let stack =
-            |(view, images)| self.stacker.stack(images, view, batch, device).map(Outgoing::Stacked);
+        let stack = |(view, images)| {
+            self.stacker.stack(images, view, batch, device).map(StagedImages::Stacked)
+        };
         (first_view..).zip(views).map(stack).collect()
     }
 
     /// Unless finished floats travel, `on_device` works on the device's f32 values, before they take their type.
     pub fn send(
         &self,
-        images: Outgoing,
+        images: StagedImages,
         device: &Device,
         on_device: impl FnOnce(Tensor<4>, Layout) -> Tensor<4>,
     ) -> Tensor<4> {
         let dtype = self.dtype.unwrap_or_else(|| device.settings().float_dtype);
         in_stage(Stage::Upload, || {
             let (values, layout) = match images {
-                Outgoing::Offloaded(images) => images.run(&self.kept, device),
-                Outgoing::Stacked(Stacked { buffer, layout, finish: Some(finish) }) => (
+                StagedImages::Offloaded(images) => images.run(&self.kept, device),
+                StagedImages::Stacked(Stacked { buffer, layout, finish: Some(finish) }) => (
                     self.constants.finish_bytes(buffer.memory, buffer.shape, finish, device),
                     layout,
                 ),
-                Outgoing::Stacked(floats) => {
+                StagedImages::Stacked(floats) => {
                     return memory::into_tensor(floats.buffer, dtype, device);
                 }
             };

@@ -11,6 +11,9 @@ use crate::failure::incompatible;
 use crate::{Image, Layout, Result};
 
 /// What a batcher sends to the device.
+///
+/// Bytes need a pipeline that ends in `ToTensor` and `Normalize` on `u8`, with at most pads, crops and flips after them. Where a device has no
+/// `u8`, as on wgpu, four travel in an i32. `MixUp` and `CutMix` send bytes too.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Upload {

@@ -14,9 +14,37 @@ use super::collator::DeviceCollator;
 use crate::Result;
 use crate::sampler::Sampler;
 
-/// The settings of a [`Loader`] whose data set yields `I` and whose batcher is `B`.
+/// The settings of a [`Loader`] whose dataset yields `I` and whose batcher is `B`.
 ///
 /// Those about threads, reads and prefetching never change a batch.
+///
+/// ```
+/// # use burn_stoker::prelude::*;
+/// # let dataset = ArrayDataset::new(ndarray::Array4::<u8>::zeros((10, 8, 8, 3)), 0..10)?.transform_first(ToTensor::new());
+/// let sampler = RandomSampler::new().num_samples(1000);
+/// let loader = Loader::builder(dataset).batch_size(50).sampler(sampler).num_workers(2).prefetch(4).build()?;
+/// assert_eq!(loader.len(), 20);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # The memory budget
+///
+/// Every default in bytes is a share of one budget: the machine's memory, or the cgroup's limit if that is less, over the processes that a
+/// launcher has started on the machine. Outside Linux it is not known, and only the ceilings apply.
+///
+/// | for | share | at most |
+/// |---|---|---|
+/// | [`prefetch_bytes`](Self::prefetch_bytes) | 1/4 | 1.5 GiB |
+/// | [`read_bytes`](Self::read_bytes) | 1/16 | 256 MiB |
+/// | [`decoded_bytes`](Self::decoded_bytes) | 1/8 | |
+/// | `DecodeOptions::jpeg_index_bytes` | 1/8 | 512 MiB |
+/// | `Storage::index_bytes` | 1/16 | 256 MiB, or 8 GiB if the shards' indexes then fit whole |
+/// | the pixels that `Tiles` keeps | 1/8 | 512 MiB |
+/// | idle scratch memory | 1/8 | 96 MiB a core |
+///
+/// One sample and one batch are always allowed, however large. A batch's size is estimated from the recent ones. The iterators of one
+/// loader, such as its slices for several devices, have equal parts of `prefetch_bytes`. Tensors that a batcher or a `Collate` of your own
+/// makes directly are not counted.
 #[must_use]
 pub struct LoaderBuilder<I, B = ImageBatcher> {
     items: Items<I>,
@@ -49,7 +77,7 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         self
     }
 
-    /// Whether to visit the samples in a new order each epoch. The default is the data set's order.
+    /// Whether to visit the samples in a new order each epoch. The default is the dataset's order.
     pub fn shuffle(mut self, shuffle: bool) -> Self {
         self.settings.shuffle = shuffle;
         self
@@ -84,7 +112,8 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
     /// Whether to leave out samples whose file is damaged or missing, in place of failing their batch.
     ///
     /// The batch is that much smaller, and every other sample stays as it would have been. Each
-    /// such sample is reported once in a warning, and listed by [`Loader::skipped`].
+    /// such sample is reported once in a warning, and listed by [`Loader::skipped`]. A batch that loses every sample is
+    /// left out, so an epoch can be shorter than [`Loader::len`], unless [`equal_steps`](Self::equal_steps) is on.
     pub fn skip_bad_files(mut self, skip_bad_files: bool) -> Self {
         self.settings.skip_bad_files = skip_bad_files;
         self
@@ -134,7 +163,7 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         self
     }
 
-    /// How many calls of the data set's `get` may be under way, on threads of their own. With 0, only
+    /// How many calls of the dataset's `get` may be under way, on threads of their own. With 0, only
     /// the workers call it. By default that is so until `get` is seen to sleep, as in a slow read;
     /// then there are as many as keep the workers busy, up to 128, or 32 for each worker.
     ///
@@ -144,7 +173,7 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         self
     }
 
-    /// The most that this library's data sets may hold of files whose samples are not finished. One
+    /// The most that this library's datasets may hold of files whose samples are not finished. One
     /// sample is always allowed. The default is 256 MiB, or a 16th of the process's memory if that
     /// is less.
     pub fn read_bytes(mut self, bytes: u64) -> Self {
@@ -172,11 +201,11 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
         self
     }
 
-    /// Whether to read each batch with one call of the data set's `get_many`, for one that is faster
+    /// Whether to read each batch with one call of the dataset's `get_many`, for one that is faster
     /// so, such as a database. One thread then has the whole batch, and an error names all of it. By
     /// default each sample has its own `get`.
     ///
-    /// Transforms make the same draws either way. If the data set beneath them draws too, they go back
+    /// Transforms make the same draws either way. If the dataset beneath them draws too, they go back
     /// to its `get`, since draws inside `get_many` belong to no one sample.
     pub fn get_many(mut self, get_many: bool) -> Self {
         self.settings.options.get_many = get_many;
@@ -215,7 +244,7 @@ impl<I: 'static, B> LoaderBuilder<I, B> {
     /// Checks the settings and starts the workers. Items pass between threads, so they must be `Send`.
     ///
     /// # Errors
-    /// If the settings contradict each other, or the sampler does not fit the data set.
+    /// If the settings contradict each other, or the sampler does not fit the dataset.
     // With `B::Batch` in its result, the compiler would not show the notes on why an item cannot be batched.
     pub fn build<O: 'static>(self) -> Result<Loader<O>>
     where

@@ -30,13 +30,35 @@ use crate::Result;
 ///
 /// Each call of [`iter`](Self::iter) is the next epoch. Clones, and the loaders that `to_device`
 /// gives, share the workers and the count of epochs. The workers end when the last of them is dropped.
+///
+/// ```
+/// # use burn_stoker::prelude::*;
+/// # let dataset = ArrayDataset::new(ndarray::Array4::<u8>::zeros((10, 8, 8, 3)), 0..10usize)?.transform_first(ToTensor::new());
+/// let loader = Loader::builder(dataset).batch_size(5).shuffle(true).seed(7).build()?;
+/// for epoch in 0..3 {
+///     for batch in &loader {
+///         let ImageBatch { images, targets, .. } = batch?;
+///         assert_eq!((images.dims(), targets.dims()), ([5, 3, 8, 8], [5]));
+///     }
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// Its type names its batch: `Loader` alone yields class indices, and one that mixes is a `Loader<ImageBatch<Tensor<2>>>`.
+/// For burn's `SupervisedTraining`, pass `Arc::new(loader)`.
+///
+/// An error or a panic in a dataset, transform, sampler or batcher is an `Err` in its batch's place. The batches after it follow.
+/// Dropping a loader waits up to a second for a thread that is in a sample, and ten for one in the batcher. A stuck thread cannot be
+/// stopped, so it is left behind, with the dataset that it holds.
+///
+/// On several devices, burn slices the loader, and the slices cut one global shuffle. A sliced loader has a state between epochs only.
 pub struct Loader<O = ImageBatch> {
     pub(crate) raw: RawLoader,
     start_epoch: Arc<StartEpoch<O>>,
     pub(crate) device: Device,
 }
 
-/// It holds the data set and the batcher, and hides their types. It is told how to box a batch, since
+/// It holds the dataset and the batcher, and hides their types. It is told how to box a batch, since
 /// only iterating needs batches to be `Send`.
 type StartEpoch<O> = dyn Fn(&RawLoader, &Device, fn(O) -> AnyBatch) -> RawBatches + Send + Sync;
 
@@ -118,7 +140,7 @@ impl<O: Send + 'static> Loader<O> {
         &self.device
     }
 
-    /// The epoch that the next [`iter`](Self::iter) gives, counted from 0.
+    /// The epoch that the next [`iter`](Self::iter) gives, counted from 0. For the one under way, ask the [`state`](Self::state).
     pub fn epoch(&self) -> u64 {
         self.raw.epoch()
     }
@@ -146,7 +168,7 @@ impl<O: Send + 'static> Loader<O> {
     ///
     /// # Errors
     /// If the state is from a loader with other batches. Other samples, or another order, are told by
-    /// the files' names, the shards' rows, a subset's indices and the labels, so a data set of your own
+    /// the files' names, the shards' rows, a subset's indices and the labels, so a dataset of your own
     /// that wraps none of this library's is known only by its length.
     pub fn restore(&self, state: &LoaderState) -> Result<()> {
         self.raw.restore(state)

@@ -22,6 +22,8 @@ use crate::Result;
 /// }
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// One [`PairState`](super::PairState) restores both or neither. If either fails a step, both take it, and a state that is saved right then has both before it.
 pub struct LoaderPair<A = ImageBatch, B = A>(Loader<A>, Loader<B>);
 
 impl<A, B> LoaderPair<A, B> {

@@ -12,6 +12,14 @@ mod sealed {
 }
 
 /// Conversions between an [`Image`] and a `Tensor<3>`.
+///
+/// ```
+/// # use burn_stoker::prelude::*;
+/// let image = ToTensor::new().apply(ndarray::Array3::<u8>::zeros((4, 6, 3)))?;
+/// let batch = image.to_tensor(&burn::tensor::Device::flex())?.unsqueeze::<4>();
+/// assert_eq!(batch.dims(), [1, 3, 4, 6]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait ImageTensorExt: sealed::Sealed + Sized {
     /// A tensor of the image's shape on `device`.
     ///

@@ -5,7 +5,7 @@
 use burn::tensor::{FloatDType, Int, Tensor};
 use stoker_vision::internal::{Op, Plan, Program, stand_in};
 
-use crate::batch::executor::{Input, Runnable};
+use crate::batch::executor::{Executable, Input};
 use crate::failure::{argument, incompatible};
 use crate::target::{Geometry, Mask, Target};
 use crate::transform::Transform;
@@ -26,6 +26,9 @@ use crate::{Depth, Image, Origin, Result, Size};
 /// assert_eq!(views.dims(), [8, 3, 24, 24]);
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
+///
+/// Give fills and thresholds in those units. The arithmetic is f32, and the output has the input's type. Posterize and equalize have a
+/// gradient of 0. Nothing is read back, so a transform that would stay on the host is an error, and a NaN may spread further than there.
 pub trait TransformTensorExt: Transform + Sized {
     /// Transforms a `[batch, channels, height, width]` tensor, or one image with no batch axis.
     ///
@@ -98,7 +101,7 @@ fn run(outputs: &[Image], input: Tensor<4>) -> Result<Tensor<4>> {
         )));
     }
     let input = input.cast(FloatDType::F32);
-    Ok(Runnable::for_tensor(Program::of_tensor(outputs)?, &input).run(Input::Images(input)))
+    Ok(Executable::for_tensor(Program::of_tensor(outputs)?, &input).run(Input::Images(input)))
 }
 
 /// What [`TransformTensorExt::apply_to_tensor_with`] gives.
@@ -110,7 +113,7 @@ pub struct TensorSamples<T> {
     pub targets: Vec<T>,
     /// The inverse transform of each image, for predictions.
     pub origins: Vec<Origin>,
-    /// Of the input.
+    /// The size of the input images.
     size: Size,
     plans: Vec<Plan>,
 }

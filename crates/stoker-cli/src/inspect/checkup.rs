@@ -83,7 +83,7 @@ impl Checkup {
         for dataset in splits {
             let (about, mut boxes) = (dataset.about(), BoxSurvey::default());
             let attempt = |index| {
-                let outcome = catch_panic("the data set", || examine(dataset, index));
+                let outcome = catch_panic("the dataset", || examine(dataset, index));
                 progress();
                 outcome.map_err(|error| error.with_samples([index]).with_path(&about.origin))
             };

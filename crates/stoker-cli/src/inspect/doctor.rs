@@ -42,7 +42,7 @@ pub struct Trial {
 pub struct Measurement {
     /// The greatest difference of a value or a target. It is infinite for a NaN or a wrong count.
     pub difference: f32,
-    /// Of the loader, with images that are already in memory.
+    /// The loader's rate, with images that are already in memory.
     pub images_per_second: f64,
 }
 

@@ -8,7 +8,7 @@ use burn_stoker::target::Mask;
 use burn_stoker::transform::{ToDtype, Transform};
 use burn_stoker::{Depth, Result, Size};
 
-/// What a data set holds.
+/// What a dataset holds.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Summary {
     /// Each class's name, and its number of samples, of boxes or of pixels, by class index.

@@ -16,7 +16,7 @@ pub struct Throughput {
     pub statistics: LoaderStatistics,
     /// From the start of the measuring to the first batch of the epoch that warms up.
     pub first_batch: Duration,
-    /// Likewise, to the end of that epoch.
+    /// The time from opening the data to the end of the first epoch.
     pub first_epoch: Duration,
 }
 

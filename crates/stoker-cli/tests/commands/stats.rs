@@ -93,7 +93,7 @@ fn what_is_ambiguous_names_the_flag_that_decides() {
     scene
         .file("all/mnist/t10k-images-idx3-ubyte", [])
         .file("all/cifar-10-batches-bin/test_batch.bin", []);
-    scene.run("stats all").fails(1, &["several data sets", "all/mnist"]);
+    scene.run("stats all").fails(1, &["several datasets", "all/mnist"]);
     scene.run("stats all/mnist").fails(1, &["t10k-labels"]);
     scene.run("stats all/mnist --split valid").fails(2, &["only [\"test\"]"]);
 }

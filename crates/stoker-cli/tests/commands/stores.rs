@@ -127,5 +127,5 @@ fn a_hub_repository_is_data() {
         4
     );
     run_with(&fixtures, "stats hf://datasets/me/absent", &variables)
-        .fails(1, &["me/absent", "no such data set"]);
+        .fails(1, &["me/absent", "no such dataset"]);
 }

@@ -27,7 +27,7 @@ thread_local! {
 
 /// A task's claims on what a loader's threads share.
 ///
-/// A loader overlaps slow reads by calling `get` on more threads than it has cores. So a data set asks for bytes
+/// A loader overlaps slow reads by calling `get` on more threads than it has cores. So a dataset asks for bytes
 /// before it reads, and for a core before it decodes or transforms.
 pub trait Permits {
     /// Names the file that the sample needs, for a warning if it never comes.
@@ -55,7 +55,7 @@ pub struct Context {
     pub(crate) lent_scopes: RefCell<Vec<Scope>>,
     /// Splits the task's time among the stages.
     pub stopwatch: Stopwatch,
-    /// An index that is read soon after this one, so that a data set can prefetch its row or its label.
+    /// An index that is read soon after this one, so that a dataset can prefetch its row or its label.
     pub next_index: Cell<Option<usize>>,
     /// The one after that, for a row that leads to more memory.
     pub later_index: Cell<Option<usize>>,
@@ -149,13 +149,13 @@ impl Context {
         values.iter().rfind(|value| value.is::<T>())?.clone().downcast().ok()
     }
 
-    /// Runs `read`, in which data sets leave files undecoded, since the caller may crop them further.
+    /// Runs `read`, in which datasets leave files undecoded, since the caller may crop them further.
     #[inline]
     pub fn deferring_decoding<R>(&self, read: impl FnOnce() -> R) -> R {
         while_set(&self.defers_decoding, true, read)
     }
 
-    /// Whether a caller will decode what this data set leaves undecoded.
+    /// Whether a caller will decode what this dataset leaves undecoded.
     #[inline]
     pub fn defers_decoding(&self) -> bool {
         self.defers_decoding.get()
@@ -225,7 +225,7 @@ impl Context {
         Self::peek(|context| context?.offload.get().map(|offload| read(offload)))
     }
 
-    /// Makes the thread's `next_index` and `later_index` those of the data set from which `indices` choose.
+    /// Makes the thread's `next_index` and `later_index` those of the dataset from which `indices` choose.
     #[inline]
     pub fn renumber_next_index(indices: &[usize]) {
         Self::peek(|context| {

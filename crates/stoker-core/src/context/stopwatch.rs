@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 /// What a thread is doing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
-    /// Anything in a data set that is none of the others.
+    /// Anything in a dataset that is none of the others.
     Read,
     /// Making pixels of a file's bytes.
     Decode,

@@ -9,7 +9,7 @@ use super::{Object, changed};
 use crate::failure::bad_file;
 use crate::{Error, Result};
 
-/// Most are opened for each read, so that a data set of many shards holds few handles.
+/// Most are opened for each read, so that a dataset of many shards holds few handles.
 #[derive(Debug)]
 pub struct LocalFile {
     path: PathBuf,

@@ -82,7 +82,7 @@ pub fn zeros(len: u64) -> Result<Vec<u8>> {
 /// The error for a file that changed while it was open. No one sample is at fault, so it is never skipped.
 pub fn changed(path: &Path, how: impl std::fmt::Display) -> Error {
     let message = format!(
-        "it has changed since it was opened ({how}); restore it, or open the data set again"
+        "it has changed since it was opened ({how}); restore it, or open the dataset again"
     );
     Error::new(ErrorKind::Io, message).with_path(path)
 }

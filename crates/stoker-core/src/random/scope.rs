@@ -199,8 +199,8 @@ pub fn is_samples_turn() -> bool {
     }
 }
 
-/// The epoch of the sample or the batch in the making, from 0. Outside a loader, each read of a data set's index
-/// counts as an epoch, and outside a data set it is 0.
+/// The epoch of the sample or the batch in the making, from 0. Outside a loader, each read of a dataset's index
+/// counts as an epoch, and outside a dataset it is 0.
 ///
 /// Unlike a shared variable, it is right for a batch that is made ahead of time, and after a resume.
 pub fn epoch() -> u64 {

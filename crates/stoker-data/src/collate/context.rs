@@ -13,7 +13,7 @@ use crate::Error;
 /// the thread's [`Context`].
 #[derive(Default)]
 pub struct BatchContext {
-    /// Each item's index in the loader's data set. It is empty outside a loader.
+    /// Each item's index in the loader's dataset. It is empty outside a loader.
     pub indices: Vec<usize>,
     /// Whether the sampler gives samples several times on purpose.
     pub has_copies: bool,
@@ -21,7 +21,7 @@ pub struct BatchContext {
     buffers: RefCell<Vec<Option<Arc<SharedBuffer>>>>,
 }
 
-/// The data set indices of the items that a `Loader` has handed to the batcher on this thread. It is empty
+/// The dataset indices of the items that a `Loader` has handed to the batcher on this thread. It is empty
 /// anywhere else, burn's own loader included.
 #[doc(hidden)]
 pub fn current_indices() -> Vec<usize> {

@@ -51,7 +51,7 @@ impl<T> HostBatch<T> {
         &self.targets
     }
 
-    /// Each sample's index in the loader's data set.
+    /// Each sample's index in the loader's dataset.
     pub fn indices(&self) -> &[usize] {
         &self.info.indices
     }

@@ -9,7 +9,7 @@ use crate::{Image, Origin, Size};
 /// its first, and the lists about images are empty if the samples have none.
 #[derive(Debug, Clone)]
 pub struct BatchInfo {
-    /// Each sample's index in the loader's data set. It is empty under burn's own loader, which
+    /// Each sample's index in the loader's dataset. It is empty under burn's own loader, which
     /// does not tell a batcher the indices.
     pub indices: Vec<usize>,
     /// Each image's file, if it has one.

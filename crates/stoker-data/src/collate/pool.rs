@@ -5,7 +5,7 @@
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::thread::{self, ThreadId};
 
-use stoker_vision::internal::prefer_huge_pages;
+use stoker_core::pages::prefer_huge_pages;
 
 use super::{Memory, Values};
 use crate::{Error, ErrorKind, Result};

@@ -27,7 +27,7 @@ impl<R: Row> Sequence<R> {
         Self { values, fill: Default::default(), multiple: 1 }
     }
 
-    /// The value of the padding, such as a tokeniser's pad id or the label that the loss ignores.
+    /// The value of the padding, such as a tokenizer's pad id or the label that the loss ignores.
     #[must_use]
     pub fn fill(self, fill: R::Number) -> Self {
         Self { fill, ..self }

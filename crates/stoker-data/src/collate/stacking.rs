@@ -134,8 +134,8 @@ fn require_alike(first: &Image, other: &Image) -> Result<()> {
         .with_fix(fix, settings))
 }
 
-/// Refuses a target that was left behind. A data set's steps ask that themselves, but a closure's sample
-/// and that of a user's data set may have met none.
+/// Refuses a target that was left behind. A dataset's steps ask that themselves, but a closure's sample
+/// and that of a user's dataset may have met none.
 #[inline]
 pub fn check_targets<T: Target>(samples: &mut [Sample<T>], batch: &BatchContext) -> Result<()> {
     let count = samples.len();

@@ -12,6 +12,17 @@ use crate::target::Target;
 use crate::{Error, Image, ImageStack, Result};
 
 /// Images of one shape in memory, each with a target. Clones share the data.
+///
+/// It takes an `ndarray` 0.17 array of `u8`, `u16` or `f32`, of shape NHW or NHWC.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let images = ndarray::Array4::<u8>::zeros((3, 32, 32, 3));
+/// let data = ArrayDataset::new(images, [0usize, 1, 1])?.with_classes(["cat", "dog"])?;
+/// assert_eq!(data.get(2)?.image.shape(), [32, 32, 3]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct ArrayDataset<T = usize> {
     images: Images,
     targets: Arc<[T]>,

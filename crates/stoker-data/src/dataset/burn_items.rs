@@ -1,4 +1,4 @@
-//! The items of burn's own vision data sets, as samples.
+//! The items of burn's own vision datasets, as samples.
 
 use burn_dataset::vision::{Annotation, ImageDatasetItem, MnistItem, PixelData};
 

@@ -10,12 +10,13 @@ use stoker_vision::internal::{
 };
 
 use super::keys::{self, Keys, len_and_keys};
+use super::labelled::forward_labels;
 use super::{ImageItem, Labelled, Sample, assert_in_range, get_many, read_sample};
 use crate::failure::argument;
 use crate::target::Target;
 use crate::{Interpolation, Result};
 
-/// The data set that [`DatasetExt::cached`](super::DatasetExt::cached) makes.
+/// The dataset that [`DatasetExt::cached`](super::DatasetExt::cached) makes.
 ///
 /// Samples are kept in the order in which they are first read, until the budget is spent, and are
 /// never evicted: under a shuffle, any eviction would only trade one miss for another. A sample is
@@ -23,6 +24,8 @@ use crate::{Interpolation, Result};
 /// that is damaged anywhere fails either way.
 ///
 /// The budget counts images and masks, and targets that are objects, boxes, key points, values or text.
+///
+/// A random transform beneath the cache is an error, since its random numbers would be frozen.
 pub struct Cached<D, T = usize, O = Sample<T>> {
     dataset: D,
     read: fn(&D, usize) -> Result<Sample<T>>,
@@ -80,7 +83,7 @@ impl<D, T, O> Cached<D, T, O> {
         self.used.load(Ordering::Relaxed)
     }
 
-    /// The data set beneath the cache.
+    /// The dataset beneath the cache.
     pub fn dataset(&self) -> &D {
         &self.dataset
     }
@@ -193,13 +196,7 @@ impl<D: Send + Sync, T: Target + Clone + Send + Sync + 'static, O> Dataset<O> fo
 }
 
 impl<D: Labelled, T, O> Labelled for Cached<D, T, O> {
-    fn labels(&self) -> Vec<usize> {
-        self.dataset.labels()
-    }
-
-    fn classes(&self) -> Vec<String> {
-        self.dataset.classes()
-    }
+    forward_labels!(|own| own.dataset);
 
     fn labels_are_targets(&self) -> bool {
         self.dataset.labels_are_targets()

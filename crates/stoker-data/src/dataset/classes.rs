@@ -8,7 +8,7 @@ use super::labelled::ClassList;
 use crate::Result;
 use crate::failure::argument;
 
-/// A data set whose classes can be changed with no pixels read: any that is [`Labelled`](super::Labelled),
+/// A dataset whose classes can be changed with no pixels read: any that is [`Labelled`](super::Labelled),
 /// and [`DetectionFiles`](super::DetectionFiles).
 ///
 /// ```no_run
@@ -19,7 +19,7 @@ use crate::failure::argument;
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
 pub trait NamedClasses: Sized + sealed::Sealed {
-    /// The data set with its new classes.
+    /// The dataset with its new classes.
     type Output;
 
     /// Keeps only these classes, whose labels are their places in `names`. A sample of another class is

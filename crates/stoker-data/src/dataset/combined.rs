@@ -7,17 +7,21 @@ use stoker_core::offload::Reason;
 use super::deferred::finish;
 use super::draws::{Draws, each_in_its_scope};
 use super::keys::len_and_keys;
+use super::labelled::forward_labels;
 use super::{ImageItem, Labelled, Sample, read_sample};
 use crate::failure::argument;
 use crate::target::Target;
 use crate::transform::Combine;
 use crate::{ErrorKind, Result, random};
 
-/// The data set that [`DatasetExt::combined`](super::DatasetExt::combined) makes.
+/// The dataset that [`DatasetExt::combined`](super::DatasetExt::combined) makes.
 ///
-/// A sample's partners are any samples of the data set beneath. They follow from the loader's seed and the
+/// A sample's partners are any samples of the dataset beneath. They follow from the loader's seed and the
 /// sample's place in the epoch, so workers, processes and a resume change nothing. All are read before the
 /// step takes a core. A partner that cannot be read fails the sample, with an error that names its file.
+///
+/// Put any [`cached`](super::DatasetExt::cached) between a fixed resize and this, so that no partner is resized twice. Only the parts
+/// of a partner that stay in view are decoded. Partners come from the whole dataset, so remote data should fit its disk cache.
 pub struct Combined<D, T, O = Sample<T>> {
     dataset: D,
     read: fn(&D, usize) -> Result<Sample<T>>,
@@ -72,7 +76,7 @@ impl<D, T: Target + 'static, O> Combined<D, T, O> {
         self
     }
 
-    /// The data set beneath the step.
+    /// The dataset beneath the step.
     pub fn dataset(&self) -> &D {
         &self.dataset
     }
@@ -123,13 +127,7 @@ impl<D: Send + Sync, T: Target + 'static, O> Dataset<O> for Combined<D, T, O> {
 
 /// A sample keeps its own label, whatever its partners' are.
 impl<D: Labelled, T, O> Labelled for Combined<D, T, O> {
-    fn labels(&self) -> Vec<usize> {
-        self.dataset.labels()
-    }
-
-    fn classes(&self) -> Vec<String> {
-        self.dataset.classes()
-    }
+    forward_labels!(|own| own.dataset);
 
     fn labels_are_targets(&self) -> bool {
         false

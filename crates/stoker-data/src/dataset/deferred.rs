@@ -7,7 +7,7 @@ use super::Sample;
 use crate::target::Target;
 use crate::{Depth, Image, Result};
 
-/// Ends a data set's step. After the last of a chain, the sample leaves the data set, so this refuses a
+/// Ends a dataset's step. After the last of a chain, the sample leaves the dataset, so this refuses a
 /// target that was left behind, and does what is pending.
 #[inline]
 pub(super) fn finish<T: Target>(mut image: Image, mut target: T) -> Result<Sample<T>> {

@@ -1,7 +1,7 @@
-//! The random draws of a data set that is read outside a loader, or many samples at a time.
+//! The random draws of a dataset that is read outside a loader, or many samples at a time.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use burn_dataset::DatasetError;
 use stoker_core::context::Context;
@@ -17,16 +17,17 @@ const PAGE: usize = 4096;
 type Page = OnceLock<Box<[AtomicU32]>>;
 
 /// In a loader, its seed decides the draws. Elsewhere they follow `seed`, the index, and how often that was read.
+#[derive(Clone)]
 pub(super) struct Draws {
     pub seed: u64,
     pub len: usize,
     keys: Keys,
-    times_read: OnceLock<Box<[Page]>>,
+    times_read: Arc<OnceLock<Box<[Page]>>>,
 }
 
 impl Draws {
     pub fn new((len, keys): (usize, Keys)) -> Self {
-        Self { seed: 0, len, keys, times_read: OnceLock::new() }
+        Self { seed: 0, len, keys, times_read: Arc::default() }
     }
 
     /// The body of a `len`.

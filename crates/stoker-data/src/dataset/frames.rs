@@ -8,6 +8,15 @@ use crate::{Image, IntoImage, Result};
 /// `[batch, frames, channels, height, width]`.
 ///
 /// It is an item by itself, in a `(frames, target)` pair, or as a field of a struct that derives `Collate`.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let clip = Frames::new(vec![ndarray::Array3::<u8>::zeros((40, 40, 3)); 8])?;
+/// let (clip, class) = InMemory::new([(clip, 3usize)]).transform_first(RandomCrop::new(32)).get(0)?;
+/// assert_eq!(clip.images()[7].shape(), [32, 32, 3]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Frames(Vec<Image>);
 

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use burn_dataset::{Dataset, DatasetError};
 use stoker_core::context::Context;
-use stoker_vision::internal::prefer_huge_pages;
+use stoker_core::pages::prefer_huge_pages;
 
 use super::assert_in_range;
 
@@ -12,10 +12,18 @@ use super::assert_in_range;
 /// It is burn's `InMemDataset`, made for shuffling: the items lie on huge pages where the system has them, and under a
 /// loader each is prefetched before it is read. That does the most for items that hold their numbers in place, as
 /// `[f32; N]` does and a `Vec` does not.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let rows = InMemory::new([([0.5f32, 1.0], 0usize), ([2.0, 3.5], 1)]);
+/// assert_eq!(rows.get(1)?, ([2.0, 3.5], 1));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct InMemory<I>(Arc<Vec<I>>);
 
 impl<I> InMemory<I> {
-    /// A data set of `items`, in their order.
+    /// A dataset of `items`, in their order.
     pub fn new(items: impl IntoIterator<Item = I>) -> Self {
         let items = items.into_iter();
         // Only pages that nothing has touched yet can be huge.

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::Result;
 
-/// Data sets one after another.
+/// Datasets one after another.
 ///
 /// ```no_run
 /// # extern crate stoker_data as burn_stoker;
@@ -22,6 +22,10 @@ use crate::Result;
 /// let with_cifar = Joined::pair(photos, Cifar10::builder().train()?)?;
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
+///
+/// [`new`](Self::new) matches classes by name, and warns of two names that differ only in letter case, spaces, dashes or underscores.
+/// To evaluate on one part with the joined labels, open it with `.classes(joined.classes())`. The join must come before `transform`, `combined` and `WithLabels`, after which a target need not be its label. So must
+/// [`NamedClasses`](super::NamedClasses)' methods.
 #[derive(Debug, Clone)]
 pub struct Joined<D> {
     parts: Vec<D>,
@@ -31,7 +35,6 @@ pub struct Joined<D> {
 
 /// A part of a [`Joined::pair`].
 #[derive(Debug, Clone)]
-#[doc(hidden)]
 pub enum Either<A, B> {
     /// The one whose samples come first.
     First(A),
@@ -67,7 +70,7 @@ impl<D> Joined<D> {
         Self { ends: ends.collect(), parts }
     }
 
-    /// The data sets, with their new labels.
+    /// The datasets, with their new labels.
     pub fn parts(&self) -> &[D] {
         &self.parts
     }
@@ -96,7 +99,7 @@ impl<D> Joined<D> {
 impl<A: Labelled + Dataset<Sample>, B: Labelled + Dataset<Sample>>
     Joined<Retargeted<Subset<Either<A, B>>>>
 {
-    /// As [`new`](Self::new), for two data sets of different types.
+    /// As [`new`](Self::new), for two datasets of different types.
     pub fn pair(first: A, second: B) -> Result<Self> {
         Self::new([Either::First(first), Either::Second(second)])
     }
@@ -136,16 +139,26 @@ impl<D: Dataset<I, E>, I, E: Error + Send + Sync + 'static> Dataset<I, E> for Jo
 }
 
 /// The labels are matched by their classes' names, even where the targets are [not](Joined::unmatched).
-impl<D: Labelled> Labelled for Joined<D> {
-    fn labels(&self) -> Vec<usize> {
+impl<D: Labelled> Joined<D> {
+    /// Its labels, given those of each part.
+    fn own_labels(&self, labels: Vec<Vec<usize>>) -> Vec<usize> {
         let all = ClassList::merged(&self.classes());
-        let of_part = |part: &D| {
+        let of_part = |(part, labels): (&D, Vec<usize>)| {
             let new = Vec::from_iter(part.classes().iter().map(|name| all.position(name)));
             // A label that has no name cannot be matched, so it stays as it is.
-            let renumber = move |old: usize| new.get(old).copied().flatten().unwrap_or(old);
-            part.labels().into_iter().map(renumber)
+            labels.into_iter().map(move |old| new.get(old).copied().flatten().unwrap_or(old))
         };
-        self.parts.iter().flat_map(of_part).collect()
+        self.parts.iter().zip(labels).flat_map(of_part).collect()
+    }
+}
+
+impl<D: Labelled> Labelled for Joined<D> {
+    fn labels(&self) -> Vec<usize> {
+        self.own_labels(self.parts.iter().map(D::labels).collect())
+    }
+
+    fn try_labels(&self) -> Result<Vec<usize>> {
+        Ok(self.own_labels(self.parts.iter().map(D::try_labels).collect::<Result<_>>()?))
     }
 
     fn classes(&self) -> Vec<String> {

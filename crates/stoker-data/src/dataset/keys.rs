@@ -1,7 +1,7 @@
-//! What tells a data set's samples apart without reading them, so that a loader can tell their order.
+//! What tells a dataset's samples apart without reading them, so that a loader can tell their order.
 //!
 //! burn's `Dataset` has no method for that, and wrappers hide the type beneath them. Every wrapper does
-//! pass `len` on, so this crate's data sets hand over their keys when [`len_and_keys`] calls that.
+//! pass `len` on, so this crate's datasets hand over their keys when [`len_and_keys`] calls that.
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -18,7 +18,7 @@ pub struct SampleKey {
     pub location: Option<u64>,
     /// Its own file's name, without the extension.
     pub file: Option<u64>,
-    /// Its index in the data set that a subset has chosen it from.
+    /// Its index in the dataset that a subset has chosen it from.
     pub source_index: Option<u64>,
     pub label: Option<u64>,
 }
@@ -86,10 +86,10 @@ impl Keys {
     }
 }
 
-/// The length and the keys of each data set that has answered, while a call asks for them.
+/// The length and the keys of each dataset that has answered, while a call asks for them.
 type Answers = RefCell<Vec<(usize, Keys)>>;
 
-/// Runs `len`, a call of a data set's `len`. A wrapper that adds up the lengths of several data sets is
+/// Runs `len`, a call of a dataset's `len`. A wrapper that adds up the lengths of several datasets is
 /// taken to join them, and one with any other length has unknown keys.
 pub fn len_and_keys(len: impl FnOnce() -> usize) -> (usize, Keys) {
     let answers = Rc::<Answers>::default();
@@ -107,7 +107,7 @@ pub fn len_and_keys(len: impl FnOnce() -> usize) -> (usize, Keys) {
     (len, if end == len { Keys::new(of_part) } else { Keys::unknown() })
 }
 
-/// The body of a data set's `len`. `keys` is called only if they are asked for.
+/// The body of a dataset's `len`. `keys` is called only if they are asked for.
 #[inline]
 pub(super) fn answer(len: usize, keys: impl FnOnce() -> Keys) -> usize {
     if let Some(answers) = Context::peek(|context| context?.provided::<Answers>()) {

@@ -9,15 +9,15 @@ use crate::failure::argument;
 /// A larger number is an id, not a class index.
 pub(super) const MAX_NUMBERED_CLASSES: usize = 1_000_000;
 
-/// A data set with one class for each sample, which it can tell without reading any pixels.
+/// A dataset with one class for each sample, which it can tell without reading any pixels.
 ///
 /// Every wrapper of this library passes the classes on, whatever it makes of the targets.
-/// [`WithLabels`](super::WithLabels) gives any data set some.
+/// [`WithLabels`](super::WithLabels) gives any dataset some.
 pub trait Labelled {
     /// Each sample's class index, in order.
     fn labels(&self) -> Vec<usize>;
 
-    /// Likewise, where only the data tells whether there are any.
+    /// The labels, or why there are none, where only the data can tell. A wrapper must pass the error on.
     #[doc(hidden)]
     fn try_labels(&self) -> crate::Result<Vec<usize>> {
         Ok(self.labels())
@@ -33,14 +33,29 @@ pub trait Labelled {
     }
 }
 
-impl<D: Labelled + ?Sized> Labelled for Arc<D> {
-    fn labels(&self) -> Vec<usize> {
-        D::labels(self)
-    }
+/// The methods of [`Labelled`] for a wrapper whose samples are those of `$inner`, one for one.
+macro_rules! forward_labels {
+    (|$own:ident| $inner:expr) => {
+        fn labels(&self) -> Vec<usize> {
+            let $own = self;
+            $inner.labels()
+        }
 
-    fn classes(&self) -> Vec<String> {
-        D::classes(self)
-    }
+        fn try_labels(&self) -> crate::Result<Vec<usize>> {
+            let $own = self;
+            $inner.try_labels()
+        }
+
+        fn classes(&self) -> Vec<String> {
+            let $own = self;
+            $inner.classes()
+        }
+    };
+}
+pub(super) use forward_labels;
+
+impl<D: Labelled + ?Sized> Labelled for Arc<D> {
+    forward_labels!(|own| **own);
 
     fn labels_are_targets(&self) -> bool {
         D::labels_are_targets(self)

@@ -1,4 +1,18 @@
-//! Data sets, and lazy views of any burn `Dataset`.
+//! Datasets, and lazy views of any burn `Dataset`.
+//!
+//! | to | use |
+//! |---|---|
+//! | open any folder, export, archive or URL | [`DataPath`] |
+//! | open one layout | [`ImageFolder`], [`ImageList`], [`SegmentationFolder`], [`CocoDetection`], [`Yolo`], [`Voc`], [`Parquet`], [`WebDataset`], [`HubDataset`], [`Npy`], [`ImageNet`] |
+//! | download a small classic | [`Mnist`], [`FashionMnist`], [`Kmnist`], [`Cifar10`], [`Cifar100`] |
+//! | wrap what you have | [`ImageFiles`], [`ArrayDataset`], [`InMemory`] |
+//! | read rows, series, tokens or clips | [`Table`], [`Encoder`], [`Windows`], [`TokenFile`], [`Clips`] |
+//! | transform or cache | [`DatasetExt`] |
+//! | split | [`random_split`], [`stratified_split`], [`group_split`], [`time_split`], and each one's `k_fold` |
+//! | select, join or relabel | [`Subset`], [`Joined`], [`Zipped`], [`NamedClasses`], [`Retargeted`], [`WithLabels`], [`Tiles`] |
+//!
+//! Any other burn `Dataset` can be transformed if its items are `(image, target)` pairs or implement [`IntoSample`]. The feature
+//! `burn-items` implements that for burn's `MnistItem`, and for its `ImageDatasetItem` with one label.
 
 mod array;
 pub(crate) mod builtin;
@@ -51,8 +65,7 @@ pub use cached::Cached;
 pub use classes::NamedClasses;
 pub use combined::Combined;
 pub use data_path::{
-    DataPath, HubDataset, ImageFolder, ImageList, ImageNet, Npy, Parquet, TinyImageNet, Voc,
-    WebDataset, Yolo,
+    DataPath, HubDataset, ImageFolder, ImageList, ImageNet, Npy, Parquet, Voc, WebDataset, Yolo,
 };
 pub use ext::{DatasetExt, SampleTransform};
 pub use files::{
@@ -90,7 +103,7 @@ pub use crate::sampler::{Blocks, Sharded};
 #[inline]
 #[track_caller]
 fn assert_in_range(index: usize, len: usize) {
-    assert!(index < len, "index {index} is out of range for a data set of {len} samples");
+    assert!(index < len, "index {index} is out of range for a dataset of {len} samples");
 }
 
 /// Calls `get`. Wrappers keep this as a pointer, which hides the type of the items from theirs.

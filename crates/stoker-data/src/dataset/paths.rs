@@ -4,7 +4,7 @@ use std::sync::Arc;
 use super::*;
 use crate::target::Target;
 
-/// A data set that can tell each sample's file without reading it. Every wrapper of this library passes
+/// A dataset that can tell each sample's file without reading it. Every wrapper of this library passes
 /// that on.
 pub trait Paths {
     /// The image file of the sample at `index`, if it has one. It may panic if `index` is out of range.

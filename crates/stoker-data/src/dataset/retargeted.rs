@@ -11,7 +11,7 @@ use super::{Blocks, Labelled, NamedClasses, Paths, Sample, Sharded, Subset};
 use crate::Result;
 use crate::failure::argument;
 
-/// A data set with other targets, which [`NamedClasses`] also makes.
+/// A dataset with other targets, which [`NamedClasses`] also makes.
 ///
 /// If it makes classes of the old [labels](Labelled), those are its labels. With any other targets the old
 /// labels stay, for samplers and splits.
@@ -36,7 +36,7 @@ impl<D: Dataset<Sample<T>>, T, U> Retargeted<D, T, U> {
         Self { dataset: Arc::new(dataset), change: Arc::new(change), classes: None }
     }
 
-    /// The data set with the old targets.
+    /// The dataset with the old targets.
     pub fn dataset(&self) -> &D {
         &self.dataset
     }
@@ -57,7 +57,7 @@ impl<D: Labelled + Dataset<Sample>> NamedClasses for D {
                 "its targets may differ from its labels, so its classes cannot be changed; choose, rename or join them before any step that makes new targets or labels",
             ));
         }
-        let old = self.labels();
+        let old = self.try_labels()?;
         if let Some(index) = old.iter().position(|&label| label >= labels.len()) {
             let cause =
                 format!("its label {} has no name; make `classes` name every one", old[index]);
@@ -65,7 +65,7 @@ impl<D: Labelled + Dataset<Sample>> NamedClasses for D {
         }
         let kept = Subset::filter(self, |_, index| labels[old[index]].is_some());
         let relabel =
-            move |label: usize| labels[label].expect("a data set's labels are its targets");
+            move |label: usize| labels[label].expect("a dataset's labels are its targets");
         Ok(Retargeted { classes: Some(classes.into()), ..Retargeted::new(kept, relabel) })
     }
 }
@@ -91,13 +91,23 @@ fn cast<A: 'static, B: 'static>(value: A) -> Option<B> {
     (&mut Some(value) as &mut dyn Any).downcast_mut::<Option<B>>()?.take()
 }
 
+impl<D: Labelled, T: 'static, U: 'static> Retargeted<D, T, U> {
+    /// Its labels, given those of the dataset beneath.
+    fn own_labels(&self, labels: Vec<usize>) -> Vec<usize> {
+        if !self.labels_are_targets() {
+            return labels;
+        }
+        labels.into_iter().filter_map(|label| cast((self.change)(cast(label)?))).collect()
+    }
+}
+
 impl<D: Labelled, T: 'static, U: 'static> Labelled for Retargeted<D, T, U> {
     fn labels(&self) -> Vec<usize> {
-        let old = self.dataset.labels();
-        if !self.labels_are_targets() {
-            return old;
-        }
-        old.into_iter().filter_map(|label| cast((self.change)(cast(label)?))).collect()
+        self.own_labels(self.dataset.labels())
+    }
+
+    fn try_labels(&self) -> Result<Vec<usize>> {
+        Ok(self.own_labels(self.dataset.try_labels()?))
     }
 
     fn classes(&self) -> Vec<String> {

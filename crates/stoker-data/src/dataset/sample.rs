@@ -4,6 +4,15 @@ use crate::target::Target;
 use crate::{Image, IntoImage, Result};
 
 /// An image, and what a model should predict from it. The target is a class index by default.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let sample = Sample::new(ndarray::Array2::<u8>::zeros((8, 8)).into_image()?, 7usize);
+/// let Sample { image, target, .. } = sample.map_target(|digit| digit % 2);
+/// assert_eq!((image.shape(), target), ([8, 8, 1], 1));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Sample<T = usize> {
@@ -38,7 +47,7 @@ impl<T> Sample<T> {
     }
 }
 
-/// A data set's item that holds an image: a [`Sample`], an `(image, target)` pair or a lone
+/// A dataset's item that holds an image: a [`Sample`], an `(image, target)` pair or a lone
 /// [`Image`]. Implement it for an item of your own to transform and batch that.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not known to hold an image",

@@ -1,4 +1,4 @@
-//! The blocks of the data sets that wrap another.
+//! The blocks of the datasets that wrap another.
 
 use super::{Cached, Subset, Transformed, TransformedFirst};
 use crate::Result;

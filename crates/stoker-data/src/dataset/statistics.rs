@@ -10,7 +10,19 @@ use crate::{Error, Result};
 /// Samples summed by one task. Fixed blocks, merged in order, give the same bits on any number of cores.
 const BLOCK: usize = 32;
 
-/// The mean and spread of each channel over a data set, with values scaled as ToTensor scales them.
+/// The mean and spread of each channel over a dataset, with values scaled as ToTensor scales them.
+///
+/// `std` is over all pixels, which the `Normalize` presets use. `mean_image_std` is the mean of each image's own, the 0.202 of much CIFAR-10 code.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let data = ArrayDataset::new(ndarray::array![[[0u8, 255]]], [0usize])?;
+/// let statistics = ChannelStatistics::compute(&data)?;
+/// assert_eq!(statistics.mean, [0.5]);
+/// let standardize = Compose::new().then(ToTensor::new()).then(statistics.normalize());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct ChannelStatistics {
@@ -64,12 +76,14 @@ impl Totals {
 
 impl ChannelStatistics {
     /// Reads every sample once, on all cores. Images may differ in size, but not in channels.
+    ///
+    /// Of a struct or a clip, only the first image counts. To cover the others, give it an `ImageFiles` of all the files.
     pub fn compute<I: ImageItem, E: std::error::Error + Send + Sync + 'static>(
         dataset: &impl Dataset<I, E>,
     ) -> Result<Self> {
         let count = dataset.len();
         if count == 0 {
-            return Err(argument("an empty data set has no statistics; check its path or indices"));
+            return Err(argument("an empty dataset has no statistics; check its path or indices"));
         }
         let sum_block = |start: usize| {
             let mut totals = Totals::default();
@@ -77,7 +91,7 @@ impl ChannelStatistics {
                 let read = || {
                     in_scope(Key::new(index as u64), || dataset.get(index).map_err(Error::other))
                 };
-                catch_panic("the data set or a transform", || {
+                catch_panic("the dataset or a transform", || {
                     totals.merge(Totals::of_sample(read()?)?)
                 })
                 .map_err(|error| error.with_samples([index]))?;

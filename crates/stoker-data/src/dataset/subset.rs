@@ -10,7 +10,17 @@ use super::{Labelled, assert_in_range};
 use crate::Result;
 use crate::sampler::{check_indices, check_listable};
 
-/// Some of a data set's samples, in a given order. Clones share the data.
+/// Some of a dataset's samples, in a given order. Clones share the data.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// # let data = ArrayDataset::new(ndarray::Array3::<u8>::zeros((6, 8, 8)), [0usize, 0, 0, 0, 1, 1])?;
+/// let labels = data.labels();
+/// assert_eq!(Subset::new(data.clone(), [5, 0])?.labels(), [1, 0]);
+/// assert_eq!(Subset::filter(data, |_, index| labels[index] == 1).indices(), [4, 5]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Subset<D> {
     pub(super) dataset: Arc<D>,
     pub(super) indices: Arc<[usize]>,
@@ -31,7 +41,7 @@ impl<D> Subset<D> {
         Ok(Self { dataset: Arc::new(dataset), indices })
     }
 
-    /// The samples for which `keep` is true, given the data set and their index.
+    /// The samples for which `keep` is true, given the dataset and their index.
     ///
     /// ```no_run
     /// # extern crate stoker_data as burn_stoker;
@@ -64,12 +74,12 @@ impl<D> Subset<D> {
         Self::new(dataset, (0..count).map(|index| index % len))
     }
 
-    /// Where each sample is in the whole data set.
+    /// Where each sample is in the whole dataset.
     pub fn indices(&self) -> &[usize] {
         &self.indices
     }
 
-    /// The whole data set.
+    /// The whole dataset.
     pub fn dataset(&self) -> &D {
         &self.dataset
     }
@@ -103,10 +113,20 @@ impl<D: Dataset<I, E>, I, E: Error + Send + Sync + 'static> Dataset<I, E> for Su
     }
 }
 
+impl<D: Labelled> Subset<D> {
+    /// Its labels, given those of the dataset beneath.
+    fn own_labels(&self, labels: Vec<usize>) -> Vec<usize> {
+        self.indices.iter().map(|&index| labels[index]).collect()
+    }
+}
+
 impl<D: Labelled> Labelled for Subset<D> {
     fn labels(&self) -> Vec<usize> {
-        let labels = self.dataset.labels();
-        self.indices.iter().map(|&index| labels[index]).collect()
+        self.own_labels(self.dataset.labels())
+    }
+
+    fn try_labels(&self) -> Result<Vec<usize>> {
+        Ok(self.own_labels(self.dataset.try_labels()?))
     }
 
     fn classes(&self) -> Vec<String> {

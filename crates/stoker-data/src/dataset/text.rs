@@ -55,7 +55,7 @@ impl Text {
         Self::decode(read_whole(tree, path)?, path, encoding_called(encoding)?)
     }
 
-    /// Likewise, of no more than the first `bytes`.
+    /// Reads no more than the first `bytes` as text.
     pub fn read_start(
         tree: &Tree,
         path: &Path,
@@ -67,7 +67,7 @@ impl Text {
     }
 
     fn decode(bytes: Vec<u8>, path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
-        // `encoding` is for all of a data set's files, and so must not garble one that rightly says UTF-8.
+        // `encoding` is for all of a dataset's files, and so must not garble one that rightly says UTF-8.
         let is_right = |own: &&Encoding| *own == UTF_8 && str::from_utf8(&bytes).is_ok();
         let declared = declared(&bytes).filter(|own| encoding.is_none() || is_right(own));
         let encoding = declared.or(encoding).unwrap_or(UTF_8);

@@ -1,6 +1,7 @@
 //! Lazy transforms of any burn `Dataset`.
 
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use burn_dataset::{Dataset, DatasetError};
@@ -9,10 +10,11 @@ use stoker_vision::internal::{Key, Scope, borrowing_scopes, is_in_scope, lending
 
 use super::draws::Draws;
 use super::keys::len_and_keys;
+use super::labelled::forward_labels;
 use super::{Labelled, Sample, assert_in_range, get_many};
 use crate::{Error, Result};
 
-/// Reads from a data set and transforms, with the type of the items between the two hidden.
+/// Reads from a dataset and transforms, with the type of the items between the two hidden.
 trait Reader<D, O>: Send + Sync {
     fn get(&self, dataset: &D, index: usize, context: &Context) -> Result<O>;
 
@@ -28,9 +30,9 @@ trait Reader<D, O>: Send + Sync {
 
 struct Step<F, I, E> {
     transform: F,
-    /// Whether the data set beneath may leave decoding to this step.
+    /// Whether the dataset beneath may leave decoding to this step.
     decodes: bool,
-    /// Whether that data set has been seen to draw random numbers outside its transforms.
+    /// Whether that dataset has been seen to draw random numbers outside its transforms.
     source_draws: AtomicBool,
     item: std::marker::PhantomData<fn() -> (I, E)>,
 }
@@ -57,7 +59,7 @@ where
         self.apply(self.read(context, || dataset.get(index)).map_err(Error::other)?, context)
     }
 
-    /// The draws inside a `get_many` cannot be told apart by sample. So a data set that makes any is
+    /// The draws inside a `get_many` cannot be told apart by sample. So a dataset that makes any is
     /// read again one sample at a time, and the items are always those of `get`.
     fn get_many(
         &self,
@@ -91,14 +93,24 @@ where
     }
 }
 
-/// The data set that [`DatasetExt::transform`](super::DatasetExt::transform) makes.
+/// The dataset that [`DatasetExt::transform`](super::DatasetExt::transform) makes.
 ///
 /// In a `Loader`, the loader's seed decides the random draws. Elsewhere
-/// they follow this data set's [`seed`](Self::seed), the index, and how often that index was read.
+/// they follow this dataset's [`seed`](Self::seed), the index, and how often that index was read, by it or by a clone.
 pub struct Transformed<D, O> {
     dataset: D,
-    reader: Box<dyn Reader<D, O>>,
+    reader: Arc<dyn Reader<D, O>>,
     draws: Draws,
+}
+
+impl<D: Clone, O> Clone for Transformed<D, O> {
+    fn clone(&self) -> Self {
+        Self {
+            dataset: self.dataset.clone(),
+            reader: self.reader.clone(),
+            draws: self.draws.clone(),
+        }
+    }
 }
 
 impl<D, O> Transformed<D, O> {
@@ -117,7 +129,7 @@ impl<D, O> Transformed<D, O> {
             source_draws: AtomicBool::new(false),
             item: Default::default(),
         };
-        Self { draws: Draws::new(len_and_keys(|| dataset.len())), dataset, reader: Box::new(step) }
+        Self { draws: Draws::new(len_and_keys(|| dataset.len())), dataset, reader: Arc::new(step) }
     }
 
     /// The seed of the draws made outside a loader. In a chain, the last one counts. The default is 0.
@@ -127,7 +139,7 @@ impl<D, O> Transformed<D, O> {
         self
     }
 
-    /// The data set beneath the transform.
+    /// The dataset beneath the transform.
     pub fn dataset(&self) -> &D {
         &self.dataset
     }
@@ -166,13 +178,7 @@ impl<D: Send + Sync, O> Dataset<O> for Transformed<D, O> {
 /// What a closure makes of a target is not known without reading the sample, so these are the classes
 /// from before it. [`Retargeted`](super::Retargeted) changes targets and labels together.
 impl<D: Labelled, O> Labelled for Transformed<D, O> {
-    fn labels(&self) -> Vec<usize> {
-        self.dataset.labels()
-    }
-
-    fn classes(&self) -> Vec<String> {
-        self.dataset.classes()
-    }
+    forward_labels!(|own| own.dataset);
 
     fn labels_are_targets(&self) -> bool {
         false
@@ -188,10 +194,16 @@ impl<D, O> fmt::Debug for Transformed<D, O> {
     }
 }
 
-/// The data set that [`DatasetExt::transform_first`](super::DatasetExt::transform_first) makes: a
+/// The dataset that [`DatasetExt::transform_first`](super::DatasetExt::transform_first) makes: a
 /// [`Transformed`] that keeps its targets.
 #[derive(Debug)]
 pub struct TransformedFirst<D, T = Sample>(pub(super) Transformed<D, T>);
+
+impl<D: Clone, T> Clone for TransformedFirst<D, T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
 
 impl<D, T> TransformedFirst<D, T> {
     /// See [`Transformed::seed`].
@@ -200,7 +212,7 @@ impl<D, T> TransformedFirst<D, T> {
         Self(self.0.seed(seed))
     }
 
-    /// The data set beneath the transform.
+    /// The dataset beneath the transform.
     pub fn dataset(&self) -> &D {
         self.0.dataset()
     }
@@ -222,13 +234,7 @@ impl<D: Send + Sync, T> Dataset<T> for TransformedFirst<D, T> {
 }
 
 impl<D: Labelled, T> Labelled for TransformedFirst<D, T> {
-    fn labels(&self) -> Vec<usize> {
-        self.dataset().labels()
-    }
-
-    fn classes(&self) -> Vec<String> {
-        self.dataset().classes()
-    }
+    forward_labels!(|own| own.dataset());
 
     fn labels_are_targets(&self) -> bool {
         self.dataset().labels_are_targets()

@@ -1,4 +1,4 @@
-//! Classes for a data set that has none of its own.
+//! Classes for a dataset that has none of its own.
 
 use std::collections::BTreeSet;
 use std::error::Error;
@@ -12,7 +12,7 @@ use super::{Blocks, Labelled, Paths, Sharded};
 use crate::Result;
 use crate::sampler::check_one_each;
 
-/// A data set with a class for each sample, for stratified splits and for samplers. Its items stay as they are.
+/// A dataset with a class for each sample, for stratified splits and for samplers. Its items stay as they are.
 ///
 /// ```
 /// # extern crate stoker_data as burn_stoker;
@@ -47,7 +47,7 @@ impl<D> WithLabels<D> {
         Ok(Self { dataset, labels, classes: distinct.iter().map(ToString::to_string).collect() })
     }
 
-    /// The data set beneath.
+    /// The dataset beneath.
     pub fn dataset(&self) -> &D {
         &self.dataset
     }

@@ -4,14 +4,26 @@ use std::path::PathBuf;
 use burn_dataset::Dataset;
 
 use super::keys::{self, Keys, len_and_keys};
+use super::labelled::forward_labels;
 use super::{Blocks, Labelled, Paths, Sharded};
 use crate::Result;
 use crate::failure::argument;
 
-/// Two data sets side by side: each item is the pair of theirs at its index, with draws of its own for each.
+/// Two datasets side by side: each item is the pair of theirs at its index, with draws of its own for each.
 ///
 /// The default batcher makes a pair of batches of pairs of samples. For other items, give the loader a
 /// pair of batchers. Labels, paths and blocks are those of the first.
+///
+/// They are paired by index alone, so see that their files are in the same order.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// # let data = ArrayDataset::new(ndarray::Array3::<u8>::zeros((6, 8, 8)), [0usize, 0, 0, 0, 1, 1])?;
+/// let (first, second) = Zipped::new(data.clone(), data)?.get(4)?;
+/// assert_eq!((first.target, second.target), (1, 1));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Zipped<A, B>(A, B);
 
@@ -26,7 +38,7 @@ impl<A, B> Zipped<A, B> {
     {
         if first.len() != second.len() {
             return Err(argument(format!(
-                "data sets of {} and {} samples cannot be zipped; make them alike with a Subset",
+                "datasets of {} and {} samples cannot be zipped; make them alike with a Subset",
                 first.len(),
                 second.len()
             )));
@@ -34,7 +46,7 @@ impl<A, B> Zipped<A, B> {
         Ok(Self(first, second))
     }
 
-    /// The two data sets.
+    /// The two datasets.
     pub fn parts(&self) -> (&A, &B) {
         (&self.0, &self.1)
     }
@@ -61,13 +73,7 @@ impl<A: Dataset<I, E>, B: Dataset<J, E>, I, J, E: Error + Send + Sync + 'static>
 }
 
 impl<A: Labelled, B> Labelled for Zipped<A, B> {
-    fn labels(&self) -> Vec<usize> {
-        self.0.labels()
-    }
-
-    fn classes(&self) -> Vec<String> {
-        self.0.classes()
-    }
+    forward_labels!(|own| own.0);
 }
 
 impl<A: Paths, B> Paths for Zipped<A, B> {

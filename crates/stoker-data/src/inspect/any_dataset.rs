@@ -1,4 +1,4 @@
-//! A data set whose kind is known only at run time.
+//! A dataset whose kind is known only at run time.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -70,7 +70,7 @@ impl AnyDataset {
         Self { len, read_verified: read.clone(), read, sharded: None, about: Arc::default() }
     }
 
-    /// For a data set that decodes files, as `with_options` tells it to.
+    /// For a dataset that decodes files, as `with_options` tells it to.
     pub(super) fn of_files<
         T: Into<AnyTarget>,
         D: Dataset<Sample<T>> + Sharded + Clone + 'static,

@@ -47,7 +47,7 @@ impl DataPath {
         Ok(dataset)
     }
 
-    /// Likewise, but its warnings are only kept.
+    /// Like [`open`](Self::open), but it keeps its warnings and prints none.
     #[doc(hidden)]
     pub fn open_quietly(&self) -> Result<AnyDataset> {
         let description = self.describe_quietly(false)?;

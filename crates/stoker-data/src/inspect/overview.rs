@@ -145,7 +145,7 @@ impl Overview {
         Ok(dataset.len())
     }
 
-    /// Likewise.
+    /// The overview of a table that has no images.
     fn of_table(
         &mut self,
         description: &Description,

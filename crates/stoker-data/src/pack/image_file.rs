@@ -1,22 +1,15 @@
 //! What the bytes of an image's file show, and taking the orientation out of them.
 
+use stoker_vision::internal::Format;
+
+use crate::dataset::npy::sample::is_array;
+
 const JPEG: &[u8] = b"\xff\xd8";
 const WEBP: &[u8] = b"RIFF";
-const EXTENSIONS: [(&[u8], &str); 9] = [
-    (JPEG, "jpg"),
-    (b"\x89PNG", "png"),
-    (WEBP, "webp"),
-    (b"II", "tif"),
-    (b"MM", "tif"),
-    (b"BM", "bmp"),
-    (b"GIF8", "gif"),
-    (b"\x93NUMPY", "npy"),
-    (b"P", "pnm"),
-];
 
 /// For a file that is known to decode. Its own name may have any extension, or none.
 pub(super) fn extension_of(file: &[u8]) -> Option<&'static str> {
-    EXTENSIONS.iter().find(|(start, _)| file.starts_with(start)).map(|&(_, extension)| extension)
+    if is_array(file) { Some("npy") } else { Format::of(file).map(Format::extension) }
 }
 
 /// Whether its first bytes tell if it [is lossy](is_lossy).

@@ -1,4 +1,4 @@
-//! Writing a data set as WebDataset or Parquet shards.
+//! Writing a dataset as WebDataset or Parquet shards.
 
 mod image_file;
 mod rows;
@@ -23,18 +23,7 @@ use crate::failure::argument;
 use crate::inspect::{AnyDataset, AnyTarget};
 use crate::{Error, FileFormat, Result};
 
-/// Writes data as shards, with its splits, its classes and its targets.
-///
-/// The shards get their names only when all are whole. If a run is stopped, the same one goes on from its last whole
-/// shard. A bar shows its progress, if standard error is a terminal.
-///
-/// ```no_run
-/// # extern crate stoker_data as burn_stoker;
-/// # use burn_stoker::prelude::*;
-/// Pack::new("packed").data(DataPath::new("pets")).max_side(256).write()?;
-/// let train = WebDataset::open("packed")?;
-/// # Ok::<(), burn_stoker::Error>(())
-/// ```
+#[doc = include_str!("mod.md")]
 #[must_use]
 #[derive(Clone)]
 pub struct Pack {
@@ -80,7 +69,7 @@ impl Pack {
         self
     }
 
-    /// Adds any data set as the split `name`. Its images are encoded from their pixels, and its random steps draw from
+    /// Adds any dataset as the split `name`. Its images are encoded from their pixels, and its random steps draw from
     /// the [`seed`](Self::seed).
     pub fn split<T: Into<AnyTarget>>(
         mut self,
@@ -201,7 +190,7 @@ impl Pack {
         self.settings.quality.map_or(Ok(()), |quality| FileFormat::Jpeg(quality).validate())
     }
 
-    /// Also gives the number of threads that suits them.
+    /// The splits to pack, and the number of threads that suits them.
     fn sources(&self) -> Result<(Vec<Source>, usize)> {
         let (mut sources, mut threads) = (Vec::new(), stoker_core::machine::cores());
         for data in &self.data {

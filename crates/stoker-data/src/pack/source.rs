@@ -50,7 +50,7 @@ fn read_once() -> DecodeOptions {
 }
 
 impl Source {
-    /// Of a data set that is not empty. Its first sample shows what its targets are.
+    /// The source for a dataset that is not empty. Its first sample shows what its targets are.
     pub fn of_pixels(name: String, dataset: AnyDataset, classes: Vec<String>) -> Result<Self> {
         let Sample { target, .. } = random::with_seed(0, || dataset.get(0))?;
         let declaration = Packed::new(super::targets::kind_of(&target), classes);

@@ -7,6 +7,14 @@ use crate::Result;
 /// Gives every class the same share of each epoch, to within one sample.
 ///
 /// A small class repeats its samples evenly. A large one gives a new selection each epoch.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// # let data = ArrayDataset::new(ndarray::Array3::<u8>::zeros((6, 8, 8)), [0usize, 0, 0, 0, 1, 1])?;
+/// let sampler = ClassBalancedSampler::new(data.labels()).num_samples(1000);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct ClassBalancedSampler {
@@ -17,7 +25,7 @@ pub struct ClassBalancedSampler {
 
 impl ClassBalancedSampler {
     /// `labels` holds each sample's class, as [`Labelled::labels`](crate::dataset::Labelled::labels)
-    /// gives it. An epoch is as long as the data set.
+    /// gives it. An epoch is as long as the dataset.
     pub fn new(labels: impl AsRef<[usize]>) -> Self {
         let labels = labels.as_ref();
         Self {

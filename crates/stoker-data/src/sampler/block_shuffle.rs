@@ -33,11 +33,15 @@ const LISTED_SEGMENTS: usize = 3;
 /// let sampler = BlockShuffleSampler::new(&train)?.window(8 << 30);
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
+///
+/// Choose it only if the data does not fit in the cache, and make the window up to two thirds of the cache. Data that was shuffled
+/// before it was packed mixes well with any window. Data that is sorted by class needs a few GiB, and mixes least in an epoch's first and last batches.
+/// Each of its [`lanes`](Self::lanes) has its own window, so a machine's disk cache must hold one for each lane of its processes.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct BlockShuffleSampler {
     blocks: Arc<Blocks>,
-    /// Of all the blocks.
+    /// The size of all the blocks.
     bytes: u64,
     window: Option<u64>,
     lanes: usize,

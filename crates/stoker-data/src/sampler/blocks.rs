@@ -1,18 +1,18 @@
-//! Which samples are stored together, as a data set tells a sampler.
+//! Which samples are stored together, as a dataset tells a sampler.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use crate::Result;
 
-/// A data set that can tell which of its samples are stored together, for a
+/// A dataset that can tell which of its samples are stored together, for a
 /// [`BlockShuffleSampler`](crate::sampler::BlockShuffleSampler).
 pub trait Sharded {
     /// No image is read.
     fn blocks(&self) -> Result<Blocks>;
 }
 
-/// A data set's samples, in groups that are cheap to read together.
+/// A dataset's samples, in groups that are cheap to read together.
 #[derive(Debug, Clone, Default)]
 pub struct Blocks {
     /// Where each block ends among the samples, and its size. None is empty.
@@ -47,7 +47,7 @@ impl Blocks {
         Self { indices: Some(indices), ..blocks }
     }
 
-    /// Those of data sets that come one after another.
+    /// Those of datasets that come one after another.
     pub(crate) fn joined(parts: &[Self]) -> Self {
         let (mut blocks, mut indices) = (Vec::new(), Vec::new());
         for part in parts {

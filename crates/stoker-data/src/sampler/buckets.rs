@@ -26,6 +26,9 @@ const LENGTH_PARTS: usize = 10;
 /// let batches = sampler.order(&Epoch::new(0, 0, 5)).batches();
 /// assert_eq!(batches, Some(vec![vec![1], vec![3, 0], vec![4, 2]]));
 /// ```
+///
+/// The lengths in a bucket are within a tenth of its longest, and its last batch is filled from the next shorter bucket. A sequence
+/// that alone is past the budget of tokens is an error.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct BucketSampler {

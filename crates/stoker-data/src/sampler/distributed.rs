@@ -11,6 +11,21 @@ use crate::failure::argument;
 ///
 /// Each sample is augmented as it would be by a single process. If the other sampler has a say in
 /// [the batches](Batching), they are dealt out whole, and what is repeated or dropped is whole batches.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let train = DistributedSampler::new(RandomSampler::new(), Rank::from_env()?);
+/// let valid = DistributedSampler::exact(SequentialSampler::new(), Rank::from_env()?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// With `skip_bad_files`, a batch of nothing but bad files would cost one process a step, and hang the others. So under [`new`](Self::new) and
+/// [`dropping`](Self::dropping), that batch borrows the next sample that can be read.
+///
+/// A loader's state restores on any number of processes. With the same global batch size, the global batches are the same, before any mixing.
+/// The number of steps is the same too with `dropping` and `drop_last(true)`; `new` repeats a different few at the end. Where the sampler decides the
+/// batches, those stay as they are, so the global batch grows with the processes. A state from release 0.1.0 restores only on as many processes as saved it.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct DistributedSampler<S> {
@@ -44,7 +59,7 @@ impl<S: Sampler> DistributedSampler<S> {
         Self { batch_size: Some(batch_size), ..self }
     }
 
-    /// Of an order of so many [parts](Order::parts).
+    /// This process's share of an order of so many [parts](Order::parts).
     fn share(&self, parts: usize) -> Share {
         let (rank, processes) = (self.rank.rank(), self.rank.world_size());
         let group = if let Batching::Fixed(size) = self.batching() { size.max(1) } else { 1 };

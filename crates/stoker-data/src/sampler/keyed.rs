@@ -1,6 +1,6 @@
 //! Putting indices in the order of random keys.
 
-use stoker_vision::internal::prefer_huge_pages;
+use stoker_core::pages::prefer_huge_pages;
 
 /// On average.
 const KEYS_IN_BUCKET: usize = 4;

@@ -3,7 +3,7 @@ use super::{Epoch, Order, Sampler, check_listable};
 use crate::Result;
 use crate::failure::argument;
 
-/// Gives each part of a [`Joined`](crate::dataset::Joined) data set a set share of each epoch, to within
+/// Gives each part of a [`Joined`](crate::dataset::Joined) dataset a set share of each epoch, to within
 /// one sample.
 ///
 /// A small part repeats its samples evenly. A large one gives a new selection each epoch.
@@ -17,7 +17,7 @@ pub struct MixtureSampler {
 
 impl MixtureSampler {
     /// `lens` holds each part's length, as [`Joined::lens`](crate::dataset::Joined::lens) gives it.
-    /// The weights need not add up to 1. An epoch is as long as the data set.
+    /// The weights need not add up to 1. An epoch is as long as the dataset.
     pub fn new(
         lens: impl IntoIterator<Item = usize>,
         weights: impl IntoIterator<Item: Into<f64>>,
@@ -56,7 +56,7 @@ impl Sampler for MixtureSampler {
         let Self { lens, weights, .. } = self;
         if lens.iter().try_fold(0, |sum, &len| len.checked_add(sum)) != Some(dataset_len) {
             return Err(argument(format!(
-                "parts of {lens:?} samples do not make up the data set's {dataset_len}; give the length of each"
+                "parts of {lens:?} samples do not make up the dataset's {dataset_len}; give the length of each"
             )));
         }
         let is_drawable =

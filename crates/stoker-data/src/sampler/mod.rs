@@ -44,6 +44,32 @@ use crate::Result;
 use crate::failure::argument;
 
 /// What a sampler has to say about the batches that are made of its order.
+///
+/// A sampler can make the batches itself, of any sizes. The loader, the processes and a saved state then keep them whole.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// use burn_stoker::sampler::{Batching, Epoch, Order};
+///
+/// /// Batches that double in size with each epoch, up to 256.
+/// struct Growing;
+///
+/// impl Sampler for Growing {
+///     fn order(&self, epoch: &Epoch) -> Order {
+///         let mut indices: Vec<_> = (0..epoch.dataset_len()).collect();
+///         epoch.rng().shuffle(&mut indices);
+///         Order::from_batches(indices.chunks(16 << epoch.number().min(4)).map(Vec::from))
+///     }
+///
+///     fn batching(&self) -> Batching {
+///         Batching::Uneven
+///     }
+/// }
+///
+/// assert_eq!(Growing.order(&Epoch::new(7, 1, 100)).batches().unwrap().len(), 4);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Batching {
@@ -56,7 +82,7 @@ pub enum Batching {
     Uneven,
 }
 
-/// A pure function from an [`Epoch`] to the data set indices that it visits.
+/// A pure function from an [`Epoch`] to the dataset indices that it visits.
 ///
 /// ```
 /// # extern crate stoker_data as burn_stoker;
@@ -84,13 +110,13 @@ pub trait Sampler: Send + Sync + 'static {
         Batching::Any
     }
 
-    /// The length of every epoch's order. The default is the data set's length. Under
+    /// The length of every epoch's order. The default is the dataset's length. Under
     /// [`Batching::Uneven`] the loader does not ask, since it counts the batches' samples.
     fn num_samples(&self, dataset_len: usize) -> usize {
         dataset_len
     }
 
-    /// Checks the sampler against a data set's length, when the loader is built.
+    /// Checks the sampler against a dataset's length, when the loader is built.
     fn validate(&self, dataset_len: usize) -> Result<()> {
         let _ = dataset_len;
         Ok(())
@@ -120,7 +146,7 @@ impl<S: Sampler + ?Sized> Sampler for Box<S> {
 pub fn check_indices(indices: &[usize], dataset_len: usize) -> Result<()> {
     match indices.iter().find(|&&index| index >= dataset_len) {
         Some(index) => Err(argument(format!(
-            "index {index} is out of range for a data set of {dataset_len} samples; give indices into this data set"
+            "index {index} is out of range for a dataset of {dataset_len} samples; give indices into this dataset"
         ))),
         None => Ok(()),
     }
@@ -130,7 +156,7 @@ pub fn check_indices(indices: &[usize], dataset_len: usize) -> Result<()> {
 pub(crate) fn check_one_each(what: &str, count: usize, dataset_len: usize) -> Result<()> {
     if count != dataset_len {
         return Err(argument(format!(
-            "there are {count} {what}, but the data set has {dataset_len} samples; give one for each sample"
+            "there are {count} {what}, but the dataset has {dataset_len} samples; give one for each sample"
         )));
     }
     Ok(())

@@ -24,7 +24,7 @@ pub struct Epoch {
 }
 
 impl Epoch {
-    /// The epoch that a loader with this seed and data set would ask for.
+    /// The epoch that a loader with this seed and dataset would ask for.
     pub fn new(seed: u64, number: u64, dataset_len: usize) -> Self {
         Self { seed, number, dataset_len }
     }
@@ -34,7 +34,7 @@ impl Epoch {
         self.number
     }
 
-    /// The number of samples in the data set.
+    /// The number of samples in the dataset.
     pub fn dataset_len(&self) -> usize {
         self.dataset_len
     }
@@ -56,7 +56,7 @@ impl Epoch {
     }
 }
 
-/// The data set indices of one epoch. Collect one from an iterator, convert a `Vec`, or make one
+/// The dataset indices of one epoch. Collect one from an iterator, convert a `Vec`, or make one
 /// [from batches](Self::from_batches).
 #[derive(Debug, Clone)]
 pub struct Order {
@@ -72,7 +72,7 @@ enum Indices {
     Computed(Arc<dyn Computed>),
     /// It goes round `whole` if that is shorter.
     Shard(Box<Order>, Share),
-    /// Likewise, but the share is of whole batches. It lists their samples' positions in `whole`.
+    /// A share that is made of whole batches. It lists their samples' positions in `whole`.
     Dealt(Box<Order>, Share, Vec<usize>),
 }
 
@@ -109,7 +109,7 @@ impl Order {
         Self { indices: Indices::Listed(indices), bounds: Some(bounds) }
     }
 
-    /// The data set indices of each batch, or `None` if it is left to the loader to cut them.
+    /// The dataset indices of each batch, or `None` if it is left to the loader to cut them.
     pub fn batches(&self) -> Option<Vec<Vec<usize>>> {
         let batch = |pair: &[usize]| (pair[0]..pair[1]).filter_map(|at| self.get(at)).collect();
         Some(self.bounds()?.windows(2).map(batch).collect())
@@ -240,7 +240,7 @@ impl Order {
         self.len() == 0
     }
 
-    /// The data set index at `position`.
+    /// The dataset index at `position`.
     #[inline]
     pub fn get(&self, position: usize) -> Option<usize> {
         match &self.indices {
@@ -255,7 +255,7 @@ impl Order {
         }
     }
 
-    /// The data set indices, in order.
+    /// The dataset indices, in order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         let listed = if let Indices::Listed(indices) = &self.indices { &indices[..] } else { &[] };
         listed.iter().copied().chain((listed.len()..).map_while(|position| self.get(position)))

@@ -9,6 +9,14 @@ use crate::random::Generator;
 ///
 /// Classes take turns, and so do the samples of each. Only a class of fewer than `k` has one twice in a batch.
 /// The loader takes `p * k` as its batch size.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// # let data = ArrayDataset::new(ndarray::Array3::<u8>::zeros((6, 8, 8)), [0usize, 0, 0, 0, 1, 1])?;
+/// let two_classes_of_two = PkSampler::new(data.labels(), 2, 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct PkSampler {
@@ -28,7 +36,7 @@ impl PkSampler {
         Self { classes: classes.into_values().collect(), labels, p, k, batches }
     }
 
-    /// The number in an epoch. By default they hold as many samples as the data set, or just more.
+    /// The number in an epoch. By default they hold as many samples as the dataset, or just more.
     pub fn batches(self, batches: usize) -> Self {
         Self { batches, ..self }
     }

@@ -48,6 +48,30 @@ impl fmt::Display for Launch {
 }
 
 /// One process's place among those that train together.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let rank = Rank::from_env()?;
+/// println!("process {} of {}", rank.rank(), rank.world_size());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// [`from_env`](Self::from_env) reads the first launcher's variables that are set, and with none is the only process.
+///
+/// | launcher | rank | world size | local rank | processes on the machine |
+/// |---|---|---|---|---|
+/// | torchrun | `RANK` | `WORLD_SIZE` | `LOCAL_RANK` | `LOCAL_WORLD_SIZE` |
+/// | Open MPI | `OMPI_COMM_WORLD_RANK` | `OMPI_COMM_WORLD_SIZE` | `OMPI_COMM_WORLD_LOCAL_RANK` | `OMPI_COMM_WORLD_LOCAL_SIZE` |
+/// | MPICH, Intel MPI | `PMI_RANK` | `PMI_SIZE` | `MPI_LOCALRANKID` | `MPI_LOCALNRANKS` |
+/// | Slurm's `srun` | `SLURM_PROCID` | `SLURM_STEP_NUM_TASKS` | `SLURM_LOCALID` | `SLURM_STEP_TASKS_PER_NODE` |
+///
+/// `PMIX_RANK` alone needs `WORLD_SIZE` beside it. These are errors, since each could give several processes the same rank:
+///
+/// - Launchers that disagree, as when `srun`'s tasks inherit a `RANK` from their script. torchrun and MPI may number their
+///   own processes inside Slurm's tasks, and so may a `RANK` that counts through equal blocks of them.
+/// - A rank with no size, or a size with no rank, that no later launcher agrees with.
+/// - A run by hand in a shell from `srun --pty` that has several tasks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Rank {
     rank: usize,

@@ -14,6 +14,13 @@ use crate::failure::argument;
 /// As in timm, an epoch keeps its length, so it reaches only the start of the other sampler's order, which
 /// must be a shuffled one. A [`DistributedSampler`](super::DistributedSampler), inside or outside this
 /// one, deals the copies to different processes. `MixUp` and `CutMix` keep them apart.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let sampler = DistributedSampler::new(RepeatedSampler::new(RandomSampler::new(), 3), Rank::from_env()?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct RepeatedSampler<S> {
     sampler: S,
@@ -54,7 +61,7 @@ impl<S: Sampler> Sampler for RepeatedSampler<S> {
         }
         if self.batching() == Batching::Uneven {
             return Err(argument(
-                "RepeatedSampler would break up its sampler's batches; drop it, and repeat the data set with Subset::repeat",
+                "RepeatedSampler would break up its sampler's batches; drop it, and repeat the dataset with Subset::repeat",
             ));
         }
         self.sampler.validate(dataset_len)

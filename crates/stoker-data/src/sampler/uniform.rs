@@ -5,7 +5,7 @@ use crate::Result;
 use crate::failure::argument;
 use crate::random::Generator;
 
-/// Every sample, in the data set's order. This is the loader's default.
+/// Every sample, in the dataset's order. This is the loader's default.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct SequentialSampler {}
@@ -24,6 +24,17 @@ impl Sampler for SequentialSampler {
 }
 
 /// Every sample, in a new order each epoch. This is what `shuffle(true)` uses.
+///
+/// [`num_samples`](Self::num_samples) sets the length of an epoch.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// # use burn_stoker::sampler::Epoch;
+/// let longer = RandomSampler::new().num_samples(25);
+/// assert_eq!(longer.order(&Epoch::new(7, 0, 10)).len(), 25);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct RandomSampler {
@@ -66,7 +77,7 @@ impl Sampler for RandomSampler {
     fn validate(&self, dataset_len: usize) -> Result<()> {
         match self.num_samples {
             Some(count @ 1..) if dataset_len == 0 => Err(argument(format!(
-                "{count} samples cannot be drawn from an empty data set; check its path or indices"
+                "{count} samples cannot be drawn from an empty dataset; check its path or indices"
             ))),
             count => check_listable(count.unwrap_or(dataset_len)),
         }
@@ -89,7 +100,7 @@ pub(super) fn deal(
     dealt
 }
 
-/// The given data set indices, in a new order each epoch.
+/// The given dataset indices, in a new order each epoch.
 #[derive(Debug, Clone)]
 pub struct SubsetRandomSampler {
     indices: Vec<usize>,

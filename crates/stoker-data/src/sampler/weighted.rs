@@ -1,5 +1,5 @@
 use stoker_core::cpu::prefetch;
-use stoker_vision::internal::prefer_huge_pages;
+use stoker_core::pages::prefer_huge_pages;
 
 use super::keyed::Keyed;
 use super::{Epoch, Order, Sampler, check_listable, check_one_each};
@@ -12,6 +12,15 @@ const DRAWN_TOGETHER: usize = 256;
 const TOTALS_IN_PART: usize = 2;
 
 /// Draws each sample in proportion to its weight. A weight of 0 is never drawn.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// # use burn_stoker::sampler::Epoch;
+/// let sampler = WeightedRandomSampler::new([0.1, 0.0, 0.9], 100);
+/// assert_eq!(sampler.order(&Epoch::new(7, 0, 3)).len(), 100);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct WeightedRandomSampler {

@@ -62,7 +62,7 @@ pub(crate) trait Job: Send + Sync {
     /// Whether the batch has been neither cancelled nor failed by a sample before `position`.
     fn needs(&self, position: usize) -> bool;
 
-    /// The data set indices of its samples.
+    /// The dataset indices of its samples.
     fn indices(&self) -> Vec<usize>;
 
     /// It is called once, after a task has given [`Outcome::Finished`].

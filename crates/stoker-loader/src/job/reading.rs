@@ -20,9 +20,9 @@ use crate::serial_rayon::SerialRayon;
 
 /// Reading the clock for every sample would cost small images a few per cent.
 const TIMED_EVERY: usize = 8;
-/// How far ahead a data set is told of the rows to come, which is about as many as are read while memory answers.
+/// How far ahead a dataset is told of the rows to come, which is about as many as are read while memory answers.
 const ROWS_AHEAD: usize = 16;
-const READER: &str = "the data set or a transform";
+const READER: &str = "the dataset or a transform";
 
 /// What the batches of one pass over the data share.
 pub(crate) struct Pass {
@@ -72,7 +72,7 @@ trait AnyDataset<I>: Send + Sync {
     /// Reads an item onto the end of a list.
     fn get_into(&self, index: usize, items: &mut Vec<I>) -> Result<()>;
 
-    /// Likewise for each sample of `run`, up to the first that fails or is no longer needed. The caller has
+    /// Calls `get` for each sample of `run`, up to the first that fails or is no longer needed. The caller has
     /// entered a random scope, which this replaces.
     fn get_run(&self, run: Run, items: &mut Vec<I>) -> Result<()>;
 
@@ -193,7 +193,7 @@ impl<I> Part<I> {
     }
 }
 
-/// A data set and its batcher, on one pass.
+/// A dataset and its batcher, on one pass.
 pub(crate) struct Source<I, C> {
     pub items: Items<I>,
     pub collator: C,
@@ -340,12 +340,12 @@ impl<I, C: Collator<I>> Source<I, C> {
         let scope = pass.scopes();
         let scopes =
             || positions.clone().zip(&indices).map(|(at, &index)| scope(at, index)).collect();
-        // The data set's own draws follow the batch, on another stream than the batcher's.
+        // The dataset's own draws follow the batch, on another stream than the batcher's.
         let own = Scope::of_batch(pass.batch_key(batch).with(u64::MAX), pass.epoch.number());
         let read =
             || own.enter(|| lending_scopes(&mut scopes(), || self.items.0.get_many(&indices)));
         let items = meter.in_sample(indices[0], || catch_panic(READER, || pass.rayon.run(read)));
-        // An index that comes from deep in the data set may not be the loader's.
+        // An index that comes from deep in the dataset may not be the loader's.
         let items = items.map_err(|error| error.with_samples(indices.clone()))?;
         meter.sample_bytes += meter.context.take_sample_bytes() * items.len();
         Ok(Part { items, indices, skipped: Vec::new(), failure: None })

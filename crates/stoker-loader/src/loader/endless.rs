@@ -26,7 +26,7 @@ impl Side {
         });
         batch.unwrap_or_else(|| {
             Err(argument(
-                "a whole epoch has no batches, so it cannot go on without end; check that the data set and the sampler have samples",
+                "a whole epoch has no batches, so it cannot go on without end; check that the dataset and the sampler have samples",
             ))
         })
     }

@@ -14,7 +14,7 @@ use super::shape::{Shape, order_without_batches};
 use crate::limits::Options;
 use crate::pool::Clock;
 
-/// All that a `LoaderBuilder` holds but its data set, its batcher and its device. It documents each.
+/// All that a `LoaderBuilder` holds but its dataset, its batcher and its device. It documents each.
 #[allow(missing_docs)]
 pub struct Settings {
     pub dataset_len: usize,

@@ -15,7 +15,7 @@ const PAIR_VERSION: u32 = 1;
 /// What tells a loader's sampler from others. The first epoch's order tells even a user's.
 #[derive(Clone, Copy)]
 pub(super) struct Identity {
-    /// Of the order that all processes share.
+    /// A hash of the order that all processes share.
     fingerprint: u64,
     /// As version 1 has it, which includes the number of processes.
     old_fingerprint: u64,
@@ -143,7 +143,7 @@ impl RawLoader {
         let batch_size =
             if processes == identity.share.processes { own_batch_size } else { state.batch_size };
         for (name, saved, now) in [
-            ("data set length", state.dataset_len.to_string(), settings.dataset_len.to_string()),
+            ("dataset length", state.dataset_len.to_string(), settings.dataset_len.to_string()),
             ("batch_size", state.batch_size.to_string(), batch_size.to_string()),
             ("drop_last", state.drop_last.to_string(), settings.drop_last.to_string()),
             ("seed", state.seed.clone(), settings.seed.to_string()),

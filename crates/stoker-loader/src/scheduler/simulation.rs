@@ -20,7 +20,7 @@ pub(super) enum Fault {
     Stalls(Duration),
 }
 
-/// A data set, its batcher and its consumers. Times and sizes are for one sample, unless they say otherwise.
+/// A dataset, its batcher and its consumers. Times and sizes are for one sample, unless they say otherwise.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Workload {
     pub samples: usize,

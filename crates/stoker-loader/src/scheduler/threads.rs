@@ -29,7 +29,7 @@ impl Role {
 /// Where a thread is while it runs a sample. A thread that waits for a permit has no progress.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Progress {
-    /// The index in the data set.
+    /// The index in the dataset.
     pub sample: usize,
     /// It rises whenever the thread begins a sample or has waited for a permit.
     pub ticks: u64,

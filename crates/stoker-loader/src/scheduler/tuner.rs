@@ -53,7 +53,7 @@ pub(crate) struct Probe {
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Measurement {
     pub samples: usize,
-    /// The time in the data set, without any wait for a permit. `None` if the task read nothing.
+    /// The time in the dataset, without any wait for a permit. `None` if the task read nothing.
     pub reading: Option<Duration>,
     /// A worker's time in the batcher. `None` if the task did not collate.
     pub batching: Option<Duration>,

@@ -93,7 +93,7 @@ fn concatenated<R: Read>(reader: R) -> tar::Archive<R> {
 
 type Members = Vec<(String, Range<u64>)>;
 
-/// Also gives where the last one ends.
+/// Lists the members, and gives where the last one ends.
 fn read_members<R: Read>(
     entries: io::Result<tar::Entries<R>>,
     visit: Visit,

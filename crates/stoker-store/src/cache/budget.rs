@@ -52,7 +52,7 @@ impl Usage {
 }
 
 /// The cap, or half of what the cache has and could get if that is less. A cache that a larger budget
-/// has filled is not cut down to the cap, or one look at another data set would empty it.
+/// has filled is not cut down to the cap, or one look at another dataset would empty it.
 pub(super) fn default_budget(folder: &Path) -> io::Result<u64> {
     let used = Usage::lock(folder)?.read().unwrap_or(0);
     let cap = if is_in_memory(folder) { DEFAULT_CAP_IN_MEMORY } else { DEFAULT_CAP };

@@ -19,7 +19,7 @@ const CACHE_VARIABLE: &str = "BURN_STOKER_CACHE";
 const PROXY_VARIABLES: [&str; 6] =
     ["ALL_PROXY", "all_proxy", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
 
-/// Where data sets are kept when no root is given: the folder that `BURN_STOKER_CACHE` names, or
+/// Where datasets are kept when no root is given: the folder that `BURN_STOKER_CACHE` names, or
 /// else `burn-stoker` in the user's cache folder.
 pub fn cache_dir() -> Result<PathBuf> {
     match std::env::var_os(CACHE_VARIABLE) {

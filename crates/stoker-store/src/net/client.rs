@@ -145,7 +145,7 @@ impl Client {
         start.elapsed()
     }
 
-    /// Also warns of a request that has been failing for as long as the timeout.
+    /// Whether to ask again. It warns of a request that has been failing for as long as the timeout.
     fn is_worth_retrying(&self, origin: &str, start: Instant, attempts: u32, cause: &str) -> bool {
         let (is_worth_it, warns) = self.update(origin, |server| {
             let since = *server.failing_since.get_or_insert_with(Instant::now);

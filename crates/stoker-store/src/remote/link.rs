@@ -175,7 +175,7 @@ impl Link {
         Err(endless_redirects())
     }
 
-    /// Also gives the URL at which the redirects ended.
+    /// Follows redirects, and gives the result with the URL at which they ended.
     fn follow<T>(
         &self,
         mut url: Url,

@@ -13,7 +13,7 @@ use stoker_core::{Error, Result};
 
 use super::files::{Files, Runs};
 use super::{Shard, require_cells};
-use crate::index_cache::{Cached, Extent};
+use crate::index_cache::{Cached, Footprint};
 
 /// Codes that take no more than this part of the indexes' budget are held for good.
 const HELD_SHARE: u64 = 4;
@@ -169,7 +169,7 @@ impl Dictionary {
                 let read = || {
                     let codes = self.column.read_codes(shard)?;
                     let bytes = size_of_val(&codes[..]);
-                    Ok((codes, Extent { bytes, samples: 0 }))
+                    Ok((codes, Footprint { bytes, samples: 0 }))
                 };
                 cached.get(shard.tree().indexes(), read)?[row]
             }
@@ -185,7 +185,7 @@ impl Dictionary {
         }
     }
 
-    /// Of the files whose values are to be kept, as `is_kept` says of each entry.
+    /// The dictionary of the files whose values are to be kept, as `is_kept` says of each entry.
     pub fn filter(&self, is_kept: &[bool]) -> Result<Self> {
         let Column { codes, positions, .. } = &*self.column;
         let parts = self.files.by_shard(|shard, runs| {

@@ -108,7 +108,7 @@ impl Files {
         (shard.path(), row)
     }
 
-    /// Likewise, with the shard's position among [the paths](Self::shard_paths).
+    /// A sample's shard, by its position among [the paths](Self::shard_paths), and its row there.
     pub fn numbered_row(&self, index: usize) -> (usize, usize) {
         let (run, row) = self.locate(index);
         (run.shard as usize, row)

@@ -148,7 +148,7 @@ trait Shard: Send + Sync {
         self.cells(column)
     }
 
-    /// Likewise, with NaN for a null, if they are plain numbers that a float holds exactly.
+    /// A group's values, with NaN for a null, if they are plain numbers that a float holds exactly.
     fn numbers_in(&self, _group: usize, _column: usize) -> Result<Option<Vec<f64>>> {
         Ok(None)
     }

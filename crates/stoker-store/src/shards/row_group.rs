@@ -54,7 +54,7 @@ impl RowGroup {
         }
     }
 
-    /// Likewise but far faster, with NaN for a null. `None` unless they are numbers that a float holds exactly.
+    /// A column as floats, with NaN for a null, which is far faster than as values. `None` unless a float holds each exactly.
     pub fn numbers(&self, name: &str) -> Result<Option<Vec<f64>>> {
         let numbers = self.column(name).map(|column| self.shard.numbers_in(self.number, column));
         numbers.transpose()?.flatten().map(|all| self.whole(name, all)).transpose()

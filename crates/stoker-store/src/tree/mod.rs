@@ -26,7 +26,7 @@ use crate::threads::Memo;
 use crate::volume::{Kind, Listing, Volume, name_within};
 use crate::{LocalFile, Object, expand_home};
 
-/// What one data set sees. It remembers archives' directories and remote listings, so the view stays
+/// What one dataset sees. It remembers archives' directories and remote listings, so the view stays
 /// as it was when it was opened. Clones share it.
 #[derive(Clone)]
 pub struct Tree(Arc<Shared>);
@@ -149,10 +149,8 @@ impl Tree {
         if let Some(outage) = server_of(path).and_then(|server| self.0.outages.known(&server)) {
             return Err(match outage.path() == Some(path) {
                 true => outage,
-                false => {
-                    Error::new(ErrorKind::Io, format!("{outage}, and open the data set again"))
-                        .with_path(path)
-                }
+                false => Error::new(ErrorKind::Io, format!("{outage}, and open the dataset again"))
+                    .with_path(path),
             });
         }
         match self.in_archive(path)? {

@@ -8,7 +8,7 @@ use super::Tree;
 use crate::config::Config;
 use crate::expand_home;
 
-/// How a data set reaches remote data, and what it keeps of it on disk. The defaults come from the
+/// How a dataset reaches remote data, and what it keeps of it on disk. The defaults come from the
 /// environment, so most programs need none.
 ///
 /// ```
@@ -19,6 +19,8 @@ use crate::expand_home;
 ///     .cache_dir("/scratch/cache")
 ///     .disk_cache(200 << 30);
 /// ```
+///
+#[doc = include_str!("storage.md")]
 #[must_use]
 #[derive(Clone)]
 pub struct Storage {
@@ -40,7 +42,7 @@ impl Storage {
         self
     }
 
-    /// The most bytes that the disk cache may hold, of all the data sets that share its folder. With
+    /// The most bytes that the disk cache may hold, of all the datasets that share its folder. With
     /// 0 nothing is written. By default it grows to 20 GiB, to 2 GiB if it lies in memory, and never
     /// past half of the space that its disk has for it.
     pub fn disk_cache(mut self, bytes: u64) -> Self {
@@ -48,7 +50,7 @@ impl Storage {
         self
     }
 
-    /// The most memory that a data set of shards keeps for where its samples lie and for their classes. What does
+    /// The most memory that a dataset of shards keeps for where its samples lie and for their classes. What does
     /// not fit is read again. By default all is kept if that takes no more than a sixteenth of the
     /// memory, and otherwise at most 256 MiB.
     pub fn index_bytes(mut self, bytes: u64) -> Self {

@@ -14,7 +14,7 @@ pub(crate) fn harmless(name: &str) -> String {
 }
 
 impl<T> Catalogue<T> {
-    /// Of several files with one name the last is kept, as when they are unpacked. Also gives such a name.
+    /// The last of several files with one name is kept, as when they are unpacked. Such a name is given back too.
     pub fn new(files: impl IntoIterator<Item = (impl AsRef<str>, T)>) -> (Self, Option<String>) {
         let files = files.into_iter().map(|(name, file)| (harmless(name.as_ref()).into(), file));
         let mut files: Vec<(Box<str>, T)> = files.collect();

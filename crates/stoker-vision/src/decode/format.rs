@@ -1,7 +1,9 @@
 //! Telling a file's format by its first bytes.
 
+/// The formats that are decoded.
+#[allow(missing_docs)]
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Format {
+pub enum Format {
     Bmp,
     Gif,
     Jpeg,
@@ -13,6 +15,7 @@ pub(super) enum Format {
 }
 
 impl Format {
+    /// Twelve bytes of `file` are enough.
     pub fn of(file: &[u8]) -> Option<Self> {
         Some(match file {
             [0xff, 0xd8, 0xff, ..] => Self::Jpeg,
@@ -24,5 +27,18 @@ impl Format {
             [b'P', b'1'..=b'7', ..] => Self::Pnm,
             _ => return None,
         })
+    }
+
+    /// The usual extension of its files.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Bmp => "bmp",
+            Self::Gif => "gif",
+            Self::Jpeg => "jpg",
+            Self::Png => "png",
+            Self::Pnm => "pnm",
+            Self::Tiff => "tif",
+            Self::WebP => "webp",
+        }
     }
 }

@@ -10,7 +10,7 @@ use super::orientation::Metadata;
 use super::{DecodeOptions, Opened, bad_file, check_density, damaged, unsupported};
 use crate::failure::out_of_memory;
 use crate::image::{Buffer, Covering, Extent, Maker, Raster, Region, Scratch};
-use crate::kernel::pages::current_core;
+use crate::kernel::locality::current_core;
 use crate::{Depth, Error, Image, Layout, Result, Setting};
 
 const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];

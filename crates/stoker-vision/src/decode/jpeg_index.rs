@@ -1,4 +1,4 @@
-//! What a data set remembers of its JPEG files: each one's verdict, and within a budget its index.
+//! What a dataset remembers of its JPEG files: each one's verdict, and within a budget its index.
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -20,7 +20,7 @@ const UNJUDGED: u8 = 0;
 const SOUND: u8 = 1;
 const DAMAGED: u8 = 2;
 
-/// One for each sample. The data set must see to it that a sample's file never changes, unless it
+/// One for each sample. The dataset must see to it that a sample's file never changes, unless it
 /// [was damaged](Self::take_damage).
 pub struct JpegIndexes {
     samples: usize,
@@ -77,7 +77,7 @@ fn place(verdicts: &[AtomicU8], sample: usize) -> (&AtomicU8, u8) {
 }
 
 impl Slot {
-    /// For a file that belongs to no data set. An index would hardly ever be followed.
+    /// For a file that belongs to no dataset. An index would hardly ever be followed.
     pub fn alone() -> Self {
         Self { sample: 0, verdicts: Arc::new([UNJUDGED.into()]), indexes: None }
     }

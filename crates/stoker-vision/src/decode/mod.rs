@@ -42,7 +42,7 @@ pub use windows::{
     window_cost,
 };
 
-use self::format::Format;
+pub use self::format::Format;
 use crate::failure::incompatible;
 use crate::image::{Buffer, FileNotes, Inverse, Scratch};
 use crate::{Error, ErrorKind, Image, Result, Setting};
@@ -173,7 +173,7 @@ pub fn room_for_file(options: &DecodeOptions, size: u64) -> Result<Scratch<u8>> 
     Scratch::try_new(size as usize)
 }
 
-/// Decodes the file of one of a data set's samples.
+/// Decodes the file of one of a dataset's samples.
 pub fn decode_sample(
     options: &DecodeOptions,
     file: Scratch<u8>,

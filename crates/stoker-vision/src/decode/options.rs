@@ -66,7 +66,7 @@ macro_rules! options {
 }
 
 options! {
-    /// How image files are read. A data set that is given them changes only the settings that were made.
+    /// How image files are read. A dataset that is given them changes only the settings that were made.
     ///
     /// ```no_run
     /// # extern crate stoker_vision as burn_stoker;
@@ -75,6 +75,8 @@ options! {
     /// let scan = DecodeOptions::new().color(ColorMode::Unchanged).open("scan.tiff")?;
     /// # Ok::<(), burn_stoker::Error>(())
     /// ```
+    ///
+    #[doc = include_str!("options.md")]
     struct DecodeOptions {
         /// The channels. The default is RGB.
         color: ColorMode = ColorMode::Rgb,
@@ -90,11 +92,11 @@ options! {
         /// channels. By default only the first page is read.
         pages_as_bands: bool = false,
         /// Whether damage anywhere in a JPEG is an error, whatever the crop, which is the default.
-        /// A data set judges each file once, as it first decodes it. With `false`, a damaged file
+        /// A dataset judges each file once, as it first decodes it. With `false`, a damaged file
         /// gives whatever pixels it still has, which may be wrong.
         verify: bool = true,
-        /// The most memory that a data set spends on making later epochs faster. If its decoded pixels fit, it
-        /// keeps them, and all the data sets of a process together keep no more. Otherwise it remembers where the
+        /// The most memory that a dataset spends on making later epochs faster. If its decoded pixels fit, it
+        /// keeps them, and all the datasets of a process together keep no more. Otherwise it remembers where the
         /// rows of its JPEG files start, in at most a 32nd of each file's size. No pixel changes. The default is
         /// 512 MiB, or an eighth of the process's memory if that is less; 0 turns both off.
         jpeg_index_bytes: u64 = Budget::of_process().jpeg_index_bytes(),
@@ -132,7 +134,7 @@ impl DecodeOptions {
         self.color == ColorMode::ClassIds
     }
 
-    /// What a data set may spend on keeping decoded pixels. Those of a reduced scale depend on the pipeline.
+    /// What a dataset may spend on keeping decoded pixels. Those of a reduced scale depend on the pipeline.
     #[doc(hidden)]
     pub fn bytes_for_pixels(&self) -> u64 {
         if self.reduced_scale || self.takes_notes { 0 } else { self.jpeg_index_bytes }

@@ -14,7 +14,7 @@ use crate::{Depth, Image, Layout, Result};
 /// A lossless file of one colour takes a few bytes at any size.
 const MAX_LOSSY_PIXELS_PER_BYTE: f64 = 16.0 * 16.0 * 8.0;
 
-/// Decodes the first frame. `slot` gives what a data set remembers of the file.
+/// Decodes the first frame. `slot` gives what a dataset remembers of the file.
 #[cfg_attr(not(feature = "c-decoders"), expect(unused_variables))]
 pub(super) fn open(
     file: &Buffer,
@@ -54,7 +54,7 @@ pub(super) fn open(
     Ok(opened)
 }
 
-/// Once a data set has found a photo sound, it decodes only what a crop needs.
+/// Once a dataset has found a photo sound, it decodes only what a crop needs.
 #[cfg(feature = "c-decoders")]
 fn open_photo(file: &Buffer, extent: Extent, slot: Option<Slot>) -> Option<Image> {
     use crate::image::{Maker, Region};

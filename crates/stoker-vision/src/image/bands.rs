@@ -4,9 +4,10 @@
 
 use std::ops::Range;
 
+use stoker_core::pages::prefer_huge_pages;
+
 use super::{Extent, Image, Maker, Raster, Region, Scratch, Size, stored_channels};
 use crate::failure::out_of_memory;
-use crate::kernel::pages::prefer_huge_pages;
 use crate::{Depth, Layout, Result};
 
 const BAND_ROWS: usize = 128;

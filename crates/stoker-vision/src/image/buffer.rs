@@ -41,7 +41,7 @@ impl Buffer {
         Self(Arc::new(Alias(self.clone())))
     }
 
-    /// Of what lends the bytes, and not of those.
+    /// The address of what lends the bytes, and not of the bytes.
     #[inline]
     pub fn address(&self) -> *const u8 {
         Arc::as_ptr(&self.0).cast()

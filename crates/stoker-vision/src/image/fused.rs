@@ -51,7 +51,7 @@ impl Fused {
         }
     }
 
-    /// Of the output, if it is stored in `order`.
+    /// The extent of the output, if it is stored in `order`.
     #[inline]
     pub fn extent(&self, order: Layout) -> Extent {
         Extent {

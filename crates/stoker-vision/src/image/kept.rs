@@ -1,4 +1,4 @@
-//! A newly opened image in the form that a data set keeps it in.
+//! A newly opened image in the form that a dataset keeps it in.
 
 use std::path::Path;
 use std::sync::Arc;

@@ -218,7 +218,7 @@ pub fn compact(image: &mut Image) -> Result<()> {
     let (channels, repeats) = (image.channels(), image.state.fused.repeats_first_channel);
     image.keep_channels(image.distinct_channels());
     let pixels = image.render()?;
-    // What a data set keeps already is not held twice.
+    // What a dataset keeps already is not held twice.
     let exact = match pixels.is_kept && pixels.buffer.bytes().len() == pixels.bytes().len() {
         true => pixels.clone(),
         false => {

@@ -24,7 +24,7 @@ pub(crate) struct Metadata {
     pub is_continued: bool,
     /// Whether a target has noted where this image lies.
     pub is_paired: bool,
-    /// Its file's orientation as EXIF numbers it, if only a data set's default has left that unheeded, or else 0.
+    /// Its file's orientation as EXIF numbers it, if only a dataset's default has left that unheeded, or else 0.
     pub unheeded_orientation: u8,
     pub executor: Executor,
     /// Why the step that is under way has run on the host, although a device is the executor.
@@ -44,7 +44,7 @@ pub struct FileNotes {
     pub orientation: Option<Error>,
 }
 
-/// The orientation of the image's file, from 2 to 8, if only a data set's default has left that unheeded.
+/// The orientation of the image's file, from 2 to 8, if only a dataset's default has left that unheeded.
 pub fn unheeded_orientation(image: &Image) -> Option<u8> {
     Some(image.state.metadata.unheeded_orientation).filter(|&orientation| orientation > 0)
 }

@@ -81,6 +81,14 @@ use crate::{Depth, Layout, Pixel, Result};
 /// assert_eq!(corner.to_vec::<u8>()?, [3, 2]);
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
+///
+/// | to | use |
+/// |---|---|
+/// | read a file, or its bytes | `Image::open`, [`Image::decode`] |
+/// | start from values | [`from_vec`](Self::from_vec), [`from_array`](Self::from_array), [`IntoImage`] |
+/// | read the values | [`to_vec`](Self::to_vec), [`to_array`](Self::to_array), `to_dynamic` |
+/// | make a burn tensor | `to_tensor(&device)`, of the trait `ImageTensorExt`, after the transform `ToTensor` |
+/// | write a file | `save`, [`encode`](Self::encode). No value is scaled, so undo `Normalize` and apply `ToImage` first |
 #[derive(Clone)]
 pub struct Image {
     pub(crate) state: Recycled,

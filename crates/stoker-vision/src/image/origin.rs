@@ -66,6 +66,17 @@ impl Inverse {
 /// Where a transformed image lies on its original. [`restore`](Self::restore) takes predictions back there.
 ///
 /// A batch has one for each image. It holds no pixels.
+///
+/// This is the inverse transform. It takes any target, at the size that the model saw or at a stride of it. A mosaic leads back to its first image.
+///
+/// ```
+/// # extern crate stoker_vision as burn_stoker;
+/// # use burn_stoker::{target::*, transform::*, *};
+/// let small = Resize::new(50).apply(ndarray::Array2::<u8>::zeros((100, 100)))?;
+/// let predicted = Boxes::new([([10.0, 10.0, 20.0, 20.0], 0)], BoxFormat::Xyxy, 50)?;
+/// assert_eq!(small.origin().restore(predicted)?.coordinates(), [[20.0, 20.0, 40.0, 40.0]]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Origin {
     placement: Placement,

@@ -40,7 +40,7 @@ fn is_too_large(input_pixels: usize, output: Size) -> bool {
 
 fn refused_on_tensor(reason: Reason) -> Error {
     incompatible(format!(
-        "{reason}, so it cannot run on a tensor; run it in the data set's pipeline, or leave it out"
+        "{reason}, so it cannot run on a tensor; run it in the dataset's pipeline, or leave it out"
     ))
 }
 

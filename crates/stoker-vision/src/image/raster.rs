@@ -58,7 +58,7 @@ pub(crate) struct Raster {
     pub offset: usize,
     pub extent: Extent,
     pub depth: Depth,
-    /// Whether its memory outlives the sample anyway, as a data set's does.
+    /// Whether its memory outlives the sample anyway, as a dataset's does.
     pub is_kept: bool,
 }
 

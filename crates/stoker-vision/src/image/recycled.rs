@@ -20,7 +20,7 @@ struct Place {
     home: usize,
 }
 
-/// An image moves some twenty times between its data set and its batch. Behind a pointer, its few
+/// An image moves some twenty times between its dataset and its batch. Behind a pointer, its few
 /// hundred bytes stay where they are. Both options are `Some` until it is dropped.
 pub(crate) struct Recycled(Option<Box<Place>>);
 

@@ -31,7 +31,7 @@ fn triangle(from: Size, to: Size, [rows, columns]: [Range<usize>; 2]) -> [Rc<bil
 }
 
 impl Interpolation {
-    /// Of any but nearest.
+    /// The filter's curve. The nearest pixel has none.
     pub(super) fn curve(self) -> Curve {
         match self {
             Self::Bicubic | Self::Random => Curve::CatmullRom,

@@ -153,7 +153,7 @@ impl Source {
         if let Self::Pixels(pixels) = self { Some(pixels) } else { None }
     }
 
-    /// Of the file, if it is not decoded yet, and so before any transposing.
+    /// The extent of the source. If it is not decoded yet, that is the file's, before any transposing.
     pub fn extent(&self) -> Extent {
         match self {
             Self::Pixels(pixels) => pixels.extent,

@@ -11,7 +11,7 @@ pub(crate) mod bilinear;
 pub(crate) mod color;
 pub(crate) mod filter;
 pub(crate) mod gray;
-pub(crate) mod pages;
+pub(crate) mod locality;
 #[cfg(feature = "formats")]
 pub(crate) mod predictor;
 mod recent;

@@ -15,7 +15,7 @@ use stoker_core::budget::Budget;
 use stoker_core::machine;
 
 use crate::failure::out_of_memory;
-use crate::kernel::pages::current_core;
+use crate::kernel::locality::current_core;
 use crate::{Pixel, Result};
 
 const MIN_SHARED_WORDS: usize = (32 << 10) / size_of::<u32>();

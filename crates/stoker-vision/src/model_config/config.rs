@@ -65,7 +65,7 @@ impl Config {
         })
     }
 
-    /// Of the resized image's side, which the crop keeps.
+    /// The share of the resized image's side that the crop keeps.
     pub(super) fn take_crop_share(&mut self, key: &str, default: f64) -> Result<f64> {
         match self.take_or(key, default)? {
             share @ 0.01..=100.0 => Ok(share),

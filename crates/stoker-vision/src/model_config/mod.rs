@@ -26,6 +26,20 @@ const PROCESSOR_CONFIGS: [&str; 2] = ["processor_config.json", "preprocessor_con
 /// assert_eq!(image.shape(), [3, 160, 160]);
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
+///
+/// | config | what is understood |
+/// |---|---|
+/// | timm | the crop modes `center`, `squash` and `border`; any size; one channel, or more. A `center` crop that is not square is resized with the config's filter, as timm does from 1.0.31 on |
+/// | ViT (Swin, MAE), DeiT, BEiT, ConvNeXt (ResNet, RegNet), CLIP, SigLIP, BiT (DINOv2) | resize, crop, rescaling and normalising, with each class's defaults and its reading of a bare `size` |
+/// | DETR | also `max_size`, `max_height` with `max_width`, and `pad_size`. Pad a batch with `pad_to_multiple(1)`, and add `FormatInstances` for its boxes |
+/// | SegFormer, BEiT | also `do_reduce_labels`, as the transform `ReduceLabels` |
+///
+/// The processor is the one that `image_processor_type` or `feature_extractor_type` names, or else the one of the `model_type` in the model's
+/// `config.json`. With neither, a file with no crop is read as ViT's, with a warning. Any other processor is an error, and so is a key that
+/// is not known to leave the pixels alone. Pillow's box and Hamming filters are not supported.
+///
+/// transformers' bilinear resizes become `Interpolation::BilinearExact`, since one grey level moves DETR's embedding to a cosine of 0.993.
+/// A crop with an odd margin lies up to a pixel from torchvision's, and DETR's sizes round otherwise: that is `Rounding::Transformers`.
 #[derive(Debug, Clone)]
 pub struct ModelConfig {
     channels: usize,

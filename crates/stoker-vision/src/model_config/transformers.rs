@@ -178,7 +178,7 @@ impl Processor {
         Ok(config.take_or("do_resize", true)?.then_some(sides))
     }
 
-    /// Also gives the size to train at, if there is one.
+    /// The steps that resize and crop, and the size to train at, if there is one.
     fn take_fit(
         self,
         config: &mut Config,
@@ -237,7 +237,7 @@ impl Processor {
         Ok((crops.fold(resized, Compose::then), size))
     }
 
-    /// Also gives the mean.
+    /// The steps that rescale and normalise, and the mean.
     fn take_finish(self, config: &mut Config) -> Result<(Compose, Vec<f32>)> {
         let defaults = match self {
             Clip => Normalize::new(

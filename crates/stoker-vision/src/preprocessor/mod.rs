@@ -36,6 +36,10 @@ use crate::{DecodeOptions, Depth, Error, ErrorKind, Image, ModelConfig, Origin, 
 /// assert!(preprocessor.floats(b"<html>").unwrap_err().kind().is_bad_input());
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
+///
+/// Files are read as upright RGB, one after another, so a call holds one of them and the batch. In a list of several, an error's
+/// `samples()` has the position at fault. On wasm32 a panic cannot be caught: it throws a `WebAssembly.RuntimeError`, after which the module should
+/// be loaded anew. Warnings there go only to the `log` crate.
 #[derive(Debug, Clone)]
 pub struct Preprocessor {
     pipeline: Compose,
@@ -82,7 +86,7 @@ impl Preprocessor {
         crate::transform::file::load(path.as_ref())
     }
 
-    /// Changes the settings that were made on `options`. By default files are read as a data set reads them, but
+    /// Changes the settings that were made on `options`. By default files are read as a dataset reads them, but
     /// within 2^26 pixels, which is 67 megapixels, and 256 MiB.
     #[must_use]
     pub fn decode_options(self, options: DecodeOptions) -> Self {

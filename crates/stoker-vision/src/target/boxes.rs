@@ -81,6 +81,17 @@ pub(crate) fn shared_area(a: [f32; 4], b: [f32; 4]) -> f32 {
 }
 
 /// Upright boxes, each with a class, on an image of a known size.
+///
+/// A box moves to the upright box round its moved corners, and is cut to the image unless `clamping(false)` is set.
+///
+/// ```
+/// # extern crate stoker_vision as burn_stoker;
+/// # use burn_stoker::{target::*, transform::*, *};
+/// let boxes = Boxes::new([([10.0, 20.0, 30.0, 40.0], 3)], BoxFormat::Xywh, [100, 200])?;
+/// let (_, boxes) = RandomHorizontalFlip::new(1.0).apply_with(ndarray::Array2::<u8>::zeros((100, 200)), boxes)?;
+/// assert_eq!(boxes.coordinates(), [[160.0, 20.0, 30.0, 40.0]]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Boxes {
     pub(crate) corners: Vec<[f32; 4]>,

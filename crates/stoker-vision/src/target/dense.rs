@@ -6,6 +6,9 @@ use crate::{Depth, Fill, Image, Interpolation, IntoImage, Layout, Padding, Resul
 
 /// Which of a pipeline's steps reach a second image. Each choice includes those before it, and the
 /// image gets the draws that were made for the first.
+///
+/// A transform of your own that makes a new image cannot be repeated, so it is an error under `Color` and `Input`. `AugMix` takes only an
+/// image that nothing follows. A mirror does not swap a stereo pair.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Follows {

@@ -17,6 +17,8 @@ use crate::{Depth, Error, ErrorKind, Image, IntoImage, Layout, PaddingMode, Resu
 /// assert_eq!(flow.image().to_vec::<f32>()?, [-3.0, 1.0, 1.0]);
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
+///
+/// A NaN marks a vector that is not known. Those, and any padding, are false in the batch's `valid`.
 #[derive(Debug, Clone)]
 pub struct Flow(Dense);
 

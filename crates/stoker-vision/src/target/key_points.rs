@@ -11,6 +11,18 @@ use crate::{Result, Size};
 /// [pairs that a mirror swaps](Self::flip_order).
 ///
 /// Beside [`Boxes`](super::Boxes) in a target, each box owns an equal run of them, which is dropped with it.
+///
+/// They are continuous coordinates, as boxes are: the first pixel spans 0 to 1. With `continuous(false)` they are pixel indices. A point that
+/// leaves the image stays invisible. Mirroring two points or more is an error without a flip order, which is `[]` if none swap.
+///
+/// ```
+/// # extern crate stoker_vision as burn_stoker;
+/// # use burn_stoker::{target::*, transform::*, *};
+/// let eyes = KeyPoints::new([[2.0, 3.0], [5.0, 3.0]], 8)?.flip_order([1, 0])?;
+/// let (_, eyes) = RandomHorizontalFlip::new(1.0).apply_with(ndarray::Array2::<u8>::zeros((8, 8)), eyes)?;
+/// assert_eq!(eyes.points(), [[3.0, 3.0], [6.0, 3.0]]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct KeyPoints {
     points: Points<2>,

@@ -5,6 +5,15 @@ use crate::{Depth, Error, ErrorKind, Image, IntoImage, Layout, Result, Setting, 
 
 /// A class id for each pixel. It moves with its image, always by the nearest pixel, and no colour
 /// step touches it.
+///
+/// ```
+/// # extern crate stoker_vision as burn_stoker;
+/// # use burn_stoker::{target::*, transform::*, *};
+/// let mask = Mask::new(ndarray::array![[1u8, 2]])?.fill(255);
+/// let (_, mask) = Pad::new([1, 0]).apply_with(ndarray::array![[9u8, 9]], mask)?;
+/// assert_eq!(mask.image().to_vec::<u8>()?, [255, 1, 2, 255]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Mask {
     pub(crate) ids: Dense,

@@ -1,5 +1,34 @@
-//! Targets that follow their image through a pipeline: masks, dense values, flow, boxes, key points and
-//! whole objects. Each implements [`Geometry`], as a type of your own can.
+//! Targets that follow their image through a pipeline. Each implements [`Geometry`], as a type of your own can.
+//!
+//! | target | moves | in a batch |
+//! |---|---|---|
+//! | [`Mask`] | by the nearest pixel, with its own `fill` | `Tensor<3, Int>` |
+//! | [`Boxes`], [`RotatedBoxes`] | by their corners | padded, with the label -1 |
+//! | [`KeyPoints`] | exactly; a mirror swaps left and right | padded, invisible |
+//! | [`Instances`] | as whole objects | padded, with a mask of which are real |
+//! | [`Dense`] | by its own `interpolation` and `fill` | `Tensor<4>` |
+//! | [`Flow`] | by the nearest pixel; its vectors turn, mirror and stretch | `Tensor<4>`, with a mask of which are valid |
+//!
+//! Tuples of these are targets too, and so is a struct that derives `Collate` or implements [`Target`].
+//!
+//! # What belongs to a box
+//!
+//! What belongs to a box is dropped with it by `SanitizeBoundingBoxes`, and joined with it by a mosaic. With several sets of boxes
+//! in a target, a part belongs to the set before it.
+//!
+//! | beside the boxes | is |
+//! |---|---|
+//! | a `Vec`, of numbers, masks or anything else | an entry for each box; another length is an error |
+//! | `KeyPoints` | an equal run for each box; another count is an error |
+//! | a `Mask` with as many channels as boxes, and more than one | a channel for each box; a mosaic refuses it |
+//! | anything in an array, such as `[court_corners]`, or in a `fixed` field; a `Sequence`; a single value, any other `Mask`; `KeyPoints` or a `Mask` beside `Instances` | about the whole image, and left alone |
+//!
+//! # Targets that are left behind
+//!
+//! It is an error to leave a target behind when its image moves. After `transform_first`, `transform_views` or a mapper, the dataset
+//! refuses the sample, whatever the batcher. After `map_image` or a closure, the next pipeline, `ImageBatcher` or `HostBatcher` does, but a
+//! batcher of your own does not. A closure that makes the target anew is taken at its word. Put one that drops the target, or makes it
+//! for the final size, before `transform_first`.
 
 pub(crate) mod alignment;
 mod boxes;

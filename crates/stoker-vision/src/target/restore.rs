@@ -11,7 +11,7 @@ impl Origin {
     /// or any other [`Geometry`](super::Geometry). What the image did not show takes their fill.
     ///
     /// They are for an image of the [transformed size](Self::transformed_size), or of a whole fraction
-    /// of it, as a model's output at a stride is.
+    /// of it, as a model's output at a stride is. To undo a mirror, key points need their `flip_order`, and are swapped back.
     ///
     /// ```
     /// # extern crate stoker_vision as burn_stoker;

@@ -21,6 +21,9 @@ type Corners = [[f32; 2]; 4];
 /// assert_eq!(ship.corners(), [[[55.0, 10.0], [55.0, 70.0], [45.0, 70.0], [45.0, 10.0]]]);
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
+///
+/// A batch has each box's centre, width, height and clockwise angle, in degrees from -90 to 90. After a shear or an uneven resize, that is
+/// the smallest rectangle round its corners.
 #[derive(Debug, Clone, PartialEq)]
 pub struct RotatedBoxes {
     corners: Vec<Corners>,

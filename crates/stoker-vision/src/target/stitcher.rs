@@ -8,6 +8,22 @@ use crate::{Image, Interpolation, IntoImage, Layout, Origin, Result, Size};
 ///
 /// A tile counts most at its middle, so no seam shows. For objects, there is
 /// [`Instances::stitch`](super::Instances::stitch).
+///
+/// It holds the whole result as f32.
+///
+/// ```
+/// # extern crate stoker_vision as burn_stoker;
+/// # use burn_stoker::{target::*, transform::*, *};
+/// let scene = ndarray::Array2::<f32>::ones((4, 6)).into_image()?;
+/// let mut stitcher = Stitcher::new(scene.size(), 1)?;
+/// for left in [0, 2] {
+///     let tile = scene.clone().crop(0, left, 4)?;
+///     let scores = tile.to_array::<f32>()?;
+///     stitcher.add(&tile.origin(), scores)?;
+/// }
+/// assert_eq!(stitcher.finish()?.size(), scene.size());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Stitcher {
     size: Size,

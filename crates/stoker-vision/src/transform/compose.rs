@@ -8,6 +8,20 @@ use crate::{Error, ErrorKind, Image, Result};
 /// Transforms run one after another. With none, the image passes through.
 ///
 /// One made of built-in transforms can be saved and loaded as a pipeline file: see [`load`](Self::load).
+///
+/// ```
+/// # extern crate stoker_vision as burn_stoker;
+/// # use burn_stoker::{target::*, transform::*, *};
+/// let augment = Compose::new().then(RandomCrop::new(32).padding(4)).then(ToTensor::new());
+/// let image = random::with_seed(7, || augment.apply(ndarray::Array3::<u8>::zeros((32, 32, 3))))?;
+/// assert_eq!(image.shape(), [3, 32, 32]);
+///
+/// let same: Compose = augment.to_toml()?.parse()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// In a pipeline file, arguments have their methods' names. A file with one `FiveCrop`, `TenCrop` or `Views` step loads with `Views::load`,
+/// and `counts = [1, 8]` beside the `transforms` of `Views` repeats them. A `Schedule` has `epochs = [0, 60]` beside its `transforms`.
 #[derive(Clone, Default)]
 pub struct Compose {
     pub(super) steps: Vec<Arc<dyn Transform>>,

@@ -2,6 +2,13 @@
 //!
 //! Chain them with [`Compose`]. Write your own with [`Lambda`], or by implementing [`Transform`].
 //! A bad argument is reported by [`Transform::validate`], and by the first use.
+//!
+//! Required arguments go to `new`, and the others are methods: `RandomCrop::new(32).padding(4)`. A transform whose first
+//! argument in torchvision is `p` takes that in `new`, and has a `default()`. A size is one number or `[height, width]`;
+//! as in torchvision, a pair of paddings is across first. An `Option` of a transform is one too, and so is a `Box<dyn Transform>`.
+//!
+//! Transforms take `u8`, `u16` and `f32` in either layout. Colour transforms come before `Normalize`, and take one or three
+//! channels, but for brightness, contrast and noise, which take any number.
 
 /// `Transform::transform` for a step whose work is in `transform_with`.
 macro_rules! transform_by_transform_with {
@@ -81,10 +88,16 @@ use crate::{Image, IntoImage, Result};
 /// assert_eq!(half.shape(), [4, 8, 3]);
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
+///
+/// Move pixels with [`Image`]'s methods or built-in transforms, and targets follow. Change values through an array. A transform
+/// that does both is refused if a target must follow, and a flip inside the array cannot be seen at all.
+///
+/// Fail with `Error::new(ErrorKind::Incompatible, "the cause; the fix")`, or wrap another error with `Error::other`. The sample,
+/// the file and the step are added for you.
 #[diagnostic::on_unimplemented(
     note = "to use a closure as a transform, wrap it in `Lambda::new`",
     note = "MixUp and CutMix work on batches: give them to the loader's `.batcher(..)`",
-    note = "Mosaic, Blend and CopyPaste take several samples: give them to the data set's `.combined(..)`"
+    note = "Mosaic, Blend and CopyPaste take several samples: give them to the dataset's `.combined(..)`"
 )]
 pub trait Transform: Any + Send + Sync {
     /// Does the step. Implement this, and call [`apply`](Self::apply).

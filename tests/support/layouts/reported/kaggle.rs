@@ -1,4 +1,4 @@
-//! Competitions and popular data sets of Kaggle, unpacked.
+//! Competitions and popular datasets of Kaggle, unpacked.
 
 use burn_stoker::Setting;
 
@@ -56,7 +56,7 @@ pub fn chest_xray() -> Case {
         "test/NORMAL/IM-0008-0001.jpeg",
         "test/PNEUMONIA/person2_virus_7.jpeg",
     ]);
-    let mut case = Case::new("kaggle_chest_xray").is_refused(&["several data sets"]);
+    let mut case = Case::new("kaggle_chest_xray").is_refused(&["several datasets"]);
     for (path, content) in scans.files {
         let (folder, name) = path.rsplit_once('/').unwrap();
         case = case

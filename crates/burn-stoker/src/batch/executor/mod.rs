@@ -14,13 +14,13 @@ use stoker_vision::internal::Program;
 pub(crate) use self::input::Input;
 
 /// A program, in the form that its device takes. Making it needs only the host.
-pub(crate) enum Runnable {
+pub(crate) enum Executable {
     Tensors(Program),
     #[cfg(all(feature = "fusion", any(feature = "wgpu", feature = "cuda")))]
     Kernel(kernel::Encoded),
 }
 
-impl Runnable {
+impl Executable {
     /// For an input that needs no gradient.
     pub fn new(program: Program, _device: &Device) -> Self {
         #[cfg(all(feature = "fusion", any(feature = "wgpu", feature = "cuda")))]

@@ -201,15 +201,23 @@ macro_rules! mixing_batcher {
 
 mixing_batcher! {
     /// A batcher that blends each image with another, after Zhang and others (2018).
+    ///
+    /// ```
+    /// # use burn_stoker::prelude::*;
+    /// # let dataset = ArrayDataset::new(ndarray::Array4::<u8>::zeros((10, 8, 8, 3)), 0..10)?.transform_first(ToTensor::new());
+    /// let loader = Loader::builder(dataset).batch_size(4).batcher(MixUp::new(10).alpha(0.2)).build()?;
+    /// assert_eq!(loader.iter().next().unwrap()?.targets.dims(), [4, 10]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     MixUp, alphas = [1.0, 0.0],
-    /// Of the beta distribution that the share is drawn from. The default is 1.
+    /// The parameter of the beta distribution that the share is drawn from. The default is 1.
     alpha => mixup_alpha
 }
 
 mixing_batcher! {
     /// A batcher that pastes a rectangle of another image into each, after Yun and others (2019).
     CutMix, alphas = [0.0, 1.0],
-    /// Of the beta distribution that the share is drawn from. The default is 1.
+    /// The parameter of the beta distribution that the share is drawn from. The default is 1.
     alpha => cutmix_alpha
 }
 

@@ -5,14 +5,14 @@ use std::ops::Range;
 use stoker_data::collate::Values;
 
 use super::super::library::{self, Tensor};
-use super::super::route::Outgoing;
+use super::super::route::StagedImages;
 use super::super::stacker::Stacked;
 use super::super::upload;
 use super::plan::{Mix, Plan};
 use crate::Layout;
 
 /// Gives whether it has mixed them. A blend of bytes is no byte, so that is left to the device.
-pub(super) fn try_on_host(plan: &Plan, images: &mut Outgoing) -> bool {
+pub(super) fn try_on_host(plan: &Plan, images: &mut StagedImages) -> bool {
     let Some(stacked) = images.stacked() else { return false };
     let has_blends = plan.mixes.iter().any(|mix| matches!(mix, Mix::Blend(_)));
     let is_possible = !has_blends || stacked.buffer.values == Values::Floats;

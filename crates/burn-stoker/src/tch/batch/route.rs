@@ -16,9 +16,9 @@ pub(super) struct Route {
 }
 
 /// A batch's images, ready to be sent. The host has always transformed them.
-pub(super) struct Outgoing(Stacked);
+pub(super) struct StagedImages(Stacked);
 
-impl Outgoing {
+impl StagedImages {
     pub fn stacked(&mut self) -> Option<&mut Stacked> {
         Some(&mut self.0)
     }
@@ -32,21 +32,22 @@ impl Route {
         first_view: usize,
         batch: &BatchContext,
         device: &Device,
-    ) -> Result<Vec<Outgoing>> {
+    ) -> Result<Vec<StagedImages>> {
         let floats = [Kind::Half, Kind::BFloat16, Kind::Float, Kind::Double];
         if let Some(kind) = self.dtype.filter(|kind| !floats.contains(kind)) {
             return Err(argument(format!(
                 "images cannot be of the kind {kind:?}; give dtype one of {floats:?}"
             )));
         }
-        let stack = |(view, images)| self.stacker.stack(images, view, batch, device).map(Outgoing);
+        let stack =
+            |(view, images)| self.stacker.stack(images, view, batch, device).map(StagedImages);
         (first_view..).zip(views).map(stack).collect()
     }
 
     /// If bytes travel, `on_device` works on the device's f32 values, before they take their type.
     pub fn send(
         &self,
-        Outgoing(Stacked { buffer, layout, finish }): Outgoing,
+        StagedImages(Stacked { buffer, layout, finish }): StagedImages,
         device: &Device,
         on_device: impl FnOnce(Tensor<4>, Layout) -> Tensor<4>,
     ) -> Tensor<4> {

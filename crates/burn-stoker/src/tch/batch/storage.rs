@@ -9,8 +9,8 @@ use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 use plain_tch::{Device, Tensor, kind};
+use stoker_core::pages::prefer_huge_pages;
 use stoker_data::collate::{Buffer, Memory, Zeroed};
-use stoker_vision::internal::prefer_huge_pages;
 
 /// A type of value that is collated.
 pub trait Element: Copy + Send + Sync + 'static {

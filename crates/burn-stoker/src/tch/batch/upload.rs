@@ -25,7 +25,7 @@ pub(super) fn array(
     send(values, &shape, device)
 }
 
-/// Likewise for the few operands of an operation on the device, which it copies.
+/// A tensor of the few operands of an operation on the device. It copies them.
 pub(super) fn tensor<const D: usize>(
     values: Vec<impl Element>,
     shape: [usize; D],

@@ -22,6 +22,13 @@ const READ_BUFFER: usize = 1 << 18;
 /// 50,000 training and 10,000 test images of 32x32 RGB `u8`, from the official binary files or
 /// the Python ones that torchvision keeps, which are read as data with nothing executed. The root
 /// can be their folder, the one above it, or the archive, which is read without unpacking.
+///
+/// ```no_run
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let train = Cifar10::builder().download(true).train()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Cifar10;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
-use stoker_vision::internal::prefer_huge_pages;
+use stoker_core::pages::prefer_huge_pages;
 
 use super::ArrayDataset;
 use super::pickle::Pickle;
@@ -120,7 +120,7 @@ impl Records {
             return Err(bad_file(
                 path,
                 format!(
-                    "record {record} has the label {}, but there are {classes} classes; check that the file belongs to this data set",
+                    "record {record} has the label {}, but there are {classes} classes; check that the file belongs to this dataset",
                     added[record]
                 ),
             ));

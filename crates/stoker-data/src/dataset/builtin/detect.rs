@@ -1,4 +1,4 @@
-//! Telling which well-known data set a folder or an archive holds.
+//! Telling which well-known dataset a folder or an archive holds.
 
 use std::path::{Path, PathBuf};
 
@@ -28,7 +28,7 @@ enum Format {
     Cifar100,
 }
 
-/// Files of a well-known data set.
+/// Files of a well-known dataset.
 #[derive(Debug, Clone)]
 pub(crate) struct Found {
     format: Format,
@@ -38,18 +38,18 @@ pub(crate) struct Found {
     pub splits: Vec<&'static str>,
 }
 
-/// The one data set at `path`, if there is any.
+/// The one dataset at `path`, if there is any.
 pub(crate) fn only(path: &Path) -> Result<Option<Found>> {
     let mut found = find(path);
     if found.len() > 1 {
         let paths: Vec<_> = found.iter().map(|each| &each.path).collect();
-        let cause = format!("it holds several data sets; give one of {paths:?}");
+        let cause = format!("it holds several datasets; give one of {paths:?}");
         return Err(incompatible(cause).with_path(path));
     }
     Ok(found.pop())
 }
 
-/// Every data set at `path`: a folder, the one above it, an archive, or one of the IDX files.
+/// Every dataset at `path`: a folder, the one above it, an archive, or one of the IDX files.
 fn find(path: &Path) -> Vec<Found> {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     if path.is_file() {

@@ -132,7 +132,7 @@ pub(super) fn read_pair(images: &Path, labels: &Path, valid: RangeInclusive<u8>)
     let stored = label_file.read()?;
     if let Some(index) = stored.iter().position(|label| !valid.contains(label)) {
         let message = format!(
-            "its label is {}, outside {} to {}; check that the file belongs to this data set",
+            "its label is {}, outside {} to {}; check that the file belongs to this dataset",
             stored[index],
             valid.start(),
             valid.end()

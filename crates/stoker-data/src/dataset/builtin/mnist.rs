@@ -1,4 +1,4 @@
-//! MNIST, and the two data sets that share its file names and format.
+//! MNIST, and the two datasets that share its file names and format.
 
 use std::path::{Path, PathBuf};
 
@@ -214,6 +214,13 @@ macro_rules! family {
 
 family! {
     /// Handwritten digits, by LeCun, Cortes and Burges.
+    ///
+    /// ```no_run
+    /// # extern crate stoker_data as burn_stoker;
+    /// # use burn_stoker::prelude::*;
+    /// let test = Mnist::builder().root("data").test()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     Mnist, MNIST
 }
 

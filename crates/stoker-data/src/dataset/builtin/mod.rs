@@ -1,4 +1,4 @@
-//! The well-known data sets, and the builder that finds or fetches their files.
+//! The well-known datasets, and the builder that finds or fetches their files.
 
 mod cifar;
 mod cifar_classes;
@@ -20,7 +20,7 @@ use super::ArrayDataset;
 use crate::download::{Download, cache_dir};
 use crate::{Error, ErrorKind, Result};
 
-/// A data set that [`BuiltinBuilder`] opens.
+/// A dataset that [`BuiltinBuilder`] opens.
 pub trait Builtin: sealed::Open {}
 
 impl<D: sealed::Open> Builtin for D {}
@@ -49,7 +49,27 @@ mod sealed {
 
 use sealed::{Location, Open, Split};
 
-/// Says where a data set's files are, then reads a split into memory.
+/// Says where a dataset's files are, then reads a split into memory.
+///
+/// ```no_run
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let cifar = Cifar100::builder().root("data").coarse_labels(true).download(true);
+/// let (train, test) = (cifar.train()?, cifar.test()?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// | dataset | is found in the root as |
+/// |---|---|
+/// | `Mnist`, `FashionMnist`, `Kmnist` | IDX files, gzipped or not: loose, in `mnist/` (and so on), or in torchvision's `MNIST/raw/` |
+/// | `Emnist` | the files of NIST's `gzip.zip`, unzipped; it is never downloaded |
+/// | `Cifar10`, `Cifar100` | the binary or the Python edition, as a folder or as its archive; unpack that to open it faster |
+///
+/// A split is read whole into memory. The default root is the folder that `BURN_STOKER_CACHE` names, or `burn-stoker` in your cache folder.
+///
+/// A [download](crate::download::Download) tries each mirror, gives one up after 30 seconds of under a kilobyte a second, and takes its
+/// final name only once its SHA-256 is right. Of several processes, one downloads and the others wait. Files that you put in place are
+/// judged by their structure, not by a checksum.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct BuiltinBuilder<D> {

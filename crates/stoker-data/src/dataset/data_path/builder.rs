@@ -18,19 +18,7 @@ use crate::failure::{argument, bad_file};
 use crate::target::BoxFormat;
 use crate::{ColorMode, Depth, Layout, Result, Setting, Storage};
 
-/// Data of any layout at a path or a URL, with options for what its files leave open.
-///
-/// [`new`](Self::new) finds the layout, and each `build_*` method makes one kind of target of it. The builders of
-/// [`ImageFolder`](super::ImageFolder), [`Yolo`](super::Yolo) and the like are this type too. They open only their
-/// own layout, and `D` is what their `build` gives. An option that does not apply to the data is an error.
-///
-/// ```no_run
-/// # extern crate stoker_data as burn_stoker;
-/// # use burn_stoker::prelude::*;
-/// let boxes = DataPath::new("export.zip").split("valid").build_instances()?;
-/// let captions = DataPath::new("hf://datasets/OWNER/NAME").build_text("text")?;
-/// # Ok::<(), burn_stoker::Error>(())
-/// ```
+#[doc = include_str!("builder.md")]
 #[must_use]
 pub struct DataPath<D = ()> {
     pub(crate) path: PathBuf,
@@ -201,7 +189,7 @@ impl<D: OfFiles> DataPath<D> {
         self.table_for(TargetKind::Class, |_| {})?.labelled()
     }
 
-    /// Likewise, where the class is the folder that an image is in, whatever else the data says of it.
+    /// Opens the data, with each image's folder as its class, whatever else the data says of it.
     pub fn build_by_folder(&self) -> Result<ImageFiles> {
         self.table_for(TargetKind::Class, |_| {})?.by_folder()?.labelled()
     }
@@ -213,6 +201,8 @@ impl<D: OfFiles> DataPath<D> {
     }
 
     /// Opens the data, with the numbers in `columns` as each image's target. A column of lists gives all of theirs.
+    ///
+    /// No transform changes them. If they are coordinates, make [`KeyPoints`](crate::target::KeyPoints) or `Boxes` of them first.
     pub fn build_values(
         &self,
         columns: impl IntoIterator<Item: Into<String>>,
@@ -250,7 +240,7 @@ impl<D: OfFiles> DataPath<D> {
         self.build_objects(|_| {})
     }
 
-    /// Likewise, for YOLO's OBB rows or for COCO's boxes with CVAT's `attributes.rotation`. Nothing in YOLO's
+    /// Opens YOLO's OBB rows, or COCO's boxes with CVAT's `attributes.rotation`, as rotated boxes. Nothing in YOLO's
     /// files tells those rows from polygons.
     pub fn build_rotated(&self) -> Result<RotatedFiles> {
         self.build_objects(|options| options.rotated = true).map(RotatedFiles)

@@ -1,4 +1,4 @@
-//! The one builder of every data set that is read from a path, and its presets.
+//! The one builder of every dataset that is read from a path, and its presets.
 
 mod builder;
 mod presets;
@@ -6,5 +6,5 @@ mod presets;
 pub use builder::DataPath;
 pub(crate) use builder::require_to_apply;
 pub use presets::{
-    HubDataset, ImageFolder, ImageList, ImageNet, Npy, Parquet, TinyImageNet, Voc, WebDataset, Yolo,
+    HubDataset, ImageFolder, ImageList, ImageNet, Npy, Parquet, Voc, WebDataset, Yolo,
 };

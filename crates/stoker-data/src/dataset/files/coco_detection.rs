@@ -20,6 +20,16 @@ use crate::{DecodeOptions, Error, Result};
 /// it is stored, as by COCO's own tools, unless only the upright one has the stated size. A size that the file lacks is the image's own.
 ///
 /// For masks and key points, use the builder's [`build_instances`](crate::dataset::DataPath::build_instances).
+///
+/// ```no_run
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let coco = CocoDetection::builder("val2017", "annotations/instances_val2017.json").build_instances()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// Polygons, both kinds of RLE and key points are read. Ids may be text. A ring of two points is passed over. Key points pair up in a
+/// mirror by the `left` and `right` in their names, unless `flip_order` says otherwise.
 #[derive(Debug, Clone)]
 pub struct CocoDetection {
     files: ImageFiles<Boxes>,

@@ -14,6 +14,20 @@ use crate::target::{BoxFormat, ImageId, InstanceMask, Instances};
 use crate::{Error, Result, Size};
 
 /// Predictions, gathered for a file that pycocotools' `loadRes` and the evaluation servers read.
+///
+/// The file has COCO's own category ids.
+///
+/// ```no_run
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// # let (coco, found): (DetectionFiles, Vec<(burn_stoker::target::ImageId, Instances)>) = (Yolo::open("")?, vec![]);
+/// let mut results = CocoResults::new(&coco);
+/// for (image_id, predictions) in &found {
+///     results.add(image_id, predictions)?;
+/// }
+/// results.save("results.json")?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct CocoResults {
     category_ids: Vec<Id>,
@@ -52,12 +66,13 @@ impl CocoResults {
     /// score gets 1.
     ///
     /// # Errors
-    /// If the data set has no such image or label, that image has another size, or a score is not finite.
+    /// If the dataset has no such image or label, that image has another size, or a score is not finite.
     pub fn add(&mut self, image_id: &ImageId, predictions: &Instances) -> Result<()> {
         let refuse = |cause: String| argument(cause).with_context(format!("the image {image_id}"));
-        let stated = self.sizes.get(image_id).ok_or_else(|| {
-            refuse("the data set has none of that id; use the batch's ids".into())
-        })?;
+        let stated = self
+            .sizes
+            .get(image_id)
+            .ok_or_else(|| refuse("the dataset has none of that id; use the batch's ids".into()))?;
         if let Some(size) = stated.filter(|&size| size != predictions.canvas()) {
             let canvas = predictions.canvas();
             return Err(refuse(format!(

@@ -24,6 +24,33 @@ pub const SLACK: f32 = 1.5;
 ///
 /// [`DataPath::build_instances`](crate::dataset::DataPath::build_instances) makes one. An image whose size is not
 /// the one that its labels state is an error.
+///
+/// ```no_run
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let files = DataPath::new("export.zip").drop_bad_boxes(true).build_instances()?;
+/// for object in files.get(0)?.target.objects() {
+///     println!("{} at {:?}", files.classes()[object.label()], object.coordinates(BoxFormat::Xyxy));
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// An object that cannot be read refuses the data, by its file and line, unless `drop_bad_boxes` is set. A byte-order mark, the line
+/// endings, tabs and empty rows change nothing. [`CocoDetection`](super::CocoDetection), [`Yolo`](crate::dataset::Yolo) and
+/// [`Voc`](crate::dataset::Voc) have the rules of those formats. The others are:
+///
+/// - **Labelme.** Rectangles, polygons, circles, lines and points are read. The shapes of one `group_id` and label are one object, and the
+///   group's points are its key points. Polygons and circles give masks. Shapes of the type `mask` count as bad boxes.
+/// - **A list with a row for each box,** in columns such as `xmin, ymin, xmax, ymax`, `x, y, w, h` or `bbox`. The rows of one file are one
+///   sample, and a row with an empty box is an image with no objects. With no column of classes, each box has the class `object`.
+/// - **The Hub's Parquet or `metadata` file,** whose column `objects` has `bbox`, `category`, and any `id`, `iscrowd` and COCO `segmentation`.
+///
+/// Where the columns' names state no format, boxes are `xywh` or `xyxy` in pixels, or those or `cxcywh` in fractions of the image's sides.
+/// The one in which they fit their images is chosen on opening, by the columns `width` and `height` or else by the first 32 images with boxes.
+/// Centres in pixels need `box_format`, and pass for `xywh` if they fit their images that way too.
+///
+/// Photos are turned upright for YOLO, Labelme, lists and Parquet, as ultralytics, Labelme and `datasets` turn them, and not for COCO and VOC.
+/// A stated size that fits only the other way overrules that, and `exif_orientation` overrules both.
 #[derive(Debug, Clone)]
 pub struct DetectionFiles {
     pub(super) files: ImageFiles<Instances>,

@@ -22,6 +22,15 @@ use crate::{DecodeOptions, Image, Layout, Result, Size, Storage};
 ///
 /// A [`DataPath`](crate::dataset::DataPath) makes one. A file whose content changes between two reads is an error.
 /// Data whose pixels fit in [`jpeg_index_bytes`](DecodeOptions::jpeg_index_bytes) keeps them for later epochs.
+///
+/// ```no_run
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let files = ImageFiles::new([("scans/1.tif", 36.6f32), ("scans/2.tif", 38.2)]);
+/// let files = files.decode_options(DecodeOptions::new().color(ColorMode::Unchanged));
+/// let Sample { image, target, .. } = files.get(0)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct ImageFiles<T = usize> {
     pub(super) files: Files,
     pub(super) targets: Arc<Targets<T>>,
@@ -53,7 +62,7 @@ impl ImageFiles<()> {
 }
 
 impl<T> ImageFiles<T> {
-    /// A data set of the given paths, or URLs, and targets. Nothing is read yet.
+    /// A dataset of the given paths, or URLs, and targets. Nothing is read yet.
     pub fn new(entries: impl IntoIterator<Item = (impl AsRef<Path>, T)>) -> Self {
         let tree = Tree::new(&Storage::new());
         let enter = |path: &Path| if is_remote(path) { tree.enter(path) } else { path.into() };
@@ -144,7 +153,7 @@ impl<T> ImageFiles<T> {
         self.sizes_unless(|_| None)
     }
 
-    /// Likewise, for the images whose size is not `known`.
+    /// Each image's size. Only the headers of those whose size is not `known` are read.
     pub(super) fn sizes_unless(
         &self,
         known: impl Fn(usize) -> Option<Size> + Sync,

@@ -1,4 +1,4 @@
-//! The decoded pixels of a data set that is small enough to keep them.
+//! The decoded pixels of a dataset that is small enough to keep them.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
@@ -12,7 +12,7 @@ use stoker_vision::internal::{KeptImage, compact_size};
 use super::source::Files;
 use crate::{DecodeOptions, Image};
 
-/// With less than this for each sample, no data set of images fits.
+/// With less than this for each sample, no dataset of images fits.
 const MIN_SHARE: u64 = 1 << 10;
 /// A larger image waits for its second reading, so that a single pass pays for no pixel outside its crops.
 const KEPT_AT_ONCE: usize = 32 << 10;
@@ -21,7 +21,7 @@ const KEPT_AT_ONCE: usize = 32 << 10;
 type Stamp = Option<(u64, SystemTime)>;
 type Slot = OnceLock<(KeptImage, Stamp)>;
 
-/// What all the data sets of the process keep.
+/// What all the datasets of the process keep.
 static BYTES_IN_PROCESS: AtomicU64 = AtomicU64::new(0);
 
 /// It keeps images while those that have been seen are on average within their share of the budget. So data that

@@ -1,4 +1,4 @@
-//! Data sets of image files, whatever layout those were found in.
+//! Datasets of image files, whatever layout those were found in.
 
 mod coco_detection;
 mod coco_results;

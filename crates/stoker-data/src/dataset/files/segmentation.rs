@@ -28,6 +28,19 @@ pub(in crate::dataset) struct MaskSettings {
 /// A mask is a grey or palette file whose values are class ids, or a picture in the
 /// [`colors`](crate::dataset::DataPath::colors) of the classes. A photo is read as it is stored, as by the tools
 /// that most masks were drawn and checked with, unless only the upright one has its mask's size.
+///
+/// ```no_run
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let scenes = SegmentationFolder::builder("images", "masks").fill(255).build()?;
+/// let train = scenes.transform(RandomCrop::new(512).pad_if_needed(true));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// Files pair up by their paths, whatever their extensions, and usual endings such as `_mask` are found. An image with no mask, a mask
+/// with no image, a colour with no class and a mask of another size are errors. The classes' names and any colours are read from
+/// Roboflow's `_classes.csv`, CVAT's `labelmap.txt`, Labelme's `class_names.txt`, or a `class_dict.csv`. A warning counts the masks
+/// that are JPEG files, whose ids are not exact.
 #[derive(Debug, Clone)]
 pub struct SegmentationFolder {
     pub(super) images: ImageFiles<()>,

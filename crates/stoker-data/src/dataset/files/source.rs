@@ -86,7 +86,7 @@ enum Places {
 #[derive(Clone, Copy)]
 pub(super) struct Decoding<'a> {
     pub options: &'a DecodeOptions,
-    /// Of an image that is saved as an array.
+    /// The order of the axes of an image that is saved as an array.
     pub axes: Option<Layout>,
     pub indexes: &'a JpegIndexes,
 }

@@ -1,4 +1,4 @@
-//! The files behind a data set, for a writer that copies them.
+//! The files behind a dataset, for a writer that copies them.
 
 use std::fmt::Debug;
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-//! The targets of a data set of files, as they are held.
+//! The targets of a dataset of files, as they are held.
 
 use std::ops::Index;
 use std::sync::OnceLock;

@@ -49,7 +49,7 @@ enum Start {
 pub(super) enum Missing {
     Refuse,
     Allow,
-    /// Likewise, and the files are not looked for once their root is known.
+    /// A missing file fails when it is read, and none is looked for once their root is known.
     Unchecked,
 }
 

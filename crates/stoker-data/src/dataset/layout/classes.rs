@@ -169,7 +169,7 @@ impl ClassFolders {
                 );
                 let fix = "open one of them, or leave the others out with {}";
                 return Err(argument(format!(
-                    "it holds several data sets with splits of their own, in {homes:?}"
+                    "it holds several datasets with splits of their own, in {homes:?}"
                 ))
                 .with_fix(fix, [Setting::Exclude])
                 .with_path(&inventory.root));

@@ -260,7 +260,7 @@ impl Finder {
                 return Err(match other {
                     Some(layout) => self.sees(layout, None),
                     None if has_image_extension(path) => {
-                        bad_file(path, "it is one image, not a data set; give its folder")
+                        bad_file(path, "it is one image, not a dataset; give its folder")
                     }
                     None => bad_file(
                         path,

@@ -61,7 +61,7 @@ fn bare(mut stem: &str) -> &str {
     stem.split_once(MARKS).filter(|(word, _)| is_role(word)).map_or(stem, |(_, rest)| rest)
 }
 
-/// Likewise without any last word, as CamVid's `_L`.
+/// A stem without any last word, such as CamVid's `_L`.
 fn shortened(stem: &str) -> &str {
     bare(
         stem.rsplit_once(MARKS)

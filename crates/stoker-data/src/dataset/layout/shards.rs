@@ -63,7 +63,7 @@ pub(super) fn describe(
     }
 }
 
-/// Of the shards at `paths`, which a pattern or one file's name has given.
+/// Describes the shards at `paths`, which a pattern or one file's name has given.
 pub(super) fn of_paths(
     lookup: &Lookup,
     origin: &Path,

@@ -162,7 +162,7 @@ fn by_lists(
                 search.shown(twin),
                 search.shown(list)
             );
-            let fix = "open the folder of one data set, or leave the other out with {}";
+            let fix = "open the folder of one dataset, or leave the other out with {}";
             return Err(argument(cause)
                 .with_fix(fix, [Setting::Exclude])
                 .with_path(&inventory.root));

@@ -98,7 +98,7 @@ fn stack<P: Pixel + Into<f64>>(
         );
     }
     if is_native && array.is_row_major && bytemuck::try_cast_slice::<u8, P>(array.data()).is_ok() {
-        // The file of one sample is no data set's to keep.
+        // The file of one sample is no dataset's to keep.
         if array.strides[0] == 0 && len == 1 {
             let image = of_values(Values::<P>(array, PhantomData), [a, b, c], layout)?;
             return Ok(Images::Read {

@@ -1,4 +1,4 @@
-//! Data sets in NumPy's files.
+//! Datasets in NumPy's files.
 
 pub(super) mod array;
 mod conversion;

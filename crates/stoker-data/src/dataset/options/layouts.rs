@@ -4,7 +4,7 @@ use std::fmt;
 
 macro_rules! layouts {
     ($($(#[$doc:meta])* $variant:ident $name:literal $phrase:literal $preset:literal;)*) => {
-        /// How a data set's files are laid out.
+        /// How a dataset's files are laid out.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
         #[non_exhaustive]
         pub enum DataLayout {
@@ -71,7 +71,7 @@ layouts! {
     /// A `.npy` or `.npz` file of many images.
     Arrays "arrays" "NumPy's arrays" "Npy";
     /// The files of MNIST, CIFAR and their like.
-    Builtin "builtin" "a built-in data set" "its own type";
+    Builtin "builtin" "a built-in dataset" "its own type";
 }
 
 impl DataLayout {

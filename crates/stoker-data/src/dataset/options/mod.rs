@@ -44,7 +44,7 @@ macro_rules! options {
             pub fn set(&mut self, setting: Setting, text: &str) -> Result<(), String> {
                 match setting {
                     $($(Setting::$variant => self.$field.set(Parse::parse(text)?),)*)*
-                    _ => return Err("give an option of a data set".into()),
+                    _ => return Err("give an option of a dataset".into()),
                 }
                 Ok(())
             }

@@ -13,9 +13,9 @@ use crate::failure::argument;
 use crate::groups::indices_by_key;
 use crate::sampler::check_one_each;
 
-/// Divides a data set so that no group is in two parts. `groups` holds each sample's.
+/// Divides a dataset so that no group is in two parts. `groups` holds each sample's.
 ///
-/// The parts come as near to their `shares` of the samples as whole groups allow, and keep the data set's order.
+/// The parts come as near to their `shares` of the samples as whole groups allow, and keep the dataset's order.
 ///
 /// ```
 /// # extern crate stoker_data as burn_stoker;
@@ -44,7 +44,7 @@ where
 }
 
 /// Like [`group_split`], with each class divided as nearly in the same proportions as whole groups allow.
-/// [`WithLabels`](crate::dataset::WithLabels) gives classes to a data set that has none.
+/// [`WithLabels`](crate::dataset::WithLabels) gives classes to a dataset that has none.
 pub fn stratified_group_split<D: Labelled, S: Share, const N: usize>(
     dataset: D,
     groups: impl IntoIterator<Item: Hash + Eq>,
@@ -76,7 +76,7 @@ where
 }
 
 /// Like [`group_k_fold`], with each class spread over the folds as evenly as whole groups allow.
-/// [`WithLabels`](crate::dataset::WithLabels) gives classes to a data set that has none.
+/// [`WithLabels`](crate::dataset::WithLabels) gives classes to a dataset that has none.
 pub fn stratified_group_k_fold<D: Labelled>(
     dataset: D,
     groups: impl IntoIterator<Item: Hash + Eq>,

@@ -1,4 +1,4 @@
-//! Dividing a data set. Split first and transform after, so that each part takes its own pipeline.
+//! Dividing a dataset. Split first and transform after, so that each part takes its own pipeline.
 
 mod balance;
 mod grouped;
@@ -40,7 +40,7 @@ pub struct Fold<D> {
     pub valid: Subset<D>,
 }
 
-/// The samples whose part `keep` is true for, in the data set's order. `part_of` holds each sample's.
+/// The samples whose part `keep` is true for, in the dataset's order. `part_of` holds each sample's.
 fn subset<D>(dataset: &Arc<D>, part_of: &[usize], keep: impl Fn(usize) -> bool) -> Subset<D> {
     let indices = (0..part_of.len()).filter(|&index| keep(part_of[index])).collect();
     Subset { dataset: dataset.clone(), indices }
@@ -65,7 +65,7 @@ fn folds<D>(dataset: D, part_of: &[usize], k: usize) -> Vec<Fold<D>> {
 fn check_k(k: usize, count: usize, what: &str) -> Result<()> {
     if !(2..=count).contains(&k) {
         return Err(argument(format!(
-            "k is {k}; give at least 2, and no more than the data set's {count} {what}"
+            "k is {k}; give at least 2, and no more than the dataset's {count} {what}"
         )));
     }
     Ok(())

@@ -11,7 +11,7 @@ use crate::dataset::{Labelled, Subset};
 use crate::failure::argument;
 use crate::sampler::indices_by_class;
 
-/// Divides a data set at random.
+/// Divides a dataset at random.
 ///
 /// ```
 /// # extern crate stoker_data as burn_stoker;
@@ -45,6 +45,15 @@ where
 }
 
 /// Like [`random_split`], with each class divided in the same proportions as the whole.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// # let data = ArrayDataset::new(ndarray::Array3::<u8>::zeros((6, 8, 8)), [0usize, 0, 0, 0, 1, 1])?;
+/// let [train, valid] = stratified_split(data, [0.5, 0.5], 7)?;
+/// assert_eq!(valid.labels().iter().filter(|&&label| label == 1).count(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn stratified_split<D: Labelled, S: Share, const N: usize>(
     dataset: D,
     shares: [S; N],

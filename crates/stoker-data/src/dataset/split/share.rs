@@ -20,7 +20,7 @@ mod sealed {
         fn lengths(shares: &[Self], total: usize) -> Result<Vec<usize>> {
             if shares.iter().try_fold(0usize, |sum, &share| sum.checked_add(share)) != Some(total) {
                 return Err(argument(format!(
-                    "the lengths {shares:?} do not add up to the data set's {total} samples; change one, or give fractions"
+                    "the lengths {shares:?} do not add up to the dataset's {total} samples; change one, or give fractions"
                 )));
             }
             Ok(shares.to_vec())

@@ -12,10 +12,10 @@ use crate::dataset::Subset;
 use crate::failure::argument;
 use crate::sampler::check_one_each;
 
-/// Divides a data set into an earlier part and later ones. `times` holds each sample's, in any order.
+/// Divides a dataset into an earlier part and later ones. `times` holds each sample's, in any order.
 ///
 /// The samples of one time stay together, so each cut moves to the nearest change of time. The parts keep the
-/// data set's order. For data that is in order of time already, give `0..len`.
+/// dataset's order. For data that is in order of time already, give `0..len`.
 ///
 /// ```
 /// # extern crate stoker_data as burn_stoker;
@@ -64,7 +64,7 @@ where
 /// holds each sample's, in any order.
 ///
 /// It is scikit-learn's `TimeSeriesSplit` over the distinct times: each stretch has one in `k + 1` of them, and
-/// the last ends with the data. The parts keep the data set's order.
+/// the last ends with the data. The parts keep the dataset's order.
 ///
 /// # Errors
 /// If there is not one time for each sample, if one is NaN, or if `k` is 0 or not below the number of distinct times.
@@ -81,7 +81,7 @@ where
     let count = timeline.count();
     if !(1..count).contains(&k) {
         return Err(argument(format!(
-            "k is {k}; give at least 1, and less than the data set's {count} distinct times"
+            "k is {k}; give at least 1, and less than the dataset's {count} distinct times"
         )));
     }
     let ends = Vec::from_iter((0..=k).rev().map(|later| count - later * (count / (k + 1))));

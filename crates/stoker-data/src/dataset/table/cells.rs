@@ -30,7 +30,7 @@ const NO_NUMBER: &str = "na n/a nan -nan null none <na> #n/a #na \\n";
 /// A number, or an array of one shape, for each row. NaN is a missing one.
 pub(in crate::dataset) struct Numbers {
     pub values: Vec<f64>,
-    /// Of one row.
+    /// The shape of one row.
     pub shape: Vec<usize>,
     pub len: usize,
 }

@@ -1,4 +1,4 @@
-//! The data sets that a table can become.
+//! The datasets that a table can become.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;

@@ -80,7 +80,7 @@ impl Table {
         Ok(Labels { rows, classes })
     }
 
-    /// Likewise, with any number of labels for each.
+    /// Makes classes of cells that each hold any number of labels.
     pub(super) fn multiple_labels(&self, name: &str, cells: &Cells) -> Result<Labels<Vec<usize>>> {
         let (declared, separator) = ((self.declared)(name)?, self.options.label_separator);
         let has =

@@ -50,7 +50,7 @@ pub(crate) enum PackedTarget {
 pub(crate) struct Packed {
     version: u32,
     pub target: PackedTarget,
-    /// Of its classes, or of its values.
+    /// The names of its classes, or of its values.
     pub names: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(in crate::dataset) category_ids: Vec<Id>,
@@ -136,7 +136,7 @@ impl Packed {
         (is_it && !self.names.is_empty()).then(|| self.names[..].into())
     }
 
-    /// The type of [`objects_cell`]: a list for each field, as the Hub's data sets have them.
+    /// The type of [`objects_cell`]: a list for each field, as the Hub's datasets have them.
     pub fn objects_kind(&self) -> Kind {
         let fields = [
             ("bbox", Kind::Float.list()),

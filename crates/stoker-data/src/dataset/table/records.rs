@@ -1,4 +1,4 @@
-//! A table as a data set of its own, so that it can be split, and as arrays of numbers.
+//! A table as a dataset of its own, so that it can be split, and as arrays of numbers.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -76,7 +76,7 @@ impl Table {
     }
 }
 
-/// A row is a map of its columns of values. It is a data set so that the splits take it: give a part to
+/// A row is a map of its columns of values. It is a dataset so that the splits take it: give a part to
 /// [`Table::from`], or to an [`Encoder`](super::Encoder).
 impl Dataset<Map<String, Value>> for Table {
     fn get(&self, index: usize) -> Result<Map<String, Value>, DatasetError> {

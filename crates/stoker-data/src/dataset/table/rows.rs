@@ -69,20 +69,7 @@ pub(in crate::dataset) type Locate = Arc<dyn Fn(usize, Error) -> Error + Send + 
 type OtherFiles = dyn Fn(&str, bool) -> Result<Option<Files>> + Send + Sync;
 type Declared = dyn Fn(&str) -> Result<Option<Arc<[String]>>> + Send + Sync;
 
-/// One split of some data, as rows with named columns. A column is read when it is first needed, and clones
-/// share the columns.
-///
-/// A [`DataPath`](crate::dataset::DataPath) makes the usual targets of one. Take the table itself to combine
-/// its columns:
-///
-/// ```no_run
-/// # extern crate stoker_data as burn_stoker;
-/// # use burn_stoker::prelude::*;
-/// let table = Table::open("faces.csv")?;
-/// let faces = table.labelled()?;
-/// let faces = faces.with_targets(faces.labels().into_iter().zip(table.values(["age"])?))?;
-/// # Ok::<(), burn_stoker::Error>(())
-/// ```
+#[doc = include_str!("rows.md")]
 #[derive(Clone)]
 pub struct Table {
     /// The file or the folder that errors name.

@@ -38,7 +38,7 @@ pub(in crate::dataset) fn enclosing(points: &[[f32; 2]], label: usize) -> Result
     Instance::new(corners, BoxFormat::Xyxy, label).map_err(cause_of)
 }
 
-/// Likewise, with the polygon of `ring` as its mask.
+/// An object with the polygon of `ring` as its mask.
 pub(in crate::dataset) fn outlined(
     ring: &[[f32; 2]],
     label: usize,

@@ -32,7 +32,7 @@ pub(in crate::dataset) struct DecodedFiles {
     plan: Mutex<Plan>,
     /// The files whose bands are in memory, oldest first.
     in_memory: Mutex<VecDeque<Arc<File>>>,
-    /// The disk cache for the files that a user's data set opens.
+    /// The disk cache for the files that a user's dataset opens.
     default_tree: OnceLock<Tree>,
     no_room_warning: Once,
     /// How often a whole file has been decoded.
@@ -199,7 +199,7 @@ impl DecodedFiles {
     fn keep(&self, file: &Arc<File>, path: &Path, image: Image) -> Result<Bands> {
         self.decodes.fetch_add(1, Relaxed);
         let changed =
-            || bad_file(path, "it has changed since it was first read; open the data set again");
+            || bad_file(path, "it has changed since it was first read; open the dataset again");
         let bands = Bands::new(file.layout.split(image)?.ok_or_else(changed)?);
         // At first another run may have written a band already. Later, one is known to be missing or damaged.
         let is_first = file.is_sound.get().is_none();

@@ -26,7 +26,7 @@ use crate::{Result, Size, random};
 /// Windows on large images, with their targets.
 ///
 /// Of a tiled TIFF file, only the tiles under a window are read. Any other file is decoded once for all its
-/// windows, and its pixels are kept: up to 512 MiB in memory, and the rest in the data set's
+/// windows, and its pixels are kept: up to 512 MiB in memory, and the rest in the dataset's
 /// [disk cache](crate::Storage). A TIFF file that is past the limits of [`DecodeOptions`](crate::DecodeOptions)
 /// is read by its strips or tiles, and the limits then hold for the window.
 ///
@@ -41,6 +41,10 @@ use crate::{Result, Size, random};
 /// let test = Tiles::grid(scenes, 512, 64)?;
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
+///
+/// The disk cache gives them up to three quarters of its space. Past that, a JPEG or a striped TIFF is read by its rows, and other files take
+/// turns in memory, which is slow in a shuffled epoch, so a warning says so. A dataset of your own gets all this through `Image::open`.
+/// Transforms belong after the tiles, since one beneath them runs again for each.
 pub struct Tiles<D, T> {
     dataset: D,
     read: fn(&D, usize) -> Result<Sample<T>>,
@@ -60,13 +64,13 @@ struct Grid {
 
 impl Grid {
     /// For down and across: how far a window can move in an image of `whole`, and how far the next one lies.
-    fn room(self, whole: Size) -> [(usize, usize); 2] {
+    fn slack(self, whole: Size) -> [(usize, usize); 2] {
         [(whole.height, self.size.height), (whole.width, self.size.width)]
             .map(|(side, window)| (side.saturating_sub(window), window - self.overlap))
     }
 
     fn counts(self, whole: Size) -> [usize; 2] {
-        self.room(whole).map(|(spare, step)| spare.div_ceil(step) + 1)
+        self.slack(whole).map(|(spare, step)| spare.div_ceil(step) + 1)
     }
 
     fn tiles_in(self, whole: Size) -> usize {
@@ -143,7 +147,7 @@ impl<D: Sync, T: Target> Tiles<D, T> {
         self
     }
 
-    /// The index, in the data set beneath, of the image that the tile at `index` is of.
+    /// The index, in the dataset beneath, of the image that the tile at `index` is of.
     ///
     /// # Panics
     /// If `index` is out of range.
@@ -163,7 +167,7 @@ impl<D: Sync, T: Target> Tiles<D, T> {
         image.checked_sub(1).map_or(0, |before| self.images[before].1)..self.images[image].1
     }
 
-    /// The data set of whole images.
+    /// The dataset of whole images.
     pub fn dataset(&self) -> &D {
         &self.dataset
     }
@@ -176,15 +180,15 @@ impl<D: Sync, T: Target> Tiles<D, T> {
     fn cut(&self, index: usize, context: &Context) -> Result<Sample<T>> {
         let image = self.image_of(index);
         let (whole, number) = (self.images[image].0, index - self.tiles_of(image).start);
-        let (room, [_, columns]) = (self.grid.room(whole), self.grid.counts(whole));
+        let (slack, [_, columns]) = (self.grid.slack(whole), self.grid.counts(whole));
         let [top, left] = if self.is_random {
             let mut rng = random::rng();
-            room.map(|(spare, _)| rng.below(spare + 1))
+            slack.map(|(spare, _)| rng.below(spare + 1))
         } else {
-            [(number / columns, room[0]), (number % columns, room[1])]
+            [(number / columns, slack[0]), (number % columns, slack[1])]
                 .map(|(place, (spare, step))| spare.min(place * step))
         };
-        let size = [whole.height - room[0].0, whole.width - room[1].0];
+        let size = [whole.height - slack[0].0, whole.width - slack[1].0];
         let Sample { image, mut target } = self.open(image, context)?;
         let mut image = with_target(image, &mut target, |image, _| image.crop(top, left, size))?;
         drop_unseen_objects(&mut target)?;
@@ -211,10 +215,21 @@ impl<D: Send + Sync, T: Target> Dataset<Sample<T>> for Tiles<D, T> {
 }
 
 /// A tile has the label of its image.
+impl<D: Labelled + Sync, T: Target> Tiles<D, T> {
+    /// Its labels, given those of the dataset beneath.
+    fn own_labels(&self, labels: Vec<usize>) -> Vec<usize> {
+        let labels = labels.into_iter().enumerate();
+        labels.flat_map(|(image, label)| self.tiles_of(image).map(move |_| label)).collect()
+    }
+}
+
 impl<D: Labelled + Sync, T: Target> Labelled for Tiles<D, T> {
     fn labels(&self) -> Vec<usize> {
-        let labels = self.dataset.labels().into_iter().enumerate();
-        labels.flat_map(|(image, label)| self.tiles_of(image).map(move |_| label)).collect()
+        self.own_labels(self.dataset.labels())
+    }
+
+    fn try_labels(&self) -> Result<Vec<usize>> {
+        Ok(self.own_labels(self.dataset.try_labels()?))
     }
 
     fn classes(&self) -> Vec<String> {

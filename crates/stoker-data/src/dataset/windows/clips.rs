@@ -16,7 +16,7 @@ use crate::failure::argument;
 use crate::groups::indices_by_key;
 use crate::{Result, random};
 
-/// Clips of the images in a data set, where each folder is a video. An item is the [`Frames`] of a clip, and the
+/// Clips of the images in a dataset, where each folder is a video. An item is the [`Frames`] of a clip, and the
 /// first frame's target.
 ///
 /// Frames are in the natural order of their names, so `2.jpg` comes before `10.jpg`. A pipeline on the clips
@@ -78,7 +78,7 @@ impl<D, T> Clips<D, T> {
         (0..self.slider.layout.len()).map(|index| self.slider.layout.locate(index).0).collect()
     }
 
-    /// The data set of frames.
+    /// The dataset of frames.
     pub fn dataset(&self) -> &D {
         &self.dataset
     }
@@ -127,10 +127,20 @@ impl<D: Send + Sync, T> Dataset<(Frames, T)> for Clips<D, T> {
 }
 
 /// A clip has the label of its first frame, before any random shift.
+impl<D: Labelled, T> Clips<D, T> {
+    /// Its labels, given those of the dataset beneath.
+    fn own_labels(&self, labels: Vec<usize>) -> Vec<usize> {
+        (0..self.slider.layout.len()).map(|index| labels[self.first_frame(index)]).collect()
+    }
+}
+
 impl<D: Labelled, T> Labelled for Clips<D, T> {
     fn labels(&self) -> Vec<usize> {
-        let labels = self.dataset.labels();
-        (0..self.slider.layout.len()).map(|index| labels[self.first_frame(index)]).collect()
+        self.own_labels(self.dataset.labels())
+    }
+
+    fn try_labels(&self) -> Result<Vec<usize>> {
+        Ok(self.own_labels(self.dataset.try_labels()?))
     }
 
     fn classes(&self) -> Vec<String> {

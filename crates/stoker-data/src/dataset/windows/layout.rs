@@ -21,6 +21,8 @@ use crate::{Result, random};
 /// // One clip from anywhere in each video, of every fourth frame.
 /// let anywhere = SlidingWindow::new(16).dilation(4).stride(usize::MAX).random_start(true);
 /// ```
+///
+/// What is too short for a window gives none, and a warning counts those.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[must_use]
 pub struct SlidingWindow {
@@ -154,7 +156,7 @@ impl Layout {
     }
 }
 
-/// What every data set of windows has: their layout, their keys and their random states. Clones share them.
+/// What every dataset of windows has: their layout, their keys and their random states. Clones share them.
 #[derive(Clone)]
 pub(super) struct Slider {
     pub layout: Arc<Layout>,

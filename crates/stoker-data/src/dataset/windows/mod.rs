@@ -1,4 +1,4 @@
-//! Data sets of windows that slide along sequences: the rows of series, the tokens of a file, the frames of videos.
+//! Datasets of windows that slide along sequences: the rows of series, the tokens of a file, the frames of videos.
 
 mod clips;
 mod item;

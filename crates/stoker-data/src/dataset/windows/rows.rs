@@ -1,4 +1,4 @@
-//! The rows of one series or of many, as a data set that the splits can divide.
+//! The rows of one series or of many, as a dataset that the splits can divide.
 
 use std::fmt;
 use std::hash::Hash;
@@ -15,6 +15,17 @@ use crate::sampler::check_one_each;
 /// The rows of an array, each a step in time of some series. Clones share the values.
 ///
 /// Split it first, and make [`Windows`](super::Windows) of each part, so that none has rows of two parts.
+///
+/// The rows of each series must be in order of time. The first rows of a part are never targets, since no window reaches into another part.
+///
+/// ```
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// // 100 days of two stores, whose rows take turns.
+/// let stores = Series::with_ids(ndarray::Array2::<f32>::zeros((200, 3)), (0..200).map(|row| row % 2))?;
+/// assert_eq!(Windows::new(stores, 14, 3)?.len(), 2 * 84);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Series<T = f32> {
     pub(super) values: Arc<Array2<T>>,
     /// The rows of each series, in order.

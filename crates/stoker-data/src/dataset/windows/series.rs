@@ -23,6 +23,7 @@ use crate::failure::argument;
 /// let days = ndarray::Array2::from_shape_fn((100, 3), |(day, _)| day as f32);
 /// let [train, valid] = time_split(Series::new(days), 0..100, [0.8, 0.2])?;
 /// let valid = Windows::new(valid, 7, 2)?.target_columns([0])?;
+/// # use burn_stoker::dataset::Window;
 /// let Window { input, target } = valid.get(0)?;
 /// assert_eq!((input.dim(), target), ((7, 3), ndarray::array![[87.0], [88.0]]));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -76,7 +77,7 @@ impl<T> Windows<T> {
         Ok(self)
     }
 
-    /// Likewise for the target.
+    /// Keeps only these columns in the target.
     pub fn target_columns(mut self, columns: impl IntoIterator<Item = usize>) -> Result<Self> {
         self.columns[1] = Some(self.checked(columns)?);
         Ok(self)

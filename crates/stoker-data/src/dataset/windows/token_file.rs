@@ -26,9 +26,14 @@ use crate::failure::{argument, bad_file};
 /// # use burn_stoker::prelude::*;
 /// let [train, valid] = TokenFile::open("tokens.bin", TokenFormat::U16)?.split([0.99, 0.01])?;
 /// let train = train.windows(SlidingWindow::new(1024).random_start(true))?;
+/// # use burn_stoker::dataset::Window;
 /// let Window { input, target } = train.get(0)?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// [`Joined::unmatched`](crate::dataset::Joined::unmatched) joins the windows of several files. A loader's saved state hashes every
+/// window's position once, so prefer a random start to a stride of 1. For very many windows take a
+/// [`PermutationSampler`](crate::sampler::PermutationSampler).
 #[derive(Clone)]
 pub struct TokenFile {
     file: Arc<dyn Object>,
@@ -80,7 +85,7 @@ impl TokenFile {
         }))
     }
 
-    /// The data set of windows of this length, or of a [`SlidingWindow`].
+    /// The dataset of windows of this length, or of a [`SlidingWindow`].
     ///
     /// # Errors
     /// If there are too few tokens for one window.
@@ -129,7 +134,7 @@ impl fmt::Debug for TokenFile {
     }
 }
 
-/// The data set that [`TokenFile::windows`] makes. An item is a [`Window`], whose target is the token after each of
+/// The dataset that [`TokenFile::windows`] makes. An item is a [`Window`], whose target is the token after each of
 /// its input's. [`Joined::unmatched`](crate::dataset::Joined::unmatched) joins those of several files.
 #[derive(Clone)]
 pub struct TokenWindows {

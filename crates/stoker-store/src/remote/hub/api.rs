@@ -79,7 +79,7 @@ impl Api<'_> {
         )
     }
 
-    /// Also gives the next page's URL.
+    /// One page of the reply, and the next page's URL.
     fn get<T: DeserializeOwned>(&self, url: Url) -> Result<(T, Option<Url>)> {
         let link = self.settings.link(self.client, url);
         link.get(None, |reply| {

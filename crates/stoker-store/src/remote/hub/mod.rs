@@ -1,4 +1,4 @@
-//! A data set or a model on the Hugging Face Hub, at the commit that its revision had when it was opened.
+//! A dataset or a model on the Hugging Face Hub, at the commit that its revision had when it was opened.
 
 mod api;
 mod python_cache;
@@ -36,7 +36,7 @@ impl Section {
     }
 
     fn noun(self) -> &'static str {
-        if self == Self::Models { "model" } else { "data set" }
+        if self == Self::Models { "model" } else { "dataset" }
     }
 }
 

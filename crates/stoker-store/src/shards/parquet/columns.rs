@@ -55,7 +55,7 @@ fn features(about: &FileMetaData) -> Option<Value> {
     Some(json_in_footer(about, FEATURES_KEY)?.pointer_mut("/info/features")?.take())
 }
 
-/// Of a `ClassLabel`, or of a list of them.
+/// The names of a `ClassLabel`, or of a list of them.
 fn class_names(feature: &Value) -> Option<Arc<[String]>> {
     let label = [feature, &feature["feature"], &feature[0]]
         .into_iter()
@@ -64,7 +64,7 @@ fn class_names(feature: &Value) -> Option<Arc<[String]>> {
     Some(label["names"].as_array()?.iter().map(name).collect())
 }
 
-/// Of a struct, or of a list of them.
+/// The fields of a struct, or of a list of them.
 fn fields_of(column: &str, feature: &Value) -> Vec<ValueColumn> {
     let fields = [&feature["feature"], &feature[0], feature].into_iter().find_map(Value::as_object);
     let field = |(key, feature)| ValueColumn {

@@ -23,7 +23,7 @@ use self::columns::{Binary, Columns, Source, are_alike};
 use self::units::Units;
 use super::{Block, Contents, SHARDS_AT_ONCE, Shard};
 use crate::expansion::require_modest;
-use crate::index_cache::{Cached, Extent};
+use crate::index_cache::{Cached, Footprint};
 use crate::{Object, Tree, in_parallel, is_remote};
 
 /// What is read of a file's end, in the hope that its footer fits.
@@ -39,7 +39,7 @@ struct ParquetFile {
     tree: Tree,
     file: Arc<dyn Object>,
     groups: Cached<Vec<RowGroupMetaData>>,
-    /// Of the footer, which must be the same when it is read again.
+    /// The checksum of the footer, which must be the same when it is read again.
     checksum: u32,
     contents: Contents,
     /// One for each of the contents' values, and of its files.
@@ -103,9 +103,9 @@ fn footer(file: &dyn Object) -> Result<(ParquetMetaData, u32)> {
     Ok((guarded(path, decode)?, crc32fast::hash(bytes)))
 }
 
-fn filled_groups(footer: &ParquetMetaData) -> (Vec<RowGroupMetaData>, Extent) {
+fn filled_groups(footer: &ParquetMetaData) -> (Vec<RowGroupMetaData>, Footprint) {
     let groups = footer.row_groups().iter().filter(|group| group.num_rows() != 0).cloned();
-    (groups.collect(), Extent { bytes: footer.memory_size(), samples: 0 })
+    (groups.collect(), Footprint { bytes: footer.memory_size(), samples: 0 })
 }
 
 pub(super) fn open_all(tree: &Tree, paths: &[PathBuf]) -> Result<Vec<Arc<dyn Shard>>> {
@@ -180,7 +180,7 @@ impl ParquetFile {
             paths.get(self.tree.indexes(), || {
                 let cells = cells::read(&*self.file, &self.row_groups()?, field)?;
                 let samples = cells.len();
-                Ok((cells, Extent { bytes: samples * BYTES_FOR_PATH, samples }))
+                Ok((cells, Footprint { bytes: samples * BYTES_FOR_PATH, samples }))
             })
         };
         let paths = binary.path_field.as_ref().map(read).transpose()?;

@@ -18,7 +18,7 @@ use super::guarded;
 use super::snappy::{self, SnappyPage};
 use crate::cache::{Cache, Unpacked};
 use crate::expansion::most_unpacked;
-use crate::index_cache::Extent;
+use crate::index_cache::Footprint;
 use crate::threads::Allowance;
 use crate::{Object, Part};
 
@@ -215,13 +215,13 @@ pub(super) struct Survey {
 pub(super) type Located = (Arc<dyn Object>, Range<u64>);
 
 impl Survey {
-    pub fn of(source: &Pages, cache: &Arc<Cache>) -> Result<(Self, Extent)> {
+    pub fn of(source: &Pages, cache: &Arc<Cache>) -> Result<(Self, Footprint)> {
         source.with_decoded(|decoded| {
             let pages =
                 source.in_place(&decoded).map_or_else(|| source.unpacked(&decoded, cache), Ok)?;
             let of_pages = decoded.pages.iter().map(|page| PAGE_BYTES + page.len() / PAGE_RATIO);
             let bytes = size_of_val(&decoded.spots[..]) + of_pages.sum::<usize>();
-            Ok((Self { pages, spots: decoded.spots }, Extent { bytes, samples: source.rows }))
+            Ok((Self { pages, spots: decoded.spots }, Footprint { bytes, samples: source.rows }))
         })
     }
 

@@ -12,7 +12,7 @@ use stoker_core::Result;
 use super::cells::range_of;
 use super::survey::{Located, Pages, Survey};
 use super::{damaged, guarded};
-use crate::index_cache::{Cached, Extent};
+use crate::index_cache::{Cached, Footprint};
 use crate::shards::{BLOCK_BYTES, Block};
 use crate::{Object, Tree};
 
@@ -42,7 +42,7 @@ impl Units {
         file: &Arc<dyn Object>,
         groups: &[RowGroupMetaData],
         leaf: usize,
-    ) -> Result<(Self, Extent)> {
+    ) -> Result<(Self, Footprint)> {
         let index_ranges: Vec<_> = guarded(file.path(), || {
             Ok(groups.iter().map(|group| index_range(group.column(leaf))).collect())
         })?;
@@ -87,7 +87,7 @@ impl Units {
         }
         units.shrink_to_fit();
         let bytes = units.len() * UNIT_BYTES + groups.len() * CHUNK_BYTES;
-        Ok((Self { units }, Extent { bytes, samples: 0 }))
+        Ok((Self { units }, Footprint { bytes, samples: 0 }))
     }
 
     /// `None` for a null.

@@ -1,4 +1,4 @@
-//! Finding a data set's shards, and their splits, in a pattern, a folder or a Hub repository.
+//! Finding a dataset's shards, and their splits, in a pattern, a folder or a Hub repository.
 
 mod card;
 mod names;
@@ -18,7 +18,7 @@ use crate::Tree;
 use crate::tree::matcher;
 use crate::volume::harmless;
 
-/// The files of a part of a data set.
+/// The files of a part of a dataset.
 #[derive(Debug, Clone)]
 pub struct Split {
     /// `None` if the data has no splits.
@@ -30,7 +30,7 @@ pub struct Split {
 }
 
 impl Split {
-    /// Of shards that were found below `root`, and not named.
+    /// A split of shards that were found below `root`, and not named.
     fn discovered(root: &Path, name: Option<String>, files: &[PathBuf]) -> Self {
         let files = Vec::from_iter(files.iter().map(|file| root.join(file)));
         Self { name, gap: names::require_complete(&files).err(), files }

@@ -51,7 +51,7 @@ impl Draft {
         }
     }
 
-    /// Of the one shard in the index `file`.
+    /// The entry of the one shard in the index `file`.
     pub fn of_index(file: Arc<dyn Object>) -> Result<Self> {
         let (mut entries, Sections { file, start }) = open(file)?;
         let (_, entry) = entries.pop_first().ok_or_else(|| damaged(&*file))?;

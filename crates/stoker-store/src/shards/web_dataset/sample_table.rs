@@ -15,7 +15,7 @@ use super::index::{Entry, Sections};
 use super::samples::{Member, Sample};
 use crate::Tree;
 use crate::cache::Unpacked;
-use crate::index_cache::{Cached, Extent};
+use crate::index_cache::{Cached, Footprint};
 
 const OFFSET: usize = size_of::<u64>();
 
@@ -55,8 +55,8 @@ impl SampleTable {
                 let write = |output: &mut dyn Write| output.write_all(&table).map_err(Error::other);
                 Unpacked::first_pass(tree.cache(), self.on_disk.get_or_init(name), write)?;
             }
-            let extent = Extent { bytes: table.len(), samples: samples.len() };
-            Ok((table, extent))
+            let footprint = Footprint { bytes: table.len(), samples: samples.len() };
+            Ok((table, footprint))
         };
         let table = match self.in_memory.known() {
             Some(table) => table,

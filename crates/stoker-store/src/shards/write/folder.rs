@@ -36,7 +36,7 @@ pub(super) struct Written {
     pub end: usize,
     pub samples: usize,
     pub bytes: u64,
-    /// Of the stamps of all those rows.
+    /// A hash of the stamps of all those rows.
     pub stamp: u64,
 }
 

@@ -36,7 +36,7 @@ pub struct SplitToWrite<'a> {
 pub struct Job<'a> {
     /// It is made if it is missing.
     pub folder: PathBuf,
-    /// Of every shard.
+    /// The format of every shard.
     pub format: Format,
     /// A shard ends before the row that would take it past this, unless that is its first.
     pub shard_bytes: u64,

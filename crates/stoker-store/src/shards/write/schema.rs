@@ -12,9 +12,9 @@ pub enum Kind {
     Image,
     /// A position among these names.
     Class(Vec<String>),
-    /// Of 64 bits.
+    /// An integer of 64 bits.
     Integer,
-    /// Of 32 bits.
+    /// A float of 32 bits.
     Float,
     /// True or false.
     Flag,

@@ -116,7 +116,7 @@ pub struct Program {
     pub images: Vec<Range<usize>>,
     /// The bits of the instructions' longer parameters.
     pub tables: Vec<u32>,
-    /// Of the tensor.
+    /// The layout of the output tensor.
     pub layout: Layout,
 }
 

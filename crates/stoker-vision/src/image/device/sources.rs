@@ -22,7 +22,7 @@ pub struct Sources<'a> {
     values: usize,
 }
 
-/// All the pixels of a data set.
+/// All the pixels of a dataset.
 #[derive(Clone)]
 pub struct KeptPixels(Buffer);
 
@@ -77,7 +77,7 @@ fn union(one: &Range<usize>, other: &Range<usize>) -> Range<usize> {
 
 impl<'a> Sources<'a> {
     /// The images have been [prepared](crate::internal::prepare_for_device), and each view has as many. If it
-    /// `may_keep` them and they all lie in one data set's memory, that is the buffer, and nothing is copied.
+    /// `may_keep` them and they all lie in one dataset's memory, that is the buffer, and nothing is copied.
     pub fn new(views: &'a [Vec<Image>], may_keep: bool) -> Result<Self> {
         let raster_of = |image: &'a Image| image.first_stage().0.pixels().expect("it was prepared");
         let first = raster_of(&views[0][0]);
@@ -129,7 +129,7 @@ impl<'a> Sources<'a> {
         self.depth
     }
 
-    /// The buffer, if it is a data set's own.
+    /// The buffer, if it is a dataset's own.
     pub fn kept(&self) -> Option<KeptPixels> {
         self.kept.clone()
     }

@@ -31,7 +31,7 @@ pub fn batch_box(instances: &Instances, object: &Instance) -> [f32; 4] {
     std::array::from_fn(|at| numbers[at] / units[at % 2])
 }
 
-/// Likewise for its key points. Those that are not labelled, or have left the image, are zeros.
+/// An object's key points as a batch has them. Those that are not labelled, or have left the image, are zeros.
 pub fn batch_key_points(instances: &Instances, object: &Instance) -> Vec<[f32; 3]> {
     let [across, down] = units(instances);
     let scaled = move |&[x, y, visibility]: &[f32; 3]| [x / across, y / down, visibility];

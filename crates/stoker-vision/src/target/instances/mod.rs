@@ -22,7 +22,7 @@ use super::{Boxes, Canvas, Geometry, Move};
 use crate::failure::{argument, incompatible};
 use crate::{Result, Size};
 
-/// What a data set calls an image. In a COCO results file it is written as it is.
+/// What a dataset calls an image. In a COCO results file it is written as it is.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(untagged)]
 #[non_exhaustive]

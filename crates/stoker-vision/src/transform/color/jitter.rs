@@ -14,6 +14,13 @@ fn factors(span: Span) -> [f64; 2] {
 /// Changes brightness, contrast, saturation and hue by random amounts, in a random order.
 ///
 /// Brightness and contrast alone take any number of bands. Float values are clamped to 0..1, as in torchvision.
+///
+/// ```
+/// # extern crate stoker_vision as burn_stoker;
+/// # use burn_stoker::{target::*, transform::*, *};
+/// ColorJitter::new().brightness(0.4).contrast((0.8, 1.2)).hue(0.1).validate()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ColorJitter {
     brightness: Span,

@@ -19,7 +19,7 @@ impl Blend {
     }
 
     setters! {
-        /// Of the beta distribution that the share is drawn from.
+        /// The parameter of the beta distribution that the share is drawn from.
         alpha: f64;
     }
 }

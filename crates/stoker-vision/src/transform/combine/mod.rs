@@ -16,7 +16,7 @@ use crate::target::parts::{Part, parts_and_lists};
 use crate::target::{Dense, Target, Targets, with_target};
 use crate::{Fill, Image, Padding, PaddingMode, Result, Size};
 
-/// A step over several samples whose targets are `T`. A data set's `combined` draws the partners.
+/// A step over several samples whose targets are `T`. A dataset's `combined` draws the partners.
 ///
 /// ```
 /// # extern crate stoker_vision as burn_stoker;

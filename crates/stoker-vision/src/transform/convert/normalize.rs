@@ -9,6 +9,14 @@ use crate::{Depth, Image, Result};
 ///
 /// One mean or one deviation serves any number of channels. The presets for MNIST, Fashion-MNIST
 /// and CIFAR use the deviation over all pixels of the training split.
+///
+/// ```
+/// # extern crate stoker_vision as burn_stoker;
+/// # use burn_stoker::{target::*, transform::*, *};
+/// let signed = Compose::new().then(ToTensor::new()).then(Normalize::new([0.5], [0.5]));
+/// assert_eq!(signed.apply(ndarray::array![[0u8, 255]])?.to_vec::<f32>()?, [-1.0, 1.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Normalize {
     #[serde(serialize_with = "crate::transform::file::short_floats")]

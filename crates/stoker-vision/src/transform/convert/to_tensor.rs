@@ -9,6 +9,14 @@ use crate::{Depth, Image, Layout, Result};
 ///
 /// By default `u8` is divided by 255, `u16` by 65535, and **`f32` is kept as it is**, whatever its
 /// range. Nothing is clamped. The result is still an [`Image`]: the batcher makes the tensor.
+///
+/// ```
+/// # extern crate stoker_vision as burn_stoker;
+/// # use burn_stoker::{target::*, transform::*, *};
+/// assert_eq!(ToTensor::new().apply(ndarray::array![[0u8, 255]])?.to_vec::<f32>()?, [0.0, 1.0]);
+/// assert_eq!(ToTensor::new().range(0.0, 4096.0).apply(ndarray::array![[1024u16]])?.to_vec::<f32>()?, [0.25]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ToTensor {
     range: Option<[f64; 2]>,

@@ -147,7 +147,7 @@ fn parse(position: usize, step: Value) -> Result<(&'static str, Arguments)> {
             "it works on batches, so give it to the loader as its batcher".to_owned()
         }
         None if matches!(&*given, "Mosaic" | "Blend" | "CopyPaste") => {
-            "it takes several samples, so give it to the data set's `combined`".to_owned()
+            "it takes several samples, so give it to the dataset's `combined`".to_owned()
         }
         None => suggest(&given, names()),
     };

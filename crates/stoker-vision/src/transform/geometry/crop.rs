@@ -74,6 +74,14 @@ impl Transform for CenterCrop {
 }
 
 /// Cuts out a rectangle at a random place, after optional padding.
+///
+/// ```
+/// # extern crate stoker_vision as burn_stoker;
+/// # use burn_stoker::{target::*, transform::*, *};
+/// let photo = ndarray::Array3::<u8>::zeros((375, 500, 3));
+/// assert_eq!(RandomCrop::new(400).pad_if_needed(true).apply(photo)?.shape(), [400, 400, 3]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RandomCrop {
     size: Size,

@@ -67,6 +67,15 @@ pub enum KeepRatio {
 }
 
 /// Scales the image, with antialiasing.
+///
+/// ```
+/// # extern crate stoker_vision as burn_stoker;
+/// # use burn_stoker::{target::*, transform::*, *};
+/// let photo = ndarray::Array3::<u8>::zeros((375, 500, 3));
+/// assert_eq!(Resize::new(75).apply(&photo)?.shape(), [75, 100, 3]);
+/// assert_eq!(Resize::new([64, 64]).apply(&photo)?.shape(), [64, 64, 3]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Resize {
     size: ResizeTarget,
@@ -144,7 +153,7 @@ fn as_in_torchvision([short, long]: [usize; 2], side: usize, cap: Option<usize>)
     }
 }
 
-/// Likewise. The longer side may end a pixel short of its cap, or stay a little past it.
+/// The sides as DETR's processor rounds them. The longer may end a pixel short of its cap, or stay a little past it.
 fn as_for_detr(sides: [usize; 2], side: usize, cap: usize) -> [usize; 2] {
     let [short, long] = sides.map(|side| side as f64);
     let is_capped = long / short * side as f64 > cap as f64;

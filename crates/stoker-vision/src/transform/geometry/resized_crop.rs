@@ -20,6 +20,14 @@ pub(in crate::transform) fn draw_rectangle(
 }
 
 /// Cuts out a rectangle of random area and proportions, and scales it to one size.
+///
+/// ```
+/// # extern crate stoker_vision as burn_stoker;
+/// # use burn_stoker::{target::*, transform::*, *};
+/// let photo = ndarray::Array3::<u8>::zeros((375, 500, 3));
+/// assert_eq!(RandomResizedCrop::new(224).scale(0.35, 1.0).apply(photo)?.shape(), [224, 224, 3]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RandomResizedCrop {
     size: Size,

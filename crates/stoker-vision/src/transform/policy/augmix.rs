@@ -61,11 +61,11 @@ impl AugMix {
         mixture_width: usize;
         /// The operations on each copy, up to 100; -1 draws one to three.
         chain_depth: i32;
-        /// Of the Dirichlet and beta distributions that the weights come from.
+        /// The parameter of the Dirichlet and beta distributions that the weights come from.
         alpha: f64;
         /// Whether to include brightness, colour, contrast and sharpness.
         all_ops: bool;
-        /// Of the geometric operations. The default is bilinear.
+        /// How the geometric operations interpolate. The default is bilinear.
         interpolation: Interpolation;
         /// The colour of what they leave.
         fill: impl Into<Fill>;

@@ -41,7 +41,7 @@ const FOURTEEN: [Operation; 14] = [
     Equalize,
 ];
 
-/// The data set that an [`AutoAugment`] policy was learned on.
+/// The dataset that an [`AutoAugment`] policy was learned on.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -70,7 +70,7 @@ impl AutoAugment {
     }
 
     setters! {
-        /// Of the geometric operations. The default is nearest.
+        /// How the geometric operations interpolate. The default is nearest.
         interpolation: Interpolation;
         /// The colour of what they leave.
         fill: impl Into<Fill>;
@@ -133,7 +133,7 @@ impl RandAugment {
         magnitude: usize;
         /// The number of levels.
         num_magnitude_bins: usize;
-        /// Of the geometric operations. The default is nearest.
+        /// How the geometric operations interpolate. The default is nearest.
         interpolation: Interpolation;
         /// The colour of what they leave.
         fill: impl Into<Fill>;
@@ -189,7 +189,7 @@ impl TrivialAugmentWide {
     setters! {
         /// The number of levels.
         num_magnitude_bins: usize;
-        /// Of the geometric operations. The default is nearest.
+        /// How the geometric operations interpolate. The default is nearest.
         interpolation: Interpolation;
         /// The colour of what they leave.
         fill: impl Into<Fill>;

@@ -39,7 +39,7 @@ pub(super) const ERASE: u32 = Kind::Erase as u32;
 
 pub(crate) struct Encoded {
     pub(super) words: Vec<i32>,
-    /// Of the output.
+    /// The shape of the output.
     pub(super) shape: [usize; 4],
     pub(super) launches: Launches,
 }
@@ -61,13 +61,13 @@ pub(super) struct Launches {
 pub(super) struct Pass {
     /// The most that any image has afterwards.
     pub pixels: usize,
-    /// Likewise. Each image gets this many in the pass's output.
+    /// The number of values that each image gets in the pass's output.
     pub values: usize,
     pub needs_statistics: bool,
 }
 
 impl Launches {
-    /// Of the output.
+    /// The number of values in the output.
     pub fn values(&self) -> usize {
         self.images * self.passes[self.passes.len() - 1].values
     }

@@ -3,7 +3,7 @@
 use burn::tensor::{FloatDType, IndexingUpdateOp, Int, Tensor};
 use stoker_vision::internal::LUMA_WEIGHTS;
 
-use super::group::{COLUMNS, Group, ROWS, Step};
+use super::group::{COLUMNS, Group, Member, ROWS};
 
 const LEVELS: usize = 256;
 
@@ -20,16 +20,16 @@ impl Group<'_> {
     pub fn scale(&self, values: Tensor<4>) -> Tensor<4> {
         let channels = self.shape()[1];
         let are_all = |start: usize, neutral: f32| {
-            self.steps
+            self.members
                 .iter()
-                .all(|step| (0..channels).all(|channel| step.float(start + channel) == neutral))
+                .all(|member| (0..channels).all(|channel| member.float(start + channel) == neutral))
         };
         let values = if are_all(0, 1.0) { values } else { values * self.by_channel(0) };
         if are_all(channels, 0.0) { values } else { values + self.by_channel(channels) }
     }
 
     pub fn split(&self, values: Tensor<4>) -> Tensor<4> {
-        let number = |at| self.each(|step| step.number(at));
+        let number = |at| self.each(|member| member.number(at));
         let is_above = values.clone().greater_equal(number(0).expand(values.dims()));
         (values.clone() + number(1)).mask_where(is_above, values * number(2) + number(3))
     }
@@ -40,7 +40,8 @@ impl Group<'_> {
     }
 
     fn blend(&self, values: Tensor<4>, other: Tensor<4>) -> Tensor<4> {
-        values * self.each(|step| step.number(0)) + other * self.each(|step| 1.0 - step.number(0))
+        values * self.each(|member| member.number(0))
+            + other * self.each(|member| 1.0 - member.number(0))
     }
 
     pub fn saturate(&self, values: Tensor<4>) -> Tensor<4> {
@@ -51,7 +52,8 @@ impl Group<'_> {
     pub fn contrast(&self, values: Tensor<4>) -> Tensor<4> {
         let gray = if self.shape()[1] == 3 { self.luma(values.clone()) } else { values.clone() };
         let channels = gray.dims()[1];
-        let count = self.each(|step| (channels * step.side(ROWS) * step.side(COLUMNS)) as f32);
+        let count =
+            self.each(|member| (channels * member.side(ROWS) * member.side(COLUMNS)) as f32);
         // Short sums first keep f32 exact enough on any backend.
         let sum = self.beside(gray, 0.0).sum_dim(COLUMNS).sum_dim(ROWS).sum_dim(1);
         self.blend(values, sum / count)
@@ -62,8 +64,8 @@ impl Group<'_> {
         let range =
             self.beside(values.clone(), f32::MIN).max_dim(COLUMNS).max_dim(ROWS) - low.clone();
         let is_flat = range.clone().lower_equal_elem(0.0);
-        let step = (range * (1.0 / self.first().rounding.high)).mask_fill(is_flat.clone(), 1.0);
-        (values - low.mask_fill(is_flat, 0.0)) / step
+        let member = (range * (1.0 / self.first().rounding.high)).mask_fill(is_flat.clone(), 1.0);
+        (values - low.mask_fill(is_flat, 0.0)) / member
     }
 
     /// The rule is Pillow's. Its gradient is 0, as that of any table.
@@ -79,13 +81,13 @@ impl Group<'_> {
             .sum_dim(ROWS);
         let below = counts.clone().cumsum(COLUMNS) - counts.clone();
         let below_last = below.clone().mask_fill(counts.equal_elem(0), 0).max_dim(COLUMNS);
-        let step = below_last.div_scalar(LEVELS as i32 - 1).expand(by_level);
-        let levels = (below + step.clone().div_scalar(2))
-            .div(step.clone().clamp_min(1))
+        let member = below_last.div_scalar(LEVELS as i32 - 1).expand(by_level);
+        let levels = (below + member.clone().div_scalar(2))
+            .div(member.clone().clamp_min(1))
             .clamp_max(LEVELS as i32 - 1);
         let unchanged =
             Tensor::arange(0..LEVELS as i64, &self.device).unsqueeze::<4>().expand(by_level);
-        let table = levels.mask_where(step.equal_elem(0), unchanged).cast(FloatDType::F32);
+        let table = levels.mask_where(member.equal_elem(0), unchanged).cast(FloatDType::F32);
         let equalized = table.flatten::<3>(ROWS, COLUMNS).gather(2, bytes.flatten(ROWS, COLUMNS));
         equalized.reshape(self.shape()) + values * 0.0
     }
@@ -106,17 +108,21 @@ impl Group<'_> {
         let side = green.greater_equal(blue).cast(FloatDType::F32) * 2.0 - 1.0;
         let hue = (higher + lower - bottom * 2.0 + over_red) * side;
         // A channel lies below the top by its peak's distance from the hue, less a sixth.
-        let turns = self.floats(self.along(1, 3), |step, channel| {
-            (step.number(0) - 2.0 * channel as f32 + 9.0) % 6.0 - 3.0
+        let turns = self.floats(self.along(1, 3), |member, channel| {
+            (member.number(0) - 2.0 * channel as f32 + 9.0) % 6.0 - 3.0
         });
         let from_opposite = ((chroma.clone() * turns + hue).abs() - chroma.clone() * 3.0).abs();
         let above_bottom = (from_opposite - chroma.clone()).clamp_min(0.0);
         let below_top = (chroma.clone() - above_bottom).clamp_min(0.0);
-        if self.steps.iter().all(|step| [1, 2, 3].map(|at| step.number(at)) == [1.0, 1.0, f32::MAX])
+        if self
+            .members
+            .iter()
+            .all(|member| [1, 2, 3].map(|at| member.number(at)) == [1.0, 1.0, f32::MAX])
         {
             return top - below_top;
         }
-        let [saturation, value, greatest] = [1, 2, 3].map(|at| self.each(|step| step.number(at)));
+        let [saturation, value, greatest] =
+            [1, 2, 3].map(|at| self.each(|member| member.number(at)));
         let new_top = (top.clone() * value).min_pair(greatest.expand(top.dims()));
         let stretch = new_top.clone() * saturation.clone()
             / top.max_pair(chroma * saturation).clamp_min(1e-12);
@@ -124,19 +130,19 @@ impl Group<'_> {
     }
 
     pub fn gray(&self, values: Tensor<4>) -> Tensor<4> {
-        weighted(values, [0, 1, 2].map(|at| self.steps[0].number(at)))
+        weighted(values, [0, 1, 2].map(|at| self.members[0].number(at)))
             .repeat_dim(1, self.shape()[1])
     }
 
     /// The planes in each table, on the canvas. `area` gives their top, bottom, left and right.
-    fn field(&self, area: impl Fn(Step) -> [usize; 4]) -> Tensor<4> {
+    fn field(&self, area: impl Fn(Member) -> [usize; 4]) -> Tensor<4> {
         let shape @ [.., height, width] = self.shape();
-        self.floats(shape, |step, at| {
-            let ([top, bottom, left, right], row, x) = (area(step), at / width, at % width);
+        self.floats(shape, |member, at| {
+            let ([top, bottom, left, right], row, x) = (area(member), at / width, at % width);
             let (channel, y) = (row / height, row % height);
             match (top..bottom).contains(&y) && (left..right).contains(&x) {
                 true => {
-                    step.float((channel * (bottom - top) + y - top) * (right - left) + x - left)
+                    member.float((channel * (bottom - top) + y - top) * (right - left) + x - left)
                 }
                 false => 0.0,
             }
@@ -144,13 +150,13 @@ impl Group<'_> {
     }
 
     pub fn noise(&self, values: Tensor<4>) -> Tensor<4> {
-        values + self.field(|step| [0, step.side(ROWS), 0, step.side(COLUMNS)])
+        values + self.field(|member| [0, member.side(ROWS), 0, member.side(COLUMNS)])
     }
 
     pub fn erase(&self, values: Tensor<4>) -> Tensor<4> {
-        let area = |step: Step| [1, 2, 3, 4].map(|at| step.own.numbers[at] as usize);
-        let is_kept = self.any_axis(|step, axis, at| {
-            let [top, bottom, left, right] = area(step);
+        let area = |member: Member| [1, 2, 3, 4].map(|at| member.own.numbers[at] as usize);
+        let is_kept = self.any_axis(|member, axis, at| {
+            let [top, bottom, left, right] = area(member);
             !if axis == ROWS { top..bottom } else { left..right }.contains(&at)
         });
         let shape = self.shape();

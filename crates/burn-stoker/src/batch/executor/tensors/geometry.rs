@@ -3,7 +3,7 @@
 use burn::tensor::ops::PadMode;
 use burn::tensor::{DType, Float, FloatDType, Int, Tensor};
 
-use super::group::{COLUMNS, Group, ROWS, Step};
+use super::group::{COLUMNS, Group, Member, ROWS};
 use crate::batch::upload;
 
 /// Where a warp's fills start in its table.
@@ -32,50 +32,51 @@ fn bordered(at: isize, len: usize, mirrors: bool) -> usize {
 
 /// Each tap of one block of a resampling: its output within the block, its source, and its weight.
 fn taps_of_block(
-    step: Step<'_>,
+    member: Member<'_>,
     axis: usize,
     block: usize,
 ) -> impl Iterator<Item = (usize, usize, f32)> {
     let ([_, mirrors, is_shared, taps, _], len) =
-        (step.own.numbers.map(|number| number as usize), step.side(axis));
+        (member.own.numbers.map(|number| number as usize), member.side(axis));
     (block * BLOCK..len.min((block + 1) * BLOCK)).flat_map(move |output| {
         let (start, weights) =
-            (step.table[output] as i32 as isize, len + (1 - is_shared) * output * taps);
-        let source = move |tap| bordered(start + tap as isize, step.input_side(axis), mirrors == 1);
-        (0..taps).map(move |tap| (output % BLOCK, source(tap), step.float(weights + tap)))
+            (member.table[output] as i32 as isize, len + (1 - is_shared) * output * taps);
+        let source =
+            move |tap| bordered(start + tap as isize, member.input_side(axis), mirrors == 1);
+        (0..taps).map(move |tap| (output % BLOCK, source(tap), member.float(weights + tap)))
     })
 }
 
 impl Group<'_> {
     pub fn gather(&self, mut values: Tensor<4>) -> Tensor<4> {
         let (shape @ [count, channels, ..], [height, width]) = (self.shape(), self.input);
-        let channel = |step: Step, at: usize| step.table[3 * channels + at] as usize;
-        let keeps_channels = |&step: &Step| (0..channels).all(|at| channel(step, at) == at);
-        if values.dims()[1] != channels || !self.steps.iter().all(keeps_channels) {
+        let channel = |member: Member, at: usize| member.table[3 * channels + at] as usize;
+        let keeps_channels = |&member: &Member| (0..channels).all(|at| channel(member, at) == at);
+        if values.dims()[1] != channels || !self.members.iter().all(keeps_channels) {
             values = values.gather(
                 1,
                 self.ints(self.along(1, channels), channel)
                     .expand([count, channels, height, width]),
             );
         }
-        let index = |step: Step, axis: usize, at: usize| {
-            let start = 4 * channels + if axis == ROWS { 0 } else { step.side(ROWS) };
-            step.table[start + at.min(step.side(axis) - 1)] as i32
+        let index = |member: Member, axis: usize, at: usize| {
+            let start = 4 * channels + if axis == ROWS { 0 } else { member.side(ROWS) };
+            member.table[start + at.min(member.side(axis) - 1)] as i32
         };
         let offsets = |axis: usize, stride: usize| {
-            self.ints(self.along(axis, shape[axis]), |step, at| {
-                index(step, axis, at).max(0) as usize * stride
+            self.ints(self.along(axis, shape[axis]), |member, at| {
+                index(member, axis, at).max(0) as usize * stride
             })
         };
         let values = pick(values, offsets(ROWS, width) + offsets(COLUMNS, 1));
-        let Some(is_fill) = self.any_axis(|step, axis, at| index(step, axis, at) < 0) else {
+        let Some(is_fill) = self.any_axis(|member, axis, at| index(member, axis, at) < 0) else {
             return self.scale(values);
         };
         // A fill that was 0 before the scaling, as most are, can be set in place.
-        let was_zero = |step: &Step| {
-            step.table[channels..2 * channels] == step.table[2 * channels..3 * channels]
+        let was_zero = |member: &Member| {
+            member.table[channels..2 * channels] == member.table[2 * channels..3 * channels]
         };
-        match self.steps.iter().all(was_zero) {
+        match self.members.iter().all(was_zero) {
             true => self.scale(values.mask_fill(is_fill.expand(shape), 0.0)),
             false => self
                 .scale(values)
@@ -91,8 +92,8 @@ impl Group<'_> {
         let ([count, channels, sources, breadth], outputs) =
             (values.dims(), self.output[axis - ROWS]);
         let blocks = outputs.div_ceil(BLOCK);
-        let spans = self.list([count, 1, 1, blocks], |step, block| {
-            let indices = taps_of_block(step, axis, block).map(|(_, index, _)| index);
+        let spans = self.list([count, 1, 1, blocks], |member, block| {
+            let indices = taps_of_block(member, axis, block).map(|(_, index, _)| index);
             indices
                 .fold([sources - 1, 0], |[first, last], index| [first.min(index), last.max(index)])
         });
@@ -101,10 +102,10 @@ impl Group<'_> {
 
         let mut matrices = vec![0f32; count * blocks * BLOCK * window];
         let mut rows = Vec::with_capacity(count * channels * blocks * window);
-        for (image, (&step, spans)) in self.steps.iter().zip(spans.chunks(blocks)).enumerate() {
+        for (image, (&member, spans)) in self.members.iter().zip(spans.chunks(blocks)).enumerate() {
             for (block, [first, _]) in spans.iter().enumerate() {
                 let matrix = &mut matrices[(image * blocks + block) * BLOCK * window..];
-                for (output, index, weight) in taps_of_block(step, axis, block) {
+                for (output, index, weight) in taps_of_block(member, axis, block) {
                     matrix[output * window + index - first] += weight;
                 }
             }
@@ -135,7 +136,7 @@ impl Group<'_> {
     }
 
     pub fn warp(&self, values: Tensor<4>) -> Tensor<4> {
-        let [across, down] = self.places();
+        let [across, down] = self.locations();
         let (columns, column_share) = self.taps(across, COLUMNS);
         let (rows, row_share) = self.taps(down, ROWS);
         let mut terms = rows
@@ -149,9 +150,9 @@ impl Group<'_> {
         let sum = terms.fold(first, Tensor::add);
         let channels = self.shape()[1];
         if self
-            .steps
+            .members
             .iter()
-            .all(|step| (0..channels).all(|channel| step.float(MATRIX + channel) == 0.0))
+            .all(|member| (0..channels).all(|channel| member.float(MATRIX + channel) == 0.0))
         {
             return sum;
         }
@@ -159,47 +160,49 @@ impl Group<'_> {
     }
 
     /// The x and the y that each output pixel reads.
-    fn places(&self) -> [Tensor<4>; 2] {
+    fn locations(&self) -> [Tensor<4>; 2] {
         let [count, channels, height, width] = self.shape();
         let row_of_matrix = |start: usize| {
-            self.floats(self.along(COLUMNS, width), |step, x| step.float(start) * x as f32)
-                + self.floats(self.along(ROWS, height), |step, y| {
-                    step.float(start + 1) * y as f32 + step.float(start + 2)
+            self.floats(self.along(COLUMNS, width), |member, x| member.float(start) * x as f32)
+                + self.floats(self.along(ROWS, height), |member, y| {
+                    member.float(start + 1) * y as f32 + member.float(start + 2)
                 })
         };
-        let is_affine =
-            self.steps.iter().all(|step| [6, 7, 8].map(|at| step.float(at)) == [0.0, 0.0, 1.0]);
+        let is_affine = self
+            .members
+            .iter()
+            .all(|member| [6, 7, 8].map(|at| member.float(at)) == [0.0, 0.0, 1.0]);
         // A pixel on the horizon reads the fill, and no NaN may reach the indices.
         let depth = (!is_affine)
             .then(|| row_of_matrix(6))
             .map(|depth| depth.clone().mask_fill(depth.equal_elem(0.0), 1e-20));
         [0, 1].map(|axis| {
-            let places = depth.iter().cloned().fold(row_of_matrix(3 * axis), Tensor::div);
+            let locations = depth.iter().cloned().fold(row_of_matrix(3 * axis), Tensor::div);
             if self.first().numbers[2] == 0 {
-                return places;
+                return locations;
             }
-            let field = self.floats([count, 1, height, width], |step, at| {
-                let (rows, columns) = (step.side(ROWS), step.side(COLUMNS));
+            let field = self.floats([count, 1, height, width], |member, at| {
+                let (rows, columns) = (member.side(ROWS), member.side(COLUMNS));
                 let (y, x) = ((at / width).min(rows - 1), (at % width).min(columns - 1));
-                step.float(MATRIX + channels + (axis * rows + y) * columns + x)
+                member.float(MATRIX + channels + (axis * rows + y) * columns + x)
             });
-            places + field
+            locations + field
         })
     }
 
     /// Each tap's offset in a plane and its weight, and the sum of those. The fill gets the rest.
     fn taps(
         &self,
-        places: Tensor<4>,
+        locations: Tensor<4>,
         axis: usize,
     ) -> (Vec<(Tensor<4, Int>, Tensor<4>)>, Tensor<4>) {
         let [taps, as_pillow, ..] = self.first().numbers;
-        let (shape, slope) = (places.dims(), self.steps[0].number(3));
-        let last = self.each(|step| step.input_side(axis) as f32 - 1.0).expand(shape);
-        let places = places.clamp(-REACH, self.input[axis - ROWS] as f32 + REACH);
-        let nearest = || (places.clone() + 0.5).floor();
-        let before = if taps == 1 { nearest() } else { places.clone().floor() };
-        let t = || places.clone() - before.clone();
+        let (shape, slope) = (locations.dims(), self.members[0].number(3));
+        let last = self.each(|member| member.input_side(axis) as f32 - 1.0).expand(shape);
+        let locations = locations.clamp(-REACH, self.input[axis - ROWS] as f32 + REACH);
+        let nearest = || (locations.clone() + 0.5).floor();
+        let before = if taps == 1 { nearest() } else { locations.clone().floor() };
+        let t = || locations.clone() - before.clone();
         let outer = |t: Tensor<4>| (t.clone() - 1.0).square() * t * slope;
         let inner = |t: Tensor<4>| (t.clone() * (slope + 2.0) - (slope + 3.0)) * t.square() + 1.0;
         let weights = match taps {
@@ -244,8 +247,8 @@ impl Group<'_> {
             * (1.0 / 13.0);
         let smooth = if self.first().rounding.floors { (smooth + 0.5).floor() } else { smooth };
         let sharp =
-            (smooth - values.clone()) * self.each(|step| 1.0 - step.number(0)) + values.clone();
-        let is_border = self.any_axis(|step, axis, at| at == 0 || at + 1 >= step.side(axis));
+            (smooth - values.clone()) * self.each(|member| 1.0 - member.number(0)) + values.clone();
+        let is_border = self.any_axis(|member, axis, at| at == 0 || at + 1 >= member.side(axis));
         self.rounded(sharp)
             .mask_where(is_border.expect("an image has a border").expand(shape), values)
     }

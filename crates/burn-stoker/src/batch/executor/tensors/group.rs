@@ -8,9 +8,9 @@ use crate::batch::upload;
 pub(super) const ROWS: usize = 2;
 pub(super) const COLUMNS: usize = 3;
 
-/// One image's instruction.
+/// One image of a group, with its instruction.
 #[derive(Clone, Copy)]
-pub(super) struct Step<'a> {
+pub(super) struct Member<'a> {
     pub own: &'a Instruction,
     /// The channels, height and width of its input.
     pub input: [u32; 3],
@@ -18,8 +18,8 @@ pub(super) struct Step<'a> {
     pub table: &'a [u32],
 }
 
-impl Step<'_> {
-    /// What the steps of a group have in common.
+impl Member<'_> {
+    /// What the members of a group have in common.
     pub fn variant(self) -> (Kind, [u32; 2], [u32; 4], [u32; 4]) {
         let Instruction { kind, shape, rounding, numbers: [a, b, c, d, _], .. } = *self.own;
         let Rounding { clamps, floors, bias, high } = rounding;
@@ -49,7 +49,7 @@ impl Step<'_> {
         self.own.shape[axis - 1] as usize
     }
 
-    /// Likewise, of its input.
+    /// The length of its input along an axis of the tensor.
     pub fn input_side(self, axis: usize) -> usize {
         self.input[axis - 1] as usize
     }
@@ -57,7 +57,7 @@ impl Step<'_> {
 
 pub(super) struct Group<'a> {
     /// One for each row of its tensor.
-    pub steps: Vec<Step<'a>>,
+    pub members: Vec<Member<'a>>,
     /// The height and width of the canvas that it reads.
     pub input: [usize; 2],
     /// Those of the one that it writes.
@@ -66,82 +66,82 @@ pub(super) struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    pub fn new(steps: Vec<Step<'a>>, keeps_shapes: bool, device: &Device) -> Self {
-        let canvas = |side: fn(Step<'a>, usize) -> usize| {
+    pub fn new(members: Vec<Member<'a>>, keeps_shapes: bool, device: &Device) -> Self {
+        let canvas = |side: fn(Member<'a>, usize) -> usize| {
             [ROWS, COLUMNS].map(|axis| {
-                let longest = steps.iter().map(|&step| side(step, axis)).max().unwrap_or(1);
-                let differ = steps.iter().any(|&step| side(step, axis) != longest);
+                let longest = members.iter().map(|&member| side(member, axis)).max().unwrap_or(1);
+                let differ = members.iter().any(|&member| side(member, axis) != longest);
                 if keeps_shapes && differ { longest.next_power_of_two() } else { longest }
             })
         };
         Self {
-            input: canvas(Step::input_side),
-            output: canvas(Step::side),
-            steps,
+            input: canvas(Member::input_side),
+            output: canvas(Member::side),
+            members,
             device: device.clone(),
         }
     }
 
-    /// It stands for all of them, in what their [`variant`](Step::variant) holds.
+    /// It stands for all of them, in what their [`variant`](Member::variant) holds.
     pub fn first(&self) -> &Instruction {
-        self.steps[0].own
+        self.members[0].own
     }
 
     pub fn kind(&self) -> Kind {
         self.first().kind
     }
 
-    /// Of its output.
+    /// The shape of its output.
     pub fn shape(&self) -> [usize; 4] {
-        [self.steps.len(), self.steps[0].side(1), self.output[0], self.output[1]]
+        [self.members.len(), self.members[0].side(1), self.output[0], self.output[1]]
     }
 
-    /// A shape with `len` places along `axis` for each step.
+    /// A shape with `len` locations along `axis` for each member.
     pub fn along(&self, axis: usize, len: usize) -> [usize; 4] {
-        let mut shape = [self.steps.len(), 1, 1, 1];
+        let mut shape = [self.members.len(), 1, 1, 1];
         shape[axis] = len;
         shape
     }
 
-    /// `value` gives each step's, for each place along the other axes of `shape`.
-    pub fn list<T>(&self, shape: [usize; 4], value: impl Fn(Step<'a>, usize) -> T) -> Vec<T> {
+    /// `value` gives each member's, for each place along the other axes of `shape`.
+    pub fn list<T>(&self, shape: [usize; 4], value: impl Fn(Member<'a>, usize) -> T) -> Vec<T> {
         let (len, mut values) =
             (shape[1..].iter().product(), Vec::with_capacity(shape.iter().product()));
-        self.steps.iter().for_each(|&step| values.extend((0..len).map(|at| value(step, at))));
+        self.members.iter().for_each(|&member| values.extend((0..len).map(|at| value(member, at))));
         values
     }
 
-    pub fn floats(&self, shape: [usize; 4], value: impl Fn(Step<'a>, usize) -> f32) -> Tensor<4> {
+    pub fn floats(&self, shape: [usize; 4], value: impl Fn(Member<'a>, usize) -> f32) -> Tensor<4> {
         upload::tensor(self.list(shape, value), shape, (&self.device, DType::F32))
     }
 
     pub fn ints(
         &self,
         shape: [usize; 4],
-        value: impl Fn(Step<'a>, usize) -> usize,
+        value: impl Fn(Member<'a>, usize) -> usize,
     ) -> Tensor<4, Int> {
-        upload::tensor(self.list(shape, |step, at| value(step, at) as i32), shape, &self.device)
+        upload::tensor(self.list(shape, |member, at| value(member, at) as i32), shape, &self.device)
     }
 
-    /// One value for each step.
-    pub fn each(&self, value: impl Fn(Step<'a>) -> f32) -> Tensor<4> {
-        self.floats(self.along(1, 1), |step, _| value(step))
+    /// One value for each member.
+    pub fn each(&self, value: impl Fn(Member<'a>) -> f32) -> Tensor<4> {
+        self.floats(self.along(1, 1), |member, _| value(member))
     }
 
     /// The list by channel that starts at `start` of each table.
     pub fn by_channel(&self, start: usize) -> Tensor<4> {
-        self.floats(self.along(1, self.shape()[1]), |step, channel| step.float(start + channel))
+        self.floats(self.along(1, self.shape()[1]), |member, channel| member.float(start + channel))
     }
 
     /// A plane that is true where `holds` is for the row or for the column. `None` if that is nowhere.
     pub fn any_axis(
         &self,
-        holds: impl Fn(Step<'a>, usize, usize) -> bool,
+        holds: impl Fn(Member<'a>, usize, usize) -> bool,
     ) -> Option<Tensor<4, Bool>> {
         let [count, _, height, width] = self.shape();
         let flags = [(ROWS, height), (COLUMNS, width)].map(|(axis, len)| {
             (
-                self.list(self.along(axis, len), |step, at| holds(step, axis, at)),
+                self.list(self.along(axis, len), |member, at| holds(member, axis, at)),
                 self.along(axis, len),
             )
         });
@@ -156,7 +156,7 @@ impl<'a> Group<'a> {
 
     /// Sets the part of the canvas that lies beside each image.
     pub fn beside(&self, values: Tensor<4>, fill: f32) -> Tensor<4> {
-        match self.any_axis(|step, axis, at| at >= step.side(axis)) {
+        match self.any_axis(|member, axis, at| at >= member.side(axis)) {
             Some(is_beside) => {
                 let shape = values.dims();
                 values.mask_fill(is_beside.expand(shape), fill)

@@ -15,7 +15,7 @@ use burn::tensor::ops::PadMode;
 use burn::tensor::{Bool, Device, Tensor};
 use stoker_vision::internal::{Kind, Program};
 
-use self::group::{Group, Step};
+use self::group::{Group, Member};
 use super::Input;
 use crate::Layout;
 use crate::batch::backend::Backend;
@@ -29,19 +29,16 @@ pub(super) fn run(program: &Program, input: Input) -> Tensor<4> {
         keeps_shapes: backend.is_cubecl() || backend.is_accelerator(),
         device,
         parts: Vec::new(),
-        places: vec![(0, 0); count],
+        locations: vec![(0, 0); count],
     };
-    let sources = batch.groups(0).into_values();
     match input {
         Input::Images(images) => batch.store(images, &Vec::from_iter(0..count)),
-        sent => sources.for_each(|members| {
-            let values = batch.group(&members, 0).load(&sent);
-            batch.store(values, &members);
-        }),
+        Input::Floats(values) => batch.load(|group| group.load_floats(&values)),
+        Input::Packed(words, bytes) => batch.load(|group| group.unpack(&words, bytes)),
     }
     for round in 1..program.images.iter().map(ExactSizeIterator::len).max().unwrap_or(0) {
         for mut members in batch.groups(round).into_values() {
-            members.sort_by_key(|&image| batch.places[image]);
+            members.sort_by_key(|&image| batch.locations[image]);
             let group = batch.group(&members, round);
             let values = batch.assemble(&members, group.input);
             batch.store(apply(&group, values), &members);
@@ -53,7 +50,7 @@ pub(super) fn run(program: &Program, input: Input) -> Tensor<4> {
 
 fn apply(group: &Group, values: Tensor<4>) -> Tensor<4> {
     group.rounded(match group.kind() {
-        Kind::Source => values,
+        Kind::Source => unreachable!("only an image's first instruction is its source"),
         Kind::Gather => group.gather(values),
         Kind::Resample => group.resample(values),
         Kind::Warp => group.warp(values),
@@ -82,41 +79,49 @@ struct Batch<'a> {
     /// The groups' results, for as long as an image lies in them.
     parts: Vec<Option<Tensor<4>>>,
     /// Each image's part, and its row there.
-    places: Vec<(usize, usize)>,
+    locations: Vec<(usize, usize)>,
 }
 
 impl<'a> Batch<'a> {
-    fn step(&self, image: usize, round: usize) -> Option<Step<'a>> {
+    fn member(&self, image: usize, round: usize) -> Option<Member<'a>> {
         let instructions = &self.program.instructions[self.program.images[image].clone()];
         let (own, input) = (instructions.get(round)?, instructions[round.saturating_sub(1)].shape);
-        Some(Step { own, input, table: &self.program.tables[own.table as usize..] })
+        Some(Member { own, input, table: &self.program.tables[own.table as usize..] })
     }
 
     /// The images that have an instruction in `round`, by what must be alike in a group.
     fn groups(&self, round: usize) -> BTreeMap<impl Ord + use<>, Vec<usize>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for image in 0..self.places.len() {
-            if let Some(step) = self.step(image, round) {
-                groups.entry(step.variant()).or_default().push(image);
+        for image in 0..self.locations.len() {
+            if let Some(member) = self.member(image, round) {
+                groups.entry(member.variant()).or_default().push(image);
             }
         }
         groups
     }
 
-    /// `members` are in ascending order of their places. Any other image borrows the first one's instruction.
-    fn group(&self, members: &[usize], round: usize) -> Group<'a> {
-        let step = |image| self.step(image, round).expect("each member has an instruction");
-        let mut steps = Vec::from_iter(members.iter().copied().map(step));
+    /// `images` are in ascending order of their locations. Any other image borrows the first one's instruction.
+    fn group(&self, images: &[usize], round: usize) -> Group<'a> {
+        let member = |image| self.member(image, round).expect("each has an instruction");
+        let mut members = Vec::from_iter(images.iter().copied().map(member));
         if self.keeps_shapes {
-            steps = vec![steps[0]; self.places.len()];
-            members.iter().for_each(|&image| steps[image] = step(image));
+            members = vec![members[0]; self.locations.len()];
+            images.iter().for_each(|&image| members[image] = member(image));
         }
-        Group::new(steps, self.keeps_shapes, &self.device)
+        Group::new(members, self.keeps_shapes, &self.device)
+    }
+
+    /// Runs each image's first instruction, which reads it from the values that were sent.
+    fn load(&mut self, read: impl Fn(&Group) -> Tensor<4>) {
+        for images in self.groups(0).into_values() {
+            let values = read(&self.group(&images, 0));
+            self.store(values, &images);
+        }
     }
 
     fn store(&mut self, values: Tensor<4>, members: &[usize]) {
         for (row, &image) in members.iter().enumerate() {
-            self.places[image] = (self.parts.len(), if self.keeps_shapes { image } else { row });
+            self.locations[image] = (self.parts.len(), if self.keeps_shapes { image } else { row });
         }
         self.parts.push(Some(values));
     }
@@ -124,15 +129,16 @@ impl<'a> Batch<'a> {
     /// One tensor of `members` on `canvas`. A part that they were the last in is given up, so that the
     /// backend may work in place.
     fn assemble(&mut self, members: &[usize], canvas: [usize; 2]) -> Tensor<4> {
-        let (count, places) = (self.places.len(), &self.places);
+        let (count, locations) = (self.locations.len(), &self.locations);
         let mut pieces = Vec::new();
-        for chosen in members.chunk_by(|&one, &other| places[one].0 == places[other].0) {
-            let part = places[chosen[0]].0;
-            let is_last = places.iter().filter(|place| place.0 == part).count() == chosen.len();
+        for chosen in members.chunk_by(|&one, &other| locations[one].0 == locations[other].0) {
+            let part = locations[chosen[0]].0;
+            let is_last =
+                locations.iter().filter(|location| location.0 == part).count() == chosen.len();
             let values = if is_last { self.parts[part].take() } else { self.parts[part].clone() };
             let mut values = values.expect("a part outlives its images");
             if !self.keeps_shapes && chosen.len() < values.dims()[0] {
-                let rows = Vec::from_iter(chosen.iter().map(|&image| places[image].1 as i32));
+                let rows = Vec::from_iter(chosen.iter().map(|&image| locations[image].1 as i32));
                 values = values.select(0, upload::tensor(rows, [chosen.len()], &self.device));
             }
             pieces.push((fit(values, canvas), chosen));
@@ -151,9 +157,9 @@ impl<'a> Batch<'a> {
 
     /// All images, in their order.
     fn finish(mut self) -> Tensor<4> {
-        let ([_, height, width], count) = (self.program.output_shape(), self.places.len());
+        let ([_, height, width], count) = (self.program.output_shape(), self.locations.len());
         let mut members = Vec::from_iter(0..count);
-        members.sort_by_key(|&image| self.places[image]);
+        members.sort_by_key(|&image| self.locations[image]);
         let values = self.assemble(&members, [height, width]);
         if self.keeps_shapes || members.is_sorted() {
             return values;

@@ -15,7 +15,7 @@ const ROTATED_SLACK: f32 = 0.5;
 pub(super) const POSES_WITH_NO_SHAPE: &str = "its rows hold a box and key points, but no data.yaml has their \
     kpt_shape; add one, such as `kpt_shape: [17, 3]`";
 
-/// What the rows of one data set look like.
+/// What the rows of one dataset look like.
 pub(super) struct RowForm<'a> {
     /// Their names, if the data has any.
     pub classes: &'a [Option<String>],

@@ -125,6 +125,34 @@ struct Entry {
 }
 
 /// What an [`Encoder`](super::Encoder) has learnt from the training rows. Save it beside the model, for inference.
+///
+/// ```no_run
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// let encoder = FittedEncoder::load("encoder.toml")?;
+/// let request = Table::from_rows([serde_json::json!({"area": 81.5, "age": null, "town": "Ulm"})])?;
+/// let inputs = encoder.transform(&request)?.array(["numbers", "town"])?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// Its file is TOML, with a `step` for each column of each step, in order. Its version is 1, and a later one is refused.
+///
+/// ```toml
+/// version = 1
+///
+/// [[step]]
+/// column = "area"
+/// type = "standardize"
+/// mean = 114.2
+/// std = 48.7
+/// ```
+///
+/// | `type` | its further keys |
+/// |---|---|
+/// | `fill_number`, `fill_text` | `value` |
+/// | `standardize` | `mean`, `std` |
+/// | `categories`, `one_hot` | `vocabulary` |
+/// | `gather` | `columns` |
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FittedEncoder {

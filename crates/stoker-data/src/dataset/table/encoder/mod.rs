@@ -51,6 +51,9 @@ enum Step {
 /// assert_eq!(new.array(["age", "town"])?, ndarray::array![[2.0, 2.0]]);
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
+///
+/// Categories are trimmed of spaces, and are numbers if all are plain ones, so `3` is `3.0`, but `007` is not `7`. A missing value
+/// stays missing in `standardize`, and is all zeros in `one_hot`.
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Encoder(Vec<(String, Step)>);

@@ -43,6 +43,22 @@ enum Storage {
 ///
 /// Parquet files and NumPy's arrays are read a row group at a time. For those that are larger than the
 /// [cache](Self::cache_bytes), take a [`BlockShuffleSampler`](crate::sampler::BlockShuffleSampler).
+///
+/// Its window may be up to half the cache. An encoder fits and transforms a group at a time too, but `Impute::Median`, `column`, `array` and the classes hold a whole column.
+///
+/// ```no_run
+/// # extern crate stoker_data as burn_stoker;
+/// # use burn_stoker::prelude::*;
+/// #[derive(serde::Deserialize)]
+/// struct Trip {
+///     distance: f32,
+///     fare: f32,
+/// }
+///
+/// let trips = Table::open("trips/train-*.parquet")?.rows::<Trip>()?.cache_bytes(4 << 30);
+/// let sampler = BlockShuffleSampler::new(&trips)?.window(2 << 30);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Rows<T> {
     table: Table,
     plan: Arc<Plan>,
@@ -61,7 +77,7 @@ fn cached(groups: &Groups<Table>, budget: u64) -> Storage {
 }
 
 impl Table {
-    /// Its rows as a data set of structs, each of whose fields is read from the column of its name.
+    /// Its rows as a dataset of structs, each of whose fields is read from the column of its name.
     ///
     /// A field may be a number, a `bool`, text, an enum, a list, an `ndarray` array, a struct, an `Option` of those, an
     /// `Image`, a `Mask` or `Instances`.

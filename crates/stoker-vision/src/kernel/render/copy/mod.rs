@@ -40,7 +40,7 @@ impl Side {
         self.offset_in(BLOCK, pixel, vector)
     }
 
-    /// Likewise, for vectors of `bytes`.
+    /// The offset of a pixel's vector, for vectors of `bytes`.
     #[inline(always)]
     fn offset_in(self, bytes: usize, pixel: usize, vector: usize) -> usize {
         pixel * self.pixel_stride

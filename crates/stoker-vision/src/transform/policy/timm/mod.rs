@@ -30,6 +30,8 @@ use crate::{Depth, Fill, Image, Interpolation, Result, random};
 /// TimmAugment::new("rand-m9-mstd0.5-inc1").fill([124, 116, 104]).validate()?;
 /// # Ok::<(), burn_stoker::Error>(())
 /// ```
+///
+/// Its operations, scales and random choices are timm's, and differ from those of torchvision's `RandAugment`. A section that is not understood is an error.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TimmAugment {
     policy: Parsed,
@@ -64,7 +66,7 @@ impl TimmAugment {
     }
 
     setters! {
-        /// Of the geometric operations.
+        /// How the geometric operations interpolate.
         interpolation: Interpolation;
     }
 

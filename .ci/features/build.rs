@@ -1,0 +1,3 @@
+//! Cargo heeds build dependencies only beside a build script.
+
+fn main() {}

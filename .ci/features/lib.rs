@@ -1,0 +1,1 @@
+//! It has no code. Its manifest says what it is for.
