@@ -64,8 +64,8 @@ impl Group<'_> {
         let range =
             self.beside(values.clone(), f32::MIN).max_dim(COLUMNS).max_dim(ROWS) - low.clone();
         let is_flat = range.clone().lower_equal_elem(0.0);
-        let member = (range * (1.0 / self.first().rounding.high)).mask_fill(is_flat.clone(), 1.0);
-        (values - low.mask_fill(is_flat, 0.0)) / member
+        let step = (range * (1.0 / self.first().rounding.high)).mask_fill(is_flat.clone(), 1.0);
+        (values - low.mask_fill(is_flat, 0.0)) / step
     }
 
     /// The rule is Pillow's. Its gradient is 0, as that of any table.
@@ -81,13 +81,13 @@ impl Group<'_> {
             .sum_dim(ROWS);
         let below = counts.clone().cumsum(COLUMNS) - counts.clone();
         let below_last = below.clone().mask_fill(counts.equal_elem(0), 0).max_dim(COLUMNS);
-        let member = below_last.div_scalar(LEVELS as i32 - 1).expand(by_level);
-        let levels = (below + member.clone().div_scalar(2))
-            .div(member.clone().clamp_min(1))
+        let step = below_last.div_scalar(LEVELS as i32 - 1).expand(by_level);
+        let levels = (below + step.clone().div_scalar(2))
+            .div(step.clone().clamp_min(1))
             .clamp_max(LEVELS as i32 - 1);
         let unchanged =
             Tensor::arange(0..LEVELS as i64, &self.device).unsqueeze::<4>().expand(by_level);
-        let table = levels.mask_where(member.equal_elem(0), unchanged).cast(FloatDType::F32);
+        let table = levels.mask_where(step.equal_elem(0), unchanged).cast(FloatDType::F32);
         let equalized = table.flatten::<3>(ROWS, COLUMNS).gather(2, bytes.flatten(ROWS, COLUMNS));
         equalized.reshape(self.shape()) + values * 0.0
     }

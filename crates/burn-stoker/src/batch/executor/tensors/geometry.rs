@@ -136,7 +136,7 @@ impl Group<'_> {
     }
 
     pub fn warp(&self, values: Tensor<4>) -> Tensor<4> {
-        let [across, down] = self.locations();
+        let [across, down] = self.coordinates();
         let (columns, column_share) = self.taps(across, COLUMNS);
         let (rows, row_share) = self.taps(down, ROWS);
         let mut terms = rows
@@ -160,7 +160,7 @@ impl Group<'_> {
     }
 
     /// The x and the y that each output pixel reads.
-    fn locations(&self) -> [Tensor<4>; 2] {
+    fn coordinates(&self) -> [Tensor<4>; 2] {
         let [count, channels, height, width] = self.shape();
         let row_of_matrix = |start: usize| {
             self.floats(self.along(COLUMNS, width), |member, x| member.float(start) * x as f32)
@@ -177,32 +177,32 @@ impl Group<'_> {
             .then(|| row_of_matrix(6))
             .map(|depth| depth.clone().mask_fill(depth.equal_elem(0.0), 1e-20));
         [0, 1].map(|axis| {
-            let locations = depth.iter().cloned().fold(row_of_matrix(3 * axis), Tensor::div);
+            let coordinates = depth.iter().cloned().fold(row_of_matrix(3 * axis), Tensor::div);
             if self.first().numbers[2] == 0 {
-                return locations;
+                return coordinates;
             }
             let field = self.floats([count, 1, height, width], |member, at| {
                 let (rows, columns) = (member.side(ROWS), member.side(COLUMNS));
                 let (y, x) = ((at / width).min(rows - 1), (at % width).min(columns - 1));
                 member.float(MATRIX + channels + (axis * rows + y) * columns + x)
             });
-            locations + field
+            coordinates + field
         })
     }
 
     /// Each tap's offset in a plane and its weight, and the sum of those. The fill gets the rest.
     fn taps(
         &self,
-        locations: Tensor<4>,
+        coordinates: Tensor<4>,
         axis: usize,
     ) -> (Vec<(Tensor<4, Int>, Tensor<4>)>, Tensor<4>) {
         let [taps, as_pillow, ..] = self.first().numbers;
-        let (shape, slope) = (locations.dims(), self.members[0].number(3));
+        let (shape, slope) = (coordinates.dims(), self.members[0].number(3));
         let last = self.each(|member| member.input_side(axis) as f32 - 1.0).expand(shape);
-        let locations = locations.clamp(-REACH, self.input[axis - ROWS] as f32 + REACH);
-        let nearest = || (locations.clone() + 0.5).floor();
-        let before = if taps == 1 { nearest() } else { locations.clone().floor() };
-        let t = || locations.clone() - before.clone();
+        let coordinates = coordinates.clamp(-REACH, self.input[axis - ROWS] as f32 + REACH);
+        let nearest = || (coordinates.clone() + 0.5).floor();
+        let before = if taps == 1 { nearest() } else { coordinates.clone().floor() };
+        let t = || coordinates.clone() - before.clone();
         let outer = |t: Tensor<4>| (t.clone() - 1.0).square() * t * slope;
         let inner = |t: Tensor<4>| (t.clone() * (slope + 2.0) - (slope + 3.0)) * t.square() + 1.0;
         let weights = match taps {

@@ -96,14 +96,14 @@ impl<'a> Group<'a> {
         [self.members.len(), self.members[0].side(1), self.output[0], self.output[1]]
     }
 
-    /// A shape with `len` locations along `axis` for each member.
+    /// A shape with `len` positions along `axis` for each member.
     pub fn along(&self, axis: usize, len: usize) -> [usize; 4] {
         let mut shape = [self.members.len(), 1, 1, 1];
         shape[axis] = len;
         shape
     }
 
-    /// `value` gives each member's, for each place along the other axes of `shape`.
+    /// `value` gives each member's, for each position along the other axes of `shape`.
     pub fn list<T>(&self, shape: [usize; 4], value: impl Fn(Member<'a>, usize) -> T) -> Vec<T> {
         let (len, mut values) =
             (shape[1..].iter().product(), Vec::with_capacity(shape.iter().product()));
