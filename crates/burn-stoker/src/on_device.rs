@@ -16,8 +16,8 @@ const MAX_BYTES: usize = 1 << 30;
 
 impl Loader {
     /// Like [`builder`](Self::builder) on `dataset.transform(pipeline)` with
-    /// [`transform_on_device`](LoaderBuilder::transform_on_device), and with the same batches. But the data
-    /// set's pixels stay on the device, so a batch sends only its draws.
+    /// [`transform_on_device`](LoaderBuilder::transform_on_device), and with the same batches. But the
+    /// dataset's pixels stay on the device, so a batch sends only its random parameters.
     ///
     /// # Errors
     /// If the images differ in shape or take more than 1 GiB, or a step has a bad argument.
