@@ -220,6 +220,7 @@ def main() -> None:
         "arrays": arrays(),
         "settings": settings(),
         "layout": layouts(),
+        "cache_entry": [struct.pack("<3H", 4000, 5000, 8200) + bytes(range(256)) * 50],
         "list": lists(),
         "annotations": [coco()],
         "labels": labels(),
