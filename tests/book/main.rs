@@ -37,7 +37,7 @@ fn main() -> Outcome {
             // A program that missed its files would otherwise download them. Nothing listens on this port.
             .envs([("ALL_PROXY", "http://127.0.0.1:1"), ("NO_PROXY", ""), ("no_proxy", "")])
             .env("HF_HUB_OFFLINE", "1")
-            // Without it, Wayland's library complains while wgpu looks for a GPU.
+            // If this is unset, libwayland prints an error when wgpu looks for a GPU.
             .env("XDG_RUNTIME_DIR", folder.path())
             .output()?;
         // A warning means that the program is no model to copy.
